@@ -1,0 +1,1 @@
+"""Timings. Each module has a `cases` function that yields what to time."""

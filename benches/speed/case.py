@@ -1,0 +1,53 @@
+"""One row of a timing table: the same work done by precede and by a peer."""
+
+import gc
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+SIZES = ("tiny", "usual", "large")
+
+
+@dataclass(frozen=True)
+class Case:
+    work: str
+    ours: Callable[[], Any]
+    peer_name: str
+    peer: Callable[[], Any]
+    agree: Callable[[Any, Any], bool] | None = None
+    """Whether the two results are the same answer, where they should be."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    result: Any
+    seconds: float
+    megabytes: float
+
+
+def measure(call: Callable[[], Any], budget: float = 0.3) -> Measurement:
+    """The best time of as many calls as fit in `budget` seconds, and the first's peak memory.
+
+    A first call of under two seconds is repeated at least once, since it may have paid for imports.
+    """
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak resident size
+    before = _megabytes("VmRSS")
+    result, first = _timed(call)
+    peak = _megabytes("VmHWM") - before
+    times: list[float] = []
+    while first < 2 and sum(times) < budget:
+        times.append(_timed(call)[1])
+    return Measurement(result, min([first, *times]), peak)
+
+
+def _timed(call: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
+def _megabytes(field: str) -> float:
+    return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1024

@@ -1,0 +1,1 @@
+"""Labelled data: from what users hold to the integer and float arrays that methods work on."""

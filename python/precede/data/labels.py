@@ -1,0 +1,76 @@
+"""Labels: the strings or integers that name items, rows and columns."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from precede.arrays import Positions
+from precede.errors import DataError, listed
+
+Label: TypeAlias = str | int
+
+
+def as_labels(values: Any, what: str) -> pd.Index:
+    """An index of `values`, which must be distinct labels. Errors call each one `what`."""
+    labels = pd.Index(values, tupleize_cols=False).to_flat_index().rename(None)
+    if isinstance(labels, pd.CategoricalIndex):
+        labels = pd.Index(np.asarray(labels))
+    if labels.hasnans:
+        raise DataError(f"one {what} has no label: fill it in or remove it")
+    if labels.dtype.kind == "f" and ((labels % 1 == 0) & (abs(labels) < 2**53)).all():
+        labels = labels.astype(np.int64)  # pandas turns whole numbers into floats around gaps
+    if labels.inferred_type not in ("integer", "string", "empty"):
+        _check_mixture(labels, what)
+    if labels.has_duplicates:
+        twice = labels[labels.duplicated()].unique()
+        raise DataError(f"more than one {what} is labelled {listed(twice)}: give each its own")
+    return labels
+
+
+def locate(wanted: pd.Index, known: pd.Index, where: str) -> Positions:
+    """The position of each label among `known`, or -1. Finding "7" in place of 7 is an error."""
+    positions = known.get_indexer(wanted)
+    absent = wanted[positions < 0]
+    if len(absent) and {absent.inferred_type, known.inferred_type} not in ({"string"}, {"integer"}):
+        spelled = {str(label): label for label in known.tolist()}
+        for label in absent.tolist():
+            if str(label) in spelled:
+                raise DataError(
+                    f"{where} has {spelled[str(label)]!r} but not {label!r}: one is text and the "
+                    "other an integer, so convert one side"
+                )
+    return positions
+
+
+def require(wanted: pd.Index, known: pd.Index, where: str, remedy: str = "") -> Positions:
+    """Like `locate`, but an absent label is an error that names the nearest one."""
+    positions = locate(wanted, known, where)
+    if (positions < 0).any():
+        absent = wanted[positions < 0]
+        raise DataError(f"{where} lacks {listed(absent)}{nearest(absent[0], known)}{remedy}")
+    return positions
+
+
+def nearest(label: object, known: Iterable[object]) -> str:
+    """A hint, for the end of a message, at the label that was probably meant."""
+    spelled = {str(other).casefold(): other for other in known}
+    for cutoff in (0.6, 0.0):  # the first is far quicker among many labels
+        if matches := get_close_matches(str(label).casefold(), spelled, 1, cutoff):
+            return f" (the nearest label is {listed([spelled[matches[0]]])})"
+    return ""
+
+
+def _check_mixture(labels: pd.Index, what: str) -> None:
+    for label in labels:
+        if isinstance(label, bool) or not isinstance(label, str | Integral):
+            raise DataError(f"{what} labels must be strings or integers, not {listed([label])}")
+    texts = {label for label in labels if isinstance(label, str)}
+    if both := [label for label in labels if label not in texts and str(label) in texts]:
+        raise DataError(
+            f"{what} labels include both {listed(both[:1])} and {str(both[0])!r}: one is text and "
+            "the other an integer, so convert one"
+        )

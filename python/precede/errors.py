@@ -1,0 +1,72 @@
+"""What precede raises and warns about."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+
+
+class PrecedeError(ValueError):
+    """Bad input of any kind. The message names the cause and what to do."""
+
+
+class DataError(PrecedeError):
+    """Orders, a table or a matrix that can't be used as given."""
+
+
+class ParameterError(PrecedeError):
+    """An argument or a method's parameter with a value that it can't take."""
+
+
+class MethodError(PrecedeError):
+    """A method that is unknown, registered twice, or unable to do what was asked."""
+
+
+class NotFittedError(PrecedeError, AttributeError):
+    """A model used before `fit`."""
+
+
+class ReadError(PrecedeError):
+    """A data file that can't be read, or that can be read in more than one way."""
+
+
+class ModelFileError(PrecedeError):
+    """A model that can't be saved, or a file that holds no model that this version can open."""
+
+
+class LimitError(PrecedeError):
+    """Work that is past a stated limit on size or time."""
+
+
+class PrecedeWarning(UserWarning):
+    """The base of precede's warnings."""
+
+
+class DataWarning(PrecedeWarning):
+    """The data leave part of the answer open."""
+
+
+class ConvergenceWarning(PrecedeWarning):
+    """A fit or a search stopped early. Its estimate is kept."""
+
+
+class PluginWarning(PrecedeWarning):
+    """An installed plugin failed to load."""
+
+
+def warn(message: str, category: type[PrecedeWarning]) -> None:
+    """Warn at the line from which the user called into the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("precede."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def listed(values: Iterable[object], most: int = 6) -> str:
+    """Name some values in a message.
+
+    >>> listed(["a", 7, "7", "b"], most=3)
+    "'a', 7, '7' and 1 more"
+    """
+    names = [repr(value.item() if hasattr(value, "item") else value) for value in values]
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,1 @@
+"""The base classes of methods. They own labels, validation, scoring and saving."""

@@ -1,0 +1,30 @@
+//! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
+
+mod arrays;
+mod search;
+mod threads;
+
+use pyo3::exceptions::PyKeyboardInterrupt;
+use pyo3::prelude::*;
+
+use crate::error::Error;
+
+pyo3::import_exception!(precede.errors, DataError);
+pyo3::import_exception!(precede.errors, LimitError);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(_) => DataError::new_err(error.to_string()),
+            Error::TooLarge { .. } => LimitError::new_err(error.to_string()),
+            Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        }
+    }
+}
+
+#[pymodule(gil_used = true)]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    search::register(module)?;
+    threads::register(module)
+}

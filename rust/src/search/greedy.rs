@@ -1,0 +1,103 @@
+//! Greedy search: again and again, take the item with the largest remaining row sum.
+
+use super::Weights;
+use crate::error::Result;
+use crate::job::{Job, pieces};
+use crate::vector;
+
+/// Row sums this close, as a share of the largest at the start, differ only by rounding.
+pub const ROUNDING: f64 = 1e-12;
+
+/// The items that are still to be placed. Columns come on demand, so no table need exist.
+pub trait Field: Sync {
+    /// The number of items left.
+    fn size(&self) -> usize;
+
+    /// Writes what item `y` adds to the row sum of each item left.
+    fn column(&self, y: usize, out: &mut [f64]);
+
+    /// Drops item `y`, and moves the last item to its position.
+    fn swap_remove(&mut self, y: usize);
+
+    /// The row sum of each item.
+    fn row_sums(&self, job: &Job) -> Result<Vec<f64>> {
+        let n = self.size();
+        let parts = job.map(pieces(n, (n / 128).min(32)), |piece| {
+            let (mut sums, mut column) = (vec![0.0; n], vec![0.0; n]);
+            for y in piece {
+                job.check()?;
+                self.column(y, &mut column);
+                vector::add(&mut sums, &column, 1.0);
+            }
+            Ok(sums)
+        })?;
+        Ok(vector::total(parts))
+    }
+}
+
+/// The step at which each item leaves. Items tied for the lead leave at the same step.
+///
+/// Running totals make this O(n²) in time and O(n) in memory.
+pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
+    let n = field.size();
+    let mut sums = field.row_sums(job)?;
+    let slack = ROUNDING * sums.iter().fold(0.0, |most, sum| sum.abs().max(most));
+    let mut left: Vec<usize> = (0..n).collect();
+    let (mut steps, mut column, mut leaders) = (vec![0; n], vec![0.0; n], Vec::new());
+    for step in 0.. {
+        vector::leaders(&sums, slack, &mut leaders);
+        if leaders.is_empty() {
+            break;
+        }
+        // From the back, so that a removal never moves a leader that is still waiting.
+        for &y in leaders.iter().rev() {
+            job.check()?;
+            let column = &mut column[..left.len()];
+            field.column(y, column);
+            vector::add(&mut sums, column, -1.0);
+            field.swap_remove(y);
+            sums.swap_remove(y);
+            steps[left.swap_remove(y)] = step;
+        }
+    }
+    Ok(steps)
+}
+
+/// The field of a table that exists in full.
+pub struct Table<'a> {
+    weights: Weights<'a>,
+    left: Vec<usize>,
+}
+
+impl<'a> From<Weights<'a>> for Table<'a> {
+    fn from(weights: Weights<'a>) -> Self {
+        let left = (0..weights.size()).collect();
+        Self { weights, left }
+    }
+}
+
+impl Field for Table<'_> {
+    fn size(&self) -> usize {
+        self.left.len()
+    }
+
+    fn column(&self, y: usize, out: &mut [f64]) {
+        let item = self.left[y];
+        for (cell, &x) in out.iter_mut().zip(&self.left) {
+            *cell = self.weights.row(x)[item];
+        }
+        out[y] = 0.0;
+    }
+
+    fn swap_remove(&mut self, y: usize) {
+        self.left.swap_remove(y);
+    }
+
+    fn row_sums(&self, _: &Job) -> Result<Vec<f64>> {
+        let sum = |x: usize| {
+            let row = self.weights.row(x);
+            vector::sum(&row[..x]) + vector::sum(&row[x + 1..])
+        };
+        Ok((0..self.size()).map(sum).collect())
+    }
+}

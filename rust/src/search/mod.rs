@@ -1,0 +1,37 @@
+//! Searches for the order that maximises the sum of `weights[x][y]` over `x` before `y`.
+
+pub mod greedy;
+pub mod subsets;
+
+use crate::error::{Result, require};
+
+/// A borrowed square table of finite weights, row by row. Its diagonal is never read.
+#[derive(Clone, Copy, Debug)]
+pub struct Weights<'a> {
+    cells: &'a [f64],
+    size: usize,
+}
+
+impl<'a> Weights<'a> {
+    /// Checks that `cells` is `size` by `size` and finite.
+    pub fn new(cells: &'a [f64], size: usize) -> Result<Self> {
+        require(
+            size.checked_mul(size) == Some(cells.len()),
+            "weights must be square",
+        )?;
+        let finite = cells.iter().fold(true, |all, cell| all & cell.is_finite());
+        require(finite, "weights must be finite")?;
+        Ok(Self { cells, size })
+    }
+
+    /// The number of items.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// What `x` gains by preceding each item.
+    #[inline]
+    pub fn row(&self, x: usize) -> &'a [f64] {
+        &self.cells[x * self.size..][..self.size]
+    }
+}

@@ -1,0 +1,74 @@
+//! Loops over slices of floats, written so that the compiler turns them into vector code.
+
+/// Compiles a function for each generation of x86-64 and picks among them at run time.
+///
+/// What the function calls gains from this only if it is inlined. Rust never fuses or reorders
+/// float operations, so every version returns the same bits.
+macro_rules! dispatched {
+    ($function:item) => {
+        #[multiversion::multiversion(targets(
+            "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+bmi1+bmi2+popcnt",
+            "x86_64+avx2+bmi1+bmi2+popcnt",
+        ))]
+        $function
+    };
+}
+pub(crate) use dispatched;
+
+/// The width of the partial results that make a reduction vectorise.
+pub const LANES: usize = 16;
+
+/// Folds `values` with an associative `join`, a lane at a time.
+#[inline(always)]
+fn reduce(values: &[f64], start: f64, join: impl Fn(f64, f64) -> f64 + Copy) -> f64 {
+    let (blocks, rest) = values.as_chunks::<LANES>();
+    let rest = rest.iter().copied().fold(start, join);
+    if blocks.is_empty() {
+        return rest;
+    }
+    let mut lanes = [start; LANES];
+    for block in blocks {
+        for lane in 0..LANES {
+            lanes[lane] = join(lanes[lane], block[lane]);
+        }
+    }
+    lanes.into_iter().fold(rest, join)
+}
+
+dispatched! {
+    /// The sum of `values`.
+    pub fn sum(values: &[f64]) -> f64 {
+        reduce(values, 0.0, |a, b| a + b)
+    }
+}
+
+dispatched! {
+    /// Adds `factor` times `values` to `sums`.
+    pub fn add(sums: &mut [f64], values: &[f64], factor: f64) {
+        for (sum, value) in sums.iter_mut().zip(values) {
+            *sum += factor * value;
+        }
+    }
+}
+
+/// The element-wise sum of `parts`.
+pub fn total(parts: impl IntoIterator<Item = Vec<f64>>) -> Vec<f64> {
+    let merge = |mut sums: Vec<f64>, part: Vec<f64>| {
+        add(&mut sums, &part, 1.0);
+        sums
+    };
+    parts.into_iter().reduce(merge).unwrap_or_default()
+}
+
+dispatched! {
+    /// Replaces `found` with the positions of the values within `slack` of the largest.
+    pub fn leaders(values: &[f64], slack: f64, found: &mut Vec<usize>) {
+        let floor = reduce(values, f64::NEG_INFINITY, |a, b| if b > a { b } else { a }) - slack;
+        found.clear();
+        for (block, start) in values.chunks(4 * LANES).zip((0..).step_by(4 * LANES)) {
+            if block.iter().fold(false, |any, &value| any | (value >= floor)) {
+                found.extend((0..block.len()).filter(|&at| block[at] >= floor).map(|at| start + at));
+            }
+        }
+    }
+}

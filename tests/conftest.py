@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+DATA = Path(__file__).parents[2] / "shared" / "data"
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=40,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "thorough", settings.get_profile("quick"), derandomize=False, max_examples=1000
+)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data, which is not part of the repository."""
+    if not DATA.is_dir():
+        pytest.skip("the real data is not at ../shared/data")
+    return DATA
