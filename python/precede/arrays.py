@@ -1,6 +1,6 @@
-"""Names for the kinds of array that pass between modules."""
+"""The kinds of array that pass between modules, and spans within flat arrays."""
 
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,29 @@ Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.int64]
 Codes: TypeAlias = NDArray[np.int32]
+
+_T = TypeVar("_T", bound=np.generic)
+
+
+def read_only(array: NDArray[_T]) -> NDArray[_T]:
+    """A view of `array` that refuses writes."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def offsets_of(lengths: Positions) -> Positions:
+    """Where each of some spans starts when they lie end to end, and where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Positions, lengths: Positions) -> Positions:
+    """The positions in several spans, end to end.
+
+    >>> ranges(np.array([5, 0]), np.array([2, 3]))
+    array([5, 6, 0, 1, 2])
+    """
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])

@@ -8,7 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede.arrays import Positions
+from precede import _core
+from precede.arrays import Codes, Positions
 from precede.errors import DataError, listed
 
 Label: TypeAlias = str | int
@@ -23,12 +24,41 @@ def as_labels(values: Any, what: str) -> pd.Index:
         raise DataError(f"one {what} has no label: fill it in or remove it")
     if labels.dtype.kind == "f" and ((labels % 1 == 0) & (abs(labels) < 2**53)).all():
         labels = labels.astype(np.int64)  # pandas turns whole numbers into floats around gaps
+    if labels.dtype == object:
+        labels = labels.infer_objects()
     if labels.inferred_type not in ("integer", "string", "empty"):
         _check_mixture(labels, what)
     if labels.has_duplicates:
         twice = labels[labels.duplicated()].unique()
         raise DataError(f"more than one {what} is labelled {listed(twice)}: give each its own")
     return labels
+
+
+def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
+    """The distinct labels in an array or column, sorted, and each value's position among them."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = np.asarray(values)
+    if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
+        codes, distinct = _core.number_labels(np.require(values, np.int64, "CA"))
+        if distinct is not None and values.dtype != bool:
+            return codes, pd.Index(distinct)
+    try:
+        found, distinct = pd.factorize(values, use_na_sentinel=False)
+    except TypeError as error:
+        raise DataError(f"{what} labels must be strings or integers ({error})") from error
+    labels = as_labels(distinct, what)
+    order = sorted_order(labels)
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order))
+    return position[found], labels[order]
+
+
+def sorted_order(labels: pd.Index) -> Positions:
+    """The positions that put labels in order, integers before strings."""
+    if labels.dtype != object:
+        return labels.argsort()
+    keys = [(isinstance(label, str), label) for label in labels]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
 
 
 def locate(wanted: pd.Index, known: pd.Index, where: str) -> Positions:

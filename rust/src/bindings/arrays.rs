@@ -1,8 +1,8 @@
 //! NumPy arrays as slices.
 
 use numpy::ndarray::Dimension;
-use numpy::{Element, PyArray1, PyReadonlyArray, PyUntypedArrayMethods};
-use pyo3::Bound;
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
 
@@ -14,4 +14,15 @@ pub fn cells<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> 
     (array.as_slice().ok())
         .filter(|_| array.is_c_contiguous())
         .ok_or(Error::Invalid("arrays must be aligned and in C order"))
+}
+
+/// A new array of `len` cells that `write` fills. NumPy allocates it, and so asks for huge pages.
+pub fn filled<'py, T: Element>(
+    py: Python<'py>,
+    len: usize,
+    write: impl FnOnce(&mut [T]) -> PyResult<()>,
+) -> PyResult<Array<'py, T>> {
+    let array = PyArray1::zeros(py, len, false);
+    write(array.try_readwrite()?.as_slice_mut()?)?;
+    Ok(array)
 }

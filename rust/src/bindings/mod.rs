@@ -1,6 +1,9 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod likelihood;
+mod orders;
+mod preference;
 mod search;
 mod threads;
 
@@ -25,6 +28,9 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    likelihood::register(module)?;
+    orders::register(module)?;
+    preference::register(module)?;
     search::register(module)?;
     threads::register(module)
 }

@@ -5,8 +5,10 @@ use crate::error::Result;
 use crate::job::{Job, pieces};
 use crate::vector;
 
-/// Row sums this close, as a share of the largest at the start, differ only by rounding.
-pub const ROUNDING: f64 = 1e-12;
+/// How far apart rounding can put equal running totals that started as `sums`.
+pub fn slack(sums: &[f64]) -> f64 {
+    1e-12 * sums.iter().fold(0.0, |most, sum| sum.abs().max(most))
+}
 
 /// The items that are still to be placed. Columns come on demand, so no table need exist.
 pub trait Field: Sync {
@@ -41,7 +43,7 @@ pub trait Field: Sync {
 pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
     let n = field.size();
     let mut sums = field.row_sums(job)?;
-    let slack = ROUNDING * sums.iter().fold(0.0, |most, sum| sum.abs().max(most));
+    let slack = slack(&sums);
     let mut left: Vec<usize> = (0..n).collect();
     let (mut steps, mut column, mut leaders) = (vec![0; n], vec![0.0; n], Vec::new());
     for step in 0.. {

@@ -1,0 +1,144 @@
+"""The three ways in which a table holds orders: by ranks, long, and as pairs."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from precede.arguments import check_choice
+from precede.arrays import Flags, Floats, Positions
+from precede.data.attributes import parse_numbers
+from precede.data.entries import Entries
+from precede.data.labels import as_labels, encode, sorted_order
+from precede.errors import DataError, listed
+
+NonNumeric: TypeAlias = str | Mapping[str, str]
+
+_TIE_WORDS = r"(tie|tied|draw|equal|both|neither)(\b.*|_.*)?"
+
+
+def from_ranks(frame: pd.DataFrame) -> Entries:
+    """A column per item and a row per order. A blank leaves the item out."""
+    labels = as_labels(frame.columns, "column")
+    by_label = sorted_order(labels)
+    ranks = np.empty(frame.shape)
+    for position, name in enumerate(frame.columns[by_label]):
+        ranks[:, position], words = parse_numbers(frame[name])
+        if len(words):
+            raise DataError(
+                f"column {name!r} holds {words.iloc[0]!r} in row {_row(frame, words.index[0])}, "
+                "which is not a rank: name the column as context if it is not an item"
+            )
+    ranked = ~np.isnan(ranks)
+    item = np.nonzero(ranked)[1].astype(np.int32)
+    return Entries.from_keys(ranked.sum(axis=1), item, ranks[ranked], labels[by_label])
+
+
+def group_rows(frame: pd.DataFrame, keys: list[Any]) -> tuple[Positions, Positions]:
+    """Number the orders of a long table as they first appear. Also gives each one's first row."""
+    group = np.zeros(len(frame), np.int64)
+    for position, key in enumerate(keys):
+        codes, values = pd.factorize(frame[key])
+        if (codes < 0).any():
+            raise DataError(f"row {_row(frame, np.argmin(codes))} has no {key!r}, so no order")
+        group = pd.factorize(group * len(values) + codes)[0] if position else codes
+    return group, np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+
+
+def per_order(
+    frame: pd.DataFrame, names: list[Any], group: Positions, first: Positions
+) -> pd.DataFrame:
+    """Columns of a long table that describe whole orders, with a row per order."""
+    for name in names:
+        codes = pd.factorize(frame[name])[0]
+        if (differs := codes != codes[first][group]).any():
+            raise DataError(
+                f"column {name!r} changes within an order, at row {_row(frame, differs.argmax())}: "
+                "context and weights describe a whole order, and attributes an item"
+            )
+    return frame[names].take(first)
+
+
+def from_long(
+    frame: pd.DataFrame,
+    group: Positions,
+    item: pd.Series,
+    keys: Floats,
+    attributes: list[Any],
+    name: Callable[[int], str],
+) -> Entries:
+    """A row per order and item, with the lowest key first. A NaN key leaves the item out."""
+    if (blank := item.isna()).any():
+        raise DataError(f"row {_row(frame, blank.argmax())} has no {item.name!r}, so no item")
+    codes, labels = encode(item, "item")
+    rows = np.argsort(group, kind="stable")
+    rows = rows[~np.isnan(keys[rows])]
+    lengths = np.bincount(group[rows], minlength=group.max(initial=-1) + 1)
+    columns = frame[attributes].take(rows) if attributes else None
+    return Entries.from_keys(lengths, codes[rows], keys[rows], labels, columns).checked(name)
+
+
+def sort_keys(column: pd.Series, sign: int, non_numeric: NonNumeric) -> Floats:
+    """Ranks, or negated scores, with words such as DNF made last (infinite) or dropped (NaN)."""
+    numbers, words = parse_numbers(column)
+    keys = sign * numbers
+    by_word = non_numeric if isinstance(non_numeric, Mapping) else {}
+    otherwise = "error" if isinstance(non_numeric, Mapping) else non_numeric
+    for rule in (otherwise, *by_word.values()):
+        check_choice("non_numeric", rule, ("error", "drop", "last"))
+
+    if by_word.get("", otherwise) == "last":
+        keys[np.isnan(keys)] = np.inf
+    rules = words.map({word: by_word.get(word, otherwise) for word in words.unique()})
+    if len(refused := words[rules == "error"]):
+        raise DataError(
+            f"column {column.name!r} holds {listed(refused.unique())}, first in row "
+            f"{_row(column, refused.index[0])}: set non_numeric to 'drop' or 'last', "
+            "for all words or for each"
+        )
+    keys[words.index] = np.where(rules == "last", np.inf, np.nan)
+    return keys
+
+
+def from_pairs(left: pd.Series, right: pd.Series, winner: pd.Series) -> Entries:
+    """Two sides, and a winner that names an item, a side or a tie."""
+    for side in (left, right):
+        if (blank := side.isna()).any():
+            raise DataError(f"row {_row(side, blank.argmax())} has no {side.name!r}, so no item")
+    codes, labels = encode(pd.concat([left, right]), "item")
+    sides = codes.reshape(2, -1).T
+
+    said, words = pd.factorize(winner, use_na_sentinel=False)
+    named = labels.get_indexer(words)[said]
+    spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
+    by_item = sides == named[:, None]
+    by_side = np.column_stack(
+        [
+            spoken.isin([str(left.name).casefold(), "left", "a", "model_a"]).to_numpy()[said],
+            spoken.isin([str(right.name).casefold(), "right", "b", "model_b"]).to_numpy()[said],
+        ]
+    )
+    tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
+    won = _reading(by_item, by_side, tie, winner)
+    keys = -won.ravel().astype(float)
+    entries = Entries.from_keys(np.full(len(sides), 2), sides.ravel(), keys, labels)
+    return entries.checked(lambda position: f"row {_row(left, position)}")
+
+
+def _reading(by_item: Flags, by_side: Flags, tie: Flags, winner: pd.Series) -> Flags:
+    """Which side won each pair, by the one reading that fits every row."""
+    fitting = [won for won in (by_item, by_side) if (won.any(axis=1) | tie).all()]
+    won = fitting[0] if len(fitting) == 1 else by_item | by_side
+    if (unclear := (by_item != by_side).any(axis=1) & won.all(axis=1) & ~by_item.all(axis=1)).any():
+        fault = "could name a side or the item on the other side: rename those items"
+    elif (unclear := ~won.any(axis=1) & ~tie).any():
+        fault = "names neither item, nor a side (left, right), nor a tie"
+    else:
+        return won
+    row = unclear.argmax()
+    raise DataError(f"the winner {listed([winner.iloc[row]])} in row {_row(winner, row)} {fault}")
+
+
+def _row(table: pd.DataFrame | pd.Series, position: Any) -> str:
+    return listed([table.index[position]])

@@ -1,0 +1,173 @@
+"""What an order method remembers of its training data, and how later data is fitted to that."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede.archive import State
+from precede.data.attributes import Schema, is_category
+from precede.data.entries import from_lists
+from precede.data.items import Items
+from precede.data.labels import as_labels, locate, nearest, require, sorted_order
+from precede.data.orders import Orders
+from precede.data.tables import as_frame, check_columns, has_default_index
+from precede.errors import DataError, DataWarning, listed, warn
+
+
+@dataclass(frozen=True)
+class OrderSchema:
+    """Training's items with their fixed attributes, and the columns of attributes and context."""
+
+    items: Items
+    attributes: Schema
+    context: Schema
+
+    @classmethod
+    def of(cls, orders: Orders) -> Self:
+        """The schema of training orders."""
+        items = orders._items
+        parts = (items.fixed, items.varying, orders._context)
+        fixed, varying, context = ({} if p is None else Schema.of(p).columns for p in parts)
+        return cls(
+            replace(items, varying=None, owner=None), Schema(fixed | varying), Schema(context)
+        )
+
+    def conform(self, orders: Orders) -> Orders:
+        """`orders` with training's columns. Its own attributes come before the remembered ones."""
+        return orders._with(items=self._items(orders._items), context=self._context(orders))
+
+    def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
+        """Labels, or a table of items, as one order; and the labels to report for its rows."""
+        if _is_table(given):
+            items, reported = self._from_table(as_frame(given, "the table of items"), label)
+        else:
+            reported = from_lists([given]).labels
+            items = Items(reported)
+        size = len(reported)
+        whole = Orders(np.zeros((1, 0), np.int64), context=self._one_row(context))._with(
+            offsets=np.array([0, size]),
+            row=np.arange(size, dtype=np.int32),
+            tied=np.arange(size) > 0,
+            items=items,
+        )
+        return self.conform(whole), reported
+
+    def to_state(self) -> State:
+        """The schema as arrays and JSON values."""
+        fixed = self.items.fixed
+        return {
+            "labels": self.items.labels.tolist(),
+            "column": self.items.column,
+            "positional": self.items.positional,
+            "attributes": self.attributes.to_state(),
+            "context": self.context.to_state(),
+            "fixed": [
+                [name, column.array.codes if is_category(column) else column.to_numpy()]
+                for name, column in fixed.items()
+            ],
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Take back what `to_state` gave."""
+        attributes, labels = (
+            Schema.from_state(state["attributes"]),
+            as_labels(state["labels"], "item"),
+        )
+        kinds = attributes.columns
+        columns = {
+            name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
+            for name, cells in state["fixed"]
+        }
+        fixed = pd.DataFrame(columns, index=pd.RangeIndex(len(labels)))
+        items = Items(labels, fixed, state["column"], state["positional"])
+        return cls(items, attributes, Schema.from_state(state["context"]))
+
+    def _items(self, given: Items) -> Items:
+        wanted, known = self.attributes.columns, self.items.labels
+        if given.fixed is self.items.fixed and given.varying is None and given.labels is known:
+            return given
+        if not wanted:
+            if len(new := given.labels[locate(given.labels, known, "the model") < 0]):
+                message = f"training never saw {listed(new)}{nearest(new[0], known)}"
+                warn(f"{message}, and has no attributes to place new items by", DataWarning)
+            return Items(given.labels)
+
+        frame = given.attributes()
+        lacking = [name for name in wanted if name not in frame.columns]
+        if varying := [name for name in lacking if name not in self.items.fixed.columns]:
+            raise DataError(f"{listed(varying)} vary by order: give a table of items that has them")
+        if lacking:
+            remedy = f": give new items in a table that has {listed(lacking)}"
+            at = require(frame.index, known, "the model's item table", remedy)
+            frame = frame.assign(**{name: self.items.fixed[name].array[at] for name in lacking})
+        frame = self.attributes.conform(frame, "the table of items").reset_index(drop=True)
+        if given.owner is None:
+            return Items(given.labels, frame)
+        return Items(given.labels, varying=frame, owner=given.owner)
+
+    def _context(self, orders: Orders) -> pd.DataFrame | None:
+        if not self.context.columns:
+            return None
+        frame = orders.context.reindex(columns=list(self.context.columns))
+        return self.context.conform(frame, "the context")
+
+    def _one_row(self, context: Any) -> pd.DataFrame | None:
+        if context is None or not self.context.columns:
+            return None
+        if isinstance(context, Mapping | pd.Series):
+            context = {name: np.ravel(np.array(value, object)) for name, value in context.items()}
+        frame = as_frame(context, "the context").rename(columns=str)
+        if len(frame) > 1:
+            raise DataError(f"the context of one order is a dict or one row, not {len(frame)} rows")
+        known = pd.DataFrame(columns=list(self.context.columns))
+        check_columns(known, frame.columns, "the model's context")
+        return frame
+
+    def _from_table(self, frame: pd.DataFrame, label: str | None) -> tuple[Items, pd.Index]:
+        frame = frame.rename(columns=str)
+        column = self._label_column(frame) if label is None else label
+        if column is not None:
+            check_columns(frame, [column], "the table of items")
+            frame = frame.set_index(column)
+        labels = as_labels(frame.index, "row of the table of items")
+        by_label = sorted_order(labels)
+        fixed, labels = frame.take(by_label).reset_index(drop=True), labels[by_label]
+        if not (has_default_index(frame) and self.attributes.columns):
+            return Items(labels, fixed), labels
+
+        # Row numbers name the same items as in training only where the attributes agree too.
+        same = np.zeros(len(frame), bool)
+        if self.items.positional and set(self.items.fixed.columns) <= set(fixed.columns):
+            then = self.items.fixed.reindex(fixed.index).astype(object)
+            now = fixed[then.columns].astype(object)
+            same = ((now == then) | (now.isna() & then.isna())).all(axis=1).to_numpy()
+        own = pd.Index([row if same[row] else f"row {row}" for row in range(len(frame))])
+        return Items(own, fixed), labels
+
+    def _label_column(self, frame: pd.DataFrame) -> str | None:
+        if self.items.column in frame.columns:
+            return self.items.column
+        if frame.index.name is not None or frame.index.dtype.kind != "i":
+            return None
+        spare = [
+            name
+            for name, column in frame.items()
+            if name not in self.attributes.columns
+            and (column.isin(self.items.labels).any() or pd.api.types.is_string_dtype(column))
+            and column.is_unique
+        ]
+        if len(spare) > 1:
+            raise DataError(f"any of {listed(spare)} could hold the labels: pick one as label")
+        return spare[0] if spare else None
+
+
+def _is_table(given: Any) -> bool:
+    if isinstance(given, str) or not (isinstance(given, Iterable) or hasattr(given, "columns")):
+        raise DataError(f"give a list of labels or a table of items, not {given!r}")
+    if isinstance(given, np.ndarray):
+        return given.ndim == 2
+    return isinstance(given, Mapping) or hasattr(given, "columns")

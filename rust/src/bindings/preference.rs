@@ -1,0 +1,192 @@
+//! Pair counts, and sorting by the preference function that they give.
+
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use super::arrays::{Array, cells, filled};
+use super::orders::Flat;
+use super::threads::run;
+use crate::error::{Error, Result, require};
+use crate::orders::{Orders, check_codes};
+use crate::pairs::{self, Attribute, Counts};
+use crate::preference::sorting::{Preference, UNSOLVED};
+use crate::preference::{Criterion, Evidence};
+use crate::sparse::Sparse;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("UNSOLVED", UNSOLVED)?;
+    module.add_class::<Tables>()?;
+    module.add_function(wrap_pyfunction!(count_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(dense_counts, module)?)
+}
+
+/// The offsets, columns and cells of the pairs, then the two vectors of top-k ballots.
+#[derive(FromPyObject)]
+struct CountsIn<'py>(
+    PyReadonlyArray1<'py, i64>,
+    PyReadonlyArray1<'py, i32>,
+    PyReadonlyArray1<'py, f64>,
+    PyReadonlyArray1<'py, f64>,
+    PyReadonlyArray1<'py, f64>,
+);
+
+type CountsOut<'py> = (
+    Array<'py, i64>,
+    Array<'py, i32>,
+    Array<'py, f64>,
+    Array<'py, f64>,
+    Array<'py, f64>,
+);
+
+impl CountsIn<'_> {
+    fn checked(&self) -> Result<Counts> {
+        let pairs = Sparse::new(
+            cells(&self.0)?.into(),
+            cells(&self.1)?.into(),
+            cells(&self.2)?.into(),
+        )?;
+        Counts::new(pairs, cells(&self.3)?.into(), cells(&self.4)?.into())
+    }
+}
+
+#[pyfunction]
+fn count_pairs<'py>(
+    py: Python<'py>,
+    orders: Flat,
+    codes: PyReadonlyArray2<i32>,
+    sizes: Vec<usize>,
+    top_k: bool,
+) -> PyResult<Vec<CountsOut<'py>>> {
+    require(
+        codes.shape()[0] == sizes.len(),
+        "there must be a size per attribute",
+    )?;
+    let (flat, items, codes) = (orders.slices()?, codes.shape()[1], cells(&codes)?);
+    let counted = run(py, orders.pair_steps()? / 4, |job| {
+        let attribute = |(at, &size)| Attribute::new(&codes[at * items..][..items], size, items);
+        let attributes: Vec<_> = sizes
+            .iter()
+            .enumerate()
+            .map(attribute)
+            .collect::<Result<_>>()?;
+        pairs::count(&Orders::new(flat, items, job)?, &attributes, top_k, job)
+    })?;
+    let arrays = |counts: Counts| {
+        let (offsets, columns, pairs) = counts.pairs.into_parts();
+        let [pairs, listed, items] =
+            [pairs, counts.listed, counts.items].map(|v| v.into_pyarray(py));
+        (
+            offsets.into_pyarray(py),
+            columns.into_pyarray(py),
+            pairs,
+            listed,
+            items,
+        )
+    };
+    Ok(counted.into_iter().map(arrays).collect())
+}
+
+#[pyfunction]
+fn dense_counts<'py>(py: Python<'py>, counts: CountsIn) -> PyResult<Array<'py, f64>> {
+    let counts = counts.checked()?;
+    Ok(run(py, counts.pairs.size().pow(2), |job| counts.dense(job))?.into_pyarray(py))
+}
+
+/// One table of log ratios per attribute.
+#[pyclass(frozen, module = "precede._core")]
+struct Tables {
+    evidence: Vec<Evidence>,
+}
+
+impl Tables {
+    fn over<'a>(
+        &'a self,
+        codes: &'a PyReadonlyArray2<i32>,
+        product: bool,
+    ) -> Result<Preference<'a>> {
+        let criterion = if product {
+            Criterion::Product
+        } else {
+            Criterion::Sum
+        };
+        Preference::new(&self.evidence, cells(codes)?, codes.shape()[1], criterion)
+    }
+}
+
+#[pymethods]
+impl Tables {
+    #[new]
+    fn new(py: Python<'_>, counts: Vec<CountsIn>, priors: Vec<f64>) -> PyResult<Self> {
+        require(
+            counts.len() == priors.len(),
+            "there must be a prior per attribute",
+        )?;
+        let counts: Vec<_> = counts
+            .iter()
+            .map(CountsIn::checked)
+            .collect::<Result<_>>()?;
+        let steps = 20 * counts.iter().map(|each| each.pairs.listed()).sum::<usize>();
+        let evidence = run(py, steps, |job| {
+            let table = |(counts, prior)| Evidence::new(counts, prior, job);
+            counts.into_iter().zip(priors).map(table).collect()
+        })?;
+        Ok(Self { evidence })
+    }
+
+    fn means(&self, py: Python<'_>) -> PyResult<Vec<Vec<f64>>> {
+        let steps = self.evidence.iter().map(|each| each.size().pow(2)).sum();
+        run(py, steps, |job| {
+            self.evidence.iter().map(|each| each.means(job)).collect()
+        })
+    }
+
+    fn table<'py>(
+        &self,
+        py: Python<'py>,
+        codes: PyReadonlyArray2<i32>,
+    ) -> PyResult<Array<'py, f64>> {
+        let preference = self.over(&codes, false)?;
+        let steps = codes.len().saturating_mul(codes.shape()[1]);
+        Ok(run(py, steps, |job| preference.table(job))?.into_pyarray(py))
+    }
+
+    fn sort<'py>(
+        &self,
+        py: Python<'py>,
+        sets: Flat,
+        codes: PyReadonlyArray2<i32>,
+        product: bool,
+        how: &str,
+    ) -> PyResult<Array<'py, u32>> {
+        let (preference, flat, items) = (
+            self.over(&codes, product)?,
+            sets.slices()?,
+            codes.shape()[1],
+        );
+        let (sort, effort): (fn(_, &_, &mut _, &_) -> _, _) = match how {
+            "greedy" => (Preference::sort_greedily, 1),
+            "held out" => (Preference::sort_held_out, 4),
+            "exhaustive" => (Preference::sort_exactly, 50),
+            _ => Err(Error::Invalid("unknown way to sort"))?,
+        };
+        let steps = effort * sets.pair_steps()?;
+        filled(py, sets.entries(), |out| {
+            run(py, steps, |job| {
+                sort(&preference, &Orders::new(flat, items, job)?, out, job)
+            })
+        })
+    }
+
+    fn merge_twins<'py>(
+        &self,
+        py: Python<'py>,
+        set: PyReadonlyArray1<i32>,
+        codes: PyReadonlyArray2<i32>,
+        product: bool,
+    ) -> PyResult<(Array<'py, f64>, Array<'py, usize>)> {
+        let (preference, set) = (self.over(&codes, product)?, cells(&set)?);
+        check_codes(set, codes.shape()[1])?;
+        let (weights, group) = run(py, 0, |_| preference.merge_twins(set))?;
+        Ok((weights.into_pyarray(py), group.into_pyarray(py)))
+    }
+}

@@ -1,0 +1,61 @@
+//! The logistic function and its logarithm, free of branches and calls so that loops vectorise.
+//!
+//! Both are good to a few units in the last place, and neither overflows.
+
+use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
+
+/// 1 / (1 + e⁻ᶻ).
+#[inline(always)]
+pub fn logistic(z: f64) -> f64 {
+    let small = exp_of_minus(z.abs());
+    (if z < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// The logarithm of [`logistic`].
+#[inline(always)]
+pub fn log_logistic(z: f64) -> f64 {
+    (if z < 0.0 { z } else { 0.0 }) - ln_1p(exp_of_minus(z.abs()))
+}
+
+/// e⁻ˣ for x ≥ 0, as 2ᵏ eʳ with |r| ≤ ln(2) / 2. It stops at e⁻⁷⁰⁰, short of the subnormals.
+#[inline(always)]
+fn exp_of_minus(x: f64) -> f64 {
+    // Adding this leaves the nearest integer in the low bits.
+    const ROUND: f64 = (3_u64 << 51) as f64;
+    // ln(2) in two parts, the first so short that its product with k is exact.
+    const HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 32 << 32);
+    const LOW: f64 = (LN_2 - HIGH) + 2.319_046_813_846_299_6e-17;
+    const SERIES: [f64; 14] = {
+        let (mut terms, mut k) = ([1.0; 14], 1);
+        while k < 14 {
+            terms[k] = terms[k - 1] / k as f64;
+            k += 1;
+        }
+        terms
+    };
+    let x = if x < 700.0 { -x } else { -700.0 };
+    let rounded = x * LOG2_E + ROUND;
+    let k = rounded - ROUND;
+    let power = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+    polynomial(&SERIES, x - k * HIGH - k * LOW) * power
+}
+
+/// ln(1 + x) for x in 0..=1, as 2 atanh(s), after halving 1 + x if that brings it nearer to 1.
+#[inline(always)]
+fn ln_1p(x: f64) -> f64 {
+    let series: [f64; 10] = std::array::from_fn(|k| 2.0 / (2 * k + 1) as f64);
+    let halved = if x > SQRT_2 - 1.0 { 1.0 } else { 0.0 };
+    let s = (x - halved) / (x + 2.0 + halved);
+    s * polynomial(&series, s * s) + halved * LN_2
+}
+
+/// Horner's rule on an even number of terms, as two chains that the processor runs side by side.
+#[inline(always)]
+fn polynomial<const N: usize>(terms: &[f64; N], x: f64) -> f64 {
+    let (mut even, mut odd) = (terms[N - 2], terms[N - 1]);
+    for pair in (0..N / 2 - 1).rev() {
+        even = even * (x * x) + terms[2 * pair];
+        odd = odd * (x * x) + terms[2 * pair + 1];
+    }
+    even + x * odd
+}
