@@ -1,6 +1,13 @@
 //! Searches for the order that maximises the sum of `weights[x][y]` over `x` before `y`.
 
+mod blocks;
+mod branch;
+mod clock;
 pub mod greedy;
+mod insertion;
+mod population;
+mod relaxation;
+pub mod solve;
 pub mod subsets;
 
 use crate::error::{Result, require};

@@ -1,0 +1,73 @@
+"""A square table of weights, as the array that the searches read."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from precede.arrays import Floats
+from precede.data.labels import Label, as_labels, require
+from precede.data.tables import Table, as_frame, has_default_index
+from precede.errors import DataError, LimitError, listed
+
+MOST_ITEMS = 20_000
+"""The most items in a dense search. Their table takes 3.2 GB, and a search half as much again."""
+
+
+def as_weights(table: Table) -> tuple[Floats, Sequence[Label]]:
+    """The table as finite floats, with its columns in the order of its rows, and their labels."""
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        _check_shape(*table.shape)
+        return _finite(_floats(table), range(len(table))), range(len(table))
+    frame = as_frame(table, "weights")
+    if has_default_index(frame) and frame.shape[1] == len(frame) + 1 and _starts_with_text(frame):
+        frame = frame.set_index(frame.columns[0])
+    _check_shape(*frame.shape)
+    columns = as_labels(frame.columns, "column")
+    numbered = has_default_index(frame) and not columns.isin(frame.index).all()
+    rows = columns if numbered else as_labels(frame.index, "row")
+    if not rows.equals(columns):
+        remedy = ": its rows and columns need the same labels"
+        frame = frame.iloc[:, require(rows, columns, "the header of weights", remedy)]
+    labels = rows.tolist()
+    return _finite(_floats(frame.to_numpy()), labels), labels
+
+
+def _starts_with_text(frame: pd.DataFrame) -> bool:
+    return pd.api.types.is_string_dtype(frame.iloc[:, 0])
+
+
+def _check_shape(rows: int, columns: int) -> None:
+    if rows != columns:
+        raise DataError(
+            f"weights must be square, with a row and a column per item, not {rows} by {columns}"
+        )
+    if rows > MOST_ITEMS:
+        raise LimitError(
+            f"a dense search takes up to {MOST_ITEMS:,} items, not {rows:,}: order them by a score"
+        )
+
+
+def _floats(cells: np.ndarray) -> Floats:
+    """The cells as floats, with NaN for each that holds no real number."""
+    if np.ma.is_masked(cells):
+        cells = np.where(np.ma.getmaskarray(cells), np.nan, cells)
+    if cells.dtype.kind in "OUS":
+        cells = pd.to_numeric(cells.ravel(), errors="coerce").reshape(cells.shape)
+    if cells.dtype.kind not in "biuf":
+        raise DataError(f"weights must be real numbers, not {cells.dtype}")
+    return np.require(cells, np.float64, ["C", "A", "E"])
+
+
+def _finite(cells: Floats, labels: Sequence[Label]) -> Floats:
+    finite = np.isfinite(cells)
+    if finite.all():
+        return cells
+    np.fill_diagonal(finite, True)
+    if not finite.all():
+        x, y = divmod(int(finite.argmin()), len(cells))
+        raise DataError(
+            f"the weight of {listed([labels[x]])} before {listed([labels[y]])} is not a finite "
+            "number: use 0 where there is no evidence, and a large number for a rule"
+        )
+    return np.nan_to_num(cells, posinf=0, neginf=0)

@@ -1,0 +1,140 @@
+//! Strongly connected blocks of the graph with an arc from `x` to `y` if `x` does better first.
+//!
+//! No arc leads back to an earlier block, so optimal orders of the blocks make an optimal order.
+
+use super::Weights;
+use crate::error::Result;
+use crate::job::{Job, pieces};
+
+/// Some items of a table, numbered from 0, with the best order known for them.
+///
+/// The *loss* of an order is the sum of the margins of the pairs that it puts the worse way round.
+#[derive(Clone, Debug)]
+pub struct Block<'a> {
+    weights: Weights<'a>,
+    items: Vec<usize>,
+    order: Vec<u32>,
+    loss: f64,
+    /// No order has a smaller loss than this.
+    pub floor: f64,
+}
+
+impl<'a> Block<'a> {
+    /// A block with no order yet. It is quickest if `items` ascend.
+    pub fn new(weights: Weights<'a>, items: Vec<usize>) -> Self {
+        let order = (0..items.len() as u32).collect();
+        Self {
+            weights,
+            items,
+            order,
+            loss: f64::INFINITY,
+            floor: 0.0,
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn order(&self) -> &[u32] {
+        &self.order
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.loss
+    }
+
+    /// The order, as items of the whole table.
+    pub fn listing(&self) -> impl Iterator<Item = usize> {
+        self.order.iter().map(|&x| self.items[x as usize])
+    }
+
+    /// What `x` gains by preceding `y` rather than following it.
+    ///
+    /// No better order gives up a margin above the known loss, so those are cut short. This keeps
+    /// a huge weight that stands for a rule from drowning the others in rounding.
+    #[inline]
+    pub fn margin(&self, x: usize, y: usize) -> f64 {
+        let (x, y, most) = (self.items[x], self.items[y], 2.0 * self.loss);
+        (self.weights.row(x)[y] - self.weights.row(y)[x]).clamp(-most, most)
+    }
+
+    /// Keeps `order` if it is the best so far.
+    pub fn offer(&mut self, order: Vec<u32>, job: &Job) -> Result<()> {
+        let (n, position) = (self.size(), positions(&order));
+        let lost = |x: usize, y: usize| {
+            let margin = self.margin(x, y);
+            if position[x] < position[y] {
+                -margin
+            } else {
+                margin
+            }
+            .max(0.0)
+        };
+        // A band of rows at a time, since a margin also reads down a column.
+        let bands = job.map(pieces(n, n / 32), |band| {
+            let column = |y: usize| (band.start..band.end.min(y)).map(move |x| lost(x, y));
+            Ok((band.start..n).flat_map(column).sum::<f64>())
+        })?;
+        let loss = bands.iter().sum();
+        if loss < self.loss {
+            (self.order, self.loss) = (order, loss);
+        }
+        Ok(())
+    }
+}
+
+/// The position of each item in `order`.
+pub fn positions(order: &[u32]) -> Vec<u32> {
+    let mut positions = vec![0; order.len()];
+    for (&x, at) in order.iter().zip(0..) {
+        positions[x as usize] = at;
+    }
+    positions
+}
+
+/// The power of two that brings `largest` to about `bits` bits. Dividing by it is exact.
+pub fn unit(largest: f64, bits: u8) -> f64 {
+    let least = f64::from_bits(1);
+    (largest.log2().ceil() - f64::from(bits)).exp2().max(least)
+}
+
+/// The blocks, best first, by path-based depth-first search along reversed arcs.
+pub fn split<'a>(weights: Weights<'a>, job: &Job) -> Result<Vec<Block<'a>>> {
+    const UNSEEN: usize = usize::MAX - 1;
+    const PLACED: usize = usize::MAX;
+    let n = weights.size();
+    let mut depth = vec![UNSEEN; n];
+    let (mut open, mut starts, mut path, mut blocks) = (vec![], vec![], vec![], vec![]);
+    for root in 0..n {
+        if depth[root] == UNSEEN {
+            path.push((root, 0..n));
+        }
+        while let Some((x, rest)) = path.last_mut() {
+            job.check()?;
+            let x = *x;
+            if depth[x] == UNSEEN {
+                depth[x] = open.len();
+                starts.push(open.len());
+                open.push(x);
+            }
+            // An arc tells something only if it finds a new item or closes a longer cycle.
+            let start = starts[starts.len() - 1];
+            let tells = |y: usize| depth[y] == UNSEEN || depth[y] < start;
+            match rest.find(|&y| tells(y) && weights.row(y)[x] > weights.row(x)[y]) {
+                Some(y) if depth[y] == UNSEEN => path.push((y, 0..n)),
+                Some(y) => starts.truncate(starts.partition_point(|&start| start <= depth[y])),
+                None => {
+                    path.pop();
+                    if starts.pop_if(|start| *start == depth[x]).is_some() {
+                        let mut items = open.split_off(start);
+                        items.sort_unstable();
+                        items.iter().for_each(|&item| depth[item] = PLACED);
+                        blocks.push(Block::new(weights, items));
+                    }
+                }
+            }
+        }
+    }
+    Ok(blocks)
+}

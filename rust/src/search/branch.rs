@@ -1,0 +1,228 @@
+//! Branch and bound: split the orders by the direction of a pair, until every part's bound is low.
+//!
+//! Nodes are visited depth first, in batches that share nothing until they end, so the result is
+//! the same on any number of threads.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::blocks::{Block, positions, unit};
+use super::clock::Clock;
+use super::insertion::Margins;
+use super::relaxation::{Relaxation, pairs};
+use crate::error::Result;
+
+/// Gains below this share of the margins' absolute sum may be rounding.
+const TOLERANCE: f64 = 1e-12;
+const BATCH: usize = 16;
+/// The pairs, over all waiting nodes, whose relaxations are kept: about 500 MB at most.
+const WARM_PAIRS: usize = 8_000_000;
+/// A node branches once this many rounds have closed less than `PROGRESS` of its gap.
+const PATIENCE: usize = 4;
+const PROGRESS: f64 = 0.2;
+
+/// Raises the block's floor and improves its order, for about `rounds` rounds of the relaxation.
+/// Returns whether the order is proven.
+pub fn prove(
+    block: &mut Block,
+    margins: &Margins,
+    mut rounds: usize,
+    clock: Clock,
+) -> Result<bool> {
+    if rounds == 0 || !clock.running()? {
+        return Ok(false);
+    }
+    let tree = Tree::new(block, margins, clock);
+    let mut best = Best {
+        order: tree.start.clone(),
+        gain: 0.0,
+    };
+    let bound = (block.loss() - block.floor) / tree.unit;
+    let mut open = vec![Node {
+        bound,
+        ..Node::default()
+    }];
+    let warm = WARM_PAIRS / tree.gains.len();
+    while !open.is_empty() && rounds > 0 && clock.running()? {
+        let batch = open.split_off(open.len().saturating_sub(BATCH.min(warm / 2)));
+        let allowed = rounds.div_ceil(batch.len());
+        for visit in clock
+            .job
+            .map(batch, |node| tree.visit(node, best.clone(), allowed))?
+        {
+            open.extend(visit.children);
+            rounds = rounds.saturating_sub(visit.rounds);
+            if visit.best.gain > best.gain {
+                best = visit.best;
+            }
+        }
+        open.iter_mut()
+            .rev()
+            .skip(warm)
+            .for_each(|node| node.parent = None);
+    }
+
+    let gap = open
+        .iter()
+        .map(|node| node.bound - best.gain)
+        .fold(0.0, f64::max)
+        + TOLERANCE;
+    let gap = gap - gap % tree.grain;
+    block.offer(best.order, clock.job)?;
+    block.floor = block.floor.max(block.loss() - gap * tree.unit);
+    Ok(open.is_empty())
+}
+
+/// What all nodes share.
+struct Tree<'a> {
+    /// The order from which gains are counted.
+    start: Vec<u32>,
+    /// What reversing each of its pairs gains, in units.
+    gains: Vec<f64>,
+    unit: f64,
+    /// Every order gains a whole multiple of this.
+    grain: f64,
+    margins: &'a Margins,
+    clock: Clock<'a>,
+}
+
+/// The orders that agree with some choices.
+#[derive(Clone, Default)]
+struct Node<'a> {
+    /// Pairs, and whether each is reversed.
+    choices: Vec<(usize, bool)>,
+    bound: f64,
+    /// Where to resume the relaxation, unless it was dropped to save memory.
+    parent: Option<Arc<Relaxation<'a>>>,
+}
+
+#[derive(Clone)]
+struct Best {
+    order: Vec<u32>,
+    gain: f64,
+}
+
+struct Visit<'a> {
+    children: Vec<Node<'a>>,
+    best: Best,
+    rounds: usize,
+}
+
+impl<'a> Tree<'a> {
+    fn new(block: &Block, margins: &'a Margins, clock: Clock<'a>) -> Self {
+        let start = block.order().to_vec();
+        let reversal = |(i, j): (usize, usize)| block.margin(start[j] as usize, start[i] as usize);
+        let mut gains: Vec<f64> = pairs(start.len()).map(reversal).collect();
+        let unit = unit(gains.iter().map(|gain| gain.abs()).sum(), 1);
+        gains.iter_mut().for_each(|gain| *gain /= unit);
+        let grain = common_divisor(&gains);
+        Self {
+            start,
+            gains,
+            unit,
+            grain,
+            margins,
+            clock,
+        }
+    }
+
+    /// Tightens the node's bound until it rules the node out, or stalls and the node is split.
+    fn visit<'t>(
+        &'t self,
+        mut node: Node<'t>,
+        mut best: Best,
+        allowed: usize,
+    ) -> Result<Visit<'t>> {
+        let cold = || Relaxation::new(self.start.len(), &self.gains);
+        let mut relaxation = node.parent.take().map_or_else(cold, Arc::unwrap_or_clone);
+        for &(pair, reversed) in &node.choices {
+            relaxation.fix(pair, reversed);
+        }
+        let (mut rng, mut lowest) = (Rng::with_seed(0), vec![f64::INFINITY]);
+        let children = loop {
+            let target = best.gain + (self.grain - TOLERANCE).max(TOLERANCE);
+            let (rounds, now) = (lowest.len() - 1, lowest[lowest.len() - 1]);
+            node.bound = node.bound.min(now);
+            if node.bound < target {
+                break Vec::new();
+            }
+            if rounds == allowed || !self.clock.running()? {
+                break vec![node];
+            }
+            if rounds > PATIENCE && lowest[rounds - PATIENCE] - now <= PROGRESS * (now - target) {
+                let found = self.nearest_order(&relaxation.shares())?;
+                if found.gain <= best.gain {
+                    break node.split(relaxation);
+                }
+                best = found;
+            }
+            relaxation.tighten(&mut rng, self.clock.job)?;
+            lowest.push(now.min(relaxation.bound(target)));
+        };
+        Ok(Visit {
+            children,
+            best,
+            rounds: lowest.len() - 1,
+        })
+    }
+
+    /// A good order near `shares`. If they are an order, it is at least as good as that one.
+    fn nearest_order(&self, shares: &[f64]) -> Result<Best> {
+        let n = self.start.len();
+        let mut ranks = vec![0.0; n];
+        for ((i, j), share) in pairs(n).zip(shares) {
+            ranks[self.start[i] as usize] += share;
+            ranks[self.start[j] as usize] += 1.0 - share;
+        }
+        let mut order = self.start.clone();
+        order.sort_by(|&x, &y| ranks[x as usize].total_cmp(&ranks[y as usize]));
+        let climbed = self.assess(self.margins.climb(order.clone(), self.clock)?.order);
+        // A climb sees rounded margins, and so may lose a little.
+        let plain = self.assess(order);
+        Ok(if climbed.gain > plain.gain {
+            climbed
+        } else {
+            plain
+        })
+    }
+
+    fn assess(&self, order: Vec<u32>) -> Best {
+        let position = positions(&order);
+        let at = |i: usize| position[self.start[i] as usize];
+        let reversed = pairs(order.len())
+            .zip(&self.gains)
+            .filter(|((i, j), _)| at(*i) > at(*j));
+        let gain = reversed.map(|(_, gain)| gain).sum();
+        Best { order, gain }
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The node's two halves. If every pair is fixed it holds one order at most, which was seen.
+    fn split(mut self, relaxation: Relaxation<'a>) -> Vec<Self> {
+        let Some(pair) = relaxation.most_contested() else {
+            return Vec::new();
+        };
+        self.parent = Some(Arc::new(relaxation));
+        let mut other = self.clone();
+        self.choices.push((pair, true));
+        other.choices.push((pair, false));
+        vec![other, self]
+    }
+}
+
+/// The greatest common divisor of `gains`, or a negligible number. Remainders of floats are exact.
+fn common_divisor(gains: &[f64]) -> f64 {
+    let mut divisor = 0.0;
+    for gain in gains {
+        let mut rest = gain.abs();
+        while rest > 0.0 {
+            (divisor, rest) = (rest, divisor % rest);
+        }
+        if divisor > 0.0 && divisor < TOLERANCE {
+            break;
+        }
+    }
+    divisor
+}

@@ -1,0 +1,189 @@
+//! Descent by insertion moves: take an item out, and put it back where it gains most.
+//!
+//! One pass down the order prices every position for a whole strip of items, an item to a vector
+//! lane. Margins are rounded to integers, so sums are exact and a descent can't go in circles.
+
+use std::array::from_fn;
+
+use super::blocks::{Block, positions, unit};
+use super::clock::Clock;
+use crate::error::Result;
+use crate::job::Job;
+use crate::vector::dispatched;
+
+const STRIP: usize = 32;
+
+/// What one item gains by preceding each item of a strip.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Lanes([i32; STRIP]);
+
+/// The rounded margins of a block.
+pub struct Margins {
+    strips: Vec<Vec<Lanes>>,
+    size: usize,
+    /// The weight that 1 stands for.
+    pub unit: f64,
+}
+
+/// An order that no insertion improves, unless time ran out.
+#[derive(Clone, Debug)]
+pub struct Summit {
+    pub order: Vec<u32>,
+    /// The sum of the rounded margins.
+    pub value: i64,
+    /// The cells that were read on the way here, in strips: a measure of time that repeats.
+    pub work: usize,
+}
+
+impl Margins {
+    pub fn new(block: &Block, job: &Job) -> Result<Self> {
+        let size = block.size();
+        let firsts = (0..size).step_by(STRIP);
+        let margins = |y: usize, first: usize| -> [f64; STRIP] {
+            from_fn(|lane| match first + lane {
+                x if x < size && x != y => block.margin(y, x),
+                _ => 0.0,
+            })
+        };
+        let heaviest = job.map(firsts.clone(), |first| {
+            let add =
+                |sums: [f64; STRIP], cells: [f64; STRIP]| from_fn(|x| sums[x] + cells[x].abs());
+            let sums = (0..size).map(|y| margins(y, first)).fold([0.0; STRIP], add);
+            Ok(sums.into_iter().fold(0.0, f64::max))
+        })?;
+        // Any sum of one item's margins must fit in 32 bits.
+        let unit = unit(heaviest.into_iter().fold(0.0, f64::max), 30);
+        let strips = job.map(firsts, |first| {
+            let lanes = |y| Lanes(margins(y, first).map(|margin| (margin / unit) as i32));
+            Ok((0..size).map(lanes).collect())
+        })?;
+        Ok(Self { strips, size, unit })
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The items by the sum of their margins, which is Borda's order.
+    pub fn by_sums(&self) -> Vec<u32> {
+        let sum = |x: usize| -> i32 { self.strips.iter().flat_map(|strip| strip[x].0).sum() };
+        let mut order: Vec<u32> = (0..self.size as u32).collect();
+        order.sort_by_cached_key(|&x| -sum(x as usize));
+        order
+    }
+
+    /// Moves items until none gains by moving.
+    pub fn climb(&self, mut order: Vec<u32>, clock: Clock) -> Result<Summit> {
+        let mut position = positions(&order);
+        let (mut value, mut work, mut settled) = (0, 0, 0);
+        for (index, strip) in self.strips.iter().enumerate().cycle() {
+            let first = index * STRIP;
+            let prices = price(strip, first as u32, &order);
+            let mut movers = prices.movers;
+            // Reading the time costs as much as pricing a short strip.
+            if (index == 0 || self.size > 1000) && !clock.running()? {
+                return Ok(Summit {
+                    value: self.value(&order),
+                    order,
+                    work,
+                });
+            }
+            work += self.size;
+            (value, settled) = match movers {
+                0 => (value + prices.total, settled + 1),
+                _ => (0, 0),
+            };
+            if settled == self.strips.len() {
+                break;
+            }
+            while movers != 0 {
+                let lane = movers.trailing_zeros() as usize;
+                movers &= movers - 1;
+                let from = position[first + lane] as usize;
+                let slot = position
+                    .get(prices.after[lane] as usize)
+                    .map_or(0, |&at| at as usize + 1);
+                shift(&mut order, &mut position, from, slot, |y| {
+                    strip[y as usize].0[lane]
+                });
+            }
+        }
+        Ok(Summit { order, value, work })
+    }
+
+    fn value(&self, order: &[u32]) -> i64 {
+        let strips = self.strips.iter().zip((0..).step_by(STRIP));
+        strips
+            .map(|(strip, first)| price(strip, first, order).total)
+            .sum()
+    }
+}
+
+struct Prices {
+    /// A bit for each item that gains by moving.
+    movers: u32,
+    /// The item that each should follow, or `u32::MAX` for none.
+    after: [u32; STRIP],
+    /// The margins over the strip's items of all that precede them.
+    total: i64,
+}
+
+dispatched! {
+    fn price(strip: &[Lanes], first: u32, order: &[u32]) -> Prices {
+        let items: [u32; STRIP] = from_fn(|lane| first + lane as u32);
+        let (mut sum, mut best, mut now) = ([0_i32; STRIP], [0; STRIP], [0; STRIP]);
+        let mut after = [u32::MAX; STRIP];
+        for &y in order {
+            let margins = &strip[y as usize].0;
+            for lane in 0..STRIP {
+                sum[lane] += margins[lane];
+                now[lane] = if items[lane] == y { sum[lane] } else { now[lane] };
+                after[lane] = if sum[lane] > best[lane] { y } else { after[lane] };
+                best[lane] = best[lane].max(sum[lane]);
+            }
+        }
+        let movers = (0..STRIP).fold(0, |bits, lane| bits | u32::from(best[lane] > now[lane]) << lane);
+        Prices { movers, after, total: now.iter().map(|&sum| i64::from(sum)).sum() }
+    }
+}
+
+/// Moves the item at `from` towards `slot`, as far as pays: other moves may have changed the price.
+#[inline]
+fn shift(
+    order: &mut [u32],
+    position: &mut [u32],
+    from: usize,
+    slot: usize,
+    margin: impl Fn(u32) -> i32,
+) {
+    let x = order[from];
+    let mut at = from;
+    let mut pull = |next: usize, order: &mut [u32]| {
+        order[at] = order[next];
+        position[order[at] as usize] = at as u32;
+        at = next;
+    };
+    if slot > from {
+        let steps = best_prefix(order[from + 1..slot].iter().map(|&y| margin(y)));
+        (from + 1..from + 1 + steps).for_each(|next| pull(next, order));
+    } else {
+        let steps = best_prefix(order[slot..from].iter().rev().map(|&y| -margin(y)));
+        (from - steps..from)
+            .rev()
+            .for_each(|next| pull(next, order));
+    }
+    (order[at], position[x as usize]) = (x, at as u32);
+}
+
+/// The length of the shortest prefix with the largest sum.
+#[inline]
+fn best_prefix(gains: impl Iterator<Item = i32>) -> usize {
+    // The sum is in the high half and the length counts down in the low, so one `max` finds both.
+    let (mut key, mut best) = (i64::from(u32::MAX), i64::from(u32::MAX));
+    for gain in gains {
+        key += (i64::from(gain) << 32) - 1;
+        best = best.max(key);
+    }
+    !(best as u32) as usize
+}

@@ -1,0 +1,235 @@
+//! The three searches of a whole table, each with its value and a bound.
+
+use std::time::{Duration, Instant};
+
+use super::blocks::{self, Block, positions};
+use super::clock::Clock;
+use super::insertion::Margins;
+use super::{Weights, branch, greedy, population, relaxation, subsets};
+use crate::error::{Result, at_most, require};
+use crate::job::{Job, pieces};
+use crate::vector;
+
+/// An order is proven if the bound is within this share of the weights' absolute sum.
+const PROVEN: f64 = 1e-9;
+/// Up to this size, trying every subset of a block is quicker than any other search.
+const SMALL: usize = 11;
+
+/// How hard to look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Search {
+    /// See [`greedy`].
+    Greedy,
+    /// Insertion moves in a population of orders.
+    Local,
+    /// Branch and bound, from a local optimum.
+    Exhaustive,
+}
+
+/// What a search found.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The items, best first.
+    pub order: Vec<u32>,
+    /// The sum of the weights that the order earns.
+    pub value: f64,
+    /// No order earns more.
+    pub bound: f64,
+    /// Whether the bound meets the value.
+    pub optimal: bool,
+}
+
+/// A table that is cut into blocks, at which point the work ahead can be told.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    weights: Weights<'a>,
+    search: Search,
+    deadline: Option<Instant>,
+    absolute_sum: f64,
+    blocks: Vec<Block<'a>>,
+}
+
+impl<'a> Plan<'a> {
+    /// Starts the time limit and finds the blocks.
+    pub fn new(
+        weights: Weights<'a>,
+        search: Search,
+        limit: Option<Duration>,
+        job: &Job,
+    ) -> Result<Self> {
+        let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
+        let absolute_sum = total(
+            weights,
+            job,
+            |x, y, cell| if x == y { 0.0 } else { cell.abs() },
+        )?;
+        require(
+            absolute_sum < f64::MAX / 4.0,
+            "the weights are too large to add up: divide them by a constant",
+        )?;
+        let blocks = match search {
+            Search::Greedy => vec![Block::new(weights, (0..weights.size()).collect())],
+            _ => blocks::split(weights, job)?,
+        };
+        if search == Search::Exhaustive && limit.is_none() {
+            let largest = blocks.iter().map(Block::size).max().unwrap_or(0);
+            let what = "items joined by cycles for an exhaustive search with no time_limit";
+            at_most(largest, relaxation::MOST_ITEMS, what)?;
+        }
+        Ok(Self {
+            weights,
+            search,
+            deadline,
+            absolute_sum,
+            blocks,
+        })
+    }
+
+    /// About how many nanoseconds [`Plan::solve`] takes, or very many if that can't be told.
+    pub fn steps(&self) -> usize {
+        let steps = |block: &Block| match block.size() {
+            _ if self.search == Search::Greedy => 0,
+            n @ ..=SMALL => n << n,
+            _ => usize::MAX,
+        };
+        (self.blocks.iter().map(steps)).fold(self.weights.size().pow(2), usize::saturating_add)
+    }
+
+    /// Runs the search.
+    pub fn solve(mut self, seed: u64, job: &Job) -> Result<Outcome> {
+        if self.search == Search::Greedy {
+            let steps = greedy::steps(greedy::Table::from(self.weights), job)?;
+            let mut order: Vec<u32> = (0..steps.len() as u32).collect();
+            order.sort_by_key(|&x| steps[x as usize]);
+            self.blocks[0].offer(order, job)?;
+        } else {
+            self.search_blocks(
+                seed,
+                Clock {
+                    job,
+                    deadline: self.deadline,
+                },
+            )?;
+        }
+        let order: Vec<u32> = self
+            .blocks
+            .iter()
+            .flat_map(Block::listing)
+            .map(|x| x as u32)
+            .collect();
+        let at = positions(&order);
+        let value = total(
+            self.weights,
+            job,
+            |x, y, cell| if at[x] < at[y] { cell } else { 0.0 },
+        )?;
+        let gap: f64 = self
+            .blocks
+            .iter()
+            .map(|block| (block.loss() - block.floor).max(0.0))
+            .sum();
+        Ok(Outcome {
+            order,
+            value,
+            bound: value + gap,
+            optimal: gap <= PROVEN * self.absolute_sum,
+        })
+    }
+
+    /// Takes all blocks through each stage before the next, so that a hard one starves no other.
+    fn search_blocks(&mut self, seed: u64, clock: Clock) -> Result<()> {
+        let mut open = Vec::new();
+        for block in &mut self.blocks {
+            if block.size() <= SMALL {
+                try_subsets(block, clock.job)?;
+            } else {
+                let margins = descend(block, clock)?;
+                open.push((block, margins));
+            }
+        }
+        open.sort_by_key(|(block, _)| block.size());
+        let stages: &[Stage] = match self.search {
+            Search::Exhaustive => &[Stage::QuickProof, Stage::Populations, Stage::Proof],
+            _ => &[Stage::Populations],
+        };
+        for stage in stages {
+            let mut unproven = Vec::new();
+            for (block, margins) in open {
+                if !stage.run(block, &margins, seed, clock)? {
+                    unproven.push((block, margins));
+                }
+            }
+            open = unproven;
+        }
+        Ok(())
+    }
+}
+
+enum Stage {
+    /// Most tables from real data end here, in less time than the populations would take.
+    QuickProof,
+    Populations,
+    Proof,
+}
+
+impl Stage {
+    /// Returns whether the block's order is proven.
+    fn run(&self, block: &mut Block, margins: &Margins, seed: u64, clock: Clock) -> Result<bool> {
+        let n = block.size();
+        let rounds = match self {
+            Self::Populations => {
+                block.offer(
+                    population::improve(margins, 3, seed, clock)?.order,
+                    clock.job,
+                )?;
+                0
+            }
+            _ if n > relaxation::MOST_ITEMS => 0,
+            Self::QuickProof => (1000_usize.pow(3) / n / n / n).min(300),
+            Self::Proof => usize::MAX,
+        };
+        branch::prove(block, margins, rounds, clock)
+    }
+}
+
+fn try_subsets(block: &mut Block, job: &Job) -> Result<()> {
+    let n = block.size();
+    let cells: Vec<f64> = (0..n * n)
+        .map(|at| block.margin(at / n, at % n).max(0.0))
+        .collect();
+    let order = subsets::best_order(Weights::new(&cells, n)?)?;
+    block.offer(order.into_iter().map(|x| x as u32).collect(), job)?;
+    block.floor = block.loss();
+    Ok(())
+}
+
+/// Gives the block its first order, and returns margins that are fine enough to improve on it.
+fn descend(block: &mut Block, clock: Clock) -> Result<Margins> {
+    loop {
+        let (before, margins) = (block.loss(), Margins::new(block, clock.job)?);
+        block.offer(margins.climb(margins.by_sums(), clock)?.order, clock.job)?;
+        // A smaller loss cuts huge margins shorter, which leaves more bits for the others.
+        if block.loss() > 1e8 * margins.unit || block.loss() > before / 2.0 {
+            return Ok(margins);
+        }
+    }
+}
+
+/// The sum of `term(x, y, weight)` over the table.
+fn total(
+    weights: Weights,
+    job: &Job,
+    term: impl Fn(usize, usize, f64) -> f64 + Sync,
+) -> Result<f64> {
+    let n = weights.size();
+    let bands = job.map(pieces(n, n / 128), |band| {
+        let mut sums = vec![0.0; n];
+        for x in band {
+            for (y, (sum, &cell)) in sums.iter_mut().zip(weights.row(x)).enumerate() {
+                *sum += term(x, y, cell);
+            }
+        }
+        Ok(vector::sum(&sums))
+    })?;
+    Ok(vector::sum(&bands))
+}
