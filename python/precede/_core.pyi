@@ -64,3 +64,23 @@ def search_order(
     weights: NDArray[np.float64], search: str, seconds: float | None, seed: int
 ) -> tuple[list[int], float, float, bool]: ...
 def greedy_steps(weights: NDArray[np.float64]) -> NDArray[np.uint32]: ...
+
+# Rows with gaps
+
+def block_solve(
+    matrix: NDArray[np.float64], chosen: NDArray[np.bool_], right: NDArray[np.float64]
+) -> NDArray[np.float64]: ...
+def block_quadratic_forms(
+    matrix: NDArray[np.float64], chosen: NDArray[np.bool_], table: NDArray[np.float64]
+) -> NDArray[np.float64]: ...
+def block_inverse_sum(
+    matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
+) -> NDArray[np.float64]: ...
+def krige(
+    columns: NDArray[np.float32],
+    measured: NDArray[np.bool_],
+    metric: NDArray[np.float64],
+    rows: NDArray[np.float64],
+    count: int,
+    noises: list[float],
+) -> tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]: ...

@@ -6,6 +6,7 @@
 pub mod arrange;
 pub mod correlation;
 pub mod error;
+pub mod gaps;
 pub mod job;
 pub mod likelihood;
 pub mod logistic;

@@ -1,6 +1,7 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod gaps;
 mod likelihood;
 mod orders;
 mod preference;
@@ -31,6 +32,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     likelihood::register(module)?;
     orders::register(module)?;
     preference::register(module)?;
+    gaps::register(module)?;
     search::register(module)?;
     threads::register(module)
 }

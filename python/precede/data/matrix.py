@@ -1,0 +1,116 @@
+"""A matrix of scores: labelled rows and columns of numbers, in which NaN is a gap."""
+
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from precede.arrays import Flags, Floats, Positions
+from precede.data.attributes import parse_numbers
+from precede.data.labels import as_labels
+from precede.data.tables import Table, as_frame, has_default_index
+from precede.errors import DataError, listed
+
+LARGEST = 1e100  # far past any score, and its square is still finite
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """What a matrix method's hooks are given. Its arrays are read-only."""
+
+    values: Floats
+    """The scores, with NaN in each gap."""
+    row_features: Floats
+    """Numbers that describe each row, from its attributes and similarities. They are centred, and
+    there are none unless those were given."""
+    column_features: Floats
+    """The same for each column."""
+
+    def __post_init__(self) -> None:
+        for name, array in vars(self).items():
+            vars(self)[name] = view = array.view()
+            view.flags.writeable = False
+
+    @property
+    def blank(self) -> Flags:
+        """Which rows have no known cell."""
+        return np.asarray(np.isnan(self.values).all(axis=1))
+
+    def part(
+        self, rows: Positions | Flags | slice, columns: Positions | Flags | slice = slice(None)
+    ) -> Self:
+        """Some of its rows and columns."""
+        values = self.values[rows][:, columns]
+        return type(self)(values, self.row_features[rows], self.column_features[columns])
+
+    def holding(self, values: Floats) -> Self:
+        """The same rows and columns with other values."""
+        return type(self)(values, self.row_features, self.column_features)
+
+
+def as_matrix(table: Table, *, columns: Container[object] = ()) -> pd.DataFrame:
+    """`table` as a new frame of floats with checked labels. A dict or a Series is one row.
+
+    Row labels are the pandas index, or else a first column of text that is not one of `columns`.
+
+    >>> as_matrix({"model": ["small", "large"], "maths": [31, None]}).to_dict()
+    {'maths': {'small': 31.0, 'large': nan}}
+    """
+    frame = as_frame(as_rows(table), "the matrix")
+    if frame.shape[1] and frame.columns[0] not in columns:
+        frame = labelled(frame)
+    rows = as_labels(frame.index, "row").rename(frame.index.name)
+    names = as_labels(frame.columns, "column").rename(frame.columns.name)
+    if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
+        values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
+    else:
+        values = np.column_stack([_numbers(column) for _, column in frame.items()])
+    if (huge := np.abs(values) > LARGEST).any():
+        row, column = np.argwhere(huge)[0]
+        raise _bad_cell(frame.iloc[:, column], row, f"a number within ±{LARGEST}")
+    return pd.DataFrame(values, rows, names, copy=False)
+
+
+def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame`, with a first column of text as its index if it has no index of its own."""
+    first = frame.iloc[:, 0]
+    if first.dtype.kind != "O" or not has_default_index(frame):
+        return frame
+    numbers, words = parse_numbers(first)
+    if (count := int(np.count_nonzero(~np.isnan(numbers)))) == len(frame):
+        # Digits as text, such as "007", are labels where the scores beside them are numbers.
+        is_text = isinstance(next(iter(first), None), str) and frame.shape[1] > 1
+        is_text = is_text and all(kind.kind != "O" for kind in frame.dtypes.iloc[1:])
+    else:
+        is_text = len(words) >= max(count, 1)
+    return frame.set_index(frame.columns[0]) if is_text else frame
+
+
+def as_rows(table: Table) -> Table:
+    """A Series, or a dict of single values, as a frame of one row. Any other table as it is."""
+    if isinstance(table, pd.Series):
+        return table.to_frame().T.infer_objects()
+    if isinstance(table, Mapping) and all(map(pd.api.types.is_scalar, table.values())):
+        return pd.DataFrame([table])
+    return table
+
+
+def _numbers(column: pd.Series) -> Floats:
+    try:
+        numbers, words = parse_numbers(
+            column.astype("Float64") if column.dtype.kind == "b" else column
+        )
+    except TypeError as error:
+        raise DataError(f"column {listed([column.name])} must hold numbers ({error})") from error
+    if len(words):
+        raise _bad_cell(column, words.index[0], "a number")
+    return numbers
+
+
+def _bad_cell(column: pd.Series, at: int, wanted: str) -> DataError:
+    return DataError(
+        f"the cell in row {listed([column.index[at]])} and column {listed([column.name])} holds "
+        f"{listed([column.iloc[at]])}: replace it with {wanted}, or leave it blank"
+    )
