@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import precede
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile(
@@ -25,3 +27,20 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the real data is not at ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def survey():
+    return precede.datasets.food_survey()
+
+
+@pytest.fixture
+def threads():
+    """Calls a function with the extension held to a number of threads."""
+
+    def call(count, function):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("PRECEDE_THREADS", str(count))
+            return function()
+
+    return call

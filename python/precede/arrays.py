@@ -20,7 +20,7 @@ def read_only(array: NDArray[_T]) -> NDArray[_T]:
     return view
 
 
-def offsets_of(lengths: Positions) -> Positions:
+def offsets_of(lengths: Positions | Flags) -> Positions:
     """Where each of some spans starts when they lie end to end, and where the last ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
@@ -35,3 +35,8 @@ def ranges(starts: Positions, lengths: Positions) -> Positions:
     """
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def sums_by(group: NDArray[np.integer], values: Floats, size: int = 0) -> Floats:
+    """The sum of the values in each of at least `size` groups."""
+    return np.bincount(group, values, size).astype(float, copy=False)

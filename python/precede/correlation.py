@@ -118,7 +118,7 @@ def _of_values(x: ArrayLike, y: ArrayLike, kendall: bool) -> Any:
         except ValueError:
             raise DataError(f"x has the shape {x.shape} and y {y.shape}: they must match") from None
     rows = math.prod(x.shape[:-1]), x.shape[-1]
-    x_rows, y_rows = (np.require(side, requirements="CA").reshape(rows) for side in (x, y))
+    x_rows, y_rows = (np.require(side, requirements=["C", "A"]).reshape(rows) for side in (x, y))
     result = _core.correlate_rows(x_rows, y_rows, kendall)
     return float(result[0]) if x.ndim == 1 else result.reshape(x.shape[:-1])
 

@@ -2,7 +2,11 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_quiet: ContextVar[type[Warning] | None] = ContextVar("quiet", default=None)
 
 
 class PrecedeError(ValueError):
@@ -55,10 +59,22 @@ class PluginWarning(PrecedeWarning):
 
 def warn(message: str, category: type[PrecedeWarning]) -> None:
     """Warn at the line from which the user called into the package."""
+    if (silenced := _quiet.get()) and issubclass(category, silenced):
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("precede."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def quietly(category: type[PrecedeWarning] = PrecedeWarning) -> Iterator[None]:
+    """Drop this thread's warnings, such as those about folds that the user never sees."""
+    token = _quiet.set(category)
+    try:
+        yield
+    finally:
+        _quiet.reset(token)
 
 
 def listed(values: Iterable[object], most: int = 6) -> str:

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from precede.arrays import Floats, Positions
+from precede.arrays import Floats, Positions, sums_by
+from precede.data.layouts import first_rows
 from precede.data.orders import Orders
 
 _Hashes: TypeAlias = NDArray[np.uint64]
@@ -21,19 +22,21 @@ _MOST_COPIES = 10**9 - 1  # NumPy's bound on a hypergeometric draw
 
 
 def distinct(orders: Orders) -> tuple[Orders, Positions]:
-    """Each distinct order once with its total weight, in a canonical order; and its first position.
+    """Each distinct order once with its total weight, in a canonical order.
 
-    >>> merged, first = distinct(Orders([["a", "b"], ["a", "b"]], weights=[1, 2]))
-    >>> merged.weights, first
-    (array([3.]), array([0]))
+    Also gives the position there of each order, or -1 for one with no weight.
+
+    >>> merged, position = distinct(Orders([["a", "b"], ["a", "b"]], weights=[1, 2]))
+    >>> merged.weights, position
+    (array([3.]), array([0, 0]))
     """
-    given = np.flatnonzero(orders.weights)
+    given, position = np.flatnonzero(orders.weights), np.full(len(orders), -1)
     orders = orders if len(given) == len(orders) else orders[given]
     place, context = _mix(orders.rank.view(np.uint64)), _of_rows(orders.context)
     content = _mix(_sums(orders, _mix(place + orders.row.astype(np.uint64))) + context)
     group, contents = pd.factorize(content)
-    first = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
-    weights = np.bincount(group, orders.weights, len(first))
+    first = first_rows(group)
+    weights = sums_by(group, orders.weights, len(first))
 
     # Colour refinement: an item is known by its attributes and the orders that it stands in, and
     # an order by its items. Only orders that are alike up to renaming fall back on their labels.
@@ -47,7 +50,8 @@ def distinct(orders: Orders) -> tuple[Orders, Positions]:
         np.add.at(seen_in, item, _mix(orders.per_entry(shape) + place) * own)
         shape = _mix(_sums(orders, _mix(seen_in[item] + place + colour)) + shape)
     canonical = np.lexsort((contents, shape[first]))
-    return orders[first[canonical]].reweighted(weights[canonical]), given[first[canonical]]
+    position[given] = np.argsort(canonical)[group]
+    return orders[first[canonical]].reweighted(weights[canonical]), position
 
 
 def copies(weights: Floats) -> Positions:
@@ -86,6 +90,14 @@ def bootstrap(weights: Floats, clusters: Positions | None, rng: np.random.Genera
         return weights * rng.standard_exponential(clusters.max() + 1)[clusters]
     total = copies(weights)
     return weights * rng.standard_gamma(total) / total
+
+
+def unit_count(orders: Orders, clusters: Positions | None) -> float:
+    """How many independent units there are. Uneven clusters count for fewer."""
+    if clusters is None:
+        return float(copies(orders.weights).sum())
+    sizes = np.bincount(clusters, orders.weights)
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
 
 
 def _mix(words: _Hashes) -> _Hashes:

@@ -66,7 +66,7 @@ class Entries:
 
 def arrange(offsets: Positions, item: Codes, keys: Floats) -> tuple[Positions, Flags]:
     """The entries of each order from the lowest key up, and which are tied with the one before."""
-    keys = np.require(keys, float, "CA")
+    keys = np.require(keys, float, ["C", "A"])
     moved = _core.sort_within(offsets, item, keys)
     keys, tied = keys[moved], np.zeros(len(keys) + 1, bool)
     np.equal(keys[1:], keys[:-1], out=tied[1:-1])

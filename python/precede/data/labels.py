@@ -39,7 +39,7 @@ def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = np.asarray(values)
     if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
-        codes, distinct = _core.number_labels(np.require(values, np.int64, "CA"))
+        codes, distinct = _core.number_labels(np.require(values, np.int64, ["C", "A"]))
         if distinct is not None and values.dtype != bool:
             return codes, pd.Index(distinct)
     try:

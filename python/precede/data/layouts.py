@@ -43,7 +43,12 @@ def group_rows(frame: pd.DataFrame, keys: list[Any]) -> tuple[Positions, Positio
         if (codes < 0).any():
             raise DataError(f"row {_row(frame, np.argmin(codes))} has no {key!r}, so no order")
         group = pd.factorize(group * len(values) + codes)[0] if position else codes
-    return group, np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+    return group, first_rows(group)
+
+
+def first_rows(group: Positions) -> Positions:
+    """Where each group first appears, if groups are numbered as they appear."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
 
 
 def per_order(

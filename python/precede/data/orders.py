@@ -1,7 +1,7 @@
 """`Orders`: example orders, with what is known of their items and of each order."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, Self, TypedDict, Unpack
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from precede import _core
 from precede.arguments import check_choice
-from precede.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges, read_only
+from precede.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges, read_only, sums_by
 from precede.data import about, layouts
 from precede.data.attributes import typed
 from precede.data.entries import Entries, Flat, Order, arrange, from_lists
@@ -306,11 +306,15 @@ class Orders:
 
     def appearances(self) -> Floats:
         """The weight of the orders that list each item."""
-        return np.bincount(self.item, self.per_entry(self._weights), len(self.labels))
+        return sums_by(self.item, self.per_entry(self._weights), len(self.labels))
 
     def reweighted(self, weights: ArrayLike) -> Self:
         """The same orders with other weights."""
         return self._with(weights=about.checked_weights(weights, len(self)))
+
+    def with_context(self, columns: list[str]) -> Self:
+        """The same orders with only some columns of their context."""
+        return self._with(context=self.context[columns] if columns else None)
 
     def without_context(self) -> Self:
         """The same orders with no context."""
@@ -320,13 +324,32 @@ class Orders:
         """The same orders with nothing known of the items but their labels."""
         return self._with(row=self.item, items=Items(self.labels, column=self._items.column))
 
-    def without_varying(self) -> Self:
-        """The same orders with only those attributes that never change."""
-        return self._with(row=self.item, items=replace(self._items, varying=None, owner=None))
+    def with_attributes(self, names: Collection[str]) -> Self:
+        """The same orders with only some of their attributes."""
+        fixed = self._items.fixed[[name for name in self._items.fixed if name in names]]
+        items, row = replace(self._items, fixed=fixed, varying=None, owner=None), self.item
+        if varying := [name for name in self.varying if name in names]:
+            items, row = items.joined(row, self.attributes[varying].take(self._row))
+        return self._with(row=row, items=items)
+
+    def with_items(self, kept: Flags) -> Self:
+        """The same orders without the entries of some items. `kept` has a flag per label."""
+        full = self.completed()
+        stays = kept[full.item]
+        place, offsets = np.cumsum(~full._tied)[stays], offsets_of(stays)[full._offsets]
+        items, row = full._items.pruned(full._row[stays])
+        tied = np.diff(place, prepend=-1) == 0
+        return full._with(offsets=offsets, row=row, tied=tied, items=items)
 
     def over(self, row: Codes, size: int) -> Self:
         """The same orders of other, bare items from 0 up to `size`: one for each entry."""
         return self._with(row=row, items=Items(pd.RangeIndex(size)), context=None)
+
+    def all_items(self) -> Self:
+        """One order in which every row of `attributes` is tied, with no context."""
+        row = np.arange(self._items.size, dtype=np.int32)
+        one = {"offsets": np.array([0, len(row)]), "row": row, "tied": row > 0}
+        return self._with(**one, weights=np.ones(1), context=None, top_k=False)
 
     def completed(self) -> Self:
         """The same orders with the last tie that `unranked="last"` implies written out."""

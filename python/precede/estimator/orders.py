@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from precede import _core
 from precede.archive import State
 from precede.arguments import check_level
-from precede.arrays import Floats
+from precede.arrays import Floats, Positions
 from precede.data.labels import Label, locate
 from precede.data.orders import Orders
 from precede.data.tables import Table
@@ -28,7 +28,8 @@ class OrderMethod(Method):
     """A rule for sorting items, learned from example orders.
 
     A method gives two hooks, `learn` and `rate`. It may add `effects` for `explain`,
-    `rate_held_out` for a fast leave-one-out, and `get_state` and `set_state` for `save`.
+    `rate_held_out` for a fast leave-one-out, `score_covariance` for a fast leaderboard, and
+    `get_state` and `set_state` for `save`.
 
     >>> class Wins(OrderMethod):
     ...     def learn(self, orders):
@@ -68,6 +69,14 @@ class OrderMethod(Method):
         """Optional hook: rate each training order as if one copy of it had been left out.
 
         NaN marks the orders, and None all orders, for which only a new fit gives that answer.
+        """
+        return None
+
+    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
+        """Optional hook: the covariance of the scores of one set, or just its diagonal.
+
+        The unit is a training order, or the orders that share one of `clusters`. With None, a
+        leaderboard finds its intervals by fitting again to resamples.
         """
         return None
 
@@ -133,8 +142,8 @@ class OrderMethod(Method):
 
     def score_each(self, orders: Orders) -> Floats:
         """Each order's rho: 0 if the prediction is all one tie, and NaN if the truth is."""
-        if checked(orders).unranked == "last" and len(orders) and not self._has_context():
-            return _against_ballots(orders, self.predict(orders[:1]))
+        if checked(orders).unranked == "last" and not self._has_context():
+            return _against_ballots(orders, self.predict(orders.all_items()))
         parts = [agreement(part, self.predict_scores(part)) for part in _written_out(orders)]
         return np.concatenate(parts)
 
@@ -165,10 +174,8 @@ class OrderMethod(Method):
 
     def _tiled(self, ballots: Orders) -> Orders:
         """Top-k ballots all hold every item, so with no context they share one prediction."""
-        one = ballots[:1].completed()
-        scores, full = np.empty(len(one.item)), ballots.completed()
-        scores[one.item] = self.predict_scores(one)
-        return full.sorted_by(scores[full.item])
+        full = ballots.completed()
+        return full.sorted_by(self.predict_scores(ballots.all_items())[full.item])
 
     def _get_schema(self) -> State:
         return self._schema.to_state()
@@ -191,7 +198,7 @@ def informative(orders: Orders) -> Any:
 
 
 def agreement(truth: Orders, scores: Floats) -> Floats:
-    """The rho of each order with some scores: 0 if they are all equal, NaN if the order is a tie."""
+    """The rho of each order with some scores: 0 if they are all equal, NaN if it is one tie."""
     rhos = _core.correlate_spans(truth.offsets, -scores, truth.rank, False)
     if np.isnan(rhos).any():
         places = np.diff(np.append(0, np.cumsum(~truth.tied))[truth.offsets])

@@ -16,6 +16,8 @@ from precede.data.orders import Orders
 from precede.data.tables import as_frame, check_columns, has_default_index
 from precede.errors import DataError, DataWarning, listed, warn
 
+_NO_ORDERS = Orders([])
+
 
 @dataclass(frozen=True)
 class OrderSchema:
@@ -46,13 +48,7 @@ class OrderSchema:
         else:
             reported = from_lists([given]).labels
             items = Items(reported)
-        size = len(reported)
-        whole = Orders(np.zeros((1, 0), np.int64), context=self._one_row(context))._with(
-            offsets=np.array([0, size]),
-            row=np.arange(size, dtype=np.int32),
-            tied=np.arange(size) > 0,
-            items=items,
-        )
+        whole = _NO_ORDERS._with(items=items).all_items()._with(context=self._one_row(context))
         return self.conform(whole), reported
 
     def to_state(self) -> State:

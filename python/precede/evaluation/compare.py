@@ -1,0 +1,109 @@
+"""`compare`: which method to trust on some data."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from precede.arguments import check_choice, check_count, check_level
+from precede.data.orders import Orders
+from precede.data.tables import Table
+from precede.errors import ParameterError
+from precede.estimator.method import Method
+from precede.evaluation.matrices import HeldOutRows
+from precede.evaluation.orders import HeldOutItems, HeldOutOrders
+from precede.evaluation.result import Comparison
+from precede.evaluation.trials import Trial
+from precede.registry import name_of, unfitted
+
+Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
+
+BASELINE = "baseline"
+
+
+def compare(
+    methods: Methods,
+    data: Orders | Table,
+    cv: Any = 5,
+    *,
+    groups: Any = None,
+    hold_out: str = "examples",
+    truth: Orders | None = None,
+    known: int | Iterable[str | int] | None = None,
+    sides: Mapping[str, Table] | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Score methods on held-out orders, or on held-out rows of a matrix.
+
+    A "baseline" is always added: mean rank for orders, and column means for a matrix. Each fold
+    fits a new model, so nothing learned from a test fold reaches training.
+
+    Args:
+        methods: Names or models, or a dict of them by the name to report.
+        data: `Orders`, or a matrix.
+        cv: A number of folds, "loo" for leave-one-out, a scikit-learn splitter, or the name of a
+            context column whose values are held out in turn.
+        groups: A context column, or a value per example. A group is never split among folds.
+        hold_out: For orders, "items" hides a share of the items from training in each fold.
+        truth: For orders, noiseless ones to score against, one for each example.
+        known: For a matrix, the columns that a held-out row shows, or how many of its cells to
+            show at random. By default 5, or half of the columns if that is fewer.
+        sides: For a matrix, keywords for `fit`, such as `row_attributes`.
+        level: Of the intervals.
+        seed: For the folds and the known cells.
+        n_jobs: joblib's workers. The result does not depend on it.
+
+    >>> from precede.datasets import food_survey
+    >>> compare(["SC", "PC"], food_survey(), cv="loo").summary.index.tolist()
+    ['SC', 'PC', 'baseline']
+    """
+    level, seed = check_level(level), check_count("seed", seed, least=0)
+    by_item = check_choice("hold_out", hold_out, ("examples", "items")) == "items"
+    trial: Trial
+    if not isinstance(data, Orders):
+        _refuse("a matrix", hold_out=by_item, truth=truth is not None)
+        trial = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
+    else:
+        _refuse("orders", known=known is not None, sides=sides is not None)
+        _refuse("held-out items", groups=by_item and groups is not None)
+        trial = (
+            HeldOutItems(data, truth, cv, seed)
+            if by_item
+            else HeldOutOrders(data, truth, cv, groups, seed)
+        )
+
+    models = _named(methods, trial.task) | {BASELINE: trial.baseline()}
+    found = {name: trial.scores(model, n_jobs, name) for name, model in models.items()}
+    tables = {
+        measure: pd.DataFrame(
+            {name: scores[at] for name, (scores, _) in found.items()}, trial.examples
+        )
+        for at, measure in enumerate(trial.measures)
+    }
+    seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
+    return Comparison(tables["rho"], tables.get("rmse"), trial.weights, seconds, level)
+
+
+def _named(methods: Methods, task: str) -> dict[str, Any]:
+    if isinstance(methods, Mapping):
+        pairs = [(str(name), unfitted(method, task)) for name, method in methods.items()]
+    else:
+        given = [methods] if isinstance(methods, str | Method) else methods
+        models = [unfitted(method, task) for method in given]
+        pairs = [(_title(model), model) for model in models]
+    names = [BASELINE, *(name for name, _ in pairs)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ParameterError(f"two methods are called {twice[0]!r}: name them in a dict")
+    return dict(pairs)
+
+
+def _title(model: Method) -> str:
+    """The method's name, with the parameters that are not its defaults."""
+    return name_of(type(model)) + repr(model).removeprefix(type(model).__name__).removesuffix("()")
+
+
+def _refuse(what: str, **given: bool) -> None:
+    if odd := [name for name, is_given in given.items() if is_given]:
+        raise ParameterError(f"{odd[0]} does not apply to {what}")

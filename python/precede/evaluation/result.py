@@ -1,0 +1,100 @@
+"""What a comparison found: means with intervals, and paired t-tests."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede.arrays import Floats
+from precede.resampling import copies
+
+
+class Mean(NamedTuple):
+    """A weighted mean, its standard error, and the number of examples behind it."""
+
+    value: float
+    error: float
+    examples: int
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Held-out scores of several methods. An example is an order, or a row of a matrix."""
+
+    scores: pd.DataFrame
+    """Each example's rho, a column per method. NaN where it was not tested, or is all one tie."""
+    rmse: pd.DataFrame | None
+    """For a matrix, each row's error, in units of the columns' standard deviations."""
+    weights: Floats
+    """How many times each example counts."""
+    seconds: pd.Series
+    """Each method's time in fitting and predicting, summed over the folds."""
+    level: float
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row per method: mean rho with its interval, the same for RMSE, examples and seconds."""
+        rows: dict[str, dict[str, Any]] = {name: {} for name in self.scores.columns}
+        for measure, table in self._measures().items():
+            prefix = "" if measure == "rho" else f"{measure}_"
+            for name, row in rows.items():
+                value, error, count = mean(table[name].to_numpy(), self.weights)
+                margin = error * scipy.special.stdtrit(count - 1, (1 + self.level) / 2)
+                row |= {
+                    measure: value,
+                    f"{prefix}lower": value - margin,
+                    f"{prefix}upper": value + margin,
+                }
+                row |= {"examples": max(count, row.pop("examples", 0))}
+        table = pd.DataFrame.from_dict(rows, orient="index").assign(seconds=self.seconds)
+        return table.rename_axis("method")
+
+    @cached_property
+    def t_tests(self) -> pd.DataFrame:
+        """A paired t-test of first minus second, for each two methods and each measure.
+
+        `p` is two-sided. `p_holm` is corrected, by Holm's method, for all tests of that measure.
+        """
+        rows = []
+        for measure, table in self._measures().items():
+            tests = []
+            for first, second in combinations(table.columns, 2):
+                value, error, count = mean((table[first] - table[second]).to_numpy(), self.weights)
+                t = value / error if error else np.sign(value) * np.inf if value else 0.0
+                tests.append(
+                    [first, second, measure, value, t, 2 * scipy.special.stdtr(count - 1, -abs(t))]
+                )
+            corrected = _holm(np.array([test[-1] for test in tests]))
+            rows += [[*test, p] for test, p in zip(tests, corrected, strict=True)]
+        return pd.DataFrame(
+            rows, columns=["first", "second", "measure", "difference", "t", "p", "p_holm"]
+        )
+
+    def __repr__(self) -> str:
+        return repr(self.summary)
+
+    def _measures(self) -> dict[str, pd.DataFrame]:
+        return {"rho": self.scores} | ({} if self.rmse is None else {"rmse": self.rmse})
+
+
+def mean(values: Floats, weights: Floats) -> Mean:
+    """The mean of the values that are not NaN, with weights as frequencies."""
+    counted = ~np.isnan(values) & (weights > 0)
+    values, weights = values[counted], weights[counted]
+    if not counted.any():
+        return Mean(np.nan, np.nan, 0)
+    value, count = np.average(values, weights=weights), int(copies(weights).sum())
+    variance = np.average((values - value) ** 2, weights=weights)
+    return Mean(
+        float(value), float(np.sqrt(variance / (count - 1))) if count > 1 else np.nan, count
+    )
+
+
+def _holm(p: Floats) -> Floats:
+    rising = np.argsort(p)
+    corrected = np.maximum.accumulate(p[rising] * np.arange(len(p), 0, -1))
+    return corrected.clip(max=1)[np.argsort(rising)]

@@ -1,0 +1,74 @@
+"""Ways to hold out examples, be they orders or the rows of a matrix."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from precede.arguments import check_count
+from precede.arrays import Floats, Positions
+from precede.errors import DataError, ParameterError
+from precede.resampling import copies
+
+
+class Split(NamedTuple):
+    """The examples to test, the weight held out of each, and those to train on if not the rest."""
+
+    test: Positions
+    held: Floats
+    train: Positions | None = None
+
+    def training(self, weights: Floats) -> Floats:
+        """Each example's weight in training."""
+        if self.train is not None:
+            return weights * np.bincount(self.train, minlength=len(weights))
+        left = weights.copy()
+        left[self.test] -= self.held
+        return left
+
+
+def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> list[Split]:
+    """Leave-one-out, k folds, or a splitter's folds. Examples that share a group stay together."""
+    count = len(weights)
+    if groups is not None and len(groups) != count:
+        raise DataError(f"there are {len(groups)} groups for {count} examples: give one for each")
+    if hasattr(cv, "get_n_splits"):
+        extra = {} if groups is None else {"groups": np.asarray(groups)}
+        return _given(_of_splitter(cv, count, extra), weights)
+    if isinstance(cv, Iterable) and not isinstance(cv, str):
+        return _given(cv, weights)
+    if cv != "loo":
+        check_count('cv, unless it is "loo" or a splitter,', cv, least=2)
+    if groups is None and cv == "loo":
+        one = weights / copies(weights).clip(1)
+        return [Split(at, one[at]) for at in np.flatnonzero(weights)[:, None]]
+
+    group = np.arange(count) if groups is None else _numbered(groups)
+    if not group.any():
+        raise DataError("all examples are in one group, which leaves nothing to train on")
+    if cv != "loo":
+        group = np.random.default_rng(seed).permutation(group.max() + 1)[group] % cv
+    tests = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
+    return [Split(test, weights[test]) for test in tests]
+
+
+def _numbered(groups: Any) -> Positions:
+    return pd.factorize(pd.Series(groups), sort=True, use_na_sentinel=False)[0]
+
+
+def _of_splitter(splitter: Any, count: int, extra: dict[str, Any]) -> list[Any]:
+    try:
+        return list(splitter.split(np.zeros((count, 1)), **extra))
+    except (TypeError, ValueError) as error:
+        raise ParameterError(f"{splitter!r} can't split {count} examples: {error}") from error
+
+
+def _given(pairs: Iterable[Any], weights: Floats) -> list[Split]:
+    positions, found = np.arange(len(weights)), []
+    for train, test in pairs:
+        train, test = positions[train], positions[test]
+        if np.isin(test, train).any():
+            raise ParameterError("a fold of cv trains on an example that it also tests")
+        found.append(Split(test, weights[test], train))
+    return found

@@ -1,0 +1,21 @@
+"""The rows of `explain`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+
+def effect_rows(attribute: str, values: Sequence[Any], effects: ArrayLike, **more: Any) -> Any:
+    """A row for each value of one attribute."""
+    values = pd.array(list(values), object)
+    return pd.DataFrame({"attribute": attribute, "value": values, "effect": effects, **more})
+
+
+def with_importance(parts: Sequence[tuple[pd.DataFrame, float]]) -> pd.DataFrame:
+    """Join each attribute's rows, given with the spread of scores that it causes, widest first."""
+    total = sum(spread for _, spread in parts) or 1.0
+    widest = sorted(parts, key=lambda part: -part[1])
+    tables = [rows.assign(importance=spread / total) for rows, spread in widest]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

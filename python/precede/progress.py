@@ -1,0 +1,23 @@
+"""A progress bar for long work, on standard error and only on a terminal."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_PATIENCE = 1.0
+
+
+def track(steps: Iterable[_T], total: int, description: str) -> Iterator[_T]:
+    """Yield each of `steps`. A bar appears once they have taken a second, and leaves no trace."""
+    steps, start = iter(steps), time.monotonic()
+    for done, step in enumerate(steps, 1):
+        yield step
+        if time.monotonic() - start > _PATIENCE and sys.stderr and sys.stderr.isatty():
+            from rich import console, progress
+
+            screen = console.Console(stderr=True)
+            yield from progress.track(
+                steps, description, total, completed=done, console=screen, transient=True
+            )

@@ -1,0 +1,18 @@
+"""The contract that every method passes, for the authors of plugins."""
+
+from precede.estimator.method import Method
+from precede.registry import get
+from precede.testing.orders import check_order_method
+
+__all__ = ["check_method"]
+
+
+def check_method(method: type[Method] | str) -> None:
+    """Raise `AssertionError`, naming the rule, if a method breaks the contract.
+
+    The method is built with its default parameters. Optional hooks are checked where present.
+
+    >>> check_method("borda")
+    """
+    found = get(method) if isinstance(method, str) else method
+    {"orders": check_order_method}[found.task](found)
