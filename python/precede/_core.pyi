@@ -76,10 +76,13 @@ def block_quadratic_forms(
 def block_inverse_sum(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
 ) -> NDArray[np.float64]: ...
+def weighted_rows(
+    positions: NDArray[np.uint32], weights: NDArray[np.float64], table: NDArray[np.float64]
+) -> NDArray[np.float64]: ...
 def krige(
     columns: NDArray[np.float32],
     measured: NDArray[np.bool_],
-    metric: NDArray[np.float64],
+    metric: NDArray[np.float64] | None,
     rows: NDArray[np.float64],
     count: int,
     noises: list[float],

@@ -17,7 +17,7 @@ class Clues:
 
     def __init__(self, scores: Floats):
         self._gaussian = Gaussian.fit(scores)
-        self._neighbourhood = Neighbourhood(scores, self._gaussian)
+        self._neighbourhood = Neighbourhood.of(scores, self._gaussian)
 
     def of(self, rows: Floats, predicted: Floats) -> Floats:
         """For each cell of `rows`, the logs of its clues, along a last axis."""

@@ -11,6 +11,7 @@ from precede.arrays import Floats
 KINDS = ("plain", "logs", "logits")
 # Logits are taken this far, as a share of the range, inside its ends, so that 0 and 100 are finite.
 MARGIN = 0.01
+SAME_UNIT = 4
 
 
 def moments(values: Floats) -> tuple[Floats, Floats]:
@@ -28,6 +29,12 @@ def moments(values: Floats) -> tuple[Floats, Floats]:
 def per(spread: Floats) -> Floats:
     """One over each spread, so that a constant column counts for nothing."""
     return 1 / np.where(spread > 0, spread, np.inf)
+
+
+def units(spread: Floats) -> Floats:
+    """Each spread as a multiple of the usual one, or 1 if it is so far off as to be another unit."""
+    ratios = spread / (np.median(spread) or 1)
+    return np.where((ratios < SAME_UNIT) & (ratios > 1 / SAME_UNIT), ratios, 1)
 
 
 @dataclass(frozen=True)

@@ -52,8 +52,8 @@ class Trials:
     def draw(cls, values: Floats, counts: Sequence[int], repeats: int, sharing: int = 1) -> Self:
         """Up to `repeats` trials for each of the `counts` of known cells.
 
-        Runs of `sharing` trials in a fold know the same columns, as far as their gaps allow. A row
-        with too few cells knows all but one.
+        Runs of `sharing` trials, or more at high counts, know the same columns as far as their gaps
+        allow, and so share their solves. A row with too few cells knows all but one.
         """
         measured, random = ~np.isnan(values), np.random.default_rng(0)
         own = measured.sum(axis=1)
@@ -69,8 +69,9 @@ class Trials:
         order = np.argsort(rows % FOLDS, kind="stable")
         rows, levels = rows[order], levels[order]
 
-        draws = random.random((len(rows) // sharing + 1, values.shape[1]))
-        draws = np.where(measured[rows], draws[np.arange(len(rows)) // sharing], 2)
+        at, runs = np.arange(len(rows)), np.maximum(np.asarray(counts)[levels] // 10, sharing)
+        draws = random.random((len(rows), values.shape[1]))[at - at % runs]
+        draws[~measured[rows]] = 2
         sizes = np.minimum(np.asarray(counts)[levels], own[rows] - 1)
         known = draws < np.take_along_axis(np.sort(draws, axis=1), sizes[:, None], axis=1)
         return cls(rows, known, measured[rows] & ~known, levels)

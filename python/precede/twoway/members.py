@@ -1,110 +1,140 @@
-"""The predictors that `blend` weighs. All take and give standard scores."""
+"""The predictors that `blend` weighs."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
+import scipy
 
+from precede.archive import State
 from precede.arrays import Floats
 from precede.data.matrix import Matrix
 from precede.gaps.gaussian import Gaussian
-from precede.gaps.neighbours import Neighbourhood
+from precede.gaps.neighbours import Neighbourhood, Ranks
+from precede.gaps.scales import Scale, units
 from precede.twoway.kernels import KernelRidge
-from precede.twoway.twostep import column_kernel
+from precede.twoway.twostep import across_rows, column_kernel
 
+# The noise in the Gaussian processes over rows, as a share of the signal.
+NOISES = {"sharp": 0.02, "smooth": 0.7}
+TRANSPOSED_NOISE = 0.01
+MOST_PROFILE_ROWS = 500
+
+_NEAREST = [f"{noise}{ridge}" for noise in NOISES for ridge in ("", " with ridge")]
 FAMILIES = {
     "column means": ["means"],
     "row ridge": ["ridge"],
-    "nearest rows": ["sharp", "sharp with ridge", "smooth", "smooth with ridge"],
-    "transposed": ["transposed", "transposed in units"],
+    "nearest rows": [*_NEAREST, *(f"ranked {name}" for name in _NEAREST)],
+    "transposed": ["transposed"],
     "attributes": ["row features", "row features with ridge", "column features"],
 }
 NAMES = [name for names in FAMILIES.values() for name in names]
 
-# The noise in the Gaussian processes, as a share of the signal: almost none, and about as much.
-NOISES = {"sharp": 0.02, "smooth": 0.7}
-TRANSPOSED_NOISE = 0.01
-# A column whose spread is this far from the usual one is taken to have a unit of its own.
-SAME_UNIT = 4
 
-
+@dataclass(frozen=True)
 class Members:
-    """The predictors that one set of training rows gives.
+    """The predictors that some training rows give on one scale."""
 
-    `spread` is what a standard score is worth in each column. `described`, if rows have features,
-    is the regression on those and the distribution of its residuals.
-    """
+    training: Matrix
+    scale: Scale
+    gaussian: Gaussian
+    described: tuple[KernelRidge, Gaussian] | None = None
+    """The regression on the rows' features, and the distribution of its residuals."""
 
-    def __init__(
-        self,
-        matrix: Matrix,
-        gaussian: Gaussian,
-        spread: Floats,
-        described: tuple[KernelRidge, Gaussian] | None,
-    ):
-        self.gaussian, self.described = gaussian, described
-        self._neighbourhood = Neighbourhood(matrix.values, gaussian)
-        self._centred = self._neighbourhood.filled - gaussian.mean
-        self._spread, self._column_kernel = spread, column_kernel(matrix)
+    @classmethod
+    def fit(cls, training: Matrix, scale: Scale, gaussian: Gaussian, penalty: float) -> Self:
+        """The members around a fitted distribution. `penalty` is the one that it took."""
+        if not training.row_features.size:
+            return cls(training, scale, gaussian)
+        scores = scale.scores(training.values)
+        regression, residuals = across_rows(training.holding(scores), gaussian.fill(scores))
+        size = np.sqrt(np.nanmean(residuals**2)) or 1
+        return cls(training, scale, gaussian, (regression, Gaussian.fit(residuals / size, penalty)))
 
-    def predict(
-        self, rows: Matrix, wanted: Collection[str] = NAMES
-    ) -> Iterator[tuple[str, Floats]]:
+    def predict(self, rows: Matrix, wanted: Collection[str]) -> Iterator[tuple[str, Floats]]:
         """The name and the predictions of each `wanted` member that this matrix has."""
-        scores, gaussian = rows.values, self.gaussian
-
-        def with_ridge(name: str, means: Floats, around: Gaussian) -> Iterator[tuple[str, Floats]]:
-            """A guess at whole rows, and the same corrected by how the known cells differ."""
+        scores = self.scale.scores(rows.values)
+        for name, guess, around in self._guesses(scores, rows.row_features, wanted):
             if name in wanted:
-                yield name, means
+                yield name, self.scale.values(guess)
+            # A guess at whole rows, corrected by how the known cells differ from it.
             if f"{name} with ridge" in wanted:
-                yield f"{name} with ridge", around.fill(scores, means)
+                yield f"{name} with ridge", self.scale.values(around.fill(scores, guess))
 
-        if "means" in wanted:
-            yield "means", np.broadcast_to(gaussian.mean, scores.shape)
-        if any(name in wanted for name in FAMILIES["nearest rows"]):
-            near = self._neighbourhood.near(scores, list(NOISES.values()))
-            for name, weights in zip(NOISES, near.weights, strict=True):
-                yield from with_ridge(
-                    name, gaussian.mean + near.combine(weights, self._centred), gaussian
-                )
+    def to_state(self) -> State:
+        """All but the training rows, as arrays and JSON values."""
+        described = self.described and [vars(self.described[0]), self.described[1].to_state()]
+        return {
+            "scale": vars(self.scale),
+            "gaussian": self.gaussian.to_state(),
+            "described": described,
+        }
+
+    @classmethod
+    def from_state(cls, training: Matrix, state: State) -> Self:
+        """Take back what `to_state` gave."""
+        described = state["described"]
+        described = described and (KernelRidge(**described[0]), Gaussian(**described[1]))
+        return cls(training, Scale(**state["scale"]), Gaussian(**state["gaussian"]), described)
+
+    def _guesses(
+        self, scores: Floats, features: Floats, wanted: Collection[str]
+    ) -> Iterator[tuple[str, Floats, Gaussian]]:
+        """Guesses at the rows' scores, each with the distribution of what it misses."""
+        gaussian = self.gaussian
+        yield "means", np.broadcast_to(gaussian.mean, scores.shape), gaussian
+        if "ridge" in wanted:
+            yield "ridge", gaussian.fill(scores), gaussian
+        for prefix in ("", "ranked "):
+            noises = {
+                prefix + name: noise
+                for name, noise in NOISES.items()
+                if any(each.startswith(prefix + name) for each in wanted)
+            }
+            if noises:
+                space = self._ranks if prefix else self._neighbourhood
+                near = space.near(scores, list(noises.values()))
+                for name, weights in zip(noises, near.weights, strict=True):
+                    yield name, gaussian.mean + near.combine(weights, self._centred), gaussian
+        if "transposed" in wanted:
+            yield "transposed", self._transposed.fill(scores), gaussian
         if self.described:
-            regression, residuals = self.described
-            yield from with_ridge("row features", regression(rows.row_features), residuals)
-        for name, kernel in self._kernels.items():
-            if name in wanted:
-                yield name, kernel.fill(scores)
+            yield "row features", self.described[0](features), self.described[1]
+        if "column features" in wanted and self._column_features:
+            yield "column features", self._column_features.fill(scores), gaussian
 
     @cached_property
-    def _kernels(self) -> dict[str, Gaussian]:
-        """The members that are a kernel between columns."""
-        products = self._centred.T @ self._centred / len(self._centred)
-        ratios = self._spread / (np.median(self._spread) or 1)
-        units = np.where((ratios < SAME_UNIT) & (ratios > 1 / SAME_UNIT), ratios, 1)
-        kernels = {
-            "ridge": self.gaussian,
-            "transposed": self._transposed(products, np.ones(len(units))),
-            "transposed in units": self._transposed(products, units),
-        }
-        if self._column_kernel is not None:
-            kernels["column features"] = Gaussian(self.gaussian.mean, self._column_kernel)
-        return kernels
+    def _neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood.of(self.scale.scores(self.training.values), self.gaussian)
 
-    def _transposed(self, products: Floats, units: Floats) -> Gaussian:
-        """Kernel ridge with columns as the examples, each described by its training values.
+    @cached_property
+    def _ranks(self) -> Ranks:
+        return Ranks(self._neighbourhood)
 
-        The kernel is exp(-d / 2), where d is the root mean squared difference of two columns in
-        these `units`. Columns that move in opposite ways are 2 apart.
+    @cached_property
+    def _centred(self) -> Floats:
+        return self._neighbourhood.filled - self.gaussian.mean
+
+    @cached_property
+    def _transposed(self) -> Gaussian:
+        """Kernel ridge with the columns as examples, each described by its training values.
+
+        The kernel is exp(-d / 2) of the columns' mean absolute difference d, which one odd row
+        can't dominate. Two unrelated columns are about 1 apart.
         """
-        scaling = np.outer(units, units)
-        kernel = products * scaling
-        squares = np.diag(kernel) / 2
-        # In place, since with hundreds of columns these passes are most of the cost of a fit.
-        kernel -= squares
-        kernel -= squares[:, None]
-        kernel *= -0.5
-        np.sqrt(np.maximum(kernel, 0, out=kernel), out=kernel)
-        np.exp(np.negative(kernel, out=kernel), out=kernel)
+        unit, distance = units(self.scale.spread), scipy.spatial.distance
+        profiles = (self._centred[:MOST_PROFILE_ROWS] * unit).T.copy()
+        kernel = distance.squareform(
+            np.exp(distance.pdist(profiles, "cityblock") / (-2 * profiles.shape[1]))
+        )
         np.fill_diagonal(kernel, 1 + TRANSPOSED_NOISE)
-        kernel /= scaling
+        kernel /= unit
+        kernel /= unit[:, None]
         return Gaussian(self.gaussian.mean, kernel)
+
+    @cached_property
+    def _column_features(self) -> Gaussian | None:
+        kernel = column_kernel(self.training)
+        return None if kernel is None else Gaussian(self.gaussian.mean, kernel)

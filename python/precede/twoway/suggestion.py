@@ -43,9 +43,8 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
             "already known: lower k"
         )
     tuner = Tuner(frame.to_numpy()[measured.any(axis=1)])
-    choice, order = tuner.choose(KINDS), tuner.columns
-    varies = choice.scale.spread > 0
-    covariance = choice.refit(tuner.values).covariance
+    (scale, gaussian), order = tuner.refit(tuner.best(KINDS)[0]), tuner.columns
+    varies, covariance = scale.spread > 0, gaussian.covariance
     together = measured[:, order].T.astype(np.float32) @ measured[:, order]
     belief = together / (together + PAIR_PRIOR) * np.outer(varies, varies)
 

@@ -8,7 +8,7 @@ use super::threads::run;
 use crate::error::Result;
 use crate::gaps::Grid;
 use crate::gaps::blocks::Blocks;
-use crate::gaps::neighbours::Reference;
+use crate::gaps::neighbours::{self, Reference};
 use crate::job::Job;
 
 type Table<'py, T> = PyReadonlyArray2<'py, T>;
@@ -17,6 +17,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_solve, module)?)?;
     module.add_function(wrap_pyfunction!(block_quadratic_forms, module)?)?;
     module.add_function(wrap_pyfunction!(block_inverse_sum, module)?)?;
+    module.add_function(wrap_pyfunction!(weighted_rows, module)?)?;
     module.add_function(wrap_pyfunction!(krige, module)?)
 }
 
@@ -70,10 +71,27 @@ fn block_inverse_sum<'py>(
 }
 
 #[pyfunction]
+fn weighted_rows<'py>(
+    positions: Table<'py, u32>,
+    weights: Table<f64>,
+    table: Table<f64>,
+) -> PyResult<Array<'py, f64>> {
+    let (py, steps) = (
+        positions.py(),
+        positions.len().saturating_mul(table.shape()[1]) / 8,
+    );
+    let (positions, weights, table) = (grid(&positions)?, grid(&weights)?, grid(&table)?);
+    Ok(run(py, steps, |job| {
+        neighbours::weighted_rows(positions, weights, table, job)
+    })?
+    .into_pyarray(py))
+}
+
+#[pyfunction]
 fn krige<'py>(
     columns: Table<'py, f32>,
     measured: Table<bool>,
-    metric: Table<f64>,
+    metric: Option<Table<f64>>,
     rows: Table<f64>,
     count: usize,
     noises: Vec<f64>,
@@ -82,7 +100,7 @@ fn krige<'py>(
     let reference = Reference {
         columns: grid(&columns)?,
         measured: grid(&measured)?,
-        metric: grid(&metric)?,
+        metric: metric.as_ref().map(grid).transpose()?,
     };
     let rows = grid(&rows)?;
     let found = run(py, steps, |job| reference.krige(rows, count, &noises, job))?;

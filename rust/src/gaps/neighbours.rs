@@ -4,7 +4,7 @@ use super::cholesky::{Cholesky, LANES, Panel};
 use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::job::{Job, pieces};
-use crate::vector::dispatched;
+use crate::vector::{self, dispatched};
 
 /// With more known cells than this, distances are Euclidean: whitening costs their cube.
 const MOST_WHITENED: usize = 128;
@@ -15,8 +15,8 @@ pub struct Reference<'a> {
     pub columns: Grid<'a, f32>,
     /// Which of their cells were measured, a row for each.
     pub measured: Grid<'a, bool>,
-    /// The covariance that makes distances Mahalanobis distances.
-    pub metric: Grid<'a, f64>,
+    /// The covariance that makes distances Mahalanobis distances. Without it they are Euclidean.
+    pub metric: Option<Grid<'a, f64>>,
 }
 
 /// What is found for a batch of rows, row after row.
@@ -55,7 +55,10 @@ impl Reference<'_> {
         job: &Job,
     ) -> Result<Kriged> {
         let (height, width) = self.measured.shape();
-        let fits = self.columns.shape() == (width, height) && self.metric.shape() == (width, width);
+        let fits = self.columns.shape() == (width, height)
+            && self
+                .metric
+                .is_none_or(|metric| metric.shape() == (width, width));
         require(
             fits && rows.width == width,
             "the tables must have the same columns",
@@ -131,8 +134,8 @@ impl Reference<'_> {
                 *cell = f64::from(column[at as usize]) - row[known[i]];
             }
         });
-        if known.len() <= MOST_WHITENED {
-            factor.factor_block(self.metric, known);
+        if let Some(metric) = self.metric.filter(|_| known.len() <= MOST_WHITENED) {
+            factor.factor_block(metric, known);
             factor.whiten(offsets);
         }
         kernel_table(offsets, count, kernel);
@@ -150,6 +153,34 @@ impl Reference<'_> {
         found.positions.extend(nearest.iter().map(|&at| at as u32));
         found.closeness.extend(closeness);
     }
+}
+
+/// For each row of `positions`, the sum of those rows of `table`, each times its weight.
+pub fn weighted_rows(
+    positions: Grid<u32>,
+    weights: Grid<f64>,
+    table: Grid<f64>,
+    job: &Job,
+) -> Result<Vec<f64>> {
+    require(
+        positions.shape() == weights.shape(),
+        "each position needs a weight",
+    )?;
+    let inside = |&at: &u32| (at as usize) < table.shape().0;
+    require(
+        positions.cells.iter().all(inside),
+        "positions must be rows of the table",
+    )?;
+    let parts = job.map(pieces(positions.shape().0, 4), |piece| {
+        let mut sums = vec![0.0; piece.len() * table.width];
+        for (sums, row) in sums.chunks_exact_mut(table.width).zip(piece) {
+            for (&at, &weight) in positions.row(row).iter().zip(weights.row(row)) {
+                vector::add(sums, table.row(at as usize), weight);
+            }
+        }
+        Ok(sums)
+    })?;
+    Ok(parts.concat())
 }
 
 dispatched! {
