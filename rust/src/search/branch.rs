@@ -30,9 +30,6 @@ pub fn prove(
     mut rounds: usize,
     clock: Clock,
 ) -> Result<bool> {
-    if rounds == 0 || !clock.running()? {
-        return Ok(false);
-    }
     let tree = Tree::new(block, margins, clock);
     let mut best = Best {
         order: tree.start.clone(),
@@ -157,7 +154,7 @@ impl<'a> Tree<'a> {
                 }
                 best = found;
             }
-            relaxation.tighten(&mut rng, self.clock.job)?;
+            relaxation.tighten(&mut rng, self.clock)?;
             lowest.push(now.min(relaxation.bound(target)));
         };
         Ok(Visit {

@@ -32,8 +32,6 @@ pub struct Summit {
     pub order: Vec<u32>,
     /// The sum of the rounded margins.
     pub value: i64,
-    /// The cells that were read on the way here, in strips: a measure of time that repeats.
-    pub work: usize,
 }
 
 impl Margins {
@@ -76,20 +74,16 @@ impl Margins {
     /// Moves items until none gains by moving.
     pub fn climb(&self, mut order: Vec<u32>, clock: Clock) -> Result<Summit> {
         let mut position = positions(&order);
-        let (mut value, mut work, mut settled) = (0, 0, 0);
+        let (mut value, mut settled) = (0, 0);
         for (index, strip) in self.strips.iter().enumerate().cycle() {
             let first = index * STRIP;
             let prices = price(strip, first as u32, &order);
             let mut movers = prices.movers;
             // Reading the time costs as much as pricing a short strip.
             if (index == 0 || self.size > 1000) && !clock.running()? {
-                return Ok(Summit {
-                    value: self.value(&order),
-                    order,
-                    work,
-                });
+                value = self.value(&order);
+                break;
             }
-            work += self.size;
             (value, settled) = match movers {
                 0 => (value + prices.total, settled + 1),
                 _ => (0, 0),
@@ -109,7 +103,7 @@ impl Margins {
                 });
             }
         }
-        Ok(Summit { order, value, work })
+        Ok(Summit { order, value })
     }
 
     fn value(&self, order: &[u32]) -> i64 {

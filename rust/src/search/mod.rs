@@ -8,6 +8,7 @@ mod insertion;
 mod population;
 mod relaxation;
 pub mod solve;
+mod stages;
 pub mod subsets;
 
 use crate::error::{Result, require};

@@ -1,106 +1,103 @@
-//! Local search: a population of orders that are crossed, and improved by insertion moves.
+//! Local search: a population of orders that are crossed, and then improved by insertion moves.
 //!
-//! Every child draws from a generator of its own, so the result is the same on any number of threads.
+//! Members must keep a distance from each other, which shrinks to nothing over the generations.
+//! Without it, copies of an early winner take over long before the work is spent.
+//!
+//! Each child has a generator of its own, so the result is the same on any number of threads.
 
 use std::cmp::Reverse;
 
 use fastrand::Rng;
 
+use super::blocks::positions;
 use super::clock::Clock;
 use super::insertion::{Margins, Summit};
 use crate::error::Result;
+use crate::vector::dispatched;
 
-/// Runs ever larger populations, until `agreeing` of them end at the best value or work runs out.
-pub fn improve(margins: &Margins, agreeing: usize, seed: u64, clock: Clock) -> Result<Summit> {
-    let mut search = Search {
-        margins,
-        clock,
-        rng: Rng::with_seed(seed),
-        work: 1_000_000_000,
-    };
-    let (mut best, mut agreed, mut size) = (margins.climb(margins.by_sums(), clock)?, 0, 8);
-    while agreed < agreeing && search.running()? {
-        let found = search.evolve(size)?;
-        if found.value > best.value {
-            (best, agreed) = (found, 1);
-        } else if found.value == best.value {
-            agreed += 1;
-        }
-        size *= 2;
-    }
-    Ok(best)
+/// The distance to keep at first, as a share of the distance between unrelated local optima.
+const SPACING: f64 = 0.4;
+/// Random exchanges in each child, which bring in what neither parent has.
+const MUTATIONS: usize = 3;
+
+/// The children that suit `n` items: enough to find the optimum of few, and seconds' work on many.
+pub fn children_for(n: usize) -> usize {
+    let cube = (n as f64).powi(3);
+    (cube / 25.0).min(30_000.0).min(1e12 / cube) as usize
 }
 
-struct Search<'a> {
-    margins: &'a Margins,
-    clock: Clock<'a>,
-    rng: Rng,
-    work: usize,
-}
-
-impl Search<'_> {
-    fn running(&self) -> Result<bool> {
-        Ok(self.work > 0 && self.clock.running()?)
-    }
-
-    /// The best order of a new population, once its members have stopped changing.
-    fn evolve(&mut self, size: usize) -> Result<Summit> {
-        let n = self.margins.size() as u32;
-        let mut members = self.breed(size, |rng| {
-            let mut order: Vec<u32> = (0..n).collect();
-            rng.shuffle(&mut order);
-            order
-        })?;
-        let mut idle = 0;
-        let mut record = i64::MIN;
-        while idle < 6 && self.running()? {
-            let children = self.breed(size, |rng| {
-                let count = members.len();
-                let mother = rng.usize(..count);
-                let father = (mother + rng.usize(1..count.max(2))) % count;
-                cross(&members[mother].order, &members[father].order, rng)
-            })?;
-            members.extend(children);
-            members.sort_by_key(|member| Reverse(member.value));
-            members.dedup_by_key(|member| member.value);
-            members.truncate(size);
-            idle = if members[0].value > record {
-                0
-            } else {
-                idle + 1
-            };
-            record = members[0].value;
-        }
-        Ok(members.swap_remove(0))
-    }
-
-    fn breed(
-        &mut self,
-        count: usize,
-        start: impl Fn(&mut Rng) -> Vec<u32> + Sync,
-    ) -> Result<Vec<Summit>> {
-        let (margins, clock) = (self.margins, self.clock);
-        let rngs = (0..count).map(|_| self.rng.fork());
-        let children = clock
+/// The best order of a new population, after about `children` children.
+pub fn evolve(margins: &Margins, children: usize, rng: &mut Rng, clock: Clock) -> Result<Vec<u32>> {
+    let size = (children.isqrt() / 3).max(2);
+    let mut breed = |start: &(dyn Fn(&mut Rng) -> Vec<u32> + Sync)| {
+        let rngs = (0..size).map(|_| rng.fork());
+        clock
             .job
-            .map(rngs, |mut rng| margins.climb(start(&mut rng), clock))?;
-        self.work = self
-            .work
-            .saturating_sub(children.iter().map(|child| child.work).sum());
-        Ok(children)
+            .map(rngs, |mut rng| margins.climb(start(&mut rng), clock))
+    };
+    let mut members = breed(&|rng| {
+        let mut order: Vec<u32> = (0..margins.size() as u32).collect();
+        rng.shuffle(&mut order);
+        order
+    })?;
+    let places: Vec<_> = members
+        .iter()
+        .map(|member| positions(&member.order))
+        .collect();
+    let distances = places.windows(2).map(|two| footrule(&two[0], &two[1]));
+    let spacing = SPACING * distances.sum::<f64>() / (size - 1) as f64;
+
+    let generations = children / size;
+    for left in (1..generations).rev() {
+        if !clock.running()? {
+            break;
+        }
+        members.extend(breed(&|rng| {
+            let mother = rng.usize(..members.len());
+            let father = (mother + 1 + rng.usize(..(members.len() - 1).max(1))) % members.len();
+            cross(&members[mother].order, &members[father].order, rng)
+        })?);
+        members = survivors(members, size, spacing * left as f64 / generations as f64);
     }
+    Ok(survivors(members, 1, 0.0).swap_remove(0).order)
 }
 
-/// The mother's order, with some of its items rearranged as the father has them.
+/// The mother's order, with a fifth to a half of one stretch rearranged as the father has it.
 fn cross(mother: &[u32], father: &[u32], rng: &mut Rng) -> Vec<u32> {
-    let chosen: Vec<bool> = mother.iter().map(|_| rng.f64() < 0.25).collect();
-    let mut his = father.iter().filter(|&&x| chosen[x as usize]);
-    let pick = |x: &u32| {
-        *if chosen[*x as usize] {
-            his.next().unwrap_or(x)
-        } else {
-            x
-        }
+    let n = mother.len();
+    let mut child = mother.to_vec();
+    let length = rng.usize(n.div_ceil(3)..=n);
+    let stretch = &mut child[rng.usize(..=n - length)..][..length];
+    let (mut chosen, percent) = (vec![false; n], rng.u8(20..=50));
+    for &x in stretch.iter() {
+        chosen[x as usize] = rng.u8(..100) < percent;
+    }
+    let slots = stretch.iter_mut().filter(|x| chosen[**x as usize]);
+    for (slot, &x) in slots.zip(father.iter().filter(|&&x| chosen[x as usize])) {
+        *slot = x;
+    }
+    for _ in 0..MUTATIONS {
+        stretch.swap(rng.usize(..length), rng.usize(..length));
+    }
+    child
+}
+
+/// Up to `size` of the best orders, each more than `spacing` from every better one that is kept.
+fn survivors(mut summits: Vec<Summit>, size: usize, spacing: f64) -> Vec<Summit> {
+    summits.sort_by_key(|summit| Reverse(summit.value));
+    let mut taken: Vec<Vec<u32>> = Vec::new();
+    let has_room = |summit: &Summit| {
+        let place = positions(&summit.order);
+        let room = taken.iter().all(|other| footrule(&place, other) > spacing);
+        taken.extend(room.then_some(place));
+        room
     };
-    mother.iter().map(pick).collect()
+    summits.into_iter().filter(has_room).take(size).collect()
+}
+
+dispatched! {
+    /// Spearman's footrule: how far the items move in all, between two sets of positions.
+    fn footrule(from: &[u32], to: &[u32]) -> f64 {
+        from.iter().zip(to).map(|(a, b)| u64::from(a.abs_diff(*b))).sum::<u64>() as f64
+    }
 }

@@ -12,8 +12,8 @@ use std::ops::Range;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::clock::Clock;
 use crate::error::Result;
-use crate::job::Job;
 use crate::vector::dispatched;
 
 /// The most items in a relaxation, which holds about 30 bytes for each cell of their table.
@@ -87,11 +87,11 @@ impl<'a> Relaxation<'a> {
     }
 
     /// One round: renews the triangles, improves their prices, and adapts the step.
-    pub fn tighten(&mut self, rng: &mut Rng, job: &Job) -> Result<()> {
+    pub fn tighten(&mut self, rng: &mut Rng, clock: Clock) -> Result<()> {
         self.triangles.retain(|triangle| triangle.price != 0.0);
         let name = |pairs: &[u32; 3]| (pairs[0], pairs[1]);
         let known: FxHashSet<_> = self.triangles.iter().map(|old| name(&old.pairs)).collect();
-        let mut fresh = violated(self.size, &self.shares(), job)?;
+        let mut fresh = violated(self.size, &self.shares(), clock)?;
         fresh.retain(|pairs| !known.contains(&name(pairs)));
         self.triangles.extend(
             fresh
@@ -104,8 +104,10 @@ impl<'a> Relaxation<'a> {
         let prices = |all: &[Triangle]| all.iter().map(|one| one.price).collect::<Vec<_>>();
         let (old_prices, old_centre) = (prices(&self.triangles), self.centre.clone());
         for _ in 0..CENTRES_PER_ROUND {
+            if !clock.running()? {
+                break;
+            }
             for _ in 0..SWEEPS_PER_CENTRE {
-                job.check()?;
                 sweep(&mut self.triangles, &mut self.pull);
             }
             recentre(&mut self.pull, &mut self.centre);
@@ -224,12 +226,14 @@ dispatched! {
 
 dispatched! {
     /// For each pair `ij`, the triangle `ijk` that is violated most, if any is.
-    fn violated(n: usize, shares: &[f64], job: &Job) -> Result<Vec<[u32; 3]>> {
+    fn violated(n: usize, shares: &[f64], clock: Clock) -> Result<Vec<[u32; 3]>> {
         // `k` rides in the last bits of the violation, so that one vector `max` finds both.
         const INDEX: u64 = MOST_ITEMS.next_power_of_two() as u64 - 1;
         let mut found = Vec::new();
         for i in 0..n {
-            job.check()?;
+            if !clock.running()? {
+                break;
+            }
             let from_i = row(n, i);
             for (j, ij) in (i + 1..n).zip(from_i.clone()) {
                 let (from_j, offset) = (row(n, j), shares[ij] - 0.5);

@@ -4,25 +4,22 @@ use std::time::{Duration, Instant};
 
 use super::blocks::{self, Block, positions};
 use super::clock::Clock;
-use super::insertion::Margins;
-use super::{Weights, branch, greedy, population, relaxation, subsets};
+use super::{Weights, greedy, relaxation, stages};
 use crate::error::{Result, at_most, require};
 use crate::job::{Job, pieces};
 use crate::vector;
 
 /// An order is proven if the bound is within this share of the weights' absolute sum.
 const PROVEN: f64 = 1e-9;
-/// Up to this size, trying every subset of a block is quicker than any other search.
-const SMALL: usize = 11;
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Search {
     /// See [`greedy`].
     Greedy,
-    /// Insertion moves in a population of orders.
+    /// Insertion moves in populations of orders, and a brief try at a proof.
     Local,
-    /// Branch and bound, from a local optimum.
+    /// Local search, and then branch and bound to the end.
     Exhaustive,
 }
 
@@ -89,7 +86,7 @@ impl<'a> Plan<'a> {
     pub fn steps(&self) -> usize {
         let steps = |block: &Block| match block.size() {
             _ if self.search == Search::Greedy => 0,
-            n @ ..=SMALL => n << n,
+            n @ ..=stages::SMALL => n << n,
             _ => usize::MAX,
         };
         (self.blocks.iter().map(steps)).fold(self.weights.size().pow(2), usize::saturating_add)
@@ -103,13 +100,9 @@ impl<'a> Plan<'a> {
             order.sort_by_key(|&x| steps[x as usize]);
             self.blocks[0].offer(order, job)?;
         } else {
-            self.search_blocks(
-                seed,
-                Clock {
-                    job,
-                    deadline: self.deadline,
-                },
-            )?;
+            let exhaustive = self.search == Search::Exhaustive;
+            let deadline = self.deadline;
+            stages::run(&mut self.blocks, exhaustive, seed, Clock { job, deadline })?;
         }
         let order: Vec<u32> = self
             .blocks
@@ -134,84 +127,6 @@ impl<'a> Plan<'a> {
             bound: value + gap,
             optimal: gap <= PROVEN * self.absolute_sum,
         })
-    }
-
-    /// Takes all blocks through each stage before the next, so that a hard one starves no other.
-    fn search_blocks(&mut self, seed: u64, clock: Clock) -> Result<()> {
-        let mut open = Vec::new();
-        for block in &mut self.blocks {
-            if block.size() <= SMALL {
-                try_subsets(block, clock.job)?;
-            } else {
-                let margins = descend(block, clock)?;
-                open.push((block, margins));
-            }
-        }
-        open.sort_by_key(|(block, _)| block.size());
-        let stages: &[Stage] = match self.search {
-            Search::Exhaustive => &[Stage::QuickProof, Stage::Populations, Stage::Proof],
-            _ => &[Stage::Populations],
-        };
-        for stage in stages {
-            let mut unproven = Vec::new();
-            for (block, margins) in open {
-                if !stage.run(block, &margins, seed, clock)? {
-                    unproven.push((block, margins));
-                }
-            }
-            open = unproven;
-        }
-        Ok(())
-    }
-}
-
-enum Stage {
-    /// Most tables from real data end here, in less time than the populations would take.
-    QuickProof,
-    Populations,
-    Proof,
-}
-
-impl Stage {
-    /// Returns whether the block's order is proven.
-    fn run(&self, block: &mut Block, margins: &Margins, seed: u64, clock: Clock) -> Result<bool> {
-        let n = block.size();
-        let rounds = match self {
-            Self::Populations => {
-                block.offer(
-                    population::improve(margins, 3, seed, clock)?.order,
-                    clock.job,
-                )?;
-                0
-            }
-            _ if n > relaxation::MOST_ITEMS => 0,
-            Self::QuickProof => (1000_usize.pow(3) / n / n / n).min(300),
-            Self::Proof => usize::MAX,
-        };
-        branch::prove(block, margins, rounds, clock)
-    }
-}
-
-fn try_subsets(block: &mut Block, job: &Job) -> Result<()> {
-    let n = block.size();
-    let cells: Vec<f64> = (0..n * n)
-        .map(|at| block.margin(at / n, at % n).max(0.0))
-        .collect();
-    let order = subsets::best_order(Weights::new(&cells, n)?)?;
-    block.offer(order.into_iter().map(|x| x as u32).collect(), job)?;
-    block.floor = block.loss();
-    Ok(())
-}
-
-/// Gives the block its first order, and returns margins that are fine enough to improve on it.
-fn descend(block: &mut Block, clock: Clock) -> Result<Margins> {
-    loop {
-        let (before, margins) = (block.loss(), Margins::new(block, clock.job)?);
-        block.offer(margins.climb(margins.by_sums(), clock)?.order, clock.job)?;
-        // A smaller loss cuts huge margins shorter, which leaves more bits for the others.
-        if block.loss() > 1e8 * margins.unit || block.loss() > before / 2.0 {
-            return Ok(margins);
-        }
     }
 }
 
