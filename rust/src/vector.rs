@@ -18,6 +18,13 @@ pub(crate) use dispatched;
 /// The width of the partial results that make a reduction vectorise.
 pub const LANES: usize = 16;
 
+/// `f64::clamp` in two instructions and no branch. NaN becomes `least`.
+#[inline(always)]
+pub fn clamp(value: f64, least: f64, most: f64) -> f64 {
+    let value = if value > least { value } else { least };
+    if value < most { value } else { most }
+}
+
 /// Folds `values` with an associative `join`, a lane at a time.
 #[inline(always)]
 fn reduce(values: &[f64], start: f64, join: impl Fn(f64, f64) -> f64 + Copy) -> f64 {

@@ -6,7 +6,8 @@ from precede import _core
 from precede.arguments import check_choice, check_count, check_number
 from precede.data.labels import Label
 from precede.data.tables import Table
-from precede.search.weights import as_weights
+from precede.errors import DataError
+from precede.search.weights import as_weights, check_finite
 
 SEARCHES = ("greedy", "local", "exhaustive")
 
@@ -34,13 +35,13 @@ def best_order(
     diagonal is ignored. `search` is one of:
 
     - "greedy": again and again, take the item with the largest remaining row sum;
-    - "local": move items within a population of orders, until that stops paying;
+    - "local": move items within populations of orders, for seconds at most on usual sizes;
     - "exhaustive": go on to a proof, which can take very long if the weights hold many cycles.
 
     After `time_limit` seconds the search returns its best order and a valid bound. Unless that cuts
     it short, the same `seed` gives the same result on any number of threads.
 
-    >>> best_order([[0, 1, 6], [4, 0, 2], [3, 5, 0]])
+    >>> best_order([[0, 1, 6], [3, 0, 2], [3, 5, 0]])
     BestOrder(order=[0, 2, 1], value=12.0, bound=12.0, optimal=True)
     >>> import pandas as pd
     >>> wins = pd.DataFrame([[0, 2], [7, 0]], index=["ebi", "toro"], columns=["ebi", "toro"])
@@ -51,5 +52,9 @@ def best_order(
     seconds = None if time_limit is None else check_number("time_limit", time_limit)
     seed = check_count("seed", seed, least=0) % 2**64
     cells, labels = as_weights(weights)
-    order, value, bound, optimal = _core.search_order(cells, search, seconds, seed)
+    try:
+        order, value, bound, optimal = _core.search_order(cells, search, seconds, seed)
+    except DataError:
+        check_finite(cells, labels)
+        raise
     return BestOrder([labels[x] for x in order], value, bound, optimal)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from precede.arrays import Floats
-from precede.data.labels import Label, as_labels, require
+from precede.data.labels import Label, as_labels, locate, require
 from precede.data.tables import Table, as_frame, has_default_index
 from precede.errors import DataError, LimitError, listed
 
@@ -15,26 +15,45 @@ MOST_ITEMS = 20_000
 
 
 def as_weights(table: Table) -> tuple[Floats, Sequence[Label]]:
-    """The table as finite floats, with its columns in the order of its rows, and their labels."""
+    """The table as floats, with its columns in the order of its rows, and their labels.
+
+    A cell that holds no number becomes NaN.
+    """
     if isinstance(table, np.ndarray) and table.ndim == 2:
         _check_shape(*table.shape)
-        return _finite(_floats(table), range(len(table))), range(len(table))
+        return _floats(table), range(len(table))
     frame = as_frame(table, "weights")
-    if has_default_index(frame) and frame.shape[1] == len(frame) + 1 and _starts_with_text(frame):
+    if frame.shape[1] == len(frame) + 1 and pd.api.types.is_string_dtype(frame.iloc[:, 0]):
         frame = frame.set_index(frame.columns[0])
     _check_shape(*frame.shape)
+    labels = frame.columns.tolist()
+    if labels != frame.index.tolist() or set(map(type, labels)) not in ({str}, {int}):
+        frame, labels = _aligned(frame)
+    return _floats(frame.to_numpy()), labels
+
+
+def check_finite(cells: Floats, labels: Sequence[Label]) -> None:
+    """Name a cell off the diagonal that is not finite, if there is one."""
+    finite = np.isfinite(cells)
+    np.fill_diagonal(finite, True)
+    if not finite.all():
+        x, y = divmod(int(finite.argmin()), len(cells))
+        raise DataError(
+            f"the weight of {listed([labels[x]])} before {listed([labels[y]])} is not a finite "
+            "number: use 0 where there is no evidence, and a large number for a rule"
+        ) from None
+
+
+def _aligned(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[Label]]:
+    """The columns in the order of the rows. Rows without labels take those of the columns."""
     columns = as_labels(frame.columns, "column")
-    numbered = has_default_index(frame) and not columns.isin(frame.index).all()
+    numbered = (
+        has_default_index(frame)
+        and (locate(columns, frame.index, "the index of weights") < 0).any()
+    )
     rows = columns if numbered else as_labels(frame.index, "row")
-    if not rows.equals(columns):
-        remedy = ": its rows and columns need the same labels"
-        frame = frame.iloc[:, require(rows, columns, "the header of weights", remedy)]
-    labels = rows.tolist()
-    return _finite(_floats(frame.to_numpy()), labels), labels
-
-
-def _starts_with_text(frame: pd.DataFrame) -> bool:
-    return pd.api.types.is_string_dtype(frame.iloc[:, 0])
+    remedy = ": its rows and columns need the same labels"
+    return frame.iloc[:, require(rows, columns, "the header of weights", remedy)], rows.tolist()
 
 
 def _check_shape(rows: int, columns: int) -> None:
@@ -49,25 +68,10 @@ def _check_shape(rows: int, columns: int) -> None:
 
 
 def _floats(cells: np.ndarray) -> Floats:
-    """The cells as floats, with NaN for each that holds no real number."""
-    if np.ma.is_masked(cells):
-        cells = np.where(np.ma.getmaskarray(cells), np.nan, cells)
+    if hasattr(cells, "mask"):
+        cells = np.where(cells.mask, np.nan, cells)
     if cells.dtype.kind in "OUS":
         cells = pd.to_numeric(cells.ravel(), errors="coerce").reshape(cells.shape)
     if cells.dtype.kind not in "biuf":
         raise DataError(f"weights must be real numbers, not {cells.dtype}")
     return np.require(cells, np.float64, ["C", "A", "E"])
-
-
-def _finite(cells: Floats, labels: Sequence[Label]) -> Floats:
-    finite = np.isfinite(cells)
-    if finite.all():
-        return cells
-    np.fill_diagonal(finite, True)
-    if not finite.all():
-        x, y = divmod(int(finite.argmin()), len(cells))
-        raise DataError(
-            f"the weight of {listed([labels[x]])} before {listed([labels[y]])} is not a finite "
-            "number: use 0 where there is no evidence, and a large number for a rule"
-        )
-    return np.nan_to_num(cells, posinf=0, neginf=0)

@@ -2,9 +2,15 @@
 //!
 //! No arc leads back to an earlier block, so optimal orders of the blocks make an optimal order.
 
+use std::array::from_fn;
+
 use super::Weights;
 use crate::error::Result;
-use crate::job::{Job, pieces};
+use crate::job::Job;
+use crate::vector::{self, dispatched};
+
+/// The items that are handled together, one to a vector lane.
+pub const STRIP: usize = 32;
 
 /// Some items of a table, numbered from 0, with the best order known for them.
 ///
@@ -53,34 +59,64 @@ impl<'a> Block<'a> {
     ///
     /// No better order gives up a margin above the known loss, so those are cut short. This keeps
     /// a huge weight that stands for a rule from drowning the others in rounding.
-    #[inline]
     pub fn margin(&self, x: usize, y: usize) -> f64 {
-        let (x, y, most) = (self.items[x], self.items[y], 2.0 * self.loss);
-        (self.weights.row(x)[y] - self.weights.row(y)[x]).clamp(-most, most)
+        let (x, y) = (self.items[x], self.items[y]);
+        if x == y {
+            0.0
+        } else {
+            self.cut(self.weights.row(x)[y] - self.weights.row(y)[x])
+        }
+    }
+
+    /// The margins of each item from `from` on, over the strip of items that starts at `first`.
+    ///
+    /// A margin reads a row and a column, and a strip at a time keeps both in the cache.
+    #[inline(always)]
+    pub fn strip(&self, first: usize, from: usize) -> impl Iterator<Item = [f64; STRIP]> {
+        let others = &self.items[first..self.size().min(first + STRIP)];
+        let rows: Vec<_> = others.iter().map(|&y| (y, self.weights.row(y))).collect();
+        (from..self.size()).map(move |item| {
+            let (x, mut margins) = (self.items[item], [0.0; STRIP]);
+            let row = self.weights.row(x);
+            for (margin, &(y, other)) in margins.iter_mut().zip(&rows) {
+                *margin = row[y] - other[x];
+            }
+            if let Some(own) = margins.get_mut(item.wrapping_sub(first)) {
+                *own = 0.0;
+            }
+            margins.map(|margin| self.cut(margin))
+        })
+    }
+
+    #[inline(always)]
+    fn cut(&self, margin: f64) -> f64 {
+        vector::clamp(margin, -2.0 * self.loss, 2.0 * self.loss)
     }
 
     /// Keeps `order` if it is the best so far.
     pub fn offer(&mut self, order: Vec<u32>, job: &Job) -> Result<()> {
-        let (n, position) = (self.size(), positions(&order));
-        let lost = |x: usize, y: usize| {
-            let margin = self.margin(x, y);
-            if position[x] < position[y] {
-                -margin
-            } else {
-                margin
-            }
-            .max(0.0)
-        };
-        // A band of rows at a time, since a margin also reads down a column.
-        let bands = job.map(pieces(n, n / 32), |band| {
-            let column = |y: usize| (band.start..band.end.min(y)).map(move |x| lost(x, y));
-            Ok((band.start..n).flat_map(column).sum::<f64>())
-        })?;
+        let (position, firsts) = (positions(&order), (0..self.size()).step_by(STRIP));
+        let bands = job.map(firsts, |first| Ok(strip_loss(self, first, &position)))?;
         let loss = bands.iter().sum();
         if loss < self.loss {
             (self.order, self.loss) = (order, loss);
         }
         Ok(())
+    }
+}
+
+dispatched! {
+    /// The loss on the pairs whose lower-numbered item is in the strip that starts at `first`.
+    fn strip_loss(block: &Block, first: usize, position: &[u32]) -> f64 {
+        let places: [u32; STRIP] = from_fn(|lane| *position.get(first + lane).unwrap_or(&0));
+        let mut losses = [0.0; STRIP];
+        for (lower, (margins, &at)) in block.strip(first, first).zip(&position[first..]).enumerate() {
+            for lane in 0..STRIP {
+                let lost = if at < places[lane] { -margins[lane] } else { margins[lane] };
+                losses[lane] += if (lane < lower) & (lost > 0.0) { lost } else { 0.0 };
+            }
+        }
+        losses.iter().sum()
     }
 }
 

@@ -5,13 +5,11 @@
 
 use std::array::from_fn;
 
-use super::blocks::{Block, positions, unit};
+use super::blocks::{Block, STRIP, positions, unit};
 use super::clock::Clock;
 use crate::error::Result;
 use crate::job::Job;
 use crate::vector::dispatched;
-
-const STRIP: usize = 32;
 
 /// What one item gains by preceding each item of a strip.
 #[derive(Clone, Copy)]
@@ -38,23 +36,17 @@ impl Margins {
     pub fn new(block: &Block, job: &Job) -> Result<Self> {
         let size = block.size();
         let firsts = (0..size).step_by(STRIP);
-        let margins = |y: usize, first: usize| -> [f64; STRIP] {
-            from_fn(|lane| match first + lane {
-                x if x < size && x != y => block.margin(y, x),
-                _ => 0.0,
-            })
-        };
         let heaviest = job.map(firsts.clone(), |first| {
             let add =
                 |sums: [f64; STRIP], cells: [f64; STRIP]| from_fn(|x| sums[x] + cells[x].abs());
-            let sums = (0..size).map(|y| margins(y, first)).fold([0.0; STRIP], add);
+            let sums = block.strip(first, 0).fold([0.0; STRIP], add);
             Ok(sums.into_iter().fold(0.0, f64::max))
         })?;
         // Any sum of one item's margins must fit in 32 bits.
         let unit = unit(heaviest.into_iter().fold(0.0, f64::max), 30);
         let strips = job.map(firsts, |first| {
-            let lanes = |y| Lanes(margins(y, first).map(|margin| (margin / unit) as i32));
-            Ok((0..size).map(lanes).collect())
+            let lanes = |margins: [f64; STRIP]| Lanes(margins.map(|margin| (margin / unit) as i32));
+            Ok(block.strip(first, 0).map(lanes).collect())
         })?;
         Ok(Self { strips, size, unit })
     }

@@ -21,14 +21,18 @@ pub struct Weights<'a> {
 }
 
 impl<'a> Weights<'a> {
-    /// Checks that `cells` is `size` by `size` and finite.
+    /// Checks that `cells` is `size` by `size`, and finite off the diagonal.
     pub fn new(cells: &'a [f64], size: usize) -> Result<Self> {
         require(
             size.checked_mul(size) == Some(cells.len()),
             "weights must be square",
         )?;
-        let finite = cells.iter().fold(true, |all, cell| all & cell.is_finite());
-        require(finite, "weights must be finite")?;
+        let finite = |run: &[f64]| {
+            run[1..]
+                .iter()
+                .fold(true, |all, cell| all & cell.is_finite())
+        };
+        require(cells.chunks(size + 1).all(finite), "weights must be finite")?;
         Ok(Self { cells, size })
     }
 

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::clock::Clock;
 use crate::error::Result;
-use crate::vector::dispatched;
+use crate::vector::{clamp, dispatched};
 
 /// The most items in a relaxation, which holds about 30 bytes for each cell of their table.
 pub const MOST_ITEMS: usize = 2_000;
@@ -178,9 +178,9 @@ impl<'a> Relaxation<'a> {
     }
 }
 
-/// Keeps a step where no pull overflows, and no price grows so large that its rounding counts.
+/// Keeps a step in the range where no pull overflows.
 fn tame(step: f64) -> f64 {
-    if step > 1.0 { step.min(1e15) } else { 1.0 }
+    clamp(step, 1.0, 1e15)
 }
 
 fn distance(from: &[f64], to: &[f64]) -> f64 {
@@ -188,16 +188,9 @@ fn distance(from: &[f64], to: &[f64]) -> f64 {
     squares.sum::<f64>().sqrt()
 }
 
-/// `clamp`, less its care for NaN, which costs time.
-#[inline(always)]
-fn cut(value: f64, most: f64) -> f64 {
-    let value = if value > 0.0 { value } else { 0.0 };
-    if value < most { value } else { most }
-}
-
 #[inline(always)]
 fn share(pull: f64) -> f64 {
-    cut(pull, 1.0)
+    clamp(pull, 0.0, 1.0)
 }
 
 dispatched! {
@@ -206,7 +199,7 @@ dispatched! {
             let [ij, jk, ik] = triangle.pairs.map(|pair| pair as usize);
             let (a, b, c) = (pull[ij], pull[jk], pull[ik]);
             let raised = triangle.price + STRIDE * (share(a) + share(b) - share(c));
-            let price = raised - cut(raised, STRIDE);
+            let price = raised - clamp(raised, 0.0, STRIDE);
             let change = price - triangle.price;
             triangle.price = price;
             (pull[ij], pull[jk], pull[ik]) = (a - change, b - change, c + change);

@@ -1,5 +1,6 @@
 //! The three searches of a whole table, each with its value and a bound.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use super::blocks::{self, Block, positions};
@@ -7,7 +8,7 @@ use super::clock::Clock;
 use super::{Weights, greedy, relaxation, stages};
 use crate::error::{Result, at_most, require};
 use crate::job::{Job, pieces};
-use crate::vector;
+use crate::vector::{self, dispatched};
 
 /// An order is proven if the bound is within this share of the weights' absolute sum.
 const PROVEN: f64 = 1e-9;
@@ -138,13 +139,19 @@ fn total(
 ) -> Result<f64> {
     let n = weights.size();
     let bands = job.map(pieces(n, n / 128), |band| {
-        let mut sums = vec![0.0; n];
+        Ok(band_total(weights, band, &term))
+    })?;
+    Ok(vector::sum(&bands))
+}
+
+dispatched! {
+    fn band_total<T: Fn(usize, usize, f64) -> f64>(weights: Weights, band: Range<usize>, term: &T) -> f64 {
+        let mut sums = vec![0.0; weights.size()];
         for x in band {
             for (y, (sum, &cell)) in sums.iter_mut().zip(weights.row(x)).enumerate() {
                 *sum += term(x, y, cell);
             }
         }
-        Ok(vector::sum(&sums))
-    })?;
-    Ok(vector::sum(&bands))
+        vector::sum(&sums)
+    }
 }

@@ -1,0 +1,70 @@
+"""`best_order`, from a table of weights to an order."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benches import linear_ordering as lop
+from benches.speed.case import Case
+from precede import best_order
+
+# A table has ten times the cells at about three times the items.
+EXACT_ITEMS = {"tiny": 5, "usual": 16, "large": 50}
+LOCAL_ITEMS = {"tiny": 5, "usual": 100, "large": 320}
+GREEDY_ITEMS = {"tiny": 5, "usual": 1000, "large": 3200}
+
+
+def cases(size: str) -> Iterator[Case]:
+    for kind in ("noisy", "uniform"):
+        yield _exhaustive(EXACT_ITEMS[size], kind, labelled=False)
+    yield _exhaustive(EXACT_ITEMS[size], "noisy", labelled=True)
+    for kind in ("noisy", "uniform"):
+        orders = lop.ballots(LOCAL_ITEMS[size], kind)
+        yield Case(
+            f"local search, {LOCAL_ITEMS[size]} items, {kind} voters",
+            partial(_disagreements, orders),
+            "corankco BioConsert",
+            lop.bioconsert(orders),
+            lambda ours, peer: ours <= peer,
+        )
+    weights = np.random.default_rng(0).random((GREEDY_ITEMS[size],) * 2)
+    yield Case(
+        f"greedy search, {len(weights):,} items",
+        partial(best_order, weights, "greedy"),
+        "NumPy running sums",
+        partial(_greedy, weights),
+        lambda ours, peer: (
+            ours.order == peer[0] and np.allclose([ours.value, ours.bound], peer[1:])
+        ),
+    )
+
+
+def _exhaustive(items: int, kind: str, labelled: bool) -> Case:
+    weights = lop.wins(lop.ballots(items, kind))
+    labels = [f"item {x}" for x in range(items)]
+    table = pd.DataFrame(weights, labels, labels) if labelled else weights
+    name, peer = ("igraph", lop.igraph_arcs) if items < 20 else ("HiGHS cuts", lop.highs_cuts)
+    return Case(
+        f"exhaustive search, {items} {'labelled ' * labelled}items, {kind} voters",
+        partial(best_order, table),
+        name,
+        lambda: peer(np.asarray(table)),
+        lambda ours, peer: ours.optimal and ours.value == peer,
+    )
+
+
+def _disagreements(orders: np.ndarray) -> float:
+    weights = lop.wins(orders)
+    return weights.sum() - best_order(weights, "local").value
+
+
+def _greedy(weights: np.ndarray) -> tuple[list[int], float, float]:
+    sums, order, value = weights.sum(axis=1) - weights.diagonal(), [], 0.0
+    for _ in weights:
+        order.append(x := int(sums.argmax()))
+        value += sums[x]
+        sums -= weights[:, x]
+        sums[x] = -np.inf
+    return order, value, (np.maximum(weights, weights.T).sum() - weights.trace()) / 2
