@@ -50,9 +50,14 @@ impl<'a> Block<'a> {
         self.loss
     }
 
+    /// The most that another order could gain.
+    pub fn gap(&self) -> f64 {
+        (self.loss - self.floor).max(0.0)
+    }
+
     /// The order, as items of the whole table.
-    pub fn listing(&self) -> impl Iterator<Item = usize> {
-        self.order.iter().map(|&x| self.items[x as usize])
+    pub fn listing(&self) -> impl Iterator<Item = u32> {
+        self.order.iter().map(|&x| self.items[x as usize] as u32)
     }
 
     /// What `x` gains by preceding `y` rather than following it.
@@ -110,7 +115,8 @@ dispatched! {
     fn strip_loss(block: &Block, first: usize, position: &[u32]) -> f64 {
         let places: [u32; STRIP] = from_fn(|lane| *position.get(first + lane).unwrap_or(&0));
         let mut losses = [0.0; STRIP];
-        for (lower, (margins, &at)) in block.strip(first, first).zip(&position[first..]).enumerate() {
+        let rows = block.strip(first, first).zip(&position[first..]);
+        for (lower, (margins, &at)) in rows.enumerate() {
             for lane in 0..STRIP {
                 let lost = if at < places[lane] { -margins[lane] } else { margins[lane] };
                 losses[lane] += if (lane < lower) & (lost > 0.0) { lost } else { 0.0 };

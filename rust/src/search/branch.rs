@@ -35,7 +35,7 @@ pub fn prove(
         order: tree.start.clone(),
         gain: 0.0,
     };
-    let bound = (block.loss() - block.floor) / tree.unit;
+    let bound = block.gap() / tree.unit;
     let mut open = vec![Node {
         bound,
         ..Node::default()

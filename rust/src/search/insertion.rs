@@ -87,12 +87,10 @@ impl Margins {
                 let lane = movers.trailing_zeros() as usize;
                 movers &= movers - 1;
                 let from = position[first + lane] as usize;
-                let slot = position
-                    .get(prices.after[lane] as usize)
-                    .map_or(0, |&at| at as usize + 1);
-                shift(&mut order, &mut position, from, slot, |y| {
-                    strip[y as usize].0[lane]
-                });
+                let after = position.get(prices.after[lane] as usize);
+                let slot = after.map_or(0, |&at| at as usize + 1);
+                let margin = |y: u32| strip[y as usize].0[lane];
+                shift(&mut order, &mut position, from, slot, margin);
             }
         }
         Ok(Summit { order, value })
@@ -129,7 +127,7 @@ dispatched! {
                 best[lane] = best[lane].max(sum[lane]);
             }
         }
-        let movers = (0..STRIP).fold(0, |bits, lane| bits | u32::from(best[lane] > now[lane]) << lane);
+        let movers = (0..STRIP).map(|lane| u32::from(best[lane] > now[lane]) << lane).sum();
         Prices { movers, after, total: now.iter().map(|&sum| i64::from(sum)).sum() }
     }
 }

@@ -56,11 +56,8 @@ impl<'a> Plan<'a> {
         job: &Job,
     ) -> Result<Self> {
         let deadline = limit.and_then(|limit| Instant::now().checked_add(limit));
-        let absolute_sum = total(
-            weights,
-            job,
-            |x, y, cell| if x == y { 0.0 } else { cell.abs() },
-        )?;
+        let magnitude = |x, y, cell: f64| if x == y { 0.0 } else { cell.abs() };
+        let absolute_sum = total(weights, job, magnitude)?;
         require(
             absolute_sum < f64::MAX / 4.0,
             "the weights are too large to add up: divide them by a constant",
@@ -105,23 +102,11 @@ impl<'a> Plan<'a> {
             let deadline = self.deadline;
             stages::run(&mut self.blocks, exhaustive, seed, Clock { job, deadline })?;
         }
-        let order: Vec<u32> = self
-            .blocks
-            .iter()
-            .flat_map(Block::listing)
-            .map(|x| x as u32)
-            .collect();
+        let order: Vec<u32> = self.blocks.iter().flat_map(Block::listing).collect();
         let at = positions(&order);
-        let value = total(
-            self.weights,
-            job,
-            |x, y, cell| if at[x] < at[y] { cell } else { 0.0 },
-        )?;
-        let gap: f64 = self
-            .blocks
-            .iter()
-            .map(|block| (block.loss() - block.floor).max(0.0))
-            .sum();
+        let earned = |x: usize, y: usize, cell| if at[x] < at[y] { cell } else { 0.0 };
+        let value = total(self.weights, job, earned)?;
+        let gap: f64 = self.blocks.iter().map(Block::gap).sum();
         Ok(Outcome {
             order,
             value,
@@ -145,7 +130,10 @@ fn total(
 }
 
 dispatched! {
-    fn band_total<T: Fn(usize, usize, f64) -> f64>(weights: Weights, band: Range<usize>, term: &T) -> f64 {
+    fn band_total<T>(weights: Weights, band: Range<usize>, term: &T) -> f64
+    where
+        T: Fn(usize, usize, f64) -> f64,
+    {
         let mut sums = vec![0.0; weights.size()];
         for x in band {
             for (y, (sum, &cell)) in sums.iter_mut().zip(weights.row(x)).enumerate() {
