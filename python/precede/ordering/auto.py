@@ -138,7 +138,7 @@ def _splits(orders: Orders, seed: int) -> Iterator[tuple[Orders, Orders]]:
 
 
 def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
-    """Whether context makes the held-out orders at least e times as likely."""
+    """Whether context makes the held-out orders more likely."""
     gain = 0.0
     for train, test in splits:
         test = test.completed()
@@ -146,7 +146,7 @@ def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
         loss = losses.PlackettLuce(test.over(entries, len(entries)))
         for sign, context in ((1, False), (-1, True)):
             gain += sign * loss(PlackettLuce(context=context).fit(train).predict_scores(test)).loss
-    return gain > 1
+    return gain > 0
 
 
 def _candidates(orders: Orders, sample: Orders, seed: int) -> dict[str, Any]:

@@ -113,7 +113,7 @@ class Boosted(OrderMethod):
         columns = self.design_.side_by_side(units, start)[seen]
         self._booster = trees.booster(columns, self.learning_rate, self.leaves)
         # In units of information, so that LightGBM's penalties mean the same at any order length.
-        scores, scale = start.copy(), 1 / loss.dispersion(0)
+        scores, scale = start.copy(), 1 / loss.dispersion(loss(start))
 
         def slopes(grown: Floats, _: Any) -> tuple[Floats, Floats]:
             scores[seen] = start[seen] + grown

@@ -32,8 +32,11 @@ class Loss(ABC):
         """One pass over the data."""
 
     @abstractmethod
-    def dispersion(self, loss: float) -> float:
-        """The variance of the gradient over the curvature: 1 for a true likelihood."""
+    def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
+        """The variance of the gradient over the curvature: 1 for a true likelihood.
+
+        `freedom` is the number of parameters that were fitted to reach `here`.
+        """
 
     @abstractmethod
     def residuals(self, scores: Floats) -> Floats:
@@ -64,9 +67,10 @@ class Squares(Loss):
         gradient = self.weights * errors
         return Pass((float(gradient @ errors) + self._within) / 2, gradient, self.weights)
 
-    def dispersion(self, loss: float) -> float:
+    def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
         # One more entry, with an error of 1, keeps a perfect fit from claiming no noise at all.
-        return (2 * loss + 1) / (self.weights.sum() + 1)
+        free = max(0.0, float(self.weights.sum() - self.orders.weights.sum()) - freedom)
+        return (2 * here.loss + 1) / (free + 1)
 
     def residuals(self, scores: Floats) -> Floats:
         return scores[self.orders.item] - self.SCALE * earliness(self.orders, pad=1)
@@ -81,15 +85,19 @@ class BradleyTerry(Loss):
     def __init__(self, orders: Orders) -> None:
         super().__init__(orders)
         self._pairs = _core.Pairs(orders.flat, self.size, orders.unranked == "last")
+        # An order of n items counts n (n - 1) times, as it does in the curvature.
+        sizes = field_sizes(orders)
+        pairs = orders.weights * sizes * (sizes - 1)
+        self._entries = float(pairs.sum() ** 2 / (pairs @ (sizes - 1)))
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))
 
-    def dispersion(self, loss: float) -> float:
-        # The pairs of one order are not independent. With equal scores an item's wins among n
-        # items have the variance (n² - 1) / 12, where independent pairs would give (n - 1) / 4.
-        sizes = field_sizes(self.orders)
-        return float(np.average((sizes + 1) / 3, weights=self.orders.weights * sizes * (sizes - 1)))
+    def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
+        # The pairs of one order are not independent. Among r evenly matched rivals, an item's wins
+        # have the variance r (r + 2) / 12, where independent pairs would give r / 4. Rivals that
+        # are far ahead or behind count for less, as they do in the curvature.
+        return max(1.0, (4 * float(here.curvature.sum()) / self._entries + 2) / 3)
 
     def residuals(self, scores: Floats) -> Floats:
         return _core.residuals(self.orders.flat, scores, True)
@@ -107,7 +115,7 @@ class PlackettLuce(Loss):
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*_core.luce_pass(self.orders.flat, self.orders.unranked == "last", scores))
 
-    def dispersion(self, loss: float) -> float:
+    def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
         return 1.0
 
     def residuals(self, scores: Floats) -> Floats:

@@ -8,15 +8,15 @@ cross-validation this needs no folds, so it is steady on a handful of orders and
 
 import numpy as np
 
-from precede.arrays import Floats
+from precede.arrays import Floats, Positions, sums_by
 from precede.ordering.linear.descent import Descent
 from precede.ordering.linear.design import Design
 
-# The prior scale of each group, in log odds: attributes, curves, items, and the shifts of
-# attributes and of items with context.
-_SCALES = np.array([0.5, 0.15, 0.4, 0.1, 0.1])
+# The prior scale of each group, in log odds: attributes, curves, what items have beyond their
+# attributes, and the shifts of attributes and of items with context.
+_SCALES = np.array([1.5, 0.15, 0.15, 0.1, 0.1])
 _GROUP_OF = {"number": 0, "category": 0, "curve": 1, "label": 2}
-_FACTOR_FREEDOM = 3.0
+_FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
 _ROUNDS = 15
 
@@ -25,18 +25,17 @@ def tuned(descent: Descent) -> Floats:
     """A penalty for each cell of W. The descent ends near the minimum for them."""
     block, group = _blocks(descent.columns.design)
     shared, factor = _SCALES**2, np.ones(len(group))
+    freedom = np.zeros(len(group))
 
     def penalties() -> Floats:
         variances = np.minimum(shared[group] * factor, _LARGEST_VARIANCE)
-        return (descent.loss.dispersion(descent.here.loss) / variances)[block]
+        return (descent.loss.dispersion(descent.here, freedom.sum()) / variances)[block]
 
     for _ in range(_ROUNDS):
         current = penalties()
-        descent.run(
-            current, tolerance=1e-3 * descent.loss.dispersion(descent.here.loss), most_steps=3
-        )
+        descent.run(current, tolerance=1e-3 * descent.loss.dispersion(descent.here), most_steps=3)
         determined = (1 - current * descent.curvature.variances()).clip(0)
-        freedom = np.bincount(block.ravel(), determined.ravel())
+        freedom = sums_by(block.ravel(), determined.ravel())
         squares = np.bincount(block.ravel(), descent.coefficients.ravel() ** 2)
 
         before = shared[group] * factor
@@ -49,11 +48,11 @@ def tuned(descent: Descent) -> Floats:
     return penalties()
 
 
-def _blocks(design: Design) -> tuple[np.ndarray, np.ndarray]:
+def _blocks(design: Design) -> tuple[Positions, Positions]:
     """Each cell's block, and each block's group."""
     width = 1 + len(design.context.terms)
     block = design.items.term[:, None] * width + np.append(0, design.context.term + 1)
     main = np.array([_GROUP_OF[term.kind] for term in design.items.terms])
     group = np.repeat(np.where(main == _GROUP_OF["label"], 4, 3)[:, None], width, axis=1)
-    group[:, 0] = main
+    group[:, 0] = main if len(main) > 1 else 0  # with no attributes, the items take their place
     return block, group.ravel()

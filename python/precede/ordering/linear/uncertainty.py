@@ -59,7 +59,7 @@ def uncertainty(
     columns, loss = Columns(design, units), loss_type(units.orders)
     scores = columns.scores(coefficients)
     here = loss(scores)
-    dispersion = loss.dispersion(here.loss)
+    dispersion = loss.dispersion(here)
     curvature = Curvature(Blocks(columns), here.curvature, penalties)
     variances = dispersion * curvature.variances().ravel()
     if not affordable:
