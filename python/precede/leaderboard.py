@@ -10,7 +10,6 @@ from precede.arguments import check_count, check_level
 from precede.arrays import Flags, Floats, Positions
 from precede.data.diagnosis import diagnose
 from precede.data.orders import Orders
-from precede.data.tables import check_columns
 from precede.errors import DataError, DataWarning, quietly, warn
 from precede.estimator.method import Method
 from precede.estimator.orders import checked, informative
@@ -58,8 +57,8 @@ def leaderboard(
     b        2            3
     c        2            3
     """
-    model, context = unfitted(method, "orders"), checked(orders).context
-    check_columns(context, [name for name in (cluster, by) if name is not None], "the context")
+    model, named = unfitted(method, "orders"), [name for name in {cluster, by} if name is not None]
+    context = checked(orders).with_context(named).context
     level, seed = check_level(level), check_count("seed", seed, least=0)
     if resamples is not None:
         check_count("resamples", resamples, least=10)

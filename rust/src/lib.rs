@@ -13,6 +13,7 @@ pub mod logistic;
 pub mod orders;
 pub mod pairs;
 pub mod preference;
+pub mod preflib;
 pub mod ranking;
 pub mod search;
 pub mod sparse;

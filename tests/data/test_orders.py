@@ -179,7 +179,7 @@ def test_holding_out_items_keeps_the_ties_of_the_rest():
         (lambda: Orders.from_long(RACES, "heat", "car", "grid"), "no column 'heat'"),
         (
             lambda: Orders.from_pairs({"left": ["x"], "right": ["y"], "winner": ["z"]}),
-            "'z' in row 0",
+            "row 0 has the winner 'z'",
         ),
         (lambda: Orders.from_pairs({"left": ["x"], "right": ["x"], "winner": ["x"]}), "'x' twice"),
         (

@@ -13,7 +13,7 @@ from precede.errors import DataError, listed
 
 def named_columns(frame: pd.DataFrame, context: Any, weights: Any) -> list[Any]:
     """The columns that `context` and `weights` name, where they are names and not data."""
-    names = column_names(context) if _is_names(context) else []
+    names = column_names(context) if is_names(context) else []
     names += [weights] if isinstance(weights, str) and weights not in names else []
     check_columns(frame, names, "the table")
     return names
@@ -23,7 +23,7 @@ def resolve(frame: pd.DataFrame, context: Any, weights: Any) -> dict[str, Any]:
     """`context` and `weights` as data, taken from `frame` where they are names."""
     named_columns(frame, context, weights)
     return {
-        "context": frame[column_names(context)] if _is_names(context) else context,
+        "context": frame[column_names(context)] if is_names(context) else context,
         "weights": frame[weights] if isinstance(weights, str) else weights,
     }
 
@@ -56,7 +56,8 @@ def checked_weights(weights: Any, count: int) -> Floats:
     return numbers
 
 
-def _is_names(context: Any) -> bool:
+def is_names(context: Any) -> bool:
+    """Whether `context` names columns, rather than being a table."""
     if isinstance(context, list | tuple | pd.Index):
         return all(isinstance(name, str | int) for name in context)
     return isinstance(context, str | int)

@@ -101,7 +101,7 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
     if len(words) and 2 * counts[words.index].sum() < counts.sum():
         raise DataError(
             f"column {column.name!r} is mostly numbers, but also holds {listed(words)}: replace "
-            f"those with numbers or blanks, or name {column.name!r} as categorical"
+            f"those with numbers or blanks, or name {column.name!r} with `categorical`"
         )
     if not len(words) and any(not isinstance(value, str) for value in categories.categories):
         return _numbers(column) if np.isfinite(numbers).all() else categories

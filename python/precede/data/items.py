@@ -41,7 +41,7 @@ class Items:
         cls, frame: pd.DataFrame, ordered: pd.Index, label: Any, categorical: Collection[object]
     ) -> tuple[Self, Positions]:
         """The items of an item table, and the position among them of each `ordered` label."""
-        column = _label_column(frame, ordered) if label is None else label
+        column = label_column(frame, ordered) if label is None else label
         if column is not None and column != frame.index.name:
             check_columns(frame, [column], "the item table")
             frame = frame.set_index(column)
@@ -110,7 +110,7 @@ def _counts_rows(index: pd.Index) -> bool:
     return np.array_equal(np.sort(index), np.arange(len(index)))
 
 
-def _label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
+def label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
     """The column that holds the labels, or None if the index does."""
     in_index = ordered.isin(frame.index).all()
     if in_index and not _counts_rows(frame.index):
@@ -118,7 +118,9 @@ def _label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
     holding = [name for name, column in frame.items() if ordered.isin(column).all()]
     distinct = [name for name in holding if frame[name].is_unique]
     if len(distinct) > 1:
-        raise DataError(f"columns {listed(distinct)} all hold the items' labels: pick one as label")
+        raise DataError(
+            f"columns {listed(distinct)} all hold the items' labels: pick one with `label`"
+        )
     if distinct or in_index:
         return distinct[0] if distinct else None
 

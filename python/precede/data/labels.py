@@ -37,7 +37,12 @@ def as_labels(values: Any, what: str) -> pd.Index:
 def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
     """The distinct labels in an array or column, sorted, and each value's position among them."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        values = np.asarray(values)
+        column = pd.Categorical(values)
+        if not column.isna().any():
+            codes, used = encode(column.codes, what)
+            position, labels = encode(column.categories[used], what)
+            return position[codes], labels
+        values = np.asarray(column)
     if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
         codes, distinct = _core.number_labels(np.require(values, np.int64, ["C", "A"]))
         if distinct is not None and values.dtype != bool:

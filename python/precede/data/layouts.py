@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from precede.arguments import check_choice
-from precede.arrays import Flags, Floats, Positions
+from precede.arrays import Codes, Flags, Floats, Positions
 from precede.data.attributes import parse_numbers
 from precede.data.entries import Entries
 from precede.data.labels import as_labels, encode, sorted_order
@@ -28,7 +28,7 @@ def from_ranks(frame: pd.DataFrame) -> Entries:
         if len(words):
             raise DataError(
                 f"column {name!r} holds {words.iloc[0]!r} in row {_row(frame, words.index[0])}, "
-                "which is not a rank: name the column as context if it is not an item"
+                "which is not a rank: name it with `context` if it is not an item"
             )
     ranked = ~np.isnan(ranks)
     item = np.nonzero(ranked)[1].astype(np.int32)
@@ -84,9 +84,11 @@ def from_long(
     return Entries.from_keys(lengths, codes[rows], keys[rows], labels, columns).checked(name)
 
 
-def sort_keys(column: pd.Series, sign: int, non_numeric: NonNumeric) -> Floats:
+def sort_keys(
+    column: pd.Series, parsed: tuple[Floats, pd.Series], sign: int, non_numeric: NonNumeric
+) -> Floats:
     """Ranks, or negated scores, with words such as DNF made last (infinite) or dropped (NaN)."""
-    numbers, words = parse_numbers(column)
+    numbers, words = parsed
     keys = sign * numbers
     by_word = non_numeric if isinstance(non_numeric, Mapping) else {}
     otherwise = "error" if isinstance(non_numeric, Mapping) else non_numeric
@@ -99,7 +101,7 @@ def sort_keys(column: pd.Series, sign: int, non_numeric: NonNumeric) -> Floats:
     if len(refused := words[rules == "error"]):
         raise DataError(
             f"column {column.name!r} holds {listed(refused.unique())}, first in row "
-            f"{_row(column, refused.index[0])}: set non_numeric to 'drop' or 'last', "
+            f"{_row(column, refused.index[0])}: set `non_numeric` to drop or last, "
             "for all words or for each"
         )
     keys[words.index] = np.where(rules == "last", np.inf, np.nan)
@@ -111,38 +113,46 @@ def from_pairs(left: pd.Series, right: pd.Series, winner: pd.Series) -> Entries:
     for side in (left, right):
         if (blank := side.isna()).any():
             raise DataError(f"row {_row(side, blank.argmax())} has no {side.name!r}, so no item")
-    codes, labels = encode(pd.concat([left, right]), "item")
-    sides = codes.reshape(2, -1).T
-
-    said, words = pd.factorize(winner, use_na_sentinel=False)
-    named = labels.get_indexer(words)[said]
-    spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
-    by_item = sides == named[:, None]
-    by_side = np.column_stack(
-        [
-            spoken.isin([str(left.name).casefold(), "left", "a", "model_a"]).to_numpy()[said],
-            spoken.isin([str(right.name).casefold(), "right", "b", "model_b"]).to_numpy()[said],
-        ]
-    )
-    tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
-    won = _reading(by_item, by_side, tie, winner)
+    sides, labels, won, faults = outcomes(left, right, winner)
+    if faults:
+        raise DataError(f"row {_row(winner, min(faults))} {faults[min(faults)]}")
     keys = -won.ravel().astype(float)
     entries = Entries.from_keys(np.full(len(sides), 2), sides.ravel(), keys, labels)
     return entries.checked(lambda position: f"row {_row(left, position)}")
 
 
-def _reading(by_item: Flags, by_side: Flags, tie: Flags, winner: pd.Series) -> Flags:
-    """Which side won each pair, by the one reading that fits every row."""
+def outcomes(
+    left: pd.Series, right: pd.Series, winner: pd.Series
+) -> tuple[Codes, pd.Index, Flags, dict[int, str]]:
+    """Each pair's items, their labels, which side won, and what is wrong with unclear winners."""
+    (on_left, lefts), (on_right, rights) = encode(left, "item"), encode(right, "item")
+    both, labels = encode(lefts.append(rights), "item")
+    sides = np.column_stack([both[on_left], both[len(lefts) + on_right]])
+
+    said, words = pd.factorize(winner, use_na_sentinel=False)
+    spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
+    by_item = sides == labels.get_indexer(np.asarray(words))[said, None]
+    by_side = np.column_stack(
+        [
+            spoken.isin([str(left.name).casefold(), "left", "a", "model_a"]),
+            spoken.isin([str(right.name).casefold(), "right", "b", "model_b"]),
+        ]
+    )[said]
+    tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
+
+    # Items may be called like sides, so one reading must serve every row if any does.
     fitting = [won for won in (by_item, by_side) if (won.any(axis=1) | tie).all()]
     won = fitting[0] if len(fitting) == 1 else by_item | by_side
-    if (unclear := (by_item != by_side).any(axis=1) & won.all(axis=1) & ~by_item.all(axis=1)).any():
-        fault = "could name a side or the item on the other side: rename those items"
-    elif (unclear := ~won.any(axis=1) & ~tie).any():
-        fault = "names neither item, nor a side (left, right), nor a tie"
-    else:
-        return won
-    row = unclear.argmax()
-    raise DataError(f"the winner {listed([winner.iloc[row]])} in row {_row(winner, row)} {fault}")
+    unclear = {
+        "could name a side or the other side's item": won.all(axis=1) & ~by_item.all(axis=1),
+        "names neither item, nor a side (left, right), nor a tie": ~won.any(axis=1) & ~tie,
+    }
+    faults = {
+        at: f"has the winner {listed([words[said[at]]])}, which {fault}"
+        for fault, rows in unclear.items()
+        for at in np.flatnonzero(rows).tolist()
+    }
+    return sides, labels, won, faults
 
 
 def _row(table: pd.DataFrame | pd.Series, position: Any) -> str:

@@ -14,7 +14,7 @@ from precede import _core
 from precede.arguments import check_choice
 from precede.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges, read_only, sums_by
 from precede.data import about, layouts
-from precede.data.attributes import typed
+from precede.data.attributes import parse_numbers, typed
 from precede.data.entries import Entries, Flat, Order, arrange, from_lists
 from precede.data.items import Items
 from precede.data.tables import Columns, Table, as_frame, check_columns, column_names
@@ -55,6 +55,10 @@ class Orders:
     (array([0, 3, 6]), array([1. , 2. , 3. , 1. , 2.5, 2.5]))
     """
 
+    source = ""
+    """For orders from a file: what the reader took it for, and which rows it used."""
+    _spare: pd.DataFrame | None = None
+
     def __init__(
         self,
         orders: Iterable[Order] | Entries,
@@ -84,7 +88,7 @@ class Orders:
         if self._top_k and self.varying:
             raise DataError(
                 f"{listed(self.varying)} vary by order, so items that are left out "
-                "have no attributes: give them rows with a blank rank and use non_numeric='last'"
+                "have no attributes: give them rows with a blank rank and set `non_numeric` to last"
             )
         if codes:
             columns = self.attributes.columns.append(self.context.columns)
@@ -154,7 +158,8 @@ class Orders:
             key = (f"{key}={listed([frame[key].iloc[first[position]]])}" for key in keys)
             return f"the order with {', '.join(key)}"
 
-        places = layouts.sort_keys(frame[value], 1 if score is None else -1, non_numeric)
+        sign = 1 if score is None else -1
+        places = layouts.sort_keys(frame[value], parse_numbers(frame[value]), sign, non_numeric)
         entries = layouts.from_long(frame, group, frame[item], places, described, name)
         heads = layouts.per_order(frame, about.named_columns(frame, context, weights), group, first)
         if options.get("items") is None:
@@ -278,14 +283,18 @@ class Orders:
         lengths = self.lengths[chosen]
         entries = ranges(self._offsets[chosen], lengths)
         items, row = self._items.pruned(self._row[entries])
-        context = self._context
+        context, spare = (
+            None if table is None else table.take(chosen).reset_index(drop=True)
+            for table in (self._context, self._spare)
+        )
         return self._with(
             offsets=offsets_of(lengths),
             row=row,
             tied=self._tied[entries],
             weights=self._weights[chosen],
             items=items,
-            context=None if context is None else context.take(chosen).reset_index(drop=True),
+            context=context,
+            spare=spare,
         )
 
     def __repr__(self) -> str:
@@ -313,12 +322,22 @@ class Orders:
         return self._with(weights=about.checked_weights(weights, len(self)))
 
     def with_context(self, columns: list[str]) -> Self:
-        """The same orders with only some columns of their context."""
-        return self._with(context=self.context[columns] if columns else None)
+        """The same orders with just these columns as context.
+
+        They may also be columns that a file held, and that its layout did not use.
+        """
+        if not columns:
+            return self.without_context()
+        known = self.context
+        if self._spare is not None and (wanted := [c for c in columns if c not in known.columns]):
+            check_columns(known.join(self._spare.iloc[:0]), wanted, "the context")
+            known = known.join(typed(self._spare[wanted], categorical=wanted))
+        check_columns(known, columns, "the context")
+        return self._with(context=known[columns], spare=None)
 
     def without_context(self) -> Self:
         """The same orders with no context."""
-        return self._with(context=None)
+        return self._with(context=None, spare=None)
 
     def without_attributes(self) -> Self:
         """The same orders with nothing known of the items but their labels."""
@@ -343,13 +362,13 @@ class Orders:
 
     def over(self, row: Codes, size: int) -> Self:
         """The same orders of other, bare items from 0 up to `size`: one for each entry."""
-        return self._with(row=row, items=Items(pd.RangeIndex(size)), context=None)
+        return self._with(row=row, items=Items(pd.RangeIndex(size)), context=None, spare=None)
 
     def all_items(self) -> Self:
         """One order in which every row of `attributes` is tied, with no context."""
         row = np.arange(self._items.size, dtype=np.int32)
         one = {"offsets": np.array([0, len(row)]), "row": row, "tied": row > 0}
-        return self._with(**one, weights=np.ones(1), context=None, top_k=False)
+        return self._with(**one, weights=np.ones(1), context=None, spare=None, top_k=False)
 
     def completed(self) -> Self:
         """The same orders with the last tie that `unranked="last"` implies written out."""

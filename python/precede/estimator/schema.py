@@ -157,7 +157,7 @@ class OrderSchema:
             and column.is_unique
         ]
         if len(spare) > 1:
-            raise DataError(f"any of {listed(spare)} could hold the labels: pick one as label")
+            raise DataError(f"any of {listed(spare)} could hold the labels: pick one with `label`")
         return spare[0] if spare else None
 
 

@@ -10,7 +10,6 @@ import pandas as pd
 from precede.arguments import check_count
 from precede.arrays import Flags, Floats
 from precede.data.orders import Orders
-from precede.data.tables import check_columns
 from precede.errors import DataError, ParameterError
 from precede.estimator.orders import OrderMethod, agreement, informative
 from precede.evaluation.splits import Split, splits
@@ -45,8 +44,7 @@ class HeldOutOrders(_OfOrders):
         if isinstance(cv, str) and cv != "loo" and groups is None:
             cv, groups = "loo", cv
         if isinstance(groups, str):
-            check_columns(orders.context, [groups], "the context")
-            groups = orders.context[groups]
+            groups = orders.with_context([groups]).context[groups]
         self._one_at_a_time = isinstance(cv, str) and groups is None
         if isinstance(cv, int | np.integer) and groups is None:
             self.folds = self._dealt(check_count("cv", cv, least=2), seed)

@@ -2,17 +2,19 @@
 
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
-use crate::arrange;
 use crate::correlation::{self, Measure};
 use crate::error::{Result, at_most, require};
 use crate::orders::{MOST_ENTRIES, Orders, Spans};
+use crate::{arrange, preflib};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;
     module.add_function(wrap_pyfunction!(first_repeat, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(ranks, module)?)?;
     module.add_function(wrap_pyfunction!(sort_within, module)?)?;
     module.add_function(wrap_pyfunction!(correlate_rows, module)?)?;
@@ -62,6 +64,20 @@ fn number_labels<'py>(
         Ok(())
     })?;
     Ok((codes, distinct.map(|labels| labels.into_pyarray(py))))
+}
+
+#[pyfunction]
+fn parse_preflib<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyTuple>> {
+    let lines = run(py, text.len() / 4, |job| preflib::parse(text, job))?;
+    let [counts, places] = [lines.counts, lines.places].map(|part| part.into_pyarray(py));
+    let whole = [
+        lines.lengths,
+        lines.numbers,
+        lines.alternatives,
+        lines.malformed,
+    ];
+    let [lengths, numbers, alternatives, malformed] = whole.map(|part| part.into_pyarray(py));
+    (counts, lengths, numbers, alternatives, places, malformed).into_pyobject(py)
 }
 
 #[pyfunction]

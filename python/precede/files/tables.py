@@ -1,0 +1,151 @@
+"""`read_table`: a matrix of scores, or a table of attributes."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede.arguments import check_choice
+from precede.atomic import PathLike
+from precede.data.tables import Columns, column_names
+from precede.errors import LimitError, ReadError, listed
+from precede.files.headers import Grid, Header
+from precede.files.numbers import GAPS, is_numeric, typed_columns
+from precede.files.sheets import MOST_CELLS, Sheet, clean, open_sheet
+
+
+def read_table(
+    path: PathLike | Sheet,
+    *,
+    row: str | None = None,
+    column: str | None = None,
+    value: str | None = None,
+    categorical: Columns = (),
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+) -> pd.DataFrame:
+    """Read a table whose first column holds the row labels, whatever they look like.
+
+    Columns that are mostly numbers become numbers: a blank, NA, n/a or - is a gap, and a % sign is
+    dropped. The result's `attrs["source"]` says what the file was taken for.
+
+    Args:
+        path: Text, a workbook or Parquet; or "-" for standard input.
+        row, column, value: The columns of a long table. They can be left out if it has only
+            those three, in that order.
+        categorical: Columns to keep as text.
+        decimal: "." or ",", where the cells leave that open.
+        sheet, encoding, delimiter: Where the file leaves them open.
+    """
+    check_choice("decimal", decimal or ".", (".", ","))
+    source = path if isinstance(path, Sheet) else open_sheet(path, sheet, encoding, delimiter)
+    grid, codes = Grid(source, Header.of(source)), column_names(categorical)
+    plain = not (row or column or value or codes) and (decimal or ".") == "."
+    table, layout = _all_numbers(grid) if plain else None, "a wide table"
+    if table is None and (long := _long_columns(grid, [row, column, value])):
+        table, layout = _pivoted(grid, long, decimal), "a long table"
+    if table is None:
+        table = as_table(grid, next(iter(grid.headings)), codes, decimal)
+    gaps = table.isna().to_numpy().sum()
+    table.attrs["source"] = (
+        f"Read {source.name} ({source.form}) as {layout} of {len(table):,} rows and "
+        f"{table.shape[1]:,} columns, with {gaps:,} gaps."
+    )
+    return table
+
+
+def as_table(
+    grid: Grid, labels: int, as_text: Collection[Any], decimal: str | None
+) -> pd.DataFrame:
+    """A grid's columns, typed, and indexed by one of them."""
+    grid.check_width()
+    others = [at for at in grid.headings if at != labels]
+    table = grid.cells[others].set_axis(names_of(grid, others), axis=1)
+    table = typed_columns(table, as_text, decimal, grid.sheet.delimiter)
+    for name in table.select_dtypes("category"):
+        blank = (
+            name not in as_text
+            and {text.casefold() for text in table[name].array.categories} <= GAPS
+        )
+        table[name] = np.nan if blank else table[name].astype(str)
+    return table.set_axis(_labels(grid[labels]))
+
+
+def _all_numbers(grid: Grid) -> pd.DataFrame | None:
+    """A wide table of plain numbers, which pandas parses without making a string of each."""
+    names = [heading.name for heading in grid.header.headings]
+    if len(names) <= 3 or not all(names[1:]) or grid.sheet.delimiter == ";":
+        return None
+    gaps = dict.fromkeys(range(1, len(names)), (*GAPS, *map(str.upper, GAPS), "NaN"))
+    table = grid.sheet.parse(grid.header.end, dtype={0: str}, keep_default_na=False, na_values=gaps)
+    labels, values = table[0].map(clean, na_action="ignore"), table.iloc[:, 1 : len(names)]
+    if table.shape[1] > len(names) or any(kind.kind not in "if" for kind in values.dtypes):
+        return None
+    labels = labels.where(labels != "").rename(names[0])
+    filled = labels.notna() | values.notna().any(axis=1)
+    _check_distinct(names[1:])
+    return pd.DataFrame(
+        values.to_numpy(float)[filled], _labels(labels[filled]), names[1:], copy=False
+    )
+
+
+def _long_columns(grid: Grid, named: list[str | None]) -> list[int] | None:
+    if any(named):
+        if not all(named):
+            raise ReadError("for a long table, name all of row, column and value")
+        return [grid.find(name) for name in named if name]
+    columns = list(grid.headings)
+    is_long = len(columns) == 3 and not grid[columns[0]].is_unique and is_numeric(grid[columns[2]])
+    return (
+        columns
+        if is_long and not (is_numeric(grid[columns[1]]) and grid[columns[1]].is_unique)
+        else None
+    )
+
+
+def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFrame:
+    grid.check_width()
+    (row, rows), (column, names) = (pd.factorize(_filled(grid[at])) for at in columns[:2])
+    if (twice := pd.Index(row * len(names) + column).duplicated()).any():
+        at = twice.argmax()
+        cell = listed([rows[row[at]], names[column[at]]])
+        raise ReadError(f"row {grid.cells.index[at]} gives a second value for {cell}")
+    if len(rows) * len(names) > MOST_CELLS:
+        raise LimitError(
+            f"{len(rows):,} by {len(names):,} is past the limit of {MOST_CELLS:,} cells"
+        )
+    values = typed_columns(grid[columns[2]].to_frame(), (), decimal, grid.sheet.delimiter).iloc[
+        :, 0
+    ]
+    table = np.full((len(rows), len(names)), np.nan, float if values.dtype == float else object)
+    table[row, column] = values
+    return pd.DataFrame(
+        table, pd.Index(rows.astype(str), name=grid.headings[columns[0]].name), names.astype(str)
+    )
+
+
+def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
+    """The headings of some columns, which must differ."""
+    names = [grid.headings[at].name for at in columns]
+    _check_distinct(names)
+    return names
+
+
+def _check_distinct(names: list[str]) -> None:
+    if (twice := pd.Index(names).duplicated()).any():
+        raise ReadError(f"more than one column is headed {listed(pd.Index(names)[twice].unique())}")
+
+
+def _filled(column: pd.Series) -> pd.Series:
+    if column.hasnans:
+        raise ReadError(f"row {column.isna().idxmax()} has no label in column {column.name!r}")
+    return column
+
+
+def _labels(column: pd.Series) -> pd.Index:
+    if (twice := _filled(column).duplicated()).any():
+        raise ReadError(f"row {twice.idxmax()} repeats the label {column[twice.idxmax()]!r}")
+    return pd.Index(column.astype(str)).rename(column.name or None)
