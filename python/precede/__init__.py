@@ -9,8 +9,10 @@ from precede.errors import PrecedeError, PrecedeWarning
 from precede.estimator.matrix import MatrixMethod
 from precede.estimator.orders import OrderMethod
 from precede.evaluation import Comparison, Selection, compare, select_attributes
+from precede.files import read_orders, read_table, write_orders
 from precede.leaderboard import leaderboard
 from precede.registry import create, get, load, methods, register
+from precede.report import plots, write_report
 from precede.search import BestOrder, best_order
 from precede.twoway import complete, suggest
 
@@ -36,6 +38,9 @@ __all__ = [
     "load",
     "methods",
     "ordering",
+    "plots",
+    "read_orders",
+    "read_table",
     "register",
     "rho",
     "rho_test",
@@ -44,4 +49,6 @@ __all__ = [
     "suggest",
     "tau",
     "testing",
+    "write_orders",
+    "write_report",
 ]

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 _T = TypeVar("_T")
@@ -14,10 +15,26 @@ def track(steps: Iterable[_T], total: int, description: str) -> Iterator[_T]:
     steps, start = iter(steps), time.monotonic()
     for done, step in enumerate(steps, 1):
         yield step
-        if time.monotonic() - start > _PATIENCE and sys.stderr and sys.stderr.isatty():
+        if time.monotonic() - start > _PATIENCE and _on_terminal():
             from rich import console, progress
 
             screen = console.Console(stderr=True)
             yield from progress.track(
                 steps, description, total, completed=done, console=screen, transient=True
             )
+
+
+@contextmanager
+def working(description: str) -> Iterator[None]:
+    """Show a spinner during work that has no steps to count."""
+    if not _on_terminal():
+        yield
+        return
+    from rich import console
+
+    with console.Console(stderr=True).status(description):
+        yield
+
+
+def _on_terminal() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty())

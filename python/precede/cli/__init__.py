@@ -1,0 +1,69 @@
+"""The command line. Results go to standard output, and notes and errors to standard error."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from precede import __version__
+from precede.cli import demo, general, matrices, orders
+from precede.cli.output import note
+from precede.errors import PrecedeError
+
+_HELP = """Learn how to order things, from example orders or from a table of scores.
+
+```
+precede demo
+precede rank survey.csv
+precede fit survey.csv --items dishes.csv -o taste.model
+precede sort taste.model new-dishes.csv
+precede complete scores.csv
+precede report survey.csv -o report.html
+```
+"""
+_COMMANDS = {
+    "Example orders": (orders.rank, orders.fit, orders.sort, orders.explain, orders.convert),
+    "Tables of scores": (matrices.complete, matrices.suggest),
+    "Either": (general.compare, general.report, general.methods, demo.demo),
+}
+
+
+def application() -> App:
+    """The commands."""
+    app = App("precede", help=_HELP, version=__version__, default_parameter=Parameter(negative=()))
+    for title, commands in _COMMANDS.items():
+        group = Group.create_ordered(title)
+        for position, command in enumerate(commands):
+            app.command(command, group=group, sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return 0 if it worked, 1 for bad input or 2 for a wrong call."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            application()(
+                arguments, exit_on_error=False, print_error=False, result_action="return_value"
+            )
+        sys.stdout.flush()
+    except CycloptsError as error:
+        return _fail(f"{error} See --help.", 2)
+    except BrokenPipeError:
+        # The reader has had enough. Python's last flush must not complain of it.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (PrecedeError, OSError, UnicodeError) as error:
+        return _fail(str(error), 1)
+    except MemoryError:
+        return _fail("out of memory", 1)
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    return 0
+
+
+def _fail(cause: str, status: int) -> int:
+    note(f"precede: {' '.join(cause.split())}")
+    return status

@@ -1,0 +1,93 @@
+"""A tour on made-up data."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from precede import registry
+from precede.atomic import replacing
+from precede.cli.output import aligned, note
+from precede.correlation import spearman
+from precede.datasets import food_survey, machine_scores
+from precede.errors import ParameterError
+from precede.files.writing import as_csv
+from precede.twoway import suggest
+
+_NEW_DISHES = slice(2, None, 5)
+
+
+def demo(*, write: Path | None = None) -> None:
+    """Learn from made-up samples, and show how well that went.
+
+    ```
+    precede demo
+    precede demo --write samples
+    ```
+
+    Args:
+        write: Put the samples in this folder as CSV files, to try the other commands on.
+    """
+    if write:
+        _write_samples(write)
+    else:
+        _orders()
+        _matrix()
+
+
+def _orders() -> None:
+    survey = food_survey()
+    new = np.zeros(len(survey.labels), bool)
+    new[_NEW_DISHES] = True
+    train, test = survey[:200].with_items(~new), survey[200:]
+    models = {name: registry.create(name).fit(train) for name in ("SC", "PC", "R", "auto")}
+    print("A made-up food survey: 300 people each rank 6 of 30 dishes.")
+    print(
+        f"Learning from 200 of them, with {new.sum()} dishes hidden. Those, as auto sorts them:\n"
+    )
+    print(
+        aligned(
+            survey.attributes.loc[models["auto"].sort(survey.labels[new])].reset_index(names="dish")
+        )
+    )
+    scores = {"method": list(models), "held-out rho": [m.score(test) for m in models.values()]}
+    print("On the other 100 people, where 1 is perfect and 0 is chance:\n")
+    print(aligned(pd.DataFrame(scores)))
+
+
+def _matrix() -> None:
+    train, truth = machine_scores()[:-1], machine_scores(gaps=0).iloc[-1]
+    known = truth[suggest(train, k=3)]
+    model = registry.create("blend").fit(train)
+    lower, upper = (bound.iloc[0] for bound in model.predict_interval(known))
+    columns = {
+        "predicted": model.predict(known).iloc[0],
+        "lower": lower,
+        "upper": upper,
+        "true": truth,
+    }
+    table = pd.DataFrame(columns).drop(known.index).sort_values("predicted", ascending=False)
+    print(
+        f"Made-up speeds of {len(train)} programs on {len(truth)} machines. Another, {truth.name},"
+    )
+    print(f"is run on {', '.join(known.index)}. The other machines, with 90% intervals:\n")
+    print(aligned(table.reset_index(names="machine")))
+    print(f"Held-out rho: {spearman(table['predicted'], table['true']):.3f}")
+
+
+def _write_samples(folder: Path) -> None:
+    survey = food_survey()
+    choices = [f"choice {place}" for place in range(1, 7)]
+    answers = pd.concat([survey.context, pd.DataFrame(survey.to_lists(), columns=choices)], axis=1)
+    tables = {
+        "survey.csv": answers.set_axis(pd.RangeIndex(1, len(answers) + 1, name="respondent")),
+        "dishes.csv": survey.attributes.rename_axis("dish"),
+        "speeds.csv": machine_scores().rename_axis("program"),
+    }
+    if taken := [name for name in tables if (folder / name).exists()]:
+        raise ParameterError(f"{folder / taken[0]} is already there: name another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        with replacing(folder / name) as file:
+            file.write(as_csv(table).encode())
+    note(f"Wrote made-up data to {', '.join(str(folder / name) for name in tables)}.")

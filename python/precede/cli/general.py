@@ -1,0 +1,135 @@
+"""The commands that take either kind of data."""
+
+import inspect
+from typing import Annotated, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+
+from precede import evaluation, registry
+from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, read_either
+from precede.cli.output import Destination, Output, check_destination, note
+from precede.data.orders import Orders
+from precede.progress import working
+from precede.report import write_report
+
+_USUAL = {"orders": ["auto", "BT", "PC", "R"], "matrix": ["blend", "row", "transposed"]}
+
+
+def compare(
+    file: File,
+    /,
+    *,
+    methods: Annotated[Names, Parameter(name=["--methods", "--method"])] = None,
+    cv: str = "5",
+    groups: str | None = None,
+    hold_out: Literal["examples", "items"] = "examples",
+    known: Names = None,
+    show: Literal["summary", "tests", "scores"] = "summary",
+    seed: int = 0,
+    jobs: int = 1,
+    reading: AsOrders = AsOrders(),
+    matrix: AsMatrix = AsMatrix(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """Score methods on held-out orders or rows, beside a trivial baseline.
+
+    ```
+    precede compare survey.csv --items dishes.csv --methods SC,PC,R --cv loo
+    precede compare scores.csv --known 5 --jobs -1
+    ```
+
+    Args:
+        file: Orders or a matrix, or - for standard input.
+        methods: By default a few of the usual ones.
+        cv: A number of folds, loo for leave-one-out, or a column whose values are held out in turn.
+        groups: A column. Orders that share a value stay in one fold.
+        hold_out: Whole orders, or items that training then never sees.
+        known: For a matrix, the columns that a held-out row shows, or how many at random.
+        show: The means, the paired t-tests, or each example's scores.
+        seed: For the folds.
+        jobs: Worker processes; -1 for one per core.
+    """
+    out.check(file, reading.items, *matrix.files.values())
+    data = read_either(file, saved, reading, matrix)
+    is_count = known and len(known) == 1 and known[0].isdecimal()
+    result = evaluation.compare(
+        methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
+        data,
+        int(cv) if cv.isdecimal() else cv,
+        groups=groups,
+        hold_out=hold_out,
+        known=int(known[0]) if known and is_count else known,
+        sides=matrix.sides() or None,
+        seed=seed,
+        n_jobs=jobs,
+    )
+    if show == "summary":
+        out.write(result.summary.reset_index(), result.t_tests)
+    elif show == "tests":
+        out.write(result.t_tests)
+    else:
+        errors = [] if result.rmse is None else [result.rmse.add_suffix(" rmse")]
+        out.write(pd.concat([result.scores, *errors], axis=1).reset_index(allow_duplicates=True))
+
+
+def report(
+    file: File,
+    /,
+    *,
+    output: Destination,
+    method: str | None = None,
+    by: str | None = None,
+    cluster: str | None = None,
+    title: str | None = None,
+    reading: AsOrders = AsOrders(),
+    matrix: AsMatrix = AsMatrix(),
+    saved: Saved = Saved(),
+) -> None:
+    """Write one self-contained page: the result, how sure it is, and what drives it.
+
+    ```
+    precede report survey.csv --by gender -o report.html
+    ```
+
+    Args:
+        file: Orders or a matrix, or - for standard input.
+        output: The page to write.
+        method: By default BT for orders, and blend for a matrix.
+        by: For orders, a column. Each of its values gets a leaderboard too.
+        cluster: For orders, a column. Orders that share a value are one unit of evidence.
+        title: By default the file's name.
+    """
+    check_destination(output, file, reading.items, *matrix.files.values())
+    data = read_either(file, saved, reading, matrix)
+    with working("writing the report"):
+        write_report(
+            data,
+            output,
+            method,
+            by=by,
+            cluster=cluster,
+            sides=matrix.sides(),
+            title=title or file.name,
+        )
+    note(f"Wrote {output}.")
+
+
+def methods(*, task: Literal["orders", "matrix"] | None = None, out: Output = Output()) -> None:
+    """List the methods, those of plugins included.
+
+    Args:
+        task: Only those for example orders, or for a matrix.
+    """
+    out.check()
+    found = {name: registry.get(name) for name in registry.methods(task)}
+    rows = [
+        (name, m.task, inspect.cleandoc(m.__doc__ or "").split("\n")[0])
+        for name, m in found.items()
+    ]
+    out.write(
+        pd.DataFrame(rows, columns=["method", "task", "about"]).sort_values(
+            "task", ascending=False, kind="stable"
+        )
+    )

@@ -1,0 +1,176 @@
+"""The options that say how to read a file, and which method to use."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import pandas as pd
+from cyclopts import Parameter, Token
+
+from precede import registry
+from precede.cli.output import note
+from precede.data.matrix import as_matrix
+from precede.data.orders import Orders
+from precede.errors import ParameterError, PrecedeError, ReadError
+from precede.files import read_orders, read_table
+from precede.files.ballots import NoRanking
+from precede.files.sheets import Sheet, open_sheet
+
+
+def _split(_: Any, tokens: Sequence[Token]) -> list[str]:
+    return [name.strip() for token in tokens for name in token.value.split(",")]
+
+
+File: TypeAlias = Path
+Names: TypeAlias = Annotated[list[str] | None, Parameter(converter=_split)]
+Settings: TypeAlias = Annotated[
+    list[str] | None,
+    Parameter(name="--set", help="A parameter of the method, such as search=exhaustive."),
+]
+
+
+@Parameter(name="*", group="The file")
+@dataclass(frozen=True, kw_only=True)
+class Saved:
+    sheet: str | None = None
+    """The workbook's sheet, if it has several."""
+    encoding: str | None = None
+    """Such as utf-8 or cp1252, if the one that was found is wrong."""
+    delimiter: str | None = None
+    """What separates cells, if the one that was found is wrong."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where a number such as 1,234 leaves it open."""
+
+    def open(self, path: Path) -> Sheet:
+        """The file's rows of text."""
+        return open_sheet(str(path), self.sheet, self.encoding, self.delimiter)
+
+
+@Parameter(name="*", group="Reading orders (lists take commas)")
+@dataclass(frozen=True, kw_only=True)
+class AsOrders:
+    question: str | None = None
+    """The ranking question, or a part of its wording, if there are several."""
+    items: Path | None = None
+    """A file of item attributes, a row per item."""
+    attributes: Names = None
+    """Columns that describe the item, or other questions with a column per item."""
+    context: Names = None
+    """Columns that describe a whole order, such as the respondent's age."""
+    weights: str | None = None
+    """A column that says how many times each order was given."""
+    categorical: Names = None
+    """Columns of numbers that are really codes."""
+    unranked: Literal["unseen", "last"] = "unseen"
+    """What it means that an order leaves an item out."""
+    invalid: Literal["error", "skip"] = "error"
+    """Stop at an invalid ballot, or skip and count it."""
+    layout: (
+        Literal["lines", "positions", "ranks", "cell", "long", "pairs", "preflib", "matrix"] | None
+    ) = None
+    """The layout, if the file can be read in more than one."""
+    columns: Names = None
+    """The columns that hold the ranking."""
+    order: Names = None
+    """Long tables: the columns that say which order a row belongs to."""
+    item: str | None = None
+    """Long tables: the column of items."""
+    rank: str | None = None
+    """Long tables: the column in which lower is better."""
+    score: str | None = None
+    """Long tables: the column in which higher is better."""
+    non_numeric: Names = None
+    """Long tables: drop or last, for words in place of a rank; or by word, as DNF=last,DNS=drop."""
+    left: str | None = None
+    """Pairs: the column of one side."""
+    right: str | None = None
+    """Pairs: the column of the other side."""
+    winner: str | None = None
+    """Pairs: the column that names the winner."""
+    label: str | None = None
+    """The column of the item file that holds the labels."""
+
+    def read(self, sheet: Sheet, saved: Saved) -> Orders:
+        """The orders in a file. Says how it was read."""
+        options = {each.name: getattr(self, each.name) for each in fields(self)}
+        rules = options["non_numeric"] or ["error"]
+        options["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
+        orders = read_orders(sheet, decimal=saved.decimal, **options)
+        note(orders.source)
+        return orders
+
+
+@Parameter(name="*", group="Reading a matrix")
+@dataclass(frozen=True, kw_only=True)
+class AsMatrix:
+    cells: Names = None
+    """For a long table of more than three columns: those of the row, the column and the value."""
+    row_attributes: Path | None = None
+    """A file that describes each row."""
+    column_attributes: Path | None = None
+    """A file that describes each column."""
+    row_similarity: Path | None = None
+    """A square table of how alike the rows are."""
+    column_similarity: Path | None = None
+    """A square table of how alike the columns are."""
+
+    @property
+    def files(self) -> dict[str, Path]:
+        """The side tables that were given, by their keyword."""
+        return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
+
+    def read(self, sheet: Sheet, saved: Saved) -> pd.DataFrame:
+        """The matrix in a file. Says how it was read."""
+        if self.cells and len(self.cells) != 3:
+            raise ParameterError("`cells` takes three columns: row,column,value")
+        row, column, value = self.cells or (None, None, None)
+        table = read_table(sheet, row=row, column=column, value=value, decimal=saved.decimal)
+        note(table.attrs["source"])
+        return table
+
+    def sides(self) -> dict[str, pd.DataFrame]:
+        """The side tables, by their keyword."""
+        return {name: read_table(path) for name, path in self.files.items()}
+
+
+def read_either(
+    path: Path, saved: Saved, orders: AsOrders, matrix: AsMatrix
+) -> Orders | pd.DataFrame:
+    """Orders, if the file holds any, and else a matrix."""
+    sheet = saved.open(path)
+    if orders.layout == "matrix" or matrix != AsMatrix():
+        return matrix.read(sheet, saved)
+    try:
+        return orders.read(sheet, saved)
+    except NoRanking as error:
+        if orders != AsOrders():
+            raise
+        try:
+            table = read_table(sheet, decimal=saved.decimal)
+            as_matrix(table)
+        except PrecedeError as other:
+            raise ReadError(f"{error}. Nor is it a matrix: {other}") from None
+    note(table.attrs["source"])
+    return table
+
+
+def model(method: str, settings: list[str] | None) -> Any:
+    """A method with parameters from the command line. Values are JSON where they can be."""
+    return registry.create(method, **{name: _value(text) for name, text in pairs(settings).items()})
+
+
+def pairs(texts: list[str] | None) -> dict[str, str]:
+    """From NAME=VALUE."""
+    for text in texts or ():
+        if "=" not in text:
+            raise ParameterError(f"{text!r} is not of the form NAME=VALUE")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads({"none": "null"}.get(text.lower(), text.lower()))
+    except ValueError:
+        return text

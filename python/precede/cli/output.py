@@ -1,0 +1,90 @@
+"""Where and how results are written."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+from rich.cells import cell_len
+
+from precede.atomic import replacing
+from precede.errors import ParameterError
+from precede.files.writing import as_csv
+from precede.report.cells import as_text
+
+Destination = Annotated[Path, Parameter(name=["--output", "-o"])]
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    format: Literal["table", "csv", "json"] | None = None
+    """By default a table, or what the name of the output file implies."""
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """Write to this file, and not to standard output."""
+
+    @property
+    def kind(self) -> str:
+        """The format in force."""
+        suffix = self.output.suffix.lower() if self.output else ".txt"
+        if not self.format and suffix in (".xlsx", ".xls", ".parquet", ".tsv"):
+            raise ParameterError(f"can't write {suffix}: name the output .csv, .json or .txt")
+        return self.format or {".txt": "table", ".json": "json"}.get(suffix, "csv")
+
+    def check(self, *inputs: Path | None) -> None:
+        """Refuse, before any work is done, an output that can't or mustn't be written."""
+        if self.kind and self.output:
+            check_destination(self.output, *inputs)
+
+    def write(self, table: pd.DataFrame, *more: pd.DataFrame) -> None:
+        """Write a table whose index is not shown. `more` tables are only for readers."""
+        if self.kind == "table":
+            text = "\n".join(map(aligned, (table, *more)))
+        elif self.kind == "csv":
+            text = as_csv(table, index=False)
+        else:
+            plain = table.replace([float("inf"), -float("inf")], None).astype(object)
+            rows = plain.where(plain.notna(), None).to_dict("records")
+            text = json.dumps(rows, ensure_ascii=False, indent=1) + "\n"
+        if self.output is None:
+            sys.stdout.write(text)
+        else:
+            with replacing(self.output) as file:
+                file.write(text.encode())
+
+
+def check_destination(output: Path, *inputs: Path | None) -> None:
+    """Refuse to write over an input, or into a folder that is not there."""
+    if output.is_dir() or not output.parent.is_dir():
+        raise ParameterError(f"can't write {output}: name a file in a folder that exists")
+    sources = [Path("/dev/stdin") if str(path) == "-" else path for path in inputs if path]
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in sources):
+        raise ParameterError(f"{output} is an input, and would be lost: name another output")
+
+
+def note(text: str) -> None:
+    """Tell the user something that is not the result. `an_option` reads as --an-option."""
+    text = re.sub(r"`([a-z_]+)`", lambda found: "--" + found[1].replace("_", "-"), text)
+    print(*map(_printable, text.split("\n")), sep="\n", file=sys.stderr)
+
+
+def aligned(table: pd.DataFrame) -> str:
+    """Plain columns, with numbers to the right. Nothing is cut short."""
+    columns = []
+    for name, column in table.items():
+        cells = [_printable(cell) for cell in (str(name), *as_text(column))]
+        width = max(map(cell_len, cells))
+        cells.insert(1, "-" * width)
+        right = column.dtype.kind in "iuf" or name in table.attrs.get("numbers", ())
+        pads = (" " * (width - cell_len(cell)) for cell in cells)
+        columns.append([p + c if right else c + p for p, c in zip(pads, cells, strict=True)])
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+
+
+def _printable(text: str) -> str:
+    """A label must not be able to move the cursor."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

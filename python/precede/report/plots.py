@@ -1,0 +1,154 @@
+"""Plots. Each draws on the axes that it is given, or on new ones, and returns them."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from precede.arrays import sums_by
+from precede.data.matrix import as_matrix
+from precede.data.orders import Orders
+from precede.data.tables import Table
+from precede.evaluation import Comparison
+from precede.ordering.places import field_sizes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_INK, _GRID = "#1f5fa8", "#e3e6ea"
+_MOST_PLACES, _MOST_LABELS, _LONGEST_LABEL = 12, 70, 44
+
+
+def leaderboard(board: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    """The scores of `precede.leaderboard` with their intervals, best at the top."""
+    board = board.dropna(subset="score")
+    names = [": ".join(map(str, key)) if isinstance(key, tuple) else key for key in board.index]
+    return _intervals(names, board["score"], board["lower"], board["upper"], "score", ax)
+
+
+def effects(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    """The rows of a model's `explain`, with their intervals."""
+    names = [
+        (
+            f"{value}"
+            if attribute == "item"
+            else f"{attribute}: {value}"
+            if value != ""
+            else attribute
+        )
+        + (f" | {context}" if context else "")
+        for attribute, value, context in table[["attribute", "value", "context"]].to_numpy()
+    ]
+    ax = _intervals(
+        names, table["effect"], table["lower"], table["upper"], "effect (higher is earlier)", ax
+    )
+    ax.axvline(0, color="gray", linewidth=0.8)
+    return ax
+
+
+def comparison(result: Comparison, ax: "Axes | None" = None, *, measure: str = "rho") -> "Axes":
+    """Each method's mean held-out "rho", or for a matrix "rmse", with its interval."""
+    table, prefix = result.summary, "" if measure == "rho" else f"{measure}_"
+    bounds = table[f"{prefix}lower"], table[f"{prefix}upper"]
+    return _intervals(table.index, table[measure], *bounds, f"held-out {measure}", ax)
+
+
+def rank_distribution(
+    orders: Orders, ax: "Axes | None" = None, *, items: Iterable[Any] | None = None
+) -> "Axes":
+    """How often each item took each place. `items` picks and orders the rows."""
+    longest = int(field_sizes(orders).max())
+    places = min(longest, _MOST_PLACES)
+    place = ((orders.rank - 1) * places // longest).astype(np.int64)
+    shape, weights = (len(orders.labels), places), orders.per_entry(orders.weights)
+    counts = sums_by(orders.item * np.int64(places) + place, weights, shape[0] * places).reshape(
+        shape
+    )
+    starts = np.ceil(np.arange(places) * longest / places).astype(int) + 1
+    table = pd.DataFrame(counts, orders.labels, [f"{s}{'+' * (places < longest)}" for s in starts])
+    if orders.unranked == "last":
+        table["unlisted"] = orders.weights.sum() - table.sum(axis=1)
+    table = table.div(table.sum(axis=1), axis=0)
+    middle = table.to_numpy() @ np.arange(table.shape[1])
+    table = table.take(np.argsort(middle)) if items is None else table.loc[list(items)]
+    ax = _heat(table, "share of the item's orders", ax, cmap="Blues", vmin=0)
+    ax.set_xlabel("place")
+    return ax
+
+
+def preference(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    """A square table, such as `model.preference`, of the chance that a row precedes a column."""
+    numbered = [f"{label} ({at})" for at, label in enumerate(map(_short, table.index), 1)]
+    table = table.loc[:, table.index].set_axis(numbered).set_axis(range(1, len(table) + 1), axis=1)
+    return _heat(table, "how often the row precedes the column", ax, cmap="RdBu", vmin=0, vmax=1)
+
+
+def completed_matrix(matrix: Table, filled: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
+    """A filled matrix, each column on its own scale, with a dot on each predicted cell."""
+    matrix = as_matrix(matrix).reindex_like(filled)
+    scaled = (filled - matrix.mean()) / matrix.std(ddof=0).replace(0, 1)
+    ax = _heat(
+        scaled, "standard deviations from the column's mean", ax, cmap="RdBu", vmin=-3, vmax=3
+    )
+    rows, columns = np.nonzero((matrix.isna() & filled.notna()).to_numpy())
+    size = min(14, 9000 / max(filled.shape) ** 2 + 0.5)
+    ax.scatter(
+        columns, rows, size, "black", linewidths=0, label="predicted", rasterized=len(rows) > 2000
+    )
+    return ax
+
+
+def _axes(ax: "Axes | None", rows: int) -> "Axes":
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size_for(rows), layout="constrained")[1]
+
+
+def size_for(rows: int) -> tuple[float, float]:
+    """The inches that a plot needs for some labelled rows."""
+    return 9, 1.1 + 0.24 * min(max(rows, 5), _MOST_LABELS)
+
+
+def _intervals(
+    names: Any, values: Any, lower: Any, upper: Any, title: str, ax: "Axes | None"
+) -> "Axes":
+    ax, rows = _axes(ax, len(values)), np.arange(len(values))
+    ax.hlines(rows, lower, upper, _INK, linewidth=2, alpha=0.55)
+    ax.plot(np.asarray(values), rows, "o", color=_INK, markersize=5)
+    _label(ax.yaxis, [_short(name) for name in names])
+    ax.set(xlabel=title, ylim=(max(len(rows), 1) - 0.4, -0.6), axisbelow=True)
+    ax.grid(color=_GRID)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    return ax
+
+
+def _heat(table: pd.DataFrame, title: str, ax: "Axes | None", **style: Any) -> "Axes":
+    ax = _axes(ax, len(table))
+    image = ax.imshow(table.to_numpy(float), aspect="auto", interpolation="nearest", **style)
+    ax.figure.colorbar(image, ax=ax, shrink=min(1, 15 / max(1, len(table))), aspect=15).set_label(
+        textwrap.fill(title, 24)
+    )
+    columns = [_short(name, 24) for name in table.columns]
+    _label(ax.yaxis, [_short(name, _LONGEST_LABEL + 8) for name in table.index])
+    _label(ax.xaxis, columns, 45, rotation=90 * (sum(len(name) + 1 for name in columns) > 60))
+    return ax
+
+
+def _label(axis: Any, names: list[str], most: int = _MOST_LABELS, **style: Any) -> None:
+    """Labels are the user's text, so a $ is not the start of a formula."""
+    step = 1 + (len(names) - 1) // most or 1
+    axis.set_ticks(range(0, len(names), step), names[::step], parse_math=False, fontsize=9, **style)
+    axis.set_tick_params(length=0)
+
+
+def _short(label: Any, longest: int = _LONGEST_LABEL) -> str:
+    """Cut in the middle, since long names often differ only at their ends."""
+    text = "".join(c if c.isprintable() else " " for c in str(label))
+    half = longest // 2
+    return (
+        text if len(text) <= longest else f"{text[: half - 1]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
+    )

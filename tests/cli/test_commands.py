@@ -1,0 +1,190 @@
+import io
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import precede
+from precede.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command among the samples, and returns what it wrote to each stream."""
+
+    def call(line, *more, status=0, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        found = main([*line.split(), *map(str, more)])
+        streams = capsys.readouterr()
+        assert found == status, streams.err
+        return streams
+
+    monkeypatch.chdir(tmp_path)
+    call("demo --write .")
+    return call
+
+
+def frame(streams):
+    return pd.read_csv(io.StringIO(streams.out), keep_default_na=False, na_values=[""])
+
+
+def test_the_demo_learns_both_samples(run):
+    out = run("demo").out
+    assert "made-up" in out
+    assert float(out.split("\nauto")[1].split()[0]) > 0.5
+    assert float(out.split("Held-out rho:")[1]) > 0.8
+
+
+def test_version_and_help(run):
+    assert run("--version").out.strip() == precede.__version__
+    assert "precede rank survey.csv --by gender" in run("rank --help").out
+
+
+def test_rank_gives_the_librarys_table_in_every_format(run, survey, tmp_path):
+    expected = precede.leaderboard(survey.without_attributes())
+    streams = run("rank survey.csv --format csv")
+    assert "Used 300 of 300 rows" in streams.err
+    assert frame(streams)["score"].tolist() == pytest.approx(expected["score"].tolist())
+    assert run("rank survey.csv -o board.json").out == ""
+    assert [row["item"] for row in json.loads((tmp_path / "board.json").read_text())] == list(
+        expected.index
+    )
+    assert run("rank survey.csv").out.splitlines()[2].startswith(expected.index[0])
+    assert len(frame(run("rank survey.csv --by age --format csv"))) == 60
+
+
+def test_fit_sort_and_explain_match_the_library(run, survey):
+    model, context = precede.create("PL").fit(survey), {"age": "under 40"}
+    run("fit survey.csv --items dishes.csv --context age --method pl -o model")
+    found = run("sort model dishes.csv --format csv --context", "age=under 40")
+    assert frame(found)["item"].tolist() == model.sort(survey.labels, context)
+    assert frame(run("explain model --format csv"))["upper"].tolist() == pytest.approx(
+        model.explain()["upper"].tolist()
+    )
+    for stdin in ("gazpacho\nlasagne\n", "dish\ngazpacho\nlasagne\n"):
+        assert frame(run("sort model - --format csv", stdin=stdin))["item"].tolist() == [
+            "lasagne",
+            "gazpacho",
+        ]
+    new = "Name;Price;Cooking;base;heat\n007;9,5;raw;fish;mild\n7;9,5;grilled;meat;mild\n"
+    assert [
+        row["item"] for row in json.loads(run("sort model - --format json", stdin=new).out)
+    ] == ["7", "007"]
+
+
+def test_a_long_file_takes_a_flag_for_each_argument(run, tmp_path):
+    races = "y,r,car,p,grid\n1,1,a,1,1\n1,1,b,DNF,2\n1,1,c,DNS,3\n1,2,a,2,2\n1,2,b,1,1\n"
+    flags = "--order y,r --item car --rank p --attributes grid --non-numeric DNF=last,DNS=drop"
+    run(f"fit - {flags} --method PC --set search=exhaustive -o model", stdin=races)
+    assert precede.load("model").search == "exhaustive"
+    assert frame(run("sort model - --format csv", stdin="grid,car\n2,a\n1,z\n"))[
+        "item"
+    ].tolist() == ["z", "a"]
+    run(f"convert - {flags} -o races.soi", stdin=races)
+    assert precede.read_orders(tmp_path / "races.soi").to_lists() == [["a", "b"], ["b", "a"]]
+
+
+def test_a_model_of_integer_labels_sorts_a_file(run):
+    precede.create("borda").fit(precede.Orders([[10, 7]])).save("model")
+    assert frame(run("sort model - --format csv", stdin="7\n10\n"))["item"].tolist() == [10, 7]
+
+
+def test_complete_marks_what_it_predicted(run):
+    matrix = precede.datasets.machine_scores()
+    filled, gaps = precede.complete(matrix), matrix.isna()
+    assert run("complete speeds.csv").out.count("*") == gaps.sum().sum()
+    wide = frame(run("complete speeds.csv --format csv")).set_index("program")
+    assert wide[matrix.columns].to_numpy() == pytest.approx(filled.to_numpy())
+    assert wide["predicted"].fillna("").tolist() == [
+        "; ".join(row.index[row]) for _, row in gaps.iterrows()
+    ]
+    cells = frame(run("complete speeds.csv --long --format csv"))
+    assert (
+        cells["lower"].notna().tolist()
+        == cells["predicted"].tolist()
+        == gaps.to_numpy().ravel().tolist()
+    )
+    row = frame(run("complete speeds.csv --format csv --best low --row", matrix.index[0]))
+    assert row["column"].tolist() == filled.iloc[0].sort_values().index.tolist()
+    column = frame(run("complete speeds.csv --format csv --best high --column", matrix.columns[0]))
+    assert column["row"].iloc[0] == filled.iloc[:, 0].idxmax()
+
+
+def test_suggest_and_compare_match_the_library(run, survey):
+    matrix = precede.datasets.machine_scores()
+    assert frame(run("suggest speeds.csv -k 3 --format csv"))["column"].tolist() == precede.suggest(
+        matrix, 3
+    )
+    for line, expected in {
+        "survey.csv --items dishes.csv --methods SC,R --cv 3": precede.compare(
+            ["SC", "R"], survey.without_context(), 3
+        ).summary["rho"],
+        "speeds.csv --methods row --known 4": precede.compare("row", matrix, known=4).summary[
+            "rho"
+        ],
+    }.items():
+        assert frame(run(f"compare {line} --format csv"))["rho"].tolist() == pytest.approx(
+            expected.tolist()
+        )
+
+
+def test_labels_stay_text_in_spreadsheets_and_on_terminals(run):
+    stdin = "@cmd() > \x1b[2J" + "long" * 50
+    assert "\n'@cmd()," in run("rank - --format csv", stdin=stdin).out
+    assert "\x1b" not in run("rank -", stdin=stdin).out
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("rank none.csv", 1, "No such file"),
+        ("rank survey.csv --mehtod BT", 2, "--mehtod"),
+        ("rank survey.csv --method XY", 1, "the methods are"),
+        ("rank survey.csv --by sex", 1, "no column 'sex'"),
+        ("rank speeds.csv", 1, "--rank"),
+        ("rank survey.csv -o ./survey.csv", 1, "is an input"),
+        ("fit survey.csv --items dishes.csv -o dishes.csv", 1, "is an input"),
+        ("fit survey.csv -o nowhere/model", 1, "folder"),
+        ("fit survey.csv --set depth=3 -o model", 1, "has no 'depth'"),
+        ("sort survey.csv dishes.csv", 1, "not a precede model"),
+        ("complete speeds.csv --row x", 1, "--best"),
+        ("complete dishes.csv", 1, "column 'cooking'"),
+        ("compare dishes.csv", 1, "Nor is it a matrix"),
+        ("demo --write .", 1, "already there"),
+    ],
+)
+def test_a_mistake_gives_one_line_and_loses_nothing(run, tmp_path, line, status, cause):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    streams = run(line, status=status)
+    assert streams.out == ""
+    assert streams.err.splitlines()[-1].startswith("precede: ")
+    assert cause in streams.err.splitlines()[-1]
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_help_and_rank_import_no_heavy_library(run):
+    script = """if True:
+        import sys
+        from precede.cli import main
+        assert main(["--help"]) == main(["rank", "survey.csv"]) == 0
+        sys.exit(" ".join({"sklearn", "lightgbm", "matplotlib", "highspy"} & set(sys.modules)) or 0)
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_every_real_file_gives_a_result(run, data):
+    options = {
+        "formula1": "--non-numeric drop",
+        "game-platforms": "--rank ch",
+        "qualtrics": "--question Fruits",
+    }
+    for path in [*data.glob("orders/**/*.*"), *data.glob("exports/*")]:
+        board = frame(run(f"rank --format csv {options.get(path.stem, '')}", path))
+        assert board["score"].dropna().is_monotonic_decreasing
+        assert board["rank"].iloc[0] == 1
+    for path in data.glob("matrices/*.csv"):
+        if "machines" not in path.name:
+            assert frame(run("complete --plain --format csv", path)).notna().all(axis=None)

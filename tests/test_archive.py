@@ -1,0 +1,138 @@
+import io
+import json
+import os
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import precede
+from precede import Orders
+from precede.errors import ModelFileError
+
+SAVED = Path(__file__).parent / "saved"
+
+
+@pytest.fixture
+def saved(survey, tmp_path):
+    precede.create("PC").fit(survey).save(tmp_path / "model")
+    return tmp_path / "model"
+
+
+def repack(path, **changed):
+    with zipfile.ZipFile(path) as old:
+        members = {name: old.read(name) for name in old.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name, content in members.items():
+            new.writestr(name, changed.get(name, lambda same: same)(content))
+
+
+def with_document(path, **fields):
+    repack(path, **{"precede.json": lambda text: json.dumps(json.loads(text) | fields)})
+
+
+@pytest.mark.parametrize("name", precede.methods("orders"))
+def test_a_file_of_format_1_opens_whole(name):
+    model, kept = (
+        precede.load(SAVED / f"{name}-1.precede"),
+        json.loads((SAVED / "orders-1.json").read_text()),
+    )
+    orders = Orders(kept["orders"], context=kept["context"])
+    np.testing.assert_allclose(model.predict_scores(orders), kept[name]["scores"], atol=1e-7)
+    np.testing.assert_allclose(
+        model.explain()["upper"].fillna(model.explain()["effect"]), kept[name]["effects"], atol=1e-7
+    )
+
+
+@pytest.mark.parametrize("name", precede.methods("orders"))
+def test_labels_and_categories_of_every_type_survive(name, tmp_path):
+    items = pd.DataFrame(
+        {"flag": [True, False, None], "code": [7, 8, 8], "text": ["$array", "é", None]},
+        [3, "b", 10**20],
+    )
+    orders = Orders([[3, "b", 10**20], [3, 10**20]], items, categorical="code")
+    model = precede.create(name).fit(orders)
+    model.save(tmp_path / "model")
+    loaded = precede.load(tmp_path / "model")
+    assert loaded.sort(items) == loaded.sort(items.index) == model.sort(items)
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
+
+
+def test_truncated_foreign_and_missing_files_are_named(saved):
+    whole = saved.read_bytes()
+    for content in (
+        whole[:-1],
+        whole[: len(whole) // 2],
+        b"",
+        b"a,b\n",
+        pickle.dumps(1),
+        whole.replace(b"meat", b"meet"),
+    ):
+        saved.write_bytes(content)
+        with pytest.raises(ModelFileError, match="not a precede model, or is truncated"):
+            precede.load(saved)
+    with pytest.raises(ModelFileError, match="can't open"):
+        precede.load(saved.with_name("none"))
+
+
+def test_a_newer_file_asks_for_an_upgrade(saved):
+    with_document(saved, format=2)
+    with pytest.raises(ModelFileError, match=r"format 2.*upgrade"):
+        precede.load(saved)
+
+
+@pytest.mark.parametrize(
+    "fields", [{"method": "os.system"}, {"parameters": {"__class__": 1}}, {"state": []}]
+)
+def test_a_file_cannot_name_code_or_attributes(saved, fields):
+    with_document(saved, **fields)
+    with pytest.raises(ModelFileError):
+        precede.load(saved)
+
+
+def test_pickled_arrays_huge_shapes_and_zip_bombs_are_refused(saved):
+    pickled, huge, whole = io.BytesIO(), io.BytesIO(), saved.read_bytes()
+    np.save(pickled, np.array([None]))
+    np.lib.format.write_array_header_1_0(
+        huge, {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+    )
+    for content in (pickled.getvalue(), huge.getvalue(), bytes(50 << 20)):
+        saved.write_bytes(whole)
+        repack(saved, **{"0.npy": lambda _, content=content: content})
+        with pytest.raises(ModelFileError):
+            precede.load(saved)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+@pytest.mark.parametrize(
+    ("sabotage", "status"),
+    [
+        ("os.fsync = lambda _: os.kill(os.getpid(), 9)", -9),
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))", 1),
+    ],
+)
+def test_a_kill_or_a_full_disk_during_save_leaves_the_old_file_whole(saved, sabotage, status):
+    before = saved.read_bytes()
+    script = f"""if True:
+        import os, resource, precede
+        model = precede.create("SC").fit(precede.datasets.food_survey())
+        {sabotage}
+        model.save({str(saved)!r})
+    """
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == status
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permissions and links")
+def test_saving_again_keeps_permissions_and_links(saved):
+    saved.chmod(0o600)
+    (link := saved.with_name("link")).symlink_to(saved)
+    precede.create("borda").fit(Orders([[1, 2]])).save(link)
+    assert (link.is_symlink(), saved.stat().st_mode & 0o777) == (True, 0o600)
+    assert precede.load(saved).sort([2, 1]) == [1, 2]
