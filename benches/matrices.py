@@ -52,7 +52,9 @@ class Task:
 
     def blend_errors(self, known: Positions) -> Floats:
         pairs = zip(self.blends, self.splits(known), strict=True)
-        return np.vstack([model.predict(new).to_numpy() - truth for model, (_, new, truth) in pairs])
+        return np.vstack(
+            [model.predict(new).to_numpy() - truth for model, (_, new, truth) in pairs]
+        )
 
 
 def tasks() -> list[Task]:
@@ -62,7 +64,10 @@ def tasks() -> list[Task]:
         Task("SPEC machines", spec.to_numpy(), processors),
         Task("SPEC programs", spec.to_numpy().T),
         Task("water-quality", ((water - water.mean()) / water.std(ddof=0)).to_numpy()),
-        *(Task(name, read(name).to_numpy()) for name in ("llm-base-models", "openml-weka", "davis")),
+        *(
+            Task(name, read(name).to_numpy())
+            for name in ("llm-base-models", "openml-weka", "davis")
+        ),
     ]
 
 
@@ -90,12 +95,28 @@ def accuracy(chosen: list[Task], seed: int) -> None:
             known = task.known(count, seed)
             ours = rms(np.delete(task.blend_errors(known), known, axis=1))
             theirs = {
-                name: rms(np.vstack([peer(train, new) - np.delete(truth, known, axis=1) for train, new, truth in task.splits(known)]))
+                name: rms(
+                    np.vstack(
+                        [
+                            peer(train, new) - np.delete(truth, known, axis=1)
+                            for train, new, truth in task.splits(known)
+                        ]
+                    )
+                )
                 for name, peer in PEERS.items()
             }
             ridge, best = theirs["row ridge"], min(theirs, key=theirs.__getitem__)
             ratios.append((ours / ridge, ours / theirs[best]))
-            line(task.name, count, ours, ridge, f"{ratios[-1][0]:.3f}", best, theirs[best], f"{ratios[-1][1]:.3f}")
+            line(
+                task.name,
+                count,
+                ours,
+                ridge,
+                f"{ratios[-1][0]:.3f}",
+                best,
+                theirs[best],
+                f"{ratios[-1][1]:.3f}",
+            )
     to_ridge, to_best = np.exp(np.log(ratios).mean(axis=0))
     line("geometric mean", "", "", "", f"{to_ridge:.3f}", "", "", f"{to_best:.3f}")
 
@@ -111,11 +132,15 @@ def intervals(chosen: list[Task], seed: int) -> None:
         inner = [Task("", task.values[~held]) for held in task.folds]
         for count in COUNTS:
             known, bounds = task.known(count, seed), []
-            for model, within, (train, new, truth) in zip(task.blends, inner, task.splits(known), strict=True):
+            for model, within, (train, new, truth) in zip(
+                task.blends, inner, task.splits(known), strict=True
+            ):
                 share = min(LEVEL * (1 + 1 / len(train)), 1)
                 width = np.quantile(np.abs(within.blend_errors(known)), share, axis=0)
                 guess = model.predict(new).to_numpy()
-                bounds.append([truth, *model.predict_interval(new, LEVEL), guess - width, guess + width])
+                bounds.append(
+                    [truth, *model.predict_interval(new, LEVEL), guess - width, guess + width]
+                )
             truth, *ends = np.delete(np.concatenate(bounds, axis=1), known, axis=2)
             line(task.name, count, *_judge(truth, *ends[:2]), *_judge(truth, *ends[2:]))
 
@@ -149,9 +174,16 @@ def sparse(_: list[Task], seed: int) -> None:
 def unmeasured(_: list[Task], seed: int) -> None:
     """RMSE on davis for drugs, kinases or both that have a similarity but no measured cell."""
     davis = read("davis")
-    sides = {"row_similarity": read("davis-drug-similarity"), "column_similarity": read("davis-kinase-similarity")}
+    sides = {
+        "row_similarity": read("davis-drug-similarity"),
+        "column_similarity": read("davis-kinase-similarity"),
+    }
     header("new", "two-step", "blend", "baseline", "its RMSE")
-    for new, baseline, axis in (("drug", "column means", 0), ("kinase", "row means", 1), ("both", "overall mean", None)):
+    for new, baseline, axis in (
+        ("drug", "column means", 0),
+        ("kinase", "row means", 1),
+        ("both", "overall mean", None),
+    ):
         errors: dict[str, list[Floats]] = {"two-step": [], "blend": [], baseline: []}
         for fold in range(FOLDS):
             rows, columns = (np.arange(size) % FOLDS == fold for size in davis.shape)
@@ -160,7 +192,9 @@ def unmeasured(_: list[Task], seed: int) -> None:
             for name in ("two-step", "blend"):
                 guess = precede.create(name).fit(train, **sides).predict(truth * np.nan)
                 errors[name].append(np.ravel(guess[truth.columns] - truth))
-            errors[baseline].append(np.ravel(train.to_numpy().mean(axis, keepdims=True) - truth.to_numpy()))
+            errors[baseline].append(
+                np.ravel(train.to_numpy().mean(axis, keepdims=True) - truth.to_numpy())
+            )
         two_step, blend, trivial = (rms(np.concatenate(each)) for each in errors.values())
         line(new, two_step, blend, baseline, trivial)
 
@@ -177,7 +211,12 @@ def suggestions(chosen: list[Task], seed: int) -> None:
             guess = model.predict(pd.DataFrame(task.values[held])[known]).to_numpy()
             errors.append((guess - task.values[held])[:, scored])
         ours = rms(np.vstack(errors))
-        others = np.array([rms(task.blend_errors(random.choice(allowed, 5, replace=False))[:, scored]) for _ in range(30)])
+        others = np.array(
+            [
+                rms(task.blend_errors(random.choice(allowed, 5, replace=False))[:, scored])
+                for _ in range(30)
+            ]
+        )
         line(task.name, ours, others.mean(), f"{np.mean(ours < others):.0%}")
 
 

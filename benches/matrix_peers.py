@@ -70,7 +70,9 @@ def standardised(model: Any) -> Any:
     return make_pipeline(StandardScaler(), scaled)
 
 
-_NETWORK = MLPRegressor(hidden_layer_sizes=(32,), solver="lbfgs", alpha=1, max_iter=100, random_state=0)
+_NETWORK = MLPRegressor(
+    hidden_layer_sizes=(32,), solver="lbfgs", alpha=1, max_iter=100, random_state=0
+)
 PEERS: dict[str, Peer] = {
     "row ridge": partial(by_rows, RidgeCV(ALPHAS)),
     "row SVR": partial(by_rows, standardised(MultiOutputRegressor(SVR()))),
@@ -79,7 +81,9 @@ PEERS: dict[str, Peer] = {
     "transposed SVR": partial(by_columns, MultiOutputRegressor(SVR())),
     "transposed MLP": partial(by_columns, _NETWORK),
     "ExtraTrees": partial(by_rows, ExtraTreesRegressor(random_state=0)),
-    "ExtraTrees, leaves of 3": partial(by_rows, ExtraTreesRegressor(min_samples_leaf=3, random_state=0)),
+    "ExtraTrees, leaves of 3": partial(
+        by_rows, ExtraTreesRegressor(min_samples_leaf=3, random_state=0)
+    ),
     "KNNImputer, 5": partial(nearest, count=5),
     "KNNImputer, 20": partial(nearest, count=20),
     "SoftImpute": soft_impute,

@@ -76,6 +76,9 @@ def block_solve(
 def block_quadratic_forms(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_], table: NDArray[np.float64]
 ) -> NDArray[np.float64]: ...
+def block_log_determinants(
+    matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
+) -> NDArray[np.float64]: ...
 def block_inverse_sum(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
 ) -> NDArray[np.float64]: ...

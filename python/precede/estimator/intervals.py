@@ -51,6 +51,7 @@ class Intervals:
         self._floor, self._ceiling = _walls(matrix.values)
         self._lone = (~np.isnan(matrix.values)).sum(axis=0) < 2
         self._clues = Clues(self._scale.scores(self._values))
+        self._fold_of = {_key(row): at % FOLDS for at, row in enumerate(self._values)}
         self._sizes: dict[int, ErrorSizes] = {}
 
     def around(self, rows: Floats, filled: Floats, level: float) -> tuple[Floats, Floats]:
@@ -63,7 +64,7 @@ class Intervals:
             members = np.flatnonzero(bands == band)
             for batch in batches(len(members), rows.shape[1]):
                 cells = np.ix_(members[batch], self._order)
-                clues = self._clues.of(*map(self._scale.scores, (rows[cells], filled[cells])))
+                clues = self._clues_of(rows[cells], filled[cells])
                 for bound, reach in zip(
                     bounds, self._sizes[band].reaches(clues, level), strict=True
                 ):
@@ -92,6 +93,18 @@ class Intervals:
         return np.array([np.minimum(tails[0], 0), np.maximum(tails[1], 0)])[
             :, blank.astype(int), None
         ]
+
+    def _clues_of(self, rows: Floats, filled: Floats) -> Floats:
+        """A training row would vouch for itself, so its clues come from the fold that lacks it."""
+        folds = np.array([self._fold_of.get(_key(row), -1) for row in rows])
+        scores = [self._scale.scores(each) for each in (rows, filled)]
+        clues = [
+            (self._clues if fold < 0 else self._folds[fold].clues).of(
+                *(each[folds == fold] for each in scores)
+            )
+            for fold in np.unique(folds)
+        ]
+        return np.vstack(clues)[np.argsort(np.argsort(folds, kind="stable"))]
 
     def _calibrate(self, band: int) -> ErrorSizes:
         counts = np.unique(
@@ -149,6 +162,10 @@ class Intervals:
                 guesses = [model._extended(rows, new.column_features) for rows in (known, blank)]
                 errors.append((new.values - guesses)[:, ~np.isnan(new.values)])
         return np.hstack(errors)
+
+
+def _key(row: Floats) -> bytes:
+    return np.where(np.isnan(row), np.inf, row).tobytes()
 
 
 def _cells(trials: Trials, scored: Flags) -> tuple[Positions, Positions]:

@@ -13,7 +13,8 @@ from precede.arrays import Flags, Floats
 
 PENALTY = 4.0
 BATCH_CELLS = 1 << 19
-MOST_STEPS = 60
+# A step of EM costs about the cube of the width, so a wide matrix gets fewer.
+FEWEST_STEPS, MOST_STEPS, MOST_WORK = 2, 60, 1e10
 TOLERANCE = 0.01
 
 
@@ -58,15 +59,24 @@ class Gaussian:
         gaps `fill` is then ridge regression with that penalty.
         """
         count, width = scores.shape
-        imagined = penalty * (np.eye(width) if prior is None else prior)
+        prior = np.eye(width) if prior is None else prior
         if not np.isnan(scores).any():
-            return cls._estimate(scores.sum(axis=0), scores.T @ scores + imagined, count, penalty)
-        # Scores in a row tend to rise and fall together, so EM starts from a correlation of 1/2.
-        ahead = last = start or cls(np.zeros(width), (np.eye(width) + 1) / 2)
+            return cls._estimate(scores.sum(axis=0), scores.T @ scores, count, penalty, prior)
+        if start is None:
+            # Scores in a row tend to rise and fall together, so EM starts from a correlation of 1/2.
+            start = cls(np.zeros(width), (np.eye(width) + 1) / 2)
+            # Among many columns, a row's filled values vouch for themselves, and early mistakes
+            # would stay. A penalty that starts high and falls lets them go.
+            for strong in np.geomspace(
+                width, PENALTY, max(int(np.log2(width / PENALTY)), 0), False
+            ):
+                start = cls._estimate(
+                    *start._expected_sums(scores), count, max(strong, penalty), prior
+                )
+        ahead = last = start
         run = 0
-        for _ in range(MOST_STEPS):
-            sums, products = ahead._expected_sums(scores)
-            fitted = cls._estimate(sums, products + imagined, count, penalty)
+        for _ in range(int(np.clip(MOST_WORK / width**3, FEWEST_STEPS, MOST_STEPS))):
+            fitted = cls._estimate(*ahead._expected_sums(scores), count, penalty, prior)
             if fitted._is_near(last):
                 break
             # Plain EM crawls where most cells are gaps. Nesterov's momentum cuts the steps needed
@@ -107,6 +117,25 @@ class Gaussian:
             )
             left = np.where(by_gaps, own.reshape(known.shape), left)
         return np.where(known, 0, np.maximum(left, 0))
+
+    def misfits(self, rows: Floats) -> Floats:
+        """The squared Mahalanobis distance of each row's known cells from their mean."""
+        known = ~np.isnan(rows)
+        if self._by_gaps(known).any():
+            centred = self.fill(rows) - self.mean
+            return np.einsum("ij,ij->i", centred @ self._precision, centred)
+        centred = np.where(known, rows - self.mean, 0)
+        return np.einsum("ij,ij->i", solve_blocks(self.covariance, known, centred), centred)
+
+    def log_determinants(self, known: Flags) -> Floats:
+        """For each row, the log of the determinant of its `known` cells' covariance."""
+        known = np.ascontiguousarray(known)
+        by_gaps = self._by_gaps(known)
+        logs = _core.block_log_determinants(self.covariance, known & ~by_gaps)
+        if by_gaps.any():  # det K[k, k] = det K det P[g, g]
+            logs += _core.block_log_determinants(self._precision, ~known & by_gaps)
+            logs[by_gaps[:, 0]] += np.linalg.slogdet(self.covariance)[1]
+        return logs
 
     def ridged(self, ridge: float) -> Self:
         """The same, with independent noise of variance `ridge` in each column."""
@@ -149,10 +178,13 @@ class Gaussian:
         return sums, (products + products.T) / 2
 
     @classmethod
-    def _estimate(cls, sums: Floats, products: Floats, count: int, penalty: float) -> Self:
+    def _estimate(
+        cls, sums: Floats, products: Floats, count: int, penalty: float, prior: Floats
+    ) -> Self:
         """The M step, which uses up `products`."""
         mean = sums / count
         products -= np.outer(sums, mean)
+        products += penalty * prior
         products /= count + penalty
         return cls(mean, products)
 

@@ -101,7 +101,7 @@ class Blend(MatrixMethod):
                 rows, [name for name in weights if weights[name].any()]
             ):
                 total += weights[name] * values
-        return np.where(known, rows.values, total)
+        return np.where(known, rows.values, self.parts_[0][0].hedged(rows, total))
 
 
 def _shares(shares: Iterable[tuple[str, float]]) -> str:

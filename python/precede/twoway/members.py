@@ -21,6 +21,8 @@ from precede.twoway.twostep import across_rows, column_kernel
 NOISES = {"sharp": 0.02, "smooth": 0.7}
 TRANSPOSED_NOISE = 0.01
 MOST_PROFILE_ROWS = 500
+# The prior odds that a row is odd, and the degrees of freedom of the test for it.
+ODD_ROWS, TAIL = 0.05, 8
 
 _NEAREST = [f"{noise}{ridge}" for noise in NOISES for ridge in ("", " with ridge")]
 FAMILIES = {
@@ -62,6 +64,33 @@ class Members:
             # A guess at whole rows, corrected by how the known cells differ from it.
             if f"{name} with ridge" in wanted:
                 yield f"{name} with ridge", self.scale.values(around.fill(scores, guess))
+
+    def hedged(self, rows: Matrix, blended: Floats) -> Floats:
+        """`blended`, moved up to half way to a cautious guess in rows that look like no others.
+
+        Regression goes far wrong on a row that breaks the correlations, and the trials hold too
+        few such rows to show it. The cautious guess is the row's neighbours plus its mean offset.
+        """
+        scores = self.scale.scores(rows.values)
+        known, logs = ~np.isnan(scores), []
+        counts = known.sum(axis=1)
+        for each in (self.gaussian, self._noisy):  # Student's t, so that size alone is not odd
+            logs.append(
+                -(
+                    each.log_determinants(known)
+                    + (TAIL + counts) * np.log1p(each.misfits(scores) / TAIL)
+                )
+                / 2
+            )
+        odds = ODD_ROWS * np.exp(np.minimum(logs[1] - logs[0], 50))
+        if (odd := (odds > 1e-3) & (counts > 0)).any():
+            near = self._ranks.near(scores[odd], [NOISES["sharp"]])
+            guess = self.gaussian.mean + near.combine(near.weights[0], self._centred)
+            guess += np.nanmean(scores[odd] - guess, axis=1, keepdims=True)
+            blended[odd] += (odds / (1 + odds) / 2)[odd, None] * (
+                self.scale.values(guess) - blended[odd]
+            )
+        return blended
 
     def to_state(self) -> State:
         """All but the training rows, as arrays and JSON values."""
@@ -108,6 +137,11 @@ class Members:
     @cached_property
     def _neighbourhood(self) -> Neighbourhood:
         return Neighbourhood.of(self.scale.scores(self.training.values), self.gaussian)
+
+    @cached_property
+    def _noisy(self) -> Gaussian:
+        """The distribution of odd rows, which have as much noise again as there is variance."""
+        return self.gaussian.ridged(1)
 
     @cached_property
     def _ranks(self) -> Ranks:

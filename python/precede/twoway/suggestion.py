@@ -9,7 +9,7 @@ from precede.data.labels import Label, as_labels, require
 from precede.data.matrix import as_matrix
 from precede.data.tables import Columns, Table, column_names
 from precede.errors import DataError, ParameterError
-from precede.gaps.scales import KINDS
+from precede.gaps.scales import KINDS, units
 from precede.gaps.tuning import Tuner
 
 # What one column says of another is half believed once this many rows have measured both.
@@ -20,7 +20,7 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     """The `k` columns that are most worth measuring next in a new row, best first.
 
     Each is the one of `allowed` that leaves the least variance in all columns, given those that
-    are `known` and those before it. Every column counts alike, whatever its unit.
+    are `known` and those before it. A column on a scale of its own counts as a usual one.
 
     >>> a, b = [1, 2, 3, 4, 5, 6, 7, 8], [5, 1, 8, 2, 7, 3, 6, 4]
     >>> suggest({"a": a, "like a": [2 * x for x in a], "b": b}, k=1, known=["a"])
@@ -46,7 +46,9 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     (scale, gaussian), order = tuner.refit(tuner.best(KINDS)[0]), tuner.columns
     varies, covariance = scale.spread > 0, gaussian.covariance
     together = measured[:, order].T.astype(np.float32) @ measured[:, order]
-    belief = together / (together + PAIR_PRIOR) * np.outer(varies, varies)
+    belief = (
+        together / (together + PAIR_PRIOR) * np.outer(varies * units(scale.spread) ** 2, varies)
+    )
 
     for column in np.flatnonzero(np.isin(order, given) & varies).tolist():
         covariance = _given(covariance, column)

@@ -13,9 +13,14 @@ use crate::job::Job;
 
 type Table<'py, T> = PyReadonlyArray2<'py, T>;
 
+/// These kernels run between matrix products, after which BLAS's threads spin for a while. So a call
+/// must be this many times longer than usual before threads of our own gain anything.
+const BUSY_CORES: usize = 16;
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_solve, module)?)?;
     module.add_function(wrap_pyfunction!(block_quadratic_forms, module)?)?;
+    module.add_function(wrap_pyfunction!(block_log_determinants, module)?)?;
     module.add_function(wrap_pyfunction!(block_inverse_sum, module)?)?;
     module.add_function(wrap_pyfunction!(weighted_rows, module)?)?;
     module.add_function(wrap_pyfunction!(krige, module)?)
@@ -37,7 +42,10 @@ fn on_blocks<'py>(
     let size = count / chosen.shape()[0].max(1);
     let steps = count.saturating_mul(size * size / 32 + size + 8);
     let (matrix, chosen) = (grid(matrix)?, grid(chosen)?);
-    Ok(run(py, steps, |job| kernel(Blocks::new(matrix, chosen)?, job))?.into_pyarray(py))
+    Ok(run(py, steps / BUSY_CORES, |job| {
+        kernel(Blocks::new(matrix, chosen)?, job)
+    })?
+    .into_pyarray(py))
 }
 
 #[pyfunction]
@@ -63,6 +71,14 @@ fn block_quadratic_forms<'py>(
 }
 
 #[pyfunction]
+fn block_log_determinants<'py>(
+    matrix: Table<'py, f64>,
+    chosen: Table<bool>,
+) -> PyResult<Array<'py, f64>> {
+    on_blocks(&matrix, &chosen, |blocks, job| blocks.log_determinants(job))
+}
+
+#[pyfunction]
 fn block_inverse_sum<'py>(
     matrix: Table<'py, f64>,
     chosen: Table<bool>,
@@ -81,7 +97,7 @@ fn weighted_rows<'py>(
         positions.len().saturating_mul(table.shape()[1]) / 8,
     );
     let (positions, weights, table) = (grid(&positions)?, grid(&weights)?, grid(&table)?);
-    Ok(run(py, steps, |job| {
+    Ok(run(py, steps / BUSY_CORES, |job| {
         neighbours::weighted_rows(positions, weights, table, job)
     })?
     .into_pyarray(py))
@@ -103,7 +119,9 @@ fn krige<'py>(
         metric: metric.as_ref().map(grid).transpose()?,
     };
     let rows = grid(&rows)?;
-    let found = run(py, steps, |job| reference.krige(rows, count, &noises, job))?;
+    let found = run(py, steps / BUSY_CORES, |job| {
+        reference.krige(rows, count, &noises, job)
+    })?;
     Ok((
         found.positions.into_pyarray(py),
         found.weights.into_pyarray(py),

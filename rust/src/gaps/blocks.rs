@@ -26,6 +26,12 @@ struct Block<'a> {
     panel: Panel,
 }
 
+impl Block<'_> {
+    fn parts(&mut self) -> (&[usize], &[usize], &Cholesky, &mut Panel) {
+        (self.rows, &self.columns, &self.factor, &mut self.panel)
+    }
+}
+
 impl<'a> Blocks<'a> {
     /// Groups the rows of `chosen`, which has a flag for each column of `matrix`.
     pub fn new(matrix: Grid<'a, f64>, chosen: Grid<'a, bool>) -> Result<Self> {
@@ -56,28 +62,20 @@ impl<'a> Blocks<'a> {
             right.shape() == self.chosen.shape(),
             "the right sides must match the flags",
         )?;
-        self.by_row(
-            job,
-            |Block {
-                 rows,
-                 columns,
-                 factor,
-                 panel,
-             },
-             out| {
-                panel.fill(columns.len(), rows.len(), |i, cells| {
-                    for (cell, &row) in cells.iter_mut().zip(*rows) {
-                        *cell = right.row(row)[columns[i]];
-                    }
-                });
-                factor.solve(panel);
-                for (at, out) in out.chunks_exact_mut(right.width).enumerate() {
-                    for (solved, &column) in panel.rows().zip(&*columns) {
-                        out[column] = solved[at];
-                    }
+        self.by_row(self.matrix.width, job, |block, out| {
+            let (rows, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), rows.len(), |i, cells| {
+                for (cell, &row) in cells.iter_mut().zip(rows) {
+                    *cell = right.row(row)[columns[i]];
                 }
-            },
-        )
+            });
+            factor.solve(panel);
+            for (at, out) in out.chunks_exact_mut(right.width).enumerate() {
+                for (solved, &column) in panel.rows().zip(columns) {
+                    out[column] = solved[at];
+                }
+            }
+        })
     }
 
     /// For each row, the diagonal of T[c, :]' inv(A[c, c]) T[c, :], where T is `table`.
@@ -86,30 +84,29 @@ impl<'a> Blocks<'a> {
             table.shape() == self.matrix.shape(),
             "the table must match the matrix",
         )?;
-        self.by_row(
-            job,
-            |Block {
-                 columns,
-                 factor,
-                 panel,
-                 ..
-             },
-             out| {
-                panel.fill(columns.len(), table.width, |i, cells| {
-                    cells.copy_from_slice(table.row(columns[i]))
-                });
-                factor.whiten(panel);
-                let (first, rest) = out.split_at_mut(table.width);
-                for whitened in panel.rows() {
-                    first
-                        .iter_mut()
-                        .zip(whitened)
-                        .for_each(|(sum, x)| *sum += x * x);
-                }
-                rest.chunks_exact_mut(table.width)
-                    .for_each(|out| out.copy_from_slice(first));
-            },
-        )
+        self.by_row(self.matrix.width, job, |block, out| {
+            let (_, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), table.width, |i, cells| {
+                cells.copy_from_slice(table.row(columns[i]))
+            });
+            factor.whiten(panel);
+            let (first, rest) = out.split_at_mut(table.width);
+            for whitened in panel.rows() {
+                first
+                    .iter_mut()
+                    .zip(whitened)
+                    .for_each(|(sum, x)| *sum += x * x);
+            }
+            rest.chunks_exact_mut(table.width)
+                .for_each(|out| out.copy_from_slice(first));
+        })
+    }
+
+    /// For each row, the log of the determinant of A[c, c].
+    pub fn log_determinants(&self, job: &Job) -> Result<Vec<f64>> {
+        self.by_row(1, job, |block, out| {
+            out.fill(block.factor.log_determinant())
+        })
     }
 
     /// The sum over rows of inv(A[c, c]), each in its place in a matrix like A.
@@ -117,42 +114,33 @@ impl<'a> Blocks<'a> {
         let width = self.matrix.width;
         let zeros = || vec![0.0; width * width];
         let count = (self.groups.len() / 32).min(8);
-        let parts = self.fold(
-            count,
-            job,
-            zeros,
-            |Block {
-                 rows,
-                 columns,
-                 factor,
-                 panel,
-             },
-             sums| {
-                panel.fill(columns.len(), columns.len(), |i, cells| {
-                    cells[i] = rows.len() as f64
-                });
-                factor.solve(panel);
-                for (inverse, &i) in panel.rows().zip(&*columns) {
-                    let sums = &mut sums[i * width..][..width];
-                    inverse
-                        .iter()
-                        .zip(&*columns)
-                        .for_each(|(x, &j)| sums[j] += x);
-                }
-            },
-        )?;
+        let parts = self.fold(count, job, zeros, |block, sums| {
+            let (rows, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), columns.len(), |i, cells| {
+                cells[i] = rows.len() as f64
+            });
+            factor.solve(panel);
+            for (inverse, &i) in panel.rows().zip(columns) {
+                let sums = &mut sums[i * width..][..width];
+                inverse.iter().zip(columns).for_each(|(x, &j)| sums[j] += x);
+            }
+        })?;
         Ok(vector::total(parts.into_iter().chain([zeros()])))
     }
 
-    /// Has `work` write each block's rows of results, and puts them in the order of the input.
-    fn by_row(&self, job: &Job, work: impl Fn(&mut Block, &mut [f64]) + Sync) -> Result<Vec<f64>> {
-        let width = self.matrix.width;
+    /// Has `work` write each block's rows of `width` results, and puts them in order.
+    fn by_row(
+        &self,
+        width: usize,
+        job: &Job,
+        work: impl Fn(&mut Block, &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
         let parts = self.fold(16, job, Vec::new, |block, results| {
             let start = results.len();
             results.resize(start + block.rows.len() * width, 0.0);
             work(block, &mut results[start..]);
         })?;
-        let mut out = vec![0.0; self.chosen.cells.len()];
+        let mut out = vec![0.0; self.chosen.shape().0 * width];
         let results = parts.iter().flat_map(|part| part.chunks_exact(width));
         for (result, row) in results.zip(self.groups.iter().flatten()) {
             out[row * width..][..width].copy_from_slice(result);

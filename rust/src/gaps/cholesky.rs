@@ -110,6 +110,11 @@ impl Cholesky {
         });
     }
 
+    /// The log of the determinant of A.
+    pub fn log_determinant(&self) -> f64 {
+        self.reciprocals.iter().map(|each| -2.0 * each.ln()).sum()
+    }
+
     /// Replaces B with inv(U') B, whose columns' inner products are those of B under inv(A).
     pub fn whiten(&self, right: &mut Panel) {
         forward(self, right);

@@ -1,0 +1,115 @@
+"""The matrix methods, from a table to its filled gaps."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+from sklearn.impute import IterativeImputer
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV
+
+import precede
+from benches.matrices import tasks
+from benches.matrix_peers import by_rows
+from benches.speed.case import Case
+from precede.arrays import Floats
+from precede.datasets import low_rank_matrix
+
+
+def cases(size: str) -> Iterator[Case]:
+    scale = {"tiny": 0.01, "usual": 1, "large": 10}[size]
+    yield from _ridge(scale)
+    yield from _blend(size, scale)
+    yield from _completion(scale)
+    yield _two_step(scale)
+
+
+def _predict(method: str, train: Floats, new: Floats, **parameters: object) -> Floats:
+    return precede.create(method, **parameters).fit(train).predict(new).to_numpy()
+
+
+def _ridge(scale: float) -> Iterator[Case]:
+    count, patterns = int(1000 * scale), int(100 * scale)
+    train, new = np.split(low_rank_matrix(200 + count, 60).to_numpy(copy=True), [200])
+    gaps = np.random.default_rng(0).random((patterns, 60)).argsort(axis=1) >= 10
+    new[gaps[np.arange(count) % patterns]] = np.nan
+
+    def per_pattern(transposed: bool) -> Floats:
+        filled = new.copy()
+        for at, hidden in enumerate(gaps):
+            a, b, c = train[:, ~hidden], train[:, hidden], new[at::patterns, ~hidden]
+            guess = (
+                Ridge().fit(a.T, c.T).predict(b.T).T if transposed else Ridge().fit(a, b).predict(c)
+            )
+            filled[at::patterns, hidden] = guess
+        return filled
+
+    for method in ("transposed", "row"):
+        yield Case(
+            f"{method} ridge: {count:,} new rows in {patterns:,} patterns",
+            partial(_predict, method, train, new, standardize=False),
+            "a Ridge per pattern",
+            partial(per_pattern, method == "transposed"),
+            np.allclose,
+        )
+
+
+def _blend(size: str, scale: float) -> Iterator[Case]:
+    rows = max(int(1000 * scale), 20)
+    train, new = np.split(low_rank_matrix(rows + rows // 4, 30).to_numpy(copy=True), [rows])
+    new[:, 10:] = np.nan
+    work = {f"{rows:,} by 30": [(train, new)]}
+    if size == "usual":
+        work["the six real matrices, 5 and 10 known"] = [
+            next(task.splits(task.known(count, 0)))[:2] for task in tasks() for count in (5, 10)
+        ]
+    # Threads don't repay their cost on a tiny forest.
+    forest = ExtraTreesRegressor(n_jobs=1 if size == "tiny" else -1)
+    for name, splits in work.items():
+        yield Case(
+            f"blend, fit and predict: {name}",
+            lambda splits=splits: [_predict("blend", *split) for split in splits],
+            "ExtraTrees",
+            lambda splits=splits: [by_rows(forest, *split) for split in splits],
+        )
+
+
+def _completion(scale: float) -> Iterator[Case]:
+    rows, columns = (30, 8) if scale < 1 else (int(1000 * scale), 50)
+    matrix = low_rank_matrix(rows, columns, gaps=0.2)
+    yield Case(
+        f"complete: {rows:,} by {columns}, 20% gaps",
+        partial(precede.complete, matrix),
+        "IterativeImputer",
+        partial(IterativeImputer().fit_transform, matrix),
+    )
+    if scale > 1:
+        matrix = low_rank_matrix(100_000, 100, gaps=0.2)
+        yield Case(
+            "complete: 100,000 by 100, 20% gaps",
+            partial(precede.complete, matrix),
+            "itself, on a tenth of the rows",
+            partial(precede.complete, matrix[:10_000]),
+        )
+
+
+def _two_step(scale: float) -> Case:
+    rows = max(int(400 * scale), 20)
+    table = low_rank_matrix(2 * rows, 40).to_numpy()
+    (features, values), (later, _) = (np.hsplit(half, [10]) for half in np.split(table, 2))
+    blank = pd.DataFrame(np.nan, range(rows), range(30))
+    grid = {"alpha": np.logspace(-3, 3, 7), "kernel": ["linear", "rbf"]}
+    return Case(
+        f"two-step: {rows:,} rows with 10 attributes",
+        lambda: (
+            precede.create("two-step")
+            .fit(values, row_attributes=features)
+            .predict(blank, row_attributes=later)
+        ),
+        "KernelRidge, grid search",
+        lambda: GridSearchCV(KernelRidge(), grid).fit(features, values).predict(later),
+    )
