@@ -67,7 +67,8 @@ class Labelled:
     @cached_property
     def columns(self) -> pd.Index:
         """The labels of the columns that have a value."""
-        return self.frame.columns[_measured(self.frame)[1]]
+        measured = _measured(self.frame)[1]
+        return self.frame.columns if measured.all() else self.frame.columns[measured]
 
     @cached_property
     def matrix(self) -> Matrix:

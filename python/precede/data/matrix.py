@@ -58,34 +58,16 @@ def as_matrix(table: Table, *, columns: Container[object] = ()) -> pd.DataFrame:
     >>> as_matrix({"model": ["small", "large"], "maths": [31, None]}).to_dict()
     {'maths': {'small': 31.0, 'large': nan}}
     """
-    frame = as_frame(as_rows(table), "the matrix")
-    if frame.shape[1] and frame.columns[0] not in columns:
-        frame = labelled(frame)
-    rows = as_labels(frame.index, "row").rename(frame.index.name)
-    names = as_labels(frame.columns, "column").rename(frame.columns.name)
-    if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
-        values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
+    axes: list[pd.Index] = []
+    if type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in "biuf":
+        values = np.array(table, float, order="C")  # it has no labels to check
     else:
-        values = np.column_stack([_numbers(column) for _, column in frame.items()])
+        values, axes = _taken_apart(as_frame(as_rows(table), "the matrix"), columns)
+    matrix = pd.DataFrame(values, *axes, copy=False)
     if (huge := np.abs(values) > LARGEST).any():
         row, column = np.argwhere(huge)[0]
-        raise _bad_cell(frame.iloc[:, column], row, f"a number within ±{LARGEST}")
-    return pd.DataFrame(values, rows, names, copy=False)
-
-
-def labelled(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame`, with a first column of text as its index if it has no index of its own."""
-    first = frame.iloc[:, 0]
-    if first.dtype.kind != "O" or not has_default_index(frame):
-        return frame
-    numbers, words = parse_numbers(first)
-    if (count := int(np.count_nonzero(~np.isnan(numbers)))) == len(frame):
-        # Digits as text, such as "007", are labels where the scores beside them are numbers.
-        is_text = isinstance(next(iter(first), None), str) and frame.shape[1] > 1
-        is_text = is_text and all(kind.kind != "O" for kind in frame.dtypes.iloc[1:])
-    else:
-        is_text = len(words) >= max(count, 1)
-    return frame.set_index(frame.columns[0]) if is_text else frame
+        raise _bad_cell(matrix.iloc[:, column], row, f"a number within ±{LARGEST}")
+    return matrix
 
 
 def as_rows(table: Table) -> Table:
@@ -97,16 +79,43 @@ def as_rows(table: Table) -> Table:
     return table
 
 
+def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> tuple[Floats, list[pd.Index]]:
+    """A copy of the frame's numbers, and its checked row and column labels."""
+    if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
+        values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
+    elif frame.columns[0] not in columns and _starts_with_labels(frame):
+        return _taken_apart(frame.set_index(frame.columns[0]), frame.columns)
+    else:
+        values = np.column_stack([_numbers(column) for _, column in frame.items()])
+    sides = zip(frame.axes, ("row", "column"), strict=True)
+    return values, [as_labels(axis, side).rename(axis.name) for axis, side in sides]
+
+
+def _starts_with_labels(frame: pd.DataFrame) -> bool:
+    """Whether a frame with no index of its own has a first column of text."""
+    first = frame.iloc[:, 0]
+    if first.dtype.kind != "O" or not has_default_index(frame):
+        return False
+    numbers, words = _parsed(first)
+    if (count := int(np.count_nonzero(~np.isnan(numbers)))) < len(frame):
+        return len(words) >= max(count, 1)
+    # Digits as text, such as "007", are labels where the scores beside them are numbers.
+    others = [kind.kind != "O" for kind in frame.dtypes.iloc[1:]]
+    return isinstance(next(iter(first), None), str) and bool(others) and all(others)
+
+
 def _numbers(column: pd.Series) -> Floats:
-    try:
-        numbers, words = parse_numbers(
-            column.astype("Float64") if column.dtype.kind == "b" else column
-        )
-    except TypeError as error:
-        raise DataError(f"column {listed([column.name])} must hold numbers ({error})") from error
+    numbers, words = _parsed(column.astype("Float64") if column.dtype.kind == "b" else column)
     if len(words):
         raise _bad_cell(column, words.index[0], "a number")
     return numbers
+
+
+def _parsed(column: pd.Series) -> tuple[Floats, pd.Series]:
+    try:
+        return parse_numbers(column)
+    except TypeError as error:
+        raise DataError(f"column {listed([column.name])} must hold numbers ({error})") from error
 
 
 def _bad_cell(column: pd.Series, at: int, wanted: str) -> DataError:

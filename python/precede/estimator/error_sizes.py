@@ -23,13 +23,14 @@ class Clues:
         """For each cell of `rows`, the logs of its clues, along a last axis."""
         gaussian, filled = self._gaussian, self._neighbourhood.filled
         known = ~np.isnan(rows)
+        misfits = (gaussian.misfits(rows) + 1) / (known.sum(axis=1) + 1)
         near = self._neighbourhood.near(rows, [])
         weights = near.closeness**4 + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
         first, second = near.combine(weights, filled), near.combine(weights, filled**2)
         clues = np.broadcast_arrays(
             np.sqrt(gaussian.variances(known)),  # what the known columns leave open
-            np.sqrt((gaussian.misfits(rows) + 1) / (known.sum(axis=1) + 1))[:, None],  # how unusual the row is
+            np.sqrt(misfits)[:, None],  # how unusual the row is
             1 - near.closeness.max(axis=1, keepdims=True),  # how far its nearest neighbour is
             np.sqrt(np.maximum(second - first**2, 0)),  # how much its neighbours differ
             np.abs(predicted - first),  # how far the prediction is from theirs

@@ -63,7 +63,7 @@ class Gaussian:
         if not np.isnan(scores).any():
             return cls._estimate(scores.sum(axis=0), scores.T @ scores, count, penalty, prior)
         if start is None:
-            # Scores in a row tend to rise and fall together, so EM starts from a correlation of 1/2.
+            # Scores in a row tend to rise and fall together, so start from a correlation of 1/2.
             start = cls(np.zeros(width), (np.eye(width) + 1) / 2)
             # Among many columns, a row's filled values vouch for themselves, and early mistakes
             # would stay. A penalty that starts high and falls lets them go.

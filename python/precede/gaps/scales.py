@@ -11,6 +11,9 @@ from precede.arrays import Floats
 KINDS = ("plain", "logs", "logits")
 # Logits are taken this far, as a share of the range, inside its ends, so that 0 and 100 are finite.
 MARGIN = 0.01
+# Ceilings to try, as multiples of a column's maximum.
+HEADROOMS = (1.0, 1.02, 1.05, 1.1, 1.25, 1.6)
+# Spreads within this factor of the usual one are taken to share its unit.
 SAME_UNIT = 4
 
 
@@ -32,7 +35,7 @@ def per(spread: Floats) -> Floats:
 
 
 def units(spread: Floats) -> Floats:
-    """Each spread as a multiple of the usual one, or 1 if it is so far off as to be another unit."""
+    """Each spread as a multiple of the usual one, or 1 if its column has a unit of its own."""
     ratios = spread / (np.median(spread) or 1)
     return np.where((ratios < SAME_UNIT) & (ratios > 1 / SAME_UNIT), ratios, 1)
 
@@ -61,8 +64,8 @@ class Scale:
             most = np.fmax.reduce(values, axis=0, initial=0)
             if kind == "logs":
                 anchors = np.min(values, axis=0, where=values > 0, initial=np.inf)
-            else:  # shares, percentages, or marks out of a higher power of ten
-                anchors = np.where(most <= 1, 1, 10 ** np.ceil(np.log10(np.maximum(most, 100))))
+            else:
+                anchors = _ceilings(values, most)
             anchors = np.where((least >= 0) & (most > least), anchors, 0)
             shifts = np.where(least == 0, anchors, 0)
         return cls(
@@ -95,6 +98,31 @@ class Scale:
         if self.kind == "logs":
             bent = np.log(np.maximum(values + self.shifts, anchors / 10))
         else:
-            shares = np.clip(values / anchors, 0, 1)
-            bent = np.log((shares + MARGIN) / (1 + MARGIN - shares))
+            bent = _logits(values, anchors)
         return np.where(self.anchors > 0, bent, values)
+
+
+def _logits(values: Floats, ceilings: Floats) -> Floats:
+    shares = np.clip(values / ceilings, 0, 1)
+    return np.log((shares + MARGIN) / (1 + MARGIN - shares))
+
+
+def _ceilings(values: Floats, most: Floats) -> Floats:
+    """1 for shares, 100 for percentages, and for higher marks the next power of ten.
+
+    That last is a guess, so it gives way to a ceiling that makes the logits clearly more normal.
+    """
+    ceilings = np.where(most <= 1, 1, 10 ** np.ceil(np.log10(np.maximum(most, 100))))
+    if (high := most > 100).any():
+        marks, counts = values[:, high], (~np.isnan(values[:, high])).sum(axis=0)
+
+        def likelihood(ceilings: Floats) -> Floats:
+            logits = _logits(marks, ceilings)
+            slopes = np.nansum(np.log(1 + np.cosh(logits)), axis=0)
+            return slopes - counts * np.log(ceilings * (moments(logits)[1] + 1e-12))
+
+        candidates = np.vstack([ceilings[high], np.outer(HEADROOMS, most[high])])
+        likelihoods = np.array([likelihood(each) for each in candidates])
+        likelihoods[0] += np.where(counts < 20, np.inf, 2)  # a few cells can't show a ceiling
+        ceilings[high] = np.choose(likelihoods.argmax(axis=0), candidates)
+    return ceilings

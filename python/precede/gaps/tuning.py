@@ -74,7 +74,7 @@ class Tuner:
         return errors
 
     def best(self, kinds: Sequence[str] = ("plain",)) -> list[Choice]:
-        """The best of the `kinds` of scale, tuned, and then its rival: the plain or the bent one."""
+        """The best of the `kinds` of scale, tuned, then its rival: a plain or a bent one."""
         plain, bent = self._plain, []
         for scale in (Scale.of(self.sample, kind) for kind in kinds if kind != "plain"):
             bend = np.nanmean((scale.scores(self.sample) - plain.scale.scores(self.sample)) ** 2)
@@ -106,7 +106,7 @@ class Tuner:
         return replace(other, loss=self._loss(squares))
 
     def _fitted(self, choice: Choice) -> tuple[Choice, Floats]:
-        """`choice` with its own fits, and each trial's squared error. EM starts from its old fits."""
+        """`choice` refitted, with EM starting from its old fits, and each trial's squared error."""
         scores = choice.scale.scores(self.sample)
         shown, squares, fits = self.trials.shown(scores), np.zeros(len(self.trials.rows)), []
         for (kept, run), start in zip_longest(self.folds, choice.fits):

@@ -57,7 +57,10 @@ class Blend(MatrixMethod):
         """One line on the scale and the weights, averaged over the numbers of known cells."""
         self._check_fitted()
         scales = [
-            (members.scale.kind.replace("plain", "plain values"), sum(weights.values()).mean())
+            (
+                members.scale.kind.replace("plain", "plain values"),
+                sum(map(np.mean, weights.values())),
+            )
             for members, weights in self.parts_
         ]
         families = [

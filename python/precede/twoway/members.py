@@ -24,11 +24,12 @@ MOST_PROFILE_ROWS = 500
 # The prior odds that a row is odd, and the degrees of freedom of the test for it.
 ODD_ROWS, TAIL = 0.05, 8
 
-_NEAREST = [f"{noise}{ridge}" for noise in NOISES for ridge in ("", " with ridge")]
+_NEAREST = [*NOISES, *(f"ranked {name}" for name in NOISES)]
 FAMILIES = {
     "column means": ["means"],
     "row ridge": ["ridge"],
-    "nearest rows": [*_NEAREST, *(f"ranked {name}" for name in _NEAREST)],
+    "nearest rows": _NEAREST,
+    "ridge around nearest rows": [f"{name} with ridge" for name in _NEAREST],
     "transposed": ["transposed"],
     "attributes": ["row features", "row features with ridge", "column features"],
 }

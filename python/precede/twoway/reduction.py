@@ -22,6 +22,7 @@ from precede.archive import State
 from precede.arguments import check_count, check_number
 from precede.arrays import Floats
 from precede.data.matrix import Matrix
+from precede.errors import ParameterError
 from precede.estimator.matrix import MatrixMethod
 from precede.gaps.gaussian import Gaussian, solve_blocks
 from precede.gaps.scales import Scale
@@ -62,6 +63,8 @@ class _Reduction(MatrixMethod):
         values = self.training_.values.copy()
         values[np.isnan(values)] = self.imputed_
         self.scale_ = Scale.of(values)
+        if self.standardize not in (True, False):
+            raise ParameterError(f"standardize must be True or False, not {self.standardize!r}")
         if not self.standardize:
             zeros = np.zeros(values.shape[1])
             self.scale_ = replace(self.scale_, mean=zeros, spread=zeros + 1)

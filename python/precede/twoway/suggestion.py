@@ -9,11 +9,8 @@ from precede.data.labels import Label, as_labels, require
 from precede.data.matrix import as_matrix
 from precede.data.tables import Columns, Table, column_names
 from precede.errors import DataError, ParameterError
-from precede.gaps.scales import KINDS, units
+from precede.gaps.scales import KINDS, moments, units
 from precede.gaps.tuning import Tuner
-
-# What one column says of another is half believed once this many rows have measured both.
-PAIR_PRIOR = 10
 
 
 def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns = ()) -> list[Label]:
@@ -42,13 +39,14 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
             f"k is {k}, but only {free.sum()} columns are allowed, hold a value and are not "
             "already known: lower k"
         )
-    tuner = Tuner(frame.to_numpy()[measured.any(axis=1)])
+    values = frame.to_numpy()[measured.any(axis=1)]
+    tuner = Tuner(values)
     (scale, gaussian), order = tuner.refit(tuner.best(KINDS)[0]), tuner.columns
     varies, covariance = scale.spread > 0, gaussian.covariance
+    # What one column says of another counts by the rows that measured both: once as evidence, and
+    # once as a sign that it is wanted.
     together = measured[:, order].T.astype(np.float32) @ measured[:, order]
-    belief = (
-        together / (together + PAIR_PRIOR) * np.outer(varies * units(scale.spread) ** 2, varies)
-    )
+    belief = together**2 * np.outer(varies * units(moments(values)[1][order]) ** 2, varies)
 
     for column in np.flatnonzero(np.isin(order, given) & varies).tolist():
         covariance = _given(covariance, column)
