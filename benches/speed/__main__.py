@@ -12,9 +12,10 @@ from benches.speed.case import SIZES, Case, measure
 
 def cases(topics: list[str], sizes: list[str]) -> Iterator[tuple[str, Case]]:
     for found in pkgutil.iter_modules(speed.__path__):
-        if found.name not in ("__main__", "case") and (not topics or found.name in topics):
+        if found.name != "__main__" and (not topics or found.name in topics):
             module = importlib.import_module(f"benches.speed.{found.name}")
-            yield from ((size, case) for size in sizes for case in module.cases(size))
+            for size in sizes if hasattr(module, "cases") else ():
+                yield from ((size, case) for case in module.cases(size))
 
 
 def duration(seconds: float) -> str:

@@ -126,7 +126,7 @@ fn short_tau(x: &[f64], y: &[f64]) -> [f64; 3] {
 }
 
 fn long_rho(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
-    let centred = |tie: &Range<usize>, _| ((tie.start + tie.end) as i64 - x.len() as i64) as i32;
+    let centred = |_, tie: &Range<usize>| ((tie.start + tie.end) as i64 - x.len() as i64) as i32;
     let ranks = job.map(
         [x, y],
         |values| Ok(Ranking::of(values).by_position(centred)),
@@ -138,32 +138,12 @@ fn long_rho(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
     Ok([(0, 1), (0, 0), (1, 1)].map(|(a, b)| dot(&ranks[a], &ranks[b])))
 }
 
-/// Takes the values in order of x, and counts those taken so far that are below and above in y.
 fn long_tau(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
-    let n = x.len();
     let sides = job.map([x, y], |values| Ok(Ranking::of(values)))?;
-    let in_y = sides[1].by_position(|tie, rank| [tie.start, rank, tie.end].map(|at| at as u32));
-    let in_y: Vec<_> = (0..n)
-        .map(|rank| in_y[sides[0].position(rank)].map(|at| at as usize))
-        .collect();
-
-    let (mut taken, mut net) = (Counter::new(n), 0);
-    for tie in sides[0].ties() {
-        job.check()?;
-        for &[start, _, end] in &in_y[tie.clone()] {
-            let below = taken.below(start);
-            let not_above = if end == start + 1 {
-                below
-            } else {
-                taken.below(end)
-            };
-            net += (below + not_above) as i64 - tie.start as i64;
-        }
-        in_y[tie]
-            .iter()
-            .for_each(|&[_, rank, _]| taken.insert(rank));
-    }
+    let in_y = sides[1].by_position(|number, _| number as i32);
+    let in_y: Vec<_> = sides[0].positions().map(|at| in_y[at] as u32).collect();
     let untied = |side: &Ranking| side.ties().map(|tie| tie.len() * tie.start).sum::<usize>();
+    let net = net_agreement(&sides[0], &in_y, sides[1].tie_count(), job)?;
     Ok([
         net as f64,
         untied(&sides[0]) as f64,
@@ -171,7 +151,26 @@ fn long_tau(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
     ])
 }
 
-/// A set of ranks that counts its members below a rank: a tree of prefix sums, 16 to a node.
+dispatched! {
+    /// Takes the values in order of x, and counts those taken so far that are below and above in y.
+    fn net_agreement(by_x: &Ranking, in_y: &[u32], distinct: usize, job: &Job) -> Result<i64> {
+        let (mut taken, mut net) = (Counter::new(distinct), 0);
+        for tie in by_x.ties() {
+            job.check()?;
+            for y in in_y[tie.clone()].iter().map(|&y| y as usize) {
+                let below = taken.below(y);
+                let not_above = if distinct == in_y.len() { below } else { taken.below(y + 1) };
+                net += (below + not_above) as i64 - tie.start as i64;
+            }
+            for &y in &in_y[tie] {
+                taken.insert(y as usize);
+            }
+        }
+        Ok(net)
+    }
+}
+
+/// Ranks, some perhaps many times, and a count of those below any rank: a tree of prefix sums, 16 to a node.
 ///
 /// Unlike a binary tree it has no branch to mispredict, and each level is one vector addition.
 struct Counter {
@@ -180,7 +179,7 @@ struct Counter {
 
 impl Counter {
     fn new(size: usize) -> Self {
-        let shifts = (4..=size.ilog2() + 4).step_by(4);
+        let shifts = (4..=size.max(1).ilog2() + 4).step_by(4);
         Self {
             levels: shifts
                 .map(|shift| vec![[0; 16]; (size >> shift) + 1])
@@ -188,7 +187,7 @@ impl Counter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, mut rank: usize) {
         for level in &mut self.levels {
             for (count, slot) in level[rank / 16].iter_mut().zip(0_u32..) {
@@ -198,7 +197,7 @@ impl Counter {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn below(&self, mut rank: usize) -> usize {
         let mut count = 0;
         for level in &self.levels {

@@ -14,6 +14,9 @@ pub enum Error {
         /// The largest count allowed.
         limit: usize,
     },
+    /// An exhaustive search of this many items ran out of time.
+    #[error("no order of {0} items was proven best in time: raise time_limit, or search greedily")]
+    Unproven(usize),
     /// The caller asked the job to stop.
     #[error("interrupted")]
     Interrupted,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::sparse::bucket_offsets;
+
 /// An integer that sorts as `value` does, with the two zeros equal.
 #[inline(always)]
 pub fn sortable(value: f64) -> u64 {
@@ -11,32 +13,63 @@ pub fn sortable(value: f64) -> u64 {
 
 /// The positions of some values, from the smallest value up.
 pub struct Ranking {
-    /// A position in the low half of each word; in the high half, where its tie starts.
+    /// A position in the low half of each word; in the high half, the number of its tie.
     sorted: Vec<u64>,
 }
 
 impl Ranking {
     /// Ranks fewer than 2³² values.
-    ///
-    /// Plain words sort about twice as fast as pairs, so each value's leading bits are packed with
-    /// its position. The few values that agree in those bits are then sorted in full.
     pub fn of(values: &[f64]) -> Self {
         let keys = values.iter().map(|&value| sortable(value));
         let (low, high) = keys
             .clone()
             .fold((u64::MAX, 0), |(l, h), key| (key.min(l), key.max(h)));
-        let spare = high.wrapping_sub(low).leading_zeros().min(63);
+        let unused = keys
+            .clone()
+            .fold(0, |bits, key| bits | (key - low))
+            .trailing_zeros()
+            .min(63);
+        let span = high.wrapping_sub(low);
+        match span >> unused {
+            // Ratings and other small whole numbers differ in only a few of their bits.
+            width if width < (4 * values.len() as u64).min(1 << 16) => Self::counted(
+                keys.map(|key| ((key - low) >> unused) as usize),
+                width as usize + 1,
+            ),
+            _ => Self::compared(values, keys.map(|key| (key - low) << span.leading_zeros())),
+        }
+    }
+
+    fn counted(keys: impl ExactSizeIterator<Item = usize> + Clone, width: usize) -> Self {
+        let (mut next, mut sorted) = (bucket_offsets(keys.clone(), width), vec![0; keys.len()]);
+        let numbers: Vec<u64> = (next.windows(2))
+            .scan(0, |ties, ends| {
+                Some(std::mem::replace(
+                    ties,
+                    *ties + u64::from(ends[0] < ends[1]),
+                ))
+            })
+            .collect();
+        for (key, at) in keys.zip(0..) {
+            sorted[next[key] as usize] = numbers[key] << 32 | at;
+            next[key] += 1;
+        }
+        Self { sorted }
+    }
+
+    /// Plain words sort about twice as fast as pairs, so each key's leading bits are packed with
+    /// its position. The few values that agree in those bits are then sorted in full.
+    fn compared(values: &[f64], keys: impl Iterator<Item = u64>) -> Self {
         let mask = values.len().next_power_of_two() as u64 - 1;
-        let pack = |(key, at): (u64, u64)| (key - low) << spare & !mask | at;
-        let mut sorted: Vec<u64> = keys.zip(0..).map(pack).collect();
+        let mut sorted: Vec<u64> = keys.zip(0..).map(|(key, at)| key & !mask | at).collect();
         sorted.sort_unstable();
 
         let value = |word: &u64| sortable(values[(word & mask) as usize]);
-        let mut start = 0;
+        let mut number = 0;
         let mut close = |tie: &mut [u64]| {
             tie.iter_mut()
-                .for_each(|word| *word = start << 32 | *word & mask);
-            start += tie.len() as u64;
+                .for_each(|word| *word = number << 32 | *word & mask);
+            number += 1;
         };
         for close_values in sorted.chunk_by_mut(|a, b| a ^ b <= mask) {
             if close_values.len() == 1 {
@@ -52,28 +85,35 @@ impl Ranking {
     }
 
     /// The ranks, from 0, that each tie takes up.
+    #[inline(always)]
     pub fn ties(&self) -> impl Iterator<Item = Range<usize>> {
-        self.sorted.chunk_by(|a, b| a >> 32 == b >> 32).map(|tie| {
-            let start = (tie[0] >> 32) as usize;
-            start..start + tie.len()
-        })
+        self.sorted
+            .chunk_by(|a, b| a >> 32 == b >> 32)
+            .scan(0, |start, tie| {
+                Some(std::mem::replace(start, *start + tie.len())..*start)
+            })
     }
 
-    /// The position of the value with a rank.
-    #[inline]
-    pub fn position(&self, rank: usize) -> usize {
-        self.sorted[rank] as u32 as usize
+    /// The number of distinct values.
+    pub fn tie_count(&self) -> usize {
+        self.sorted
+            .last()
+            .map_or(0, |last| (last >> 32) as usize + 1)
     }
 
-    /// `describe(tie, rank)` for each value, in the order in which the values were given.
-    pub fn by_position<T: Clone + Default>(
-        &self,
-        describe: impl Fn(&Range<usize>, usize) -> T,
-    ) -> Vec<T> {
-        let mut out = vec![T::default(); self.sorted.len()];
-        for tie in self.ties() {
-            tie.clone()
-                .for_each(|rank| out[self.position(rank)] = describe(&tie, rank));
+    /// The positions of the values, from the smallest up.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.sorted.iter().map(|&word| word as u32 as usize)
+    }
+
+    /// `describe(number, ranks)` of each value's tie, in the order in which the values were given.
+    pub fn by_position(&self, describe: impl Fn(usize, &Range<usize>) -> i32) -> Vec<i32> {
+        let mut out = vec![0; self.sorted.len()];
+        for (number, tie) in self.ties().enumerate() {
+            let described = describe(number, &tie);
+            self.sorted[tie]
+                .iter()
+                .for_each(|&word| out[word as u32 as usize] = described);
         }
         out
     }

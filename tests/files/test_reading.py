@@ -12,37 +12,79 @@ from tests.strategies import examples
 A, B, C = "Café Zürich", "NA", "007"
 ORDERS = [[A, B, C], [C, A, B], [B, A]]
 LAYOUTS = {
-    "positions": [["id", "First", "2nd choice", "third"], [1, A, B, C], [2, C, A, B], [3, B, A, ""]],
-    "limesurvey": [["id", *(f"Best? [Ranking {n}]" for n in "123")], [1, A, B, C], [2, C, A, B], [3, B, A, ""]],
-    "ranks": [["respondent", A, B, C, "age"], [1, 1, 2, 3, 31.5], [2, 2, 3, 1, 40], [3, 2, 1, "", 52]],
+    "positions": [
+        ["id", "First", "2nd choice", "third"],
+        [1, A, B, C],
+        [2, C, A, B],
+        [3, B, A, ""],
+    ],
+    "limesurvey": [
+        ["id", *(f"Best? [Ranking {n}]" for n in "123")],
+        [1, A, B, C],
+        [2, C, A, B],
+        [3, B, A, ""],
+    ],
+    "ranks": [
+        ["respondent", A, B, C, "age"],
+        [1, 1, 2, 3, 31.5],
+        [2, 2, 3, 1, 40],
+        [3, 2, 1, "", 52],
+    ],
     "google": [
         ["Timestamp", *(f"Rank these [{item}]" for item in (A, B, C))],
-        ["t", "1st", "2nd", "3rd"], ["u", "Second choice", "Third choice", "First choice"], ["v", 3, 1, ""],
+        ["t", "1st", "2nd", "3rd"],
+        ["u", "Second choice", "Third choice", "First choice"],
+        ["v", 3, 1, ""],
     ],
     "qualtrics": [
         ["ResponseId", "Q1_4", "Q1_1", "Q1_9", "Q1_9_TEXT"],
         ["Response ID", *(f"Rank - please\n - {item}" for item in (A, B, C, f"{C} - Text"))],
         ['{"ImportId":"x"}'] * 5,
-        ["r", 1, 2, 3, "why"], ["s", 2, 3, 1, ""], ["t", 2, 1, -99, ""],
+        ["r", 1, 2, 3, "why"],
+        ["s", 2, 3, 1, ""],
+        ["t", 2, 1, -99, ""],
     ],
     "old qualtrics": [
-        ["V1", "Q1_1", "Q1_2", "Q1_3"], ["ResponseID", *(f"Rank these:-{item}" for item in (A, B, C))],
-        ["r", 1, 2, 3], ["s", 2, 3, 1], ["t", 2, 1, ""],
+        ["V1", "Q1_1", "Q1_2", "Q1_3"],
+        ["ResponseID", *(f"Rank these:-{item}" for item in (A, B, C))],
+        ["r", 1, 2, 3],
+        ["s", 2, 3, 1],
+        ["t", 2, 1, ""],
     ],
     "surveymonkey": [
-        ["RespondentID", "Sex", "Seen?", "", "", "Rank them", "", ""], ["", "Response", A, B, C, A, B, C],
-        [11, "f", A, "", C, 1, 2, 3], [12, "m", "", "", "", "", "", ""], [13, "m", "", B, "", 2, 3, 1], [14, "f", A, B, C, 2, 1, ""],
+        ["RespondentID", "Sex", "Seen?", "", "", "Rank them", "", ""],
+        ["", "Response", A, B, C, A, B, C],
+        [11, "f", A, "", C, 1, 2, 3],
+        [12, "m", "", "", "", "", "", ""],
+        [13, "m", "", B, "", 2, 3, 1],
+        [14, "f", A, B, C, 2, 1, ""],
     ],
     "long": [
-        ["Order", "Item", "Rank"], [1, C, 3.0], [2, A, 2], [1, A, 1], [1, B, 2], [2, C, 1], [2, B, 3], [3, B, 1], [3, A, 2],
+        ["Order", "Item", "Rank"],
+        [1, C, 3.0],
+        [2, A, 2],
+        [1, A, 1],
+        [1, B, 2],
+        [2, C, 1],
+        [2, B, 3],
+        [3, B, 1],
+        [3, A, 2],
     ],
     "scores": [
-        ["judge", "product", "score"], [1, A, 9.5], [1, B, 2.25], [1, C, -1], [2, C, 3], [2, A, 2.5], [2, B, 1], [3, B, 2], [3, A, 1],
+        ["judge", "product", "score"],
+        [1, A, 9.5],
+        [1, B, 2.25],
+        [1, C, -1],
+        [2, C, 3],
+        [2, A, 2.5],
+        [2, B, 1],
+        [3, B, 2],
+        [3, A, 1],
     ],
     "cells": [[A, B, C], [C, A, B], [B, A]],
     "arrows": [[" > ".join(order)] for order in ORDERS],
     "one cell": [["id", "answer"], *([n, " > ".join(order)] for n, order in enumerate(ORDERS))],
-}  # fmt: skip
+}
 
 
 def text(rows, delimiter=",", end="\n", **dialect):
@@ -154,10 +196,16 @@ def test_labels_are_text(write):
         ("x,y,z\n1,1,3\n3,,1\n", [[{"x", "y"}, "z"], ["z", "x"]]),
         ("Winner,Loser\nx,y\ny,z\n", [["x", "y"], ["y", "z"]]),
         ("model_a,model_b,winner\nx,y,model_b\nx,y,tie (bothbad)\n", [["y", "x"], [{"x", "y"}]]),
-        ("day,heat,runner,place\n1,1,a,2\n1,1,b,1\n1,2,a,1\n1,2,c,2\n2,1,b,1\n2,1,c,2\n", [["b", "a"], ["a", "c"], ["b", "c"]]),
-        ("# ALTERNATIVE NAME 1: x\n# ALTERNATIVE NAME 2: y\n# ALTERNATIVE NAME 3: z\n2: { 3 , 1 }, 2\n", [[{"x", "z"}, "y"]]),
+        (
+            "day,heat,runner,place\n1,1,a,2\n1,1,b,1\n1,2,a,1\n1,2,c,2\n2,1,b,1\n2,1,c,2\n",
+            [["b", "a"], ["a", "c"], ["b", "c"]],
+        ),
+        (
+            "# ALTERNATIVE NAME 1: x\n# ALTERNATIVE NAME 2: y\n# ALTERNATIVE NAME 3: z\n2: { 3 , 1 }, 2\n",
+            [[{"x", "z"}, "y"]],
+        ),
     ],
-)  # fmt: skip
+)
 def test_small_files_are_read_as_meant(write, content, expected):
     assert read_orders(write(content)).to_lists() == expected
 
@@ -218,12 +266,27 @@ def test_an_invalid_ballot_stops_the_read_or_is_skipped_and_counted(write, conte
         ("1,2,3\n2,3,1\n3,1,2\n", "layout", {"layout": "positions"}, ["2", "3", "1"]),
         ("1,2,3\n2,3,1\n3,1,2\n", "layout", {"layout": "lines"}, ["1", "2", "3"]),
         ("user,item,time\n1,a,9\n1,b,7\n", "rank.*score", {"rank": "time"}, ["b", "a"]),
-        ("a,b,c\n4,5,4\n5,5,2\n", "no ranking", {"layout": "lines", "invalid": "skip"}, ["a", "b", "c"]),
-        ("sex,a,b,c\n1,1,2,3\n2,3,2,1\n1,2,3,1\n", "'sex' may be", {"context": "sex"}, ["a", "b", "c"]),
-        ("order,item,rank\n1,a,DNF\n1,b,1\n1,c,2\n", "'DNF'.*row 2", {"non_numeric": "last"}, ["b", "c", "a"]),
+        (
+            "a,b,c\n4,5,4\n5,5,2\n",
+            "no ranking",
+            {"layout": "lines", "invalid": "skip"},
+            ["a", "b", "c"],
+        ),
+        (
+            "sex,a,b,c\n1,1,2,3\n2,3,2,1\n1,2,3,1\n",
+            "'sex' may be",
+            {"context": "sex"},
+            ["a", "b", "c"],
+        ),
+        (
+            "order,item,rank\n1,a,DNF\n1,b,1\n1,c,2\n",
+            "'DNF'.*row 2",
+            {"non_numeric": "last"},
+            ["b", "c", "a"],
+        ),
         ('order,item,score\n1,a,"1,234"\n1,b,7\n', "1,234.*decimal", {"decimal": ","}, ["b", "a"]),
     ],
-)  # fmt: skip
+)
 def test_an_ambiguous_file_names_the_option_that_decides(write, content, message, options, first):
     with pytest.raises(PrecedeError, match=message):
         read_orders(write(content))

@@ -12,16 +12,14 @@ import pandas as pd
 from precede import _core
 from precede.archive import State
 from precede.arguments import check_choice, check_count, check_number
-from precede.arrays import Codes, Floats
+from precede.arrays import Floats
 from precede.data.counts import Counts, count_pairs
 from precede.data.orders import Orders
-from precede.errors import LimitError
 from precede.estimator.orders import OrderMethod
 from precede.ordering.categories import Domain, domains, encode
 from precede.ordering.effects import effect_rows, with_importance
 from precede.registry import register
 from precede.resampling import copies
-from precede.search import best_order
 
 
 class _Classification(OrderMethod):
@@ -43,12 +41,7 @@ class _Classification(OrderMethod):
         self._tabulate()
 
     def rate(self, sets: Orders) -> Floats:
-        codes = encode(self.domains_, sets)
-        places = self._tables.sort(sets.flat, codes, self._product, self.search)
-        for at in np.unique(sets.per_entry(np.arange(len(sets)))[places == _core.UNSOLVED]):
-            span = slice(*sets.offsets[at : at + 2])
-            places[span] = self._solve(sets.row[span], codes)
-        return -places.astype(float)
+        return self._sorted(sets, self.search)
 
     def preference(self, items: Any, *, label: str | None = None) -> pd.DataFrame:
         """The table of PREF(x, y), the chance that the row's item precedes the column's.
@@ -70,9 +63,7 @@ class _Classification(OrderMethod):
     def rate_held_out(self, orders: Orders) -> Floats | None:
         if self.search != "greedy" or orders.unranked == "last":
             return None
-        one_copy = orders.reweighted(orders.weights / copies(orders.weights))
-        codes = encode(self.domains_, orders)
-        scores = -self._tables.sort(one_copy.flat, codes, self._product, "held out").astype(float)
+        scores = self._sorted(orders.reweighted(orders.weights / copies(orders.weights)), "held out")
         if orders.varying or any(d.kind == "bin" for d in self.domains_):
             # Bins and domains come from the rows that training saw. Where an order is alone in
             # showing one, they may differ without it.
@@ -101,15 +92,10 @@ class _Classification(OrderMethod):
         priors = [1 / max(1, domain.size) ** 2 for domain in self.domains_]
         self._tables = _core.Tables(self.counts_, priors)
 
-    def _solve(self, rows: Codes, codes: Codes) -> Any:
-        weights, group = self._tables.merge_twins(rows, codes, self._product)
-        best = best_order(weights.reshape(int(group.max()) + 1, -1), "exhaustive", self.time_limit)
-        if not best.optimal:
-            raise LimitError(
-                f"no order of these {len(rows)} items was proven best in {self.time_limit} s: "
-                "raise time_limit, or use search='greedy'"
-            )
-        return np.argsort(best.order)[group]
+    def _sorted(self, sets: Orders, how: str) -> Floats:
+        codes = encode(self.domains_, sets)
+        steps = self._tables.sort(sets.flat, codes, self._product, how, self.time_limit)
+        return np.negative(steps, dtype=float)
 
 
 @register("SC")

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from precede.archive import State
-from precede.arguments import check_choice
 from precede.arrays import Floats, Positions
 from precede.data.counts import wins
 from precede.data.orders import Orders
@@ -75,7 +74,6 @@ class Kemeny(_Consensus):
         self.seed = seed
 
     def learn(self, orders: Orders) -> None:
-        check_choice("search", self.search, ("exhaustive", "local", "greedy"))
         seen, counts = np.flatnonzero(seen_rows(orders)), wins(orders)
         margins = counts - counts.T
         # Listed by what the data say of them, so that labels don't choose among equal optima.

@@ -20,7 +20,7 @@ impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(_) => DataError::new_err(error.to_string()),
-            Error::TooLarge { .. } => LimitError::new_err(error.to_string()),
+            Error::TooLarge { .. } | Error::Unproven(_) => LimitError::new_err(error.to_string()),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         }
     }

@@ -5,16 +5,16 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, cells, filled};
 use super::orders::Flat;
+use super::search::limit;
 use super::threads::run;
 use crate::error::{Error, Result, require};
-use crate::orders::{Orders, check_codes};
+use crate::orders::Orders;
 use crate::pairs::{self, Attribute, Counts};
-use crate::preference::sorting::{Preference, UNSOLVED};
+use crate::preference::sorting::Preference;
 use crate::preference::{Criterion, Evidence};
 use crate::sparse::Sparse;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("UNSOLVED", UNSOLVED)?;
     module.add_class::<Tables>()?;
     module.add_function(wrap_pyfunction!(count_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(dense_counts, module)?)
@@ -150,6 +150,7 @@ impl Tables {
         Ok(run(py, steps, |job| preference.table(job))?.into_pyarray(py))
     }
 
+    /// `how` is "greedy", "held out" or "exhaustive", which may take `seconds` for each set.
     fn sort<'py>(
         &self,
         py: Python<'py>,
@@ -157,36 +158,25 @@ impl Tables {
         codes: PyReadonlyArray2<i32>,
         product: bool,
         how: &str,
+        seconds: Option<f64>,
     ) -> PyResult<Array<'py, u32>> {
-        let (preference, flat, items) = (
-            self.over(&codes, product)?,
-            sets.slices()?,
-            codes.shape()[1],
-        );
-        let (sort, effort): (fn(_, &_, &mut _, &_) -> _, _) = match how {
-            "greedy" => (Preference::sort_greedily, 1),
-            "held out" => (Preference::sort_held_out, 4),
-            "exhaustive" => (Preference::sort_exactly, 50),
-            _ => Err(Error::Invalid("unknown way to sort"))?,
+        let (preference, flat) = (self.over(&codes, product)?, sets.slices()?);
+        let items = codes.shape()[1];
+        let steps = if how == "exhaustive" {
+            usize::MAX
+        } else {
+            2 * sets.pair_steps()?
         };
-        let steps = effort * sets.pair_steps()?;
         filled(py, sets.entries(), |out| {
             run(py, steps, |job| {
-                sort(&preference, &Orders::new(flat, items, job)?, out, job)
+                let sets = Orders::new(flat, items, job)?;
+                match how {
+                    "greedy" => preference.sort_greedily(&sets, out, job),
+                    "held out" => preference.sort_held_out(&sets, out, job),
+                    "exhaustive" => preference.sort_exactly(&sets, limit(seconds), out, job),
+                    _ => Err(Error::Invalid("there is no such way to sort")),
+                }
             })
         })
-    }
-
-    fn merge_twins<'py>(
-        &self,
-        py: Python<'py>,
-        set: PyReadonlyArray1<i32>,
-        codes: PyReadonlyArray2<i32>,
-        product: bool,
-    ) -> PyResult<(Array<'py, f64>, Array<'py, usize>)> {
-        let (preference, set) = (self.over(&codes, product)?, cells(&set)?);
-        check_codes(set, codes.shape()[1])?;
-        let (weights, group) = run(py, 0, |_| preference.merge_twins(set))?;
-        Ok((weights.into_pyarray(py), group.into_pyarray(py)))
     }
 }

@@ -1,23 +1,24 @@
 //! Sorting sets of items by a preference function.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::{Criterion, Evidence, compared, to_terms};
-use crate::error::{Result, at_most, require};
+use crate::error::{Error, Result, at_most, require};
 use crate::job::Job;
 use crate::orders::{Order, Orders};
 use crate::pairs::{Attribute, MOST_PAIRS};
+use crate::search::Weights;
+use crate::search::blocks::positions;
 use crate::search::greedy::{self, Field};
-use crate::search::{Weights, subsets};
+use crate::search::solve::{Plan, Search};
 
 /// Sets up to this size are sorted from their whole table, and larger ones a column at a time.
 const SMALL_SET: usize = 64;
 /// With up to this many items, one table of them all may serve every set.
 const SHARED_TABLE: usize = 2048;
-/// The step of an item whose set is too large for exhaustive search here.
-pub const UNSOLVED: u32 = u32::MAX;
 
 /// PREF over the items of one table.
 pub struct Preference<'a> {
@@ -87,32 +88,36 @@ impl<'a> Preference<'a> {
                         scratch.table.extend(set.iter().map(|&y| row[y as usize]));
                     }
                 } else {
-                    self.log_odds(set, scratch);
+                    self.log_odds(set, scratch, job)?;
                     to_terms(self.criterion, &mut scratch.table);
                 }
                 scratch.search(out, job)
             })
     }
 
-    /// Writes each entry's place in an optimal order, or [`UNSOLVED`].
-    pub fn sort_exactly(&self, sets: &Orders, out: &mut [u32], job: &Job) -> Result<()> {
+    /// Writes each entry's place in an order that is proven best within `limit` for each set.
+    pub fn sort_exactly(
+        &self,
+        sets: &Orders,
+        limit: Option<Duration>,
+        out: &mut [u32],
+        job: &Job,
+    ) -> Result<()> {
         sets.spans.fill(
             out,
             job,
             || (),
             |(), set, out| {
-                out.fill(UNSOLVED);
-                if out.len() <= SMALL_SET {
-                    let (weights, group) = self.merge_twins(sets.get(set).item)?;
-                    let size = weights.len().isqrt();
-                    if size <= subsets::MOST_ITEMS {
-                        let best = subsets::best_order(Weights::new(&weights, size)?)?;
-                        let place = |group| best.iter().take_while(|&&x| x != group).count() as u32;
-                        out.iter_mut()
-                            .zip(group)
-                            .for_each(|(out, group)| *out = place(group));
-                    }
-                }
+                let (weights, group) = self.merge_twins(sets.get(set).item, job)?;
+                let weights = Weights::new(&weights, weights.len().isqrt())?;
+                let best = Plan::new(weights, Search::Exhaustive, limit, job)?.solve(0, job)?;
+                best.optimal
+                    .then_some(())
+                    .ok_or(Error::Unproven(out.len()))?;
+                let place = positions(&best.order);
+                out.iter_mut()
+                    .zip(group)
+                    .for_each(|(out, group)| *out = place[group]);
                 Ok(())
             },
         )
@@ -122,11 +127,11 @@ impl<'a> Preference<'a> {
     ///
     /// Some optimal order keeps each group together. Groups are numbered by their attributes, so
     /// that the choice among equal optima does not depend on labels.
-    pub fn merge_twins(&self, set: &[i32]) -> Result<(Vec<f64>, Vec<usize>)> {
+    fn merge_twins(&self, set: &[i32], job: &Job) -> Result<(Vec<f64>, Vec<usize>)> {
         at_most(set.len().pow(2), MOST_PAIRS, "pairs of items")?;
         let (distinct, copies, kind) = self.distinct(set);
         let (mut scratch, n) = (Scratch::default(), distinct.len());
-        self.log_odds(&distinct, &mut scratch);
+        self.log_odds(&distinct, &mut scratch, job)?;
 
         let (mut known, mut groups) = (FxHashMap::default(), Vec::new());
         let group_of_kind = |x: usize| {
@@ -168,9 +173,10 @@ impl<'a> Preference<'a> {
     }
 
     /// Fills the scratch table with the log odds that each item precedes each other.
-    fn log_odds(&self, set: &[i32], scratch: &mut Scratch) {
+    fn log_odds(&self, set: &[i32], scratch: &mut Scratch, job: &Job) -> Result<()> {
         scratch.clear_table(set.len());
         for (evidence, attribute) in &self.attributes {
+            job.check()?;
             scratch.values.clear();
             scratch
                 .values
@@ -184,6 +190,7 @@ impl<'a> Preference<'a> {
             }
         }
         scratch.table.iter_mut().for_each(|z| *z = -*z);
+        Ok(())
     }
 
     /// An item for each distinct row of codes, how many share it, and each entry's row.

@@ -1,6 +1,6 @@
 //! Searches for the order that maximises the sum of `weights[x][y]` over `x` before `y`.
 
-mod blocks;
+pub(crate) mod blocks;
 mod branch;
 mod clock;
 pub mod greedy;
@@ -9,7 +9,7 @@ mod population;
 mod relaxation;
 pub mod solve;
 mod stages;
-pub mod subsets;
+mod subsets;
 
 use crate::error::{Result, require};
 

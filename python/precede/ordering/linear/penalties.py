@@ -14,7 +14,7 @@ from precede.ordering.linear.design import Design
 
 # The prior scale of each group, in log odds: attributes, curves, what items have beyond their
 # attributes, and the shifts of attributes and of items with context.
-_SCALES = np.array([1.5, 0.15, 0.15, 0.1, 0.1])
+_SCALES = np.array([1.5, 0.08, 0.15, 0.03, 0.03])
 _GROUP_OF = {"number": 0, "category": 0, "curve": 1, "label": 2}
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
