@@ -1,12 +1,12 @@
 """The Rust extension. Arrays must have the stated types and be in C order."""
 
 from collections.abc import Sequence
-from typing import Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 
-from precede.arrays import Codes, Floats, Positions
+from precede.arrays import Codes, Flags, Floats, Positions
 
 _Flat: TypeAlias = tuple[Positions, Codes, NDArray[np.uint8], Floats]
 _Counts: TypeAlias = tuple[Positions, Codes, Floats, Floats, Floats]
@@ -21,6 +21,7 @@ def thread_count() -> int: ...
 # Orders and their correlation
 
 def number_labels(labels: Positions) -> tuple[Codes, Positions | None]: ...
+def number_lists(orders: list[Any]) -> tuple[Positions, Codes, Flags, list[Any]]: ...
 def parse_preflib(
     text: str,
 ) -> tuple[Floats, Positions, Positions, Positions, Floats, Positions]: ...

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from precede import _core
 from precede.arguments import check_choice, check_count, check_number
 from precede.arrays import Codes, Floats
-from precede.data.entries import Order, from_lists
+from precede.data.entries import Order, as_listed
 from precede.data.labels import locate
 from precede.data.orders import Orders
 from precede.errors import DataError, listed
@@ -141,7 +141,7 @@ def _of_orders(a: Any, b: Any, kendall: bool) -> Any:
     if isinstance(a, Orders) != isinstance(b, Orders):
         raise DataError("compare two Orders, or two lists of labels, not one of each")
     if not isinstance(a, Orders):
-        both = from_lists([a, b])
+        both = as_listed([a, b])
         ranks = np.full((2, len(both.labels)), np.nan)
         ranks[np.repeat([0, 1], np.diff(both.offsets)), both.item] = _core.ranks(both.flat())
         if np.isnan(ranks).any():

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from precede import archive
 from precede.arguments import check_choice
 from precede.atomic import PathLike
-from precede.errors import MethodError, ModelFileError, PluginWarning, warn
+from precede.errors import MethodError, ModelFileError, PluginWarning, quietly, warn
 from precede.estimator.method import Method, check_parameters
 
 ENTRY_POINTS = "precede.methods"
@@ -72,7 +72,10 @@ def load(path: PathLike) -> Any:
             method = get(packed["method"])
         except MethodError as error:
             raise ModelFileError(f"{path} needs a plugin that is not available: {error}") from None
-        return method(**packed["parameters"])._unpack(packed)
+        model = method(**packed["parameters"])._unpack(packed)
+        with quietly():
+            model._try_out()
+        return model
 
 
 def unfitted(method: str | Method, task: str) -> Any:

@@ -4,17 +4,31 @@
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
+/// The odds of the less likely outcome, e to the power of -|z|.
+///
+/// Finding these in a loop of their own keeps both loops short enough for the processor to overlap
+/// their iterations, which about halves the time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Odds(f64);
+
+impl Odds {
+    /// For the log odds `z`, or `-z`.
+    #[inline(always)]
+    pub fn of(z: f64) -> Self {
+        Self(exp_of_minus(z.abs()))
+    }
+}
+
 /// 1 / (1 + e⁻ᶻ).
 #[inline(always)]
-pub fn logistic(z: f64) -> f64 {
-    let small = exp_of_minus(z.abs());
-    (if z < 0.0 { small } else { 1.0 }) / (1.0 + small)
+pub fn logistic(z: f64, odds: Odds) -> f64 {
+    (if z < 0.0 { odds.0 } else { 1.0 }) / (1.0 + odds.0)
 }
 
 /// The logarithm of [`logistic`].
 #[inline(always)]
-pub fn log_logistic(z: f64) -> f64 {
-    (if z < 0.0 { z } else { 0.0 }) - ln_1p(exp_of_minus(z.abs()))
+pub fn log_logistic(z: f64, odds: Odds) -> f64 {
+    (if z < 0.0 { z } else { 0.0 }) - ln_1p(odds.0)
 }
 
 /// e⁻ˣ for x ≥ 0, as 2ᵏ eʳ with |r| ≤ ln(2) / 2. It stops at e⁻⁷⁰⁰, short of the subnormals.
@@ -25,9 +39,9 @@ fn exp_of_minus(x: f64) -> f64 {
     // ln(2) in two parts, the first so short that its product with k is exact.
     const HIGH: f64 = f64::from_bits(LN_2.to_bits() >> 32 << 32);
     const LOW: f64 = (LN_2 - HIGH) + 2.319_046_813_846_299_6e-17;
-    const SERIES: [f64; 14] = {
-        let (mut terms, mut k) = ([1.0; 14], 1);
-        while k < 14 {
+    const SERIES: [f64; 13] = {
+        let (mut terms, mut k) = ([1.0; 13], 1);
+        while k < 13 {
             terms[k] = terms[k - 1] / k as f64;
             k += 1;
         }
@@ -49,13 +63,18 @@ fn ln_1p(x: f64) -> f64 {
     s * polynomial(&series, s * s) + halved * LN_2
 }
 
-/// Horner's rule on an even number of terms, as two chains that the processor runs side by side.
+/// Horner's rule in x⁴, as four short chains that the processor runs side by side.
 #[inline(always)]
 fn polynomial<const N: usize>(terms: &[f64; N], x: f64) -> f64 {
-    let (mut even, mut odd) = (terms[N - 2], terms[N - 1]);
-    for pair in (0..N / 2 - 1).rev() {
-        even = even * (x * x) + terms[2 * pair];
-        odd = odd * (x * x) + terms[2 * pair + 1];
-    }
-    even + x * odd
+    let square = x * x;
+    let chain = |first: usize| {
+        let mut at = first + (N - 1 - first) / 4 * 4;
+        let mut sum = terms[at];
+        while at >= 4 {
+            at -= 4;
+            sum = sum * (square * square) + terms[at];
+        }
+        sum
+    };
+    (chain(0) + x * chain(1)) + square * (chain(2) + x * chain(3))
 }

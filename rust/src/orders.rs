@@ -203,3 +203,14 @@ dispatched! {
         offsets.iter().zip(offsets.iter().skip(1)).fold(true, |all, (a, b)| all & (a <= b))
     }
 }
+
+dispatched! {
+    /// Whether any flag is set.
+    pub fn any_set(flags: &[u8]) -> bool {
+        let mut any = 0;
+        for flag in flags {
+            any |= flag;
+        }
+        any != 0
+    }
+}

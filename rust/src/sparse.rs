@@ -54,6 +54,27 @@ impl Sparse {
         self.cells.push(cell);
     }
 
+    /// Appends a cell for every column to a row that has none yet.
+    #[inline]
+    pub fn full_row(&mut self, cells: impl ExactSizeIterator<Item = f64>) {
+        self.columns.extend(0..cells.len() as i32);
+        self.cells.extend(cells);
+    }
+
+    /// Appends the cells of a dense row that `keep` picks. There is no branch to mispredict.
+    #[inline]
+    pub fn extend_row(&mut self, row: &[f64], keep: impl Fn(usize, f64) -> bool) {
+        let mut end = self.listed();
+        self.columns.resize(end + row.len(), 0);
+        self.cells.resize(end + row.len(), 0.0);
+        for (column, &cell) in row.iter().enumerate() {
+            (self.columns[end], self.cells[end]) = (column as i32, cell);
+            end += usize::from(keep(column, cell));
+        }
+        self.columns.truncate(end);
+        self.cells.truncate(end);
+    }
+
     /// Closes the row that is being built.
     pub fn end_row(&mut self) {
         self.offsets.push(self.columns.len() as i64);
@@ -141,7 +162,9 @@ impl Sparse {
                 *left.get(i).unwrap_or(&i32::MAX),
                 *right.get(j).unwrap_or(&i32::MAX),
             );
-            let cell = |listed, cells: &[f64], at: usize| if listed { cells[at] } else { 0.0 };
+            let cell = |listed, cells: &[f64], at: usize| {
+                std::hint::select_unpredictable(listed, *cells.get(at).unwrap_or(&0.0), 0.0)
+            };
             visit(l.min(r) as usize, cell(l <= r, a, i), cell(r <= l, b, j));
             (i, j) = (i + usize::from(l <= r), j + usize::from(r <= l));
         }

@@ -50,6 +50,21 @@ dispatched! {
 }
 
 dispatched! {
+    /// The sum of products, as far as the shorter slice goes.
+    pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+        let n = a.len().min(b.len());
+        let ((a, a_rest), (b, b_rest)) = (a[..n].as_chunks::<LANES>(), b[..n].as_chunks::<LANES>());
+        let mut lanes = [0.0; LANES];
+        for (a, b) in a.iter().zip(b) {
+            for lane in 0..LANES {
+                lanes[lane] += a[lane] * b[lane];
+            }
+        }
+        lanes.into_iter().chain(a_rest.iter().zip(b_rest).map(|(a, b)| a * b)).sum()
+    }
+}
+
+dispatched! {
     /// Adds `factor` times `values` to `sums`.
     pub fn add(sums: &mut [f64], values: &[f64], factor: f64) {
         for (sum, value) in sums.iter_mut().zip(values) {

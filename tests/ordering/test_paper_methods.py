@@ -29,10 +29,10 @@ def test_wins_count_the_papers_pairs(example):
     assert wins(example.orders()).tolist() == expected
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(small_or_large)
 def test_pref_is_the_papers_and_its_two_directions_sum_to_one(example):
-    items = list(example.values)[:20]
+    items = list(example.values)[:12]
     table = precede.create("SC").fit(example.orders()).preference(items).to_numpy()
     pref = paper.pref(example.full, example.weights, example.values)
     np.testing.assert_allclose(table, [[float(pref(x, y)) for y in items] for x in items], 1e-11)

@@ -1,8 +1,7 @@
 """Orders as a constructor finds them, before they meet an item table."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self, TypeAlias
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from precede import _core
 from precede.arrays import Codes, Flags, Floats, Positions, offsets_of
-from precede.data.labels import Label, encode
+from precede.data.labels import Label, as_labels, encode, in_label_order
 from precede.errors import DataError, listed
 
 Order: TypeAlias = Iterable[Label | set[Label] | frozenset[Label]]
@@ -81,21 +80,24 @@ def from_lists(orders: Iterable[Order] | NDArray[Any]) -> Entries:
         item, labels = encode(np.asarray(orders).ravel(), "item")
         return Entries(offsets, item, np.zeros(len(item), bool), labels).checked()
 
-    lists = _as_lists(orders)
-    lengths = np.fromiter(map(len, lists), np.int64, len(lists))
-    places = list(chain.from_iterable(lists))
-    kinds = set(map(type, places))
-    if not any(issubclass(kind, _TIE) for kind in kinds):
-        item, labels = _encode(places, kinds)
-        return Entries(offsets_of(lengths), item, np.zeros(len(item), bool), labels).checked()
+    found = as_listed(orders)
+    item, labels = in_label_order(found.item, found.labels)
+    if not found.tied.any():
+        return replace(found, item=item, labels=labels)
+    places = np.cumsum(~found.tied, dtype=float)
+    return Entries.from_keys(np.diff(found.offsets), item, places, labels)
 
-    ties = [place if isinstance(place, _TIE) else (place,) for place in places]
-    sizes = np.fromiter(map(len, ties), np.int64, len(ties))
-    members = list(chain.from_iterable(ties))
-    item, labels = _encode(members, set(map(type, members)))
-    lengths = np.diff(offsets_of(sizes)[offsets_of(lengths)])
-    keys = np.repeat(np.arange(len(ties), dtype=float), sizes)
-    return Entries.from_keys(lengths, item, keys, labels).checked()
+
+def as_listed(orders: Iterable[Order] | NDArray[Any]) -> Entries:
+    """Entries from lists, with labels and ties left in the order in which they came."""
+    lengths, item, tied, distinct = _core.number_lists(_as_lists(orders))
+    for kind in set(map(type, distinct)):
+        if kind is bool or not issubclass(kind, str | Real):
+            odd = next(label for label in distinct if type(label) is kind)
+            raise DataError(f"an order holds strings, integers and sets for ties, not {odd!r}")
+    return Entries(
+        offsets_of(lengths), item, tied, as_labels(distinct, "item", distinct=True)
+    ).checked()
 
 
 def _as_lists(orders: Any) -> list[Any]:
@@ -111,16 +113,3 @@ def _as_lists(orders: Any) -> list[Any]:
             raise DataError(f"order {position} must be a list of labels, not {listed([order])}")
         lists[position] = [order] if isinstance(order, _TIE) else list(order)
     return lists
-
-
-def _encode(labels: list[Any], kinds: set[type]) -> tuple[Codes, pd.Index]:
-    # Checked before hashing, which would take True for 1.
-    for kind in kinds:
-        if kind is bool or not issubclass(kind, str | Real):
-            odd = next(label for label in labels if type(label) is kind)
-            raise DataError(f"an order holds strings, integers and sets for ties, not {odd!r}")
-    try:
-        values = np.fromiter(labels, np.int64 if kinds == {int} else object, len(labels))
-    except OverflowError:
-        values = np.array(labels, object)
-    return encode(values, "item")

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from precede.arrays import Codes, Positions
-from precede.data.attributes import is_category, typed
+from precede.data.attributes import Schema, is_category, typed
 from precede.data.labels import as_labels, require, sorted_order
 from precede.data.tables import check_columns
 from precede.errors import DataError, listed
@@ -57,6 +58,12 @@ class Items:
         """The number of rows."""
         return len(self.labels if self.owner is None else self.owner)
 
+    @cached_property
+    def schema(self) -> Schema:
+        """The columns of `attributes`."""
+        return Schema.of(self.attributes)
+
+    @cached_property
     def attributes(self) -> pd.DataFrame:
         """All attributes, a row per row, indexed by label."""
         frame = self.fixed.set_axis(self.labels) if self.fixed.shape[1] else None

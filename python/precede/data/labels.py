@@ -15,8 +15,11 @@ from precede.errors import DataError, listed
 Label: TypeAlias = str | int
 
 
-def as_labels(values: Any, what: str) -> pd.Index:
-    """An index of `values`, which must be distinct labels. Errors call each one `what`."""
+def as_labels(values: Any, what: str, *, distinct: bool = False) -> pd.Index:
+    """An index of `values`, which must be distinct labels. Errors call each one `what`.
+
+    `distinct` says that they are known to differ.
+    """
     labels = pd.Index(values, tupleize_cols=False).to_flat_index().rename(None)
     if isinstance(labels, pd.CategoricalIndex):
         labels = pd.Index(np.asarray(labels))
@@ -28,7 +31,7 @@ def as_labels(values: Any, what: str) -> pd.Index:
         labels = labels.infer_objects()
     if labels.inferred_type not in ("integer", "string", "empty"):
         _check_mixture(labels, what)
-    if labels.has_duplicates:
+    if not distinct and labels.has_duplicates:
         twice = labels[labels.duplicated()].unique()
         raise DataError(f"more than one {what} is labelled {listed(twice)}: give each its own")
     return labels
@@ -51,11 +54,15 @@ def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
         found, distinct = pd.factorize(values, use_na_sentinel=False)
     except TypeError as error:
         raise DataError(f"{what} labels must be strings or integers ({error})") from error
-    labels = as_labels(distinct, what)
+    return in_label_order(found, as_labels(distinct, what, distinct=True))
+
+
+def in_label_order(codes: Codes, labels: pd.Index) -> tuple[Codes, pd.Index]:
+    """The same values as positions among the sorted labels."""
     order = sorted_order(labels)
     position = np.empty(len(order), np.int32)
     position[order] = np.arange(len(order))
-    return position[found], labels[order]
+    return position[codes], labels[order]
 
 
 def sorted_order(labels: pd.Index) -> Positions:

@@ -245,7 +245,7 @@ class Orders:
 
         Where attributes vary by order, a label has a row for each set of values that it had.
         """
-        return self._items.attributes()
+        return self._items.attributes.copy(deep=False)
 
     @property
     def varying(self) -> list[str]:

@@ -219,6 +219,9 @@ class MatrixMethod(Method):
             return np.zeros((len(rows.values), 0))
         return self.extend(rows.holding(self._filled(rows)), features)
 
+    def _try_out(self) -> None:
+        self.predict(self._labelled.frame.iloc[:1, 1:])
+
     def _get_schema(self) -> State:
         return self._labelled.to_state()
 

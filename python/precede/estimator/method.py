@@ -102,6 +102,10 @@ class Method(ABC):
         return self
 
     @abstractmethod
+    def _try_out(self) -> None:
+        """Use the model once, so that a file whose parts don't fit fails as it is opened."""
+
+    @abstractmethod
     def _get_schema(self) -> State:
         """What the base class remembers of the training data: its labels and columns."""
 

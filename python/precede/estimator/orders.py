@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -176,6 +177,12 @@ class OrderMethod(Method):
         """Top-k ballots all hold every item, so with no context they share one prediction."""
         full = ballots.completed()
         return full.sorted_by(self.predict_scores(ballots.all_items())[full.item])
+
+    def _try_out(self) -> None:
+        blank = pd.DataFrame(index=self.labels_[:2], columns=list(self._schema.attributes.columns))
+        self.sort(blank.rename_axis("item"))
+        with suppress(MethodError):
+            self.explain()
 
     def _get_schema(self) -> State:
         return self._schema.to_state()

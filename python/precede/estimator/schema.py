@@ -30,12 +30,9 @@ class OrderSchema:
     @classmethod
     def of(cls, orders: Orders) -> Self:
         """The schema of training orders."""
-        items = orders._items
-        parts = (items.fixed, items.varying, orders._context)
-        fixed, varying, context = ({} if p is None else Schema.of(p).columns for p in parts)
-        return cls(
-            replace(items, varying=None, owner=None), Schema(fixed | varying), Schema(context)
-        )
+        items, context = orders._items, orders._context
+        fixed = replace(items, varying=None, owner=None)
+        return cls(fixed, items.schema, Schema({}) if context is None else Schema.of(context))
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
@@ -92,14 +89,18 @@ class OrderSchema:
                 warn(f"{message}, and has no attributes to place new items by", DataWarning)
             return Items(given.labels)
 
-        frame = given.attributes()
+        frame = given.attributes
         lacking = [name for name in wanted if name not in frame.columns]
         if varying := [name for name in lacking if name not in self.items.fixed.columns]:
             raise DataError(f"{listed(varying)} vary by order: give a table of items that has them")
         if lacking:
             remedy = f": give new items in a table that has {listed(lacking)}"
-            at = require(frame.index, known, "the model's item table", remedy)
-            frame = frame.assign(**{name: self.items.fixed[name].array[at] for name in lacking})
+            kept = self.items.fixed.take(
+                require(frame.index, known, "the model's item table", remedy)
+            )
+            if len(lacking) == len(wanted) and given.owner is None:
+                return Items(given.labels, kept)
+            frame = frame.assign(**{name: kept[name].array for name in lacking})
         frame = self.attributes.conform(frame, "the table of items").reset_index(drop=True)
         if given.owner is None:
             return Items(given.labels, frame)

@@ -43,7 +43,7 @@ class Auto(OrderMethod):
 
     That chance comes from a paired test of rho on held-out orders. With few orders no test is
     sure, and the blend is near even; with many, clear losers drop out. Context is used only if it
-    raises the likelihood of held-out orders. `explain` speaks for the leading linear member.
+    lowers the error in held-out ranks. `explain` speaks for the leading linear member.
 
     Args:
         seed: For the folds and the subsample.
@@ -138,14 +138,14 @@ def _splits(orders: Orders, seed: int) -> Iterator[tuple[Orders, Orders]]:
 
 
 def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
-    """Whether context makes the held-out orders more likely."""
+    """Whether context lowers the squared error in held-out ranks."""
     gain = 0.0
     for train, test in splits:
         test = test.completed()
         entries = np.arange(len(test.item), dtype=np.int32)
-        loss = losses.PlackettLuce(test.over(entries, len(entries)))
+        loss = losses.Squares(test.over(entries, len(entries)))
         for sign, context in ((1, False), (-1, True)):
-            gain += sign * loss(PlackettLuce(context=context).fit(train).predict_scores(test)).loss
+            gain += sign * loss(ExpectedRank(context=context).fit(train).predict_scores(test)).loss
     return gain > 0
 
 
@@ -175,8 +175,8 @@ def _weigh(
 
     means, count = settled(rhos @ weights / weights.sum()), copies(weights).sum()
     gaps, behind = rhos[means.argmax()] - rhos, means.max() - means
-    # One more order, with a gap of 1, keeps a few orders that agree from looking decisive.
-    variances = (((gaps - behind[:, None]) ** 2 @ weights) * count / weights.sum() + 1) / count**2
+    # One more order, with the widest gap, keeps a few orders that agree from looking decisive.
+    variances = (((gaps - behind[:, None]) ** 2 @ weights) * count / weights.sum() + 4) / count**2
     chances = 2 * scipy.special.ndtr(-behind / np.sqrt(variances))
     best_linear = np.argmax(
         [-np.inf if name == "boosted" else mean for name, mean in zip(names, means, strict=True)]

@@ -63,7 +63,9 @@ class _Classification(OrderMethod):
     def rate_held_out(self, orders: Orders) -> Floats | None:
         if self.search != "greedy" or orders.unranked == "last":
             return None
-        scores = self._sorted(orders.reweighted(orders.weights / copies(orders.weights)), "held out")
+        scores = self._sorted(
+            orders.reweighted(orders.weights / copies(orders.weights)), "held out"
+        )
         if orders.varying or any(d.kind == "bin" for d in self.domains_):
             # Bins and domains come from the rows that training saw. Where an order is alone in
             # showing one, they may differ without it.

@@ -82,7 +82,9 @@ def combined_ranks(orders: Orders, seen: Any) -> Floats:
     codes = np.arange(1, len(seen) + 1, dtype=np.int32)[None]
     tables = _core.Tables(count_pairs(orders, codes, [len(seen)]), [0.5])
     rows = np.flatnonzero(seen)
-    steps = tables.sort(Orders(np.arange(len(rows))[None]).flat, codes[:, rows], True, "greedy", None)
+    steps = tables.sort(
+        Orders(np.arange(len(rows))[None]).flat, codes[:, rows], True, "greedy", None
+    )
     leaving = np.bincount(steps)
     return (np.cumsum(leaving) - (leaving - 1) / 2)[steps]
 

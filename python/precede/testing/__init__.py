@@ -2,6 +2,7 @@
 
 from precede.estimator.method import Method
 from precede.registry import get
+from precede.testing.matrices import check_matrix_method
 from precede.testing.orders import check_order_method
 
 __all__ = ["check_method"]
@@ -15,4 +16,4 @@ def check_method(method: type[Method] | str) -> None:
     >>> check_method("borda")
     """
     found = get(method) if isinstance(method, str) else method
-    {"orders": check_order_method}[found.task](found)
+    {"orders": check_order_method, "matrix": check_matrix_method}[found.task](found)

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod gaps;
+mod labels;
 mod likelihood;
 mod orders;
 mod preference;
@@ -29,6 +30,7 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    labels::register(module)?;
     likelihood::register(module)?;
     orders::register(module)?;
     preference::register(module)?;

@@ -3,7 +3,7 @@
 use super::{Pass, piece_count};
 use crate::error::{Result, require};
 use crate::job::{Job, pieces};
-use crate::logistic::{log_logistic, logistic};
+use crate::logistic::{Odds, log_logistic, logistic};
 use crate::orders::Orders;
 use crate::pairs::{self, Attribute, scan};
 use crate::vector::{self, dispatched};
@@ -89,7 +89,7 @@ impl Pairs {
         require(scores.len() == self.size, "there must be a score per item")?;
         let coupling = |(&[x, y], games): (&[u32; 2], &f64)| {
             let lead = scores[x as usize] - scores[y as usize];
-            games * logistic(lead) * logistic(-lead)
+            games * logistic(lead, Odds::of(lead)) * logistic(-lead, Odds::of(lead))
         };
         Ok((
             self.items.concat(),
@@ -99,7 +99,7 @@ impl Pairs {
 }
 
 dispatched! {
-    /// Gathers, computes and scatters in separate loops, so that the middle one vectorises.
+    /// Gathers, computes and scatters in separate loops, so that the middle ones vectorise.
     fn add_block(items: &[[u32; 2]], outcomes: (&[f64], &[f64]), scores: &[f64], pass: &mut Pass) {
         let n = items.len().min(BLOCK);
         let (games, losses) = (&outcomes.0[..n], &outcomes.1[..n]);
@@ -107,11 +107,16 @@ dispatched! {
         for (cell, &[x, y]) in cells.iter_mut().zip(items) {
             *cell = scores[x as usize] - scores[y as usize];
         }
+        let mut odds = [Odds::default(); BLOCK];
         for at in 0..n {
-            let (lead, upset) = (cells[at], logistic(-cells[at]));
-            gradient[at] = losses[at] - games[at] * upset;
-            curvature[at] = games[at] * upset * logistic(lead);
-            cells[at] = losses[at] * lead - games[at] * log_logistic(lead);
+            odds[at] = Odds::of(cells[at]);
+        }
+        for at in 0..n {
+            let (lead, odds) = (cells[at], odds[at]);
+            let upsets = games[at] * logistic(-lead, odds);
+            gradient[at] = losses[at] - upsets;
+            curvature[at] = upsets * logistic(lead, odds);
+            cells[at] = losses[at] * lead - games[at] * log_logistic(lead, odds);
         }
         pass.loss += vector::sum(&cells[..n]);
         for (at, &[x, y]) in items[..n].iter().enumerate() {
@@ -153,7 +158,7 @@ pub fn residuals(orders: &Orders, scores: &[f64], out: &mut [f64], job: &Job) ->
 dispatched! {
     fn beat(score: f64, others: &[f64], chances: &mut [f64]) {
         for (chance, other) in chances.iter_mut().zip(others) {
-            *chance = logistic(score - other);
+            *chance = logistic(score - other, Odds::of(score - other));
         }
     }
 }

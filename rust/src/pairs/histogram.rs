@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Attribute;
 use crate::error::Result;
 use crate::job::{Job, pieces};
-use crate::orders::Orders;
+use crate::orders::{Orders, any_set};
 use crate::sparse::Sparse;
 use crate::vector::dispatched;
 
@@ -54,7 +54,7 @@ pub fn count(
             }
         }
     }
-    Ok(tables.iter().map(|table| compress(table)).collect())
+    Ok(tables.iter().map(|table| super::compress(table)).collect())
 }
 
 /// Items grouped by the attributes that have a lane in this pass.
@@ -121,15 +121,22 @@ impl Count for f64 {}
 #[repr(align(64))]
 struct Lanes<T>([T; WIDTH]);
 
+/// By value, so that the compiler need not fear an overlap, and keeps the lanes in registers.
 impl<T: Count> Lanes<T> {
     #[inline(always)]
-    fn add(&mut self, other: &Self) {
-        (0..WIDTH).for_each(|lane| self.0[lane] += other.0[lane]);
+    fn plus(mut self, other: Self) -> Self {
+        for lane in 0..WIDTH {
+            self.0[lane] += other.0[lane];
+        }
+        self
     }
 
     #[inline(always)]
-    fn mark(&mut self, marks: &[u8; WIDTH], weight: T) {
-        (0..WIDTH).for_each(|lane| self.0[lane] += T::from(marks[lane]) * weight);
+    fn marked(mut self, marks: [u8; WIDTH], weight: T) -> Self {
+        for (count, mark) in self.0.iter_mut().zip(marks) {
+            *count += T::from(mark) * weight;
+        }
+        self
     }
 }
 
@@ -145,15 +152,15 @@ dispatched! {
         let zero = Lanes([T::from(0); WIDTH]);
         let mut sums = vec![zero; kinds.marks.len()];
         let entries = orders.spans.of(piece.start).start..orders.spans.of(piece.end - 1).end;
-        let strict = orders.tied[entries].iter().fold(0, |any, tied| any | tied) == 0;
+        let strict = !any_set(&orders.tied[entries]);
         let kind = |item: &i32| kinds.of_item[*item as usize] as usize;
         for order in piece.map(|at| orders.get(at)) {
             job.check()?;
             let (mut after, weight) = (zero, weight(order.weight));
             if strict {
                 for kind in order.item.iter().rev().map(kind) {
-                    sums[kind].add(&after);
-                    after.mark(&kinds.marks[kind], weight);
+                    sums[kind] = sums[kind].plus(after);
+                    after = after.marked(kinds.marks[kind], weight);
                 }
                 continue;
             }
@@ -162,29 +169,15 @@ dispatched! {
                 let start = order.tied[..end].iter().rposition(|&tied| tied == 0).unwrap_or(0);
                 let (tie, below) = (order.item[start..end].iter().map(kind), after);
                 for kind in tie.clone() {
-                    after.mark(&kinds.marks[kind], weight);
+                    after = after.marked(kinds.marks[kind], weight);
                 }
                 let counted = if ties { after } else { below };
                 for kind in tie {
-                    sums[kind].add(&counted);
+                    sums[kind] = sums[kind].plus(counted);
                 }
                 end = start;
             }
         }
         Ok(sums)
     }
-}
-
-/// A dense table without its zeros, its diagonal and the row of the missing value.
-fn compress(table: &[f64]) -> Sparse {
-    let mut sparse = Sparse::default();
-    for (v, row) in table.chunks(table.len().isqrt()).enumerate() {
-        let counted = |&(w, &cell): &(usize, &f64)| v > 0 && v != w && cell != 0.0;
-        row.iter()
-            .enumerate()
-            .filter(counted)
-            .for_each(|(w, &cell)| sparse.push(w, cell));
-        sparse.end_row();
-    }
-    sparse
 }

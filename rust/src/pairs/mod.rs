@@ -165,3 +165,13 @@ pub fn count(
     };
     attributes.iter().map(counts).collect()
 }
+
+/// A dense table without its zeros, its diagonal and the cells of the missing value.
+fn compress(table: &[f64]) -> Sparse {
+    let mut sparse = Sparse::default();
+    for (v, row) in table.chunks(table.len().isqrt()).enumerate() {
+        sparse.extend_row(row, |w, cell| (v > 0) & (w > 0) & (v != w) & (cell != 0.0));
+        sparse.end_row();
+    }
+    sparse
+}

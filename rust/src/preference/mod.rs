@@ -5,11 +5,14 @@
 //! PREF' is the same with the item itself as the one attribute, and a prior of a half.
 
 mod compared;
+mod remaining;
 pub mod sorting;
+
+use std::borrow::Cow;
 
 use crate::error::{Result, require};
 use crate::job::{Job, pieces};
-use crate::logistic::{log_logistic, logistic};
+use crate::logistic::{Odds, log_logistic, logistic};
 use crate::pairs::{Counts, less};
 use crate::sparse::Sparse;
 use crate::vector::{self, dispatched};
@@ -26,9 +29,17 @@ pub enum Criterion {
 dispatched! {
     /// Turns log odds into the terms of a criterion, in place.
     pub fn to_terms(criterion: Criterion, cells: &mut [f64]) {
-        match criterion {
-            Criterion::Sum => cells.iter_mut().for_each(|z| *z = logistic(*z)),
-            Criterion::Product => cells.iter_mut().for_each(|z| *z = log_logistic(*z)),
+        let mut odds = [Odds::default(); 128];
+        for block in cells.chunks_mut(odds.len()) {
+            for (odds, &z) in odds.iter_mut().zip(&*block) {
+                *odds = Odds::of(z);
+            }
+            for (z, &odds) in block.iter_mut().zip(&odds) {
+                *z = match criterion {
+                    Criterion::Sum => logistic(*z, odds),
+                    Criterion::Product => log_logistic(*z, odds),
+                };
+            }
         }
     }
 }
@@ -38,6 +49,8 @@ dispatched! {
 pub struct Evidence {
     counts: Counts,
     prior: f64,
+    /// ln(count + prior) for the small whole counts, which are most of them.
+    logs: Vec<f64>,
     /// The ratios of the pairs that were counted, and of all pairs in rows that are nearly full.
     ratios: Sparse,
 }
@@ -47,35 +60,40 @@ impl Evidence {
     pub fn new(counts: Counts, prior: f64, job: &Job) -> Result<Self> {
         require(prior > 0.0 && prior.is_finite(), "a prior must be positive")?;
         let (size, transposed) = (counts.pairs.size(), counts.pairs.transposed());
+        let logs = (0..(4 * size).min(4096))
+            .map(|count| (count as f64 + prior).ln())
+            .collect();
         let mut this = Self {
             counts,
             prior,
+            logs,
             ratios: Sparse::default(),
         };
         let parts = job.map(
             pieces(size, (transposed.listed() / 4096).min(32)),
             |piece| {
-                let mut part = Sparse::default();
+                let (mut part, mut cells) = (Sparse::default(), Vec::new());
+                let ratio = |v, w, cells| this.log_ratio(this.counts.resolve(v, w, cells));
                 for v in piece {
-                    let full = size
-                        <= 64
-                            + 8 * transposed
-                                .row(v)
-                                .0
-                                .len()
-                                .max(this.counts.pairs.row(v).0.len());
-                    let mut next = 0;
-                    let mut skip_to = |w: usize, part: &mut Sparse| {
-                        let skipped = std::mem::replace(&mut next, w + 1)..if full { w } else { 0 };
-                        skipped.for_each(|w| part.push(w, this.uncounted(v, w)));
-                    };
-                    this.counts
-                        .pairs
-                        .merge_row(&transposed, v, |w, forth, back| {
-                            skip_to(w, &mut part);
-                            part.push(w, this.log_ratio(this.counts.resolve(v, w, (forth, back))));
-                        });
-                    skip_to(size, &mut part);
+                    let sides = [&this.counts.pairs, &transposed];
+                    if size <= 128 + 2 * sides.iter().map(|side| side.row(v).0.len()).sum::<usize>()
+                    {
+                        cells.clear();
+                        cells.resize(size, (0.0, 0.0));
+                        sides[0]
+                            .entries(v)
+                            .for_each(|(w, forth)| cells[w].0 = forth);
+                        sides[1].entries(v).for_each(|(w, back)| cells[w].1 = back);
+                        part.full_row(
+                            cells
+                                .iter()
+                                .enumerate()
+                                .map(|(w, &cells)| ratio(v, w, cells)),
+                        );
+                    } else {
+                        sides[0]
+                            .merge_row(sides[1], v, |w, a, b| part.push(w, ratio(v, w, (a, b))));
+                    }
                     part.end_row();
                 }
                 Ok(part)
@@ -90,14 +108,16 @@ impl Evidence {
         self.ratios.size()
     }
 
-    /// The ratio's larger side is always on top, so that the table is antisymmetric to the bit.
-    #[inline]
+    #[inline(always)]
     fn log_ratio(&self, (wins, losses): (f64, f64)) -> f64 {
-        let ratio = (wins.max(losses) + self.prior) / (wins.min(losses) + self.prior);
-        ratio.ln().copysign(wins - losses)
+        let log = |count: f64| match self.logs.get(count as u32 as usize) {
+            Some(&log) if f64::from(count as u32) == count => log,
+            _ => (count + self.prior).ln(),
+        };
+        log(wins) - log(losses)
     }
 
-    #[inline]
+    #[inline(always)]
     fn uncounted(&self, v: usize, w: usize) -> f64 {
         match self.counts.is_top_k() {
             true => self.log_ratio(self.counts.resolve(v, w, (0.0, 0.0))),
@@ -105,13 +125,30 @@ impl Evidence {
         }
     }
 
+    /// The log ratio of `v` to every value.
+    #[inline]
+    pub fn row(&self, v: usize) -> Cow<'_, [f64]> {
+        let listed = self.ratios.row(v).1;
+        if listed.len() == self.size() {
+            return listed.into();
+        }
+        let mut row = match self.counts.is_top_k() {
+            true => (0..self.size()).map(|w| self.uncounted(v, w)).collect(),
+            false => vec![0.0; self.size()],
+        };
+        self.ratios.entries(v).for_each(|(w, ratio)| row[w] = ratio);
+        row.into()
+    }
+
     /// Adds to `out` the log ratio by which each of `values` precedes `w`.
     #[inline(always)]
     pub fn add_column(&self, values: &[i32], w: usize, out: &mut [f64]) {
         let (columns, ratios) = self.ratios.row(w);
         let cells = out.iter_mut().zip(values);
-        if ratios.len() == self.size() {
-            cells.for_each(|(cell, &v)| *cell -= ratios[v as usize]);
+        if ratios.len() == self.size() || self.size() <= 16 * values.len() {
+            let row = self.row(w);
+            let row: &[f64] = &row;
+            cells.for_each(|(cell, &v)| *cell -= row[v as usize]);
         } else {
             for (cell, v) in cells {
                 let found = columns.binary_search(v);
@@ -129,17 +166,12 @@ impl Evidence {
 
     /// Each value's mean log ratio against all values, the missing one aside.
     pub fn means(&self, job: &Job) -> Result<Vec<f64>> {
-        let values: Vec<i32> = (1..self.size() as i32).collect();
         job.map(1..self.size(), |v| {
-            let mut column = Vec::new();
-            let sum = if self.counts.is_top_k() {
-                column.resize(values.len(), 0.0);
-                self.add_column(&values, v, &mut column);
-                -vector::sum(&column)
-            } else {
-                vector::sum(self.ratios.row(v).1)
+            let sum = match self.counts.is_top_k() {
+                true => vector::sum(&self.row(v)),
+                false => vector::sum(self.ratios.row(v).1),
             };
-            Ok(sum / values.len() as f64)
+            Ok(sum / (self.size() - 1) as f64)
         })
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::remaining::Remaining;
 use super::{Criterion, Evidence, compared, to_terms};
 use crate::error::{Error, Result, at_most, require};
 use crate::job::Job;
@@ -12,7 +13,7 @@ use crate::orders::{Order, Orders};
 use crate::pairs::{Attribute, MOST_PAIRS};
 use crate::search::Weights;
 use crate::search::blocks::positions;
-use crate::search::greedy::{self, Field};
+use crate::search::greedy;
 use crate::search::solve::{Plan, Search};
 
 /// Sets up to this size are sorted from their whole table, and larger ones a column at a time.
@@ -213,19 +214,15 @@ impl<'a> Preference<'a> {
 
     fn sort_large(&self, set: &[i32], out: &mut [u32], job: &Job) -> Result<()> {
         let (items, copies, kind) = self.distinct(set);
-        let values = |(_, a): &(_, Attribute)| items.iter().map(|&x| a.codes[x as usize]).collect();
-        let values: Vec<Vec<i32>> = self.attributes.iter().map(values).collect();
-        let steps = match (&self.attributes[..], self.attributes[0].0.sparse()) {
+        let (evidence, attribute) = self.attributes[0];
+        let steps = match evidence.sparse().filter(|_| self.attributes.len() == 1) {
             // With few counted pairs, such as those of R's combined order, visit only those.
-            ([_], Some(ratios)) if 16 * ratios.listed() < items.len().pow(2) => {
-                compared::steps(ratios, &values[0], &copies, self.criterion, job)?
+            Some(ratios) if 8 * ratios.listed() < items.len().pow(2) => {
+                let values: Vec<_> = items.iter().map(|&x| attribute.codes[x as usize]).collect();
+                compared::steps(ratios, &values, &copies, self.criterion, job)?
             }
             _ => greedy::steps(
-                Remaining {
-                    preference: self,
-                    values,
-                    copies,
-                },
+                Remaining::new(&self.attributes, self.criterion, items, copies),
                 job,
             )?,
         };
@@ -233,39 +230,6 @@ impl<'a> Preference<'a> {
             .zip(kind)
             .for_each(|(out, kind)| *out = steps[kind]);
         Ok(())
-    }
-}
-
-/// The distinct items of a large set that are still to be placed.
-struct Remaining<'a> {
-    preference: &'a Preference<'a>,
-    /// For each attribute, each item's value.
-    values: Vec<Vec<i32>>,
-    copies: Vec<f64>,
-}
-
-impl Field for Remaining<'_> {
-    fn size(&self) -> usize {
-        self.copies.len()
-    }
-
-    /// An item's term against itself is the same for every item, so it is left in.
-    fn column(&self, y: usize, out: &mut [f64]) {
-        out.fill(0.0);
-        for ((evidence, _), values) in self.preference.attributes.iter().zip(&self.values) {
-            evidence.add_column(values, values[y] as usize, out);
-        }
-        to_terms(self.preference.criterion, out);
-        if self.copies[y] != 1.0 {
-            out.iter_mut().for_each(|term| *term *= self.copies[y]);
-        }
-    }
-
-    fn swap_remove(&mut self, y: usize) {
-        self.values
-            .iter_mut()
-            .for_each(|values| _ = values.swap_remove(y));
-        self.copies.swap_remove(y);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Weights;
 use crate::error::Result;
-use crate::job::{Job, pieces};
+use crate::job::Job;
 use crate::vector;
 
 /// How far apart rounding can put equal running totals that started as `sums`.
@@ -15,26 +15,14 @@ pub trait Field: Sync {
     /// The number of items left.
     fn size(&self) -> usize;
 
-    /// Writes what item `y` adds to the row sum of each item left.
-    fn column(&self, y: usize, out: &mut [f64]);
+    /// Writes what item `y` adds to the row sum of each item left, and returns a factor on that.
+    fn column(&self, y: usize, out: &mut [f64]) -> f64;
 
     /// Drops item `y`, and moves the last item to its position.
     fn swap_remove(&mut self, y: usize);
 
     /// The row sum of each item.
-    fn row_sums(&self, job: &Job) -> Result<Vec<f64>> {
-        let n = self.size();
-        let parts = job.map(pieces(n, (n / 128).min(32)), |piece| {
-            let (mut sums, mut column) = (vec![0.0; n], vec![0.0; n]);
-            for y in piece {
-                job.check()?;
-                self.column(y, &mut column);
-                vector::add(&mut sums, &column, 1.0);
-            }
-            Ok(sums)
-        })?;
-        Ok(vector::total(parts))
-    }
+    fn row_sums(&self, job: &Job) -> Result<Vec<f64>>;
 }
 
 /// The step at which each item leaves. Items tied for the lead leave at the same step.
@@ -55,8 +43,8 @@ pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
         for &y in leaders.iter().rev() {
             job.check()?;
             let column = &mut column[..left.len()];
-            field.column(y, column);
-            vector::add(&mut sums, column, -1.0);
+            let factor = field.column(y, column);
+            vector::add(&mut sums, column, -factor);
             field.swap_remove(y);
             sums.swap_remove(y);
             steps[left.swap_remove(y)] = step;
@@ -83,12 +71,13 @@ impl Field for Table<'_> {
         self.left.len()
     }
 
-    fn column(&self, y: usize, out: &mut [f64]) {
+    fn column(&self, y: usize, out: &mut [f64]) -> f64 {
         let item = self.left[y];
         for (cell, &x) in out.iter_mut().zip(&self.left) {
             *cell = self.weights.row(x)[item];
         }
         out[y] = 0.0;
+        1.0
     }
 
     fn swap_remove(&mut self, y: usize) {
