@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,14 @@ import pandas as pd
 import precede
 from benches import DATA
 from benches.matrix_peers import PEERS
+from benches.tables import markdown
 from precede.arrays import Flags, Floats, Positions
 
 FOLDS = 5
 COUNTS = (5, 10)
 LEVEL = 0.9
+
+Rows = Iterator[tuple[object, ...]]
 
 
 def read(name: str) -> pd.DataFrame:
@@ -75,20 +78,13 @@ def rms(errors: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(errors))))
 
 
-def line(*cells: object) -> None:
-    texts = (f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print(f"| {' | '.join(texts)} |", flush=True)
+def show(headings: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> None:
+    cells = [[f"{cell:#.4g}" if isinstance(cell, float) else cell for cell in row] for row in rows]
+    print(markdown(pd.DataFrame(cells, columns=headings).set_index(headings[0]), headings[0]))
 
 
-def header(*names: str) -> None:
-    print()
-    line(*names)
-    line(*["---"] * len(names))
-
-
-def accuracy(chosen: list[Task], seed: int) -> None:
+def accuracy(chosen: list[Task], seed: int) -> Rows:
     """RMSE over the other cells of held-out rows that know k columns."""
-    header("matrix", "k", "blend", "row ridge", "ratio", "best peer", "its RMSE", "ratio")
     ratios = []
     for task in chosen:
         for count in COUNTS:
@@ -107,7 +103,7 @@ def accuracy(chosen: list[Task], seed: int) -> None:
             }
             ridge, best = theirs["row ridge"], min(theirs, key=theirs.__getitem__)
             ratios.append((ours / ridge, ours / theirs[best]))
-            line(
+            yield (
                 task.name,
                 count,
                 ours,
@@ -118,16 +114,15 @@ def accuracy(chosen: list[Task], seed: int) -> None:
                 f"{ratios[-1][1]:.3f}",
             )
     to_ridge, to_best = np.exp(np.log(ratios).mean(axis=0))
-    line("geometric mean", "", "", "", f"{to_ridge:.3f}", "", "", f"{to_best:.3f}")
+    yield ("geometric mean", "", "", "", f"{to_ridge:.3f}", "", "", f"{to_best:.3f}")
 
 
-def intervals(chosen: list[Task], seed: int) -> None:
+def intervals(chosen: list[Task], seed: int) -> Rows:
     """Coverage and interval score, beside one width per column around the same predictions.
 
     That width is the conformal quantile of blend's absolute errors in an inner cross-validation,
     with the very columns known that the new rows know.
     """
-    header("matrix", "k", "coverage", "score", "one width: coverage", "one width: score")
     for task in chosen:
         inner = [Task("", task.values[~held]) for held in task.folds]
         for count in COUNTS:
@@ -142,7 +137,7 @@ def intervals(chosen: list[Task], seed: int) -> None:
                     [truth, *model.predict_interval(new, LEVEL), guess - width, guess + width]
                 )
             truth, *ends = np.delete(np.concatenate(bounds, axis=1), known, axis=2)
-            line(task.name, count, *_judge(truth, *ends[:2]), *_judge(truth, *ends[2:]))
+            yield (task.name, count, *_judge(truth, *ends[:2]), *_judge(truth, *ends[2:]))
 
 
 def _judge(truth: Floats, lower: Floats, upper: Floats) -> tuple[str, float]:
@@ -151,12 +146,11 @@ def _judge(truth: Floats, lower: Floats, upper: Floats) -> tuple[str, float]:
     return f"{np.mean(miss == 0):.1%}", float(np.mean(upper - lower + 2 / (1 - LEVEL) * miss))
 
 
-def sparse(_: list[Task], seed: int) -> None:
+def sparse(_: list[Task], seed: int) -> Rows:
     """Each third of every row's cells is hidden in turn, and the matrix is completed."""
     values, random = read("llm-frontier-sparse").to_numpy(), np.random.default_rng(seed)
     measured = ~np.isnan(values)
     thirds = np.where(measured, random.random(values.shape), 2).argsort(axis=1).argsort(axis=1) % 3
-    header("method", "median absolute error", "coverage")
     for name in ("blend", "row", "transposed"):
         errors, covered = [], []
         for third in range(3):
@@ -168,17 +162,16 @@ def sparse(_: list[Task], seed: int) -> None:
             covered.append(((lower <= values) & (values <= upper)).to_numpy()[hidden])
         # A cell whose whole column was hidden has no prediction, and counts as the worst error.
         error = np.median(np.nan_to_num(np.concatenate(errors), nan=np.inf))
-        line(name, f"{error:.2f}", f"{np.concatenate(covered).mean():.1%}")
+        yield (name, f"{error:.2f}", f"{np.concatenate(covered).mean():.1%}")
 
 
-def unmeasured(_: list[Task], seed: int) -> None:
+def unmeasured(_: list[Task], seed: int) -> Rows:
     """RMSE on davis for drugs, kinases or both that have a similarity but no measured cell."""
     davis = read("davis")
     sides = {
         "row_similarity": read("davis-drug-similarity"),
         "column_similarity": read("davis-kinase-similarity"),
     }
-    header("new", "two-step", "blend", "baseline", "its RMSE")
     for new, baseline, axis in (
         ("drug", "column means", 0),
         ("kinase", "row means", 1),
@@ -196,12 +189,11 @@ def unmeasured(_: list[Task], seed: int) -> None:
                 np.ravel(train.to_numpy().mean(axis, keepdims=True) - truth.to_numpy())
             )
         two_step, blend, trivial = (rms(np.concatenate(each)) for each in errors.values())
-        line(new, two_step, blend, baseline, trivial)
+        yield (new, two_step, blend, baseline, trivial)
 
 
-def suggestions(chosen: list[Task], seed: int) -> None:
+def suggestions(chosen: list[Task], seed: int) -> Rows:
     """RMSE on one half of the columns, given five of the other: suggested, or 30 random choices."""
-    header("matrix", "suggested", "mean of random", "random choices beaten")
     for task in chosen:
         random = np.random.default_rng(seed)
         allowed, scored = np.array_split(random.permutation(task.values.shape[1]), 2)
@@ -217,20 +209,37 @@ def suggestions(chosen: list[Task], seed: int) -> None:
                 for _ in range(30)
             ]
         )
-        line(task.name, ours, others.mean(), f"{np.mean(ours < others):.0%}")
+        yield (task.name, ours, others.mean(), f"{np.mean(ours < others):.0%}")
+
+
+PARTS = {
+    "accuracy": (
+        accuracy,
+        ("matrix", "k", "blend", "row ridge", "ratio", "best peer", "its RMSE", "ratio"),
+    ),
+    "intervals": (
+        intervals,
+        ("matrix", "k", "coverage", "score", "one width: coverage", "one width: score"),
+    ),
+    "sparse": (sparse, ("method", "median absolute error", "coverage")),
+    "unmeasured": (unmeasured, ("new", "two-step", "blend", "baseline", "its RMSE")),
+    "suggestions": (
+        suggestions,
+        ("matrix", "suggested", "mean of random", "random choices beaten"),
+    ),
+}
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (accuracy, intervals, sparse, unmeasured, suggestions)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--match", default="", help="only the matrices whose names hold this text")
     parser.add_argument("--seed", type=int, default=0, help="draws the known and the hidden cells")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     chosen = [task for task in tasks() if options.match in task.name]
-    for name in options.parts:
-        parts[name](chosen, options.seed)
+    for part, headings in map(PARTS.get, options.parts):
+        show(headings, part(chosen, options.seed))
 
 
 if __name__ == "__main__":
