@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 
 import precede
 from benches.matrices import tasks
-from benches.matrix_peers import by_rows
+from benches.matrix_peers import Peer, by_rows
 from benches.speed.case import Case
 from precede.arrays import Floats
 from precede.datasets import low_rank_matrix
@@ -67,15 +68,17 @@ def _blend(size: str, scale: float) -> Iterator[Case]:
         work["the six real matrices, 5 and 10 known"] = [
             next(task.splits(task.known(count, 0)))[:2] for task in tasks() for count in (5, 10)
         ]
-    # Threads don't repay their cost on a tiny forest.
-    forest = ExtraTreesRegressor(n_jobs=1 if size == "tiny" else -1)
-    for name, splits in work.items():
+    for (name, splits), jobs in product(work.items(), (1, -1)):
         yield Case(
             f"blend, fit and predict: {name}",
-            lambda splits=splits: [_predict("blend", *split) for split in splits],
-            "ExtraTrees",
-            lambda splits=splits: [by_rows(forest, *split) for split in splits],
+            partial(_each, partial(_predict, "blend"), splits),
+            f"ExtraTrees, n_jobs={jobs}",
+            partial(_each, partial(by_rows, ExtraTreesRegressor(n_jobs=jobs)), splits),
         )
+
+
+def _each(method: Peer, splits: list[tuple[Floats, Floats]]) -> list[Floats]:
+    return [method(*split) for split in splits]
 
 
 def _completion(scale: float) -> Iterator[Case]:
