@@ -44,9 +44,8 @@ class Side:
             if table is not None:
                 what = f"{name}_{kind}"
                 frame = _indexed(table, labels, what)
-                encoding, features = ENCODINGS[kind].fit(
-                    frame, require(labels, frame.index, what)[training]
-                )
+                positions = require(labels, frame.index, what)
+                encoding, features = ENCODINGS[kind].fit(frame, positions[training])
                 sources[kind] = Source(encoding, frame.index, features)
         return cls(name, sources)
 
@@ -59,11 +58,8 @@ class Side:
         """
         blocks, described = [np.zeros((len(labels), 0))], np.zeros(len(labels), bool)
         for kind in ENCODINGS:
-            what, source, table = (
-                f"{self.name}_{kind}",
-                self.sources.get(kind),
-                (tables or {}).get(kind),
-            )
+            what, source = f"{self.name}_{kind}", self.sources.get(kind)
+            table = (tables or {}).get(kind)
             if source is None:
                 if table is not None:
                     raise DataError(f"fit was given no {what}: pass them there too, or not here")
@@ -108,9 +104,8 @@ def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
     found = labels.isin(frame.index).all()
     if isinstance(table, np.ndarray) or (not found and (counted or has_default_index(frame))):
         if len(frame) == len(labels):
-            if what.endswith("similarity") and frame.columns.astype(str).equals(
-                frame.index.astype(str)
-            ):
+            square = frame.columns.astype(str).equals(frame.index.astype(str))
+            if square and what.endswith("similarity"):
                 frame = frame.set_axis(labels, axis=1)
             frame = frame.set_axis(labels)
         elif not found:

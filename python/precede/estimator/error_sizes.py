@@ -56,20 +56,17 @@ class ErrorSizes:
         for _ in range(20):
             ratios = sizes / np.exp(clues @ self._slopes)
             ratios /= ratios.mean()
-            self._slopes += np.clip(
-                step @ (clues.T @ (ratios - 1) - ridge @ self._slopes), -0.3, 0.3
-            )
+            gradient = clues.T @ (ratios - 1) - ridge @ self._slopes
+            self._slopes += np.clip(step @ gradient, -0.3, 0.3)
 
         # A cell's own row is left out of its column's effect, which would flatter the errors.
         cells, cell = np.unique(np.stack([rows, columns]), axis=1, return_inverse=True)
         means = np.bincount(cell, ratios) / np.bincount(cell)
-        sums, counts = (
-            np.bincount(cells[1], means) + COLUMN_PRIOR,
-            np.bincount(cells[1]) + COLUMN_PRIOR,
-        )
+        sums = np.bincount(cells[1], means) + COLUMN_PRIOR
+        counts = np.bincount(cells[1]) + COLUMN_PRIOR
         self._effects = sums / counts
         others = (sums[columns] - means[cell]) / (counts[columns] - 1)
-        self._ratios = np.sort(errors / (np.exp(clues @ self._slopes) * others))
+        self._ratios = errors / (np.exp(clues @ self._slopes) * others)
 
     def reaches(self, clues: Floats, level: float) -> tuple[Floats, Floats]:
         """How far the lower and the upper bounds lie from predictions with these `clues`."""

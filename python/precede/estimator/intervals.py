@@ -16,7 +16,7 @@ from precede.data.matrix import Matrix
 from precede.errors import DataError
 from precede.estimator.error_sizes import Clues, ErrorSizes
 from precede.gaps.gaussian import batches
-from precede.gaps.scales import Scale, per
+from precede.gaps.scales import Scale
 from precede.gaps.trials import FOLDS, Trials, canonical
 from precede.gaps.tuning import check_width
 
@@ -49,7 +49,9 @@ class Intervals:
         self._values = self._sample.values[:, self._order]
         self._scale = Scale.of(matrix.values[:, self._order])
         self._floor, self._ceiling = _walls(matrix.values)
-        self._lone = (~np.isnan(matrix.values)).sum(axis=0) < 2
+        # A few equal cells say nothing of how a column varies.
+        few = (~np.isnan(matrix.values)).sum(axis=0) < FOLDS
+        self._lone = few & (self._scale.spread == 0)[np.argsort(self._order)]
         self._clues = Clues(self._scale.scores(self._values))
         self._fold_of = {_key(row): at % FOLDS for at, row in enumerate(self._values)}
         self._sizes: dict[int, ErrorSizes] = {}
@@ -65,10 +67,9 @@ class Intervals:
             for batch in batches(len(members), rows.shape[1]):
                 cells = np.ix_(members[batch], self._order)
                 clues = self._clues_of(rows[cells], filled[cells])
-                for bound, reach in zip(
-                    bounds, self._sizes[band].reaches(clues, level), strict=True
-                ):
-                    bound[cells] = filled[cells] + reach * self._scale.spread
+                below, above = self._sizes[band].reaches(clues, level)
+                bounds[0][cells] = filled[cells] + below * self._scale.spread
+                bounds[1][cells] = filled[cells] + above * self._scale.spread
         lower, upper = np.clip(bounds, self._floor, self._ceiling)
         lower[:, self._lone], upper[:, self._lone] = -np.inf, np.inf
         return np.minimum(lower, filled), np.maximum(upper, filled)
@@ -81,47 +82,42 @@ class Intervals:
         errors -= self._values[trials.rows]
         scored = trials.hidden & ~np.isnan(errors)
         squares = np.sum(errors**2, axis=0, where=scored)
-        return np.sqrt(squares / np.where(scored.any(axis=0), scored.sum(axis=0), np.nan))[
-            np.argsort(self._order)
-        ]
+        counts = np.where(scored.any(axis=0), scored.sum(axis=0), np.nan)
+        return np.sqrt(squares / counts)[np.argsort(self._order)]
 
     def new_column_reaches(self, blank: Flags, level: float) -> Floats:
         """How far the bounds lie from predictions for new columns, in rows `blank` or not."""
         if not self._new_column_errors[0].size:
             return np.array([[[-np.inf]], [[np.inf]]])
         tails = np.quantile(self._new_column_errors, [(1 - level) / 2, (1 + level) / 2], axis=1)
-        return np.array([np.minimum(tails[0], 0), np.maximum(tails[1], 0)])[
-            :, blank.astype(int), None
-        ]
+        reaches = np.array([np.minimum(tails[0], 0), np.maximum(tails[1], 0)])
+        return reaches[:, blank.astype(int), None]
 
     def _clues_of(self, rows: Floats, filled: Floats) -> Floats:
         """A training row would vouch for itself, so its clues come from the fold that lacks it."""
         folds = np.array([self._fold_of.get(_key(row), -1) for row in rows])
-        scores = [self._scale.scores(each) for each in (rows, filled)]
-        clues = [
-            (self._clues if fold < 0 else self._folds[fold].clues).of(
-                *(each[folds == fold] for each in scores)
-            )
-            for fold in np.unique(folds)
-        ]
+        rows, filled, clues = self._scale.scores(rows), self._scale.scores(filled), []
+        for fold in np.unique(folds):
+            source = self._clues if fold < 0 else self._folds[fold].clues
+            clues.append(source.of(rows[folds == fold], filled[folds == fold]))
         return np.vstack(clues)[np.argsort(np.argsort(folds, kind="stable"))]
 
     def _calibrate(self, band: int) -> ErrorSizes:
-        counts = np.unique(
-            np.linspace(int(2.0 ** (band - 1)) + (band >= 0), int(2.0**band), 4).astype(int)
-        )
+        """The sizes of errors in rows that know over half of 2 ** `band` cells, and no more."""
+        most = int(2.0**band)
+        counts = np.unique(np.linspace(min(most // 2 + 1, most), most, 4).astype(int))
         trials = Trials.draw(self._values, counts.tolist(), REPEATS // len(counts), SHARING)
-        shown, truth = map(
-            self._scale.scores, (trials.shown(self._values), self._values[trials.rows])
-        )
+        shown = self._scale.scores(trials.shown(self._values))
+        truth = self._scale.scores(self._values[trials.rows])
         clues, errors = [], []
         for fold, run, filled in self._held_out(trials):
             predicted = self._scale.scores(filled)
             clues.append(fold.clues.of(shown[run], np.nan_to_num(predicted)))
             errors.append(truth[run] - predicted)
-        scored = trials.hidden & ~np.isnan(np.vstack(errors)) & (per(self._scale.spread) > 0)
+        scored = trials.hidden & ~np.isnan(np.vstack(errors)) & (self._scale.spread > 0)
+        at, columns = np.nonzero(scored)
         return ErrorSizes(
-            np.vstack(clues)[scored], np.vstack(errors)[scored], *_cells(trials, scored)
+            np.vstack(clues)[scored], np.vstack(errors)[scored], trials.rows[at], columns
         )
 
     def _held_out(self, trials: Trials) -> Iterator[tuple[_Fold, slice, Floats]]:
@@ -166,12 +162,6 @@ class Intervals:
 
 def _key(row: Floats) -> bytes:
     return np.where(np.isnan(row), np.inf, row).tobytes()
-
-
-def _cells(trials: Trials, scored: Flags) -> tuple[Positions, Positions]:
-    """The training row, and the column, of each scored cell."""
-    at, columns = np.nonzero(scored)
-    return trials.rows[at], columns
 
 
 def _walls(values: Floats) -> tuple[Floats, Floats]:

@@ -67,12 +67,9 @@ class Gaussian:
             start = cls(np.zeros(width), (np.eye(width) + 1) / 2)
             # Among many columns, a row's filled values vouch for themselves, and early mistakes
             # would stay. A penalty that starts high and falls lets them go.
-            for strong in np.geomspace(
-                width, PENALTY, max(int(np.log2(width / PENALTY)), 0), False
-            ):
-                start = cls._estimate(
-                    *start._expected_sums(scores), count, max(strong, penalty), prior
-                )
+            halvings = max(int(np.log2(width / PENALTY)), 0)
+            for strong in np.geomspace(width, PENALTY, halvings, endpoint=False).clip(penalty):
+                start = cls._estimate(*start._expected_sums(scores), count, strong, prior)
         ahead = last = start
         run = 0
         for _ in range(int(np.clip(MOST_WORK / width**3, FEWEST_STEPS, MOST_STEPS))):
@@ -94,14 +91,11 @@ class Gaussian:
         known = ~np.isnan(rows)
         centred = np.where(known, rows - means, 0)
         by_gaps = self._by_gaps(known)
-        if not by_gaps.any():
-            expected = solve_blocks(self.covariance, known, centred) @ self.covariance
-        else:
-            expected = -solve_blocks(self._precision, ~known & by_gaps, centred @ self._precision)
-            if not by_gaps.all():
-                expected += (
-                    solve_blocks(self.covariance, known & ~by_gaps, centred) @ self.covariance
-                )
+        expected = np.zeros(rows.shape)
+        if not by_gaps.all():
+            expected = solve_blocks(self.covariance, known & ~by_gaps, centred) @ self.covariance
+        if by_gaps.any():
+            expected -= solve_blocks(self._precision, ~known & by_gaps, centred @ self._precision)
         expected += means
         return np.where(known, rows, expected)
 
@@ -112,9 +106,8 @@ class Gaussian:
         explained = _core.block_quadratic_forms(kernel, known & ~by_gaps, kernel)
         left = np.diag(kernel) - explained.reshape(known.shape)
         if by_gaps.any():
-            own = _core.block_quadratic_forms(
-                self._precision, ~known & by_gaps, np.eye(len(kernel))
-            )
+            identity = np.eye(len(kernel))
+            own = _core.block_quadratic_forms(self._precision, ~known & by_gaps, identity)
             left = np.where(by_gaps, own.reshape(known.shape), left)
         return np.where(known, 0, np.maximum(left, 0))
 
@@ -169,9 +162,8 @@ class Gaussian:
             products += filled.T @ filled
             by_gaps = self._by_gaps(known)[:, 0]
             if by_gaps.any():
-                products += _core.block_inverse_sum(self._precision, ~known[by_gaps]).reshape(
-                    kernel.shape
-                )
+                inverses = _core.block_inverse_sum(self._precision, ~known[by_gaps])
+                products += inverses.reshape(kernel.shape)
             if not by_gaps.all():
                 inverses = _core.block_inverse_sum(kernel, known[~by_gaps]).reshape(kernel.shape)
                 products += (~by_gaps).sum() * kernel - kernel @ inverses @ kernel

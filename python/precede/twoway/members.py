@@ -73,24 +73,13 @@ class Members:
         few such rows to show it. The cautious guess is the row's neighbours plus its mean offset.
         """
         scores = self.scale.scores(rows.values)
-        known, logs = ~np.isnan(scores), []
-        counts = known.sum(axis=1)
-        for each in (self.gaussian, self._noisy):  # Student's t, so that size alone is not odd
-            logs.append(
-                -(
-                    each.log_determinants(known)
-                    + (TAIL + counts) * np.log1p(each.misfits(scores) / TAIL)
-                )
-                / 2
-            )
-        odds = ODD_ROWS * np.exp(np.minimum(logs[1] - logs[0], 50))
-        if (odd := (odds > 1e-3) & (counts > 0)).any():
+        odds = self._odds_of_odd(scores)
+        if (odd := (odds > 1e-3) & ~rows.blank).any():
             near = self._ranks.near(scores[odd], [NOISES["sharp"]])
             guess = self.gaussian.mean + near.combine(near.weights[0], self._centred)
             guess += np.nanmean(scores[odd] - guess, axis=1, keepdims=True)
-            blended[odd] += (odds / (1 + odds) / 2)[odd, None] * (
-                self.scale.values(guess) - blended[odd]
-            )
+            shares = odds[odd, None] / (1 + odds[odd, None]) / 2
+            blended[odd] += shares * (self.scale.values(guess) - blended[odd])
         return blended
 
     def to_state(self) -> State:
@@ -108,6 +97,16 @@ class Members:
         described = state["described"]
         described = described and (KernelRidge(**described[0]), Gaussian(**described[1]))
         return cls(training, Scale(**state["scale"]), Gaussian(**state["gaussian"]), described)
+
+    def _odds_of_odd(self, scores: Floats) -> Floats:
+        """The posterior odds that each row is odd. Under Student's t, size alone is not odd."""
+        known = ~np.isnan(scores)
+        power = TAIL + known.sum(axis=1)
+        usual, odd = (
+            each.log_determinants(known) + power * np.log1p(each.misfits(scores) / TAIL)
+            for each in (self.gaussian, self._noisy)
+        )
+        return ODD_ROWS * np.exp(np.minimum((usual - odd) / 2, 50))
 
     def _guesses(
         self, scores: Floats, features: Floats, wanted: Collection[str]
