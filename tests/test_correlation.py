@@ -32,7 +32,7 @@ def test_measures_are_symmetric_bounded_and_blind_to_labels(measure, orders):
     ("ours", "theirs"), [(spearman, stats.spearmanr), (kendall, stats.kendalltau)]
 )
 @given(
-    n=st.sampled_from([3, 8, 9, 17, 128, 129, 256, 5000]),
+    n=st.sampled_from([3, 8, 9, 16, 17, 33, 64, 65, 256, 5000]),
     levels=st.sampled_from([3, 50, 10**9]),
     seed=seeds,
 )

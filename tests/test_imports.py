@@ -29,7 +29,10 @@ MODULES = {module_of(path): path for path in ROOT.rglob("*.py") if path != ROOT 
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+    """What a module imports when it runs, and so not what it names only for annotations."""
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    tree.body = [n for n in tree.body if not ast.unparse(n).startswith("if TYPE_CHECKING")]
+    for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "precede":
             source = node.module.removeprefix("precede").removeprefix(".")
             for alias in node.names:

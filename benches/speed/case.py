@@ -1,5 +1,6 @@
 """One row of a timing table: the same work done by precede and by a peer."""
 
+import ctypes
 import gc
 import re
 import time
@@ -34,6 +35,7 @@ def measure(call: Callable[[], Any], budget: float = 0.3) -> Measurement:
     A first call of under two seconds is repeated at least once, since it may have paid for imports.
     """
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that earlier calls freed would be had for nothing
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak resident size
     before = _megabytes("VmRSS")
     result, first = _timed(call)

@@ -5,15 +5,13 @@
 
 use std::ops::Range;
 
+use pulp::{Simd, WithSimd};
+
 use crate::error::{Result, at_most, require};
 use crate::job::{Job, pieces};
 use crate::orders::MOST_ENTRIES;
 use crate::ranking::Ranking;
 use crate::vector::dispatched;
-
-/// Up to this length, comparing all pairs in vector registers beats sorting.
-const SHORT: usize = 128;
-const WIDTH: usize = 8;
 
 /// Which correlation to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,28 +37,52 @@ pub fn correlate(
         .map_or(1, |piece| piece.len());
     job.map(
         out.chunks_mut(size).zip((0..).step_by(size)),
-        |(out, first)| correlate_each(measure, (x, y), |at| span(first + at), out, job),
+        |(out, first)| {
+            let span = |at| span(first + at);
+            pulp::Arch::new().dispatch(Batch {
+                measure,
+                sides: (x, y),
+                span,
+                out,
+                job,
+            })
+        },
     )?;
     Ok(())
 }
 
-dispatched! {
-    fn correlate_each(
-        measure: Measure,
-        sides: (&[f64], &[f64]),
-        span: impl Fn(usize) -> Range<usize>,
-        out: &mut [f64],
-        job: &Job,
-    ) -> Result<()> {
-        for (at, out) in out.iter_mut().enumerate() {
-            let (x, y) = (&sides.0[span(at)], &sides.1[span(at)]);
-            let gaps = x.iter().zip(y).fold(false, |any, (x, y)| any | x.is_nan() | y.is_nan());
-            let [xy, xx, yy] = match (measure, x.len() <= SHORT) {
-                _ if gaps => [0.0; 3],
-                (Measure::Rho, true) => short_rho(x, y),
-                (Measure::Tau, true) => short_tau(x, y),
-                (Measure::Rho, false) => long_rho(x, y, job)?,
-                (Measure::Tau, false) => long_tau(x, y, job)?,
+/// Some spans. The compiler vectorises the wrong loop of `short`, so its vectors are written out.
+struct Batch<'a, F> {
+    measure: Measure,
+    sides: (&'a [f64], &'a [f64]),
+    span: F,
+    out: &'a mut [f64],
+    job: &'a Job,
+}
+
+impl<F: Fn(usize) -> Range<usize>> WithSimd for Batch<'_, F> {
+    type Output = Result<()>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
+        for (at, out) in self.out.iter_mut().enumerate() {
+            let (x, y) = (
+                &self.sides.0[(self.span)(at)],
+                &self.sides.1[(self.span)(at)],
+            );
+            let is_short = x.len() <= 16 * S::F64_LANES;
+            let [xy, xx, yy] = match self.measure {
+                Measure::Rho if is_short => short(simd, Measure::Rho, x, y),
+                Measure::Tau if is_short => short(simd, Measure::Tau, x, y),
+                _ if x
+                    .iter()
+                    .chain(y)
+                    .fold(false, |any, value| any | value.is_nan()) =>
+                {
+                    [0.0; 3]
+                }
+                Measure::Rho => long_rho(x, y, self.job)?,
+                Measure::Tau => long_tau(x, y, self.job)?,
             };
             *out = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
         }
@@ -68,61 +90,61 @@ dispatched! {
     }
 }
 
-type Lanes<T> = [T; WIDTH];
-
-/// Up to `WIDTH` values from `start`, padded with NaN, which is neither above nor below any.
+/// For few values, comparing all pairs in vector registers beats sorting.
 #[inline(always)]
-fn block(values: &[f64], start: usize) -> Lanes<f64> {
-    std::array::from_fn(|lane| *values.get(start + lane).unwrap_or(&f64::NAN))
-}
-
-#[inline(always)]
-fn sign(a: f64, b: f64) -> i64 {
-    i64::from(a > b) - i64::from(a < b)
-}
-
-/// Adds each lane's xy, xx and yy to `sums`.
-#[inline(always)]
-fn add_products(sums: &mut [Lanes<i64>; 3], x: Lanes<i64>, y: Lanes<i64>) {
-    for lane in 0..WIDTH {
-        let (x, y) = (i64::from(x[lane] as i32), i64::from(y[lane] as i32));
-        sums[0][lane] += x * y;
-        sums[1][lane] += x * x;
-        sums[2][lane] += y * y;
-    }
-}
-
-/// The number of values below a value, less the number above it, is twice its centred mid-rank.
-#[inline(always)]
-fn short_rho(x: &[f64], y: &[f64]) -> [f64; 3] {
-    let ranks = |values: &[f64], start| {
-        let (block, mut ranks) = (block(values, start), [0; WIDTH]);
-        for &other in values {
-            (0..WIDTH).for_each(|lane| ranks[lane] += sign(block[lane], other));
-        }
-        ranks
-    };
-    let mut sums = [[0; WIDTH]; 3];
-    for start in (0..x.len()).step_by(WIDTH) {
-        add_products(&mut sums, ranks(x, start), ranks(y, start));
-    }
-    sums.map(|lanes| lanes.iter().sum::<i64>() as f64)
-}
-
-#[inline(always)]
-fn short_tau(x: &[f64], y: &[f64]) -> [f64; 3] {
-    let mut sums = [[0; WIDTH]; 3];
-    for start in (0..x.len()).step_by(WIDTH) {
-        let (xs, ys) = (block(x, start), block(y, start));
+fn short<S: Simd>(simd: S, measure: Measure, x: &[f64], y: &[f64]) -> [f64; 3] {
+    let mut sums = [simd.splat_f64s(0.0); 3];
+    for (xs, ys) in x.chunks(S::F64_LANES).zip(y.chunks(S::F64_LANES)) {
+        let ((xs, mut x_ranks), (ys, mut y_ranks)) = (block(simd, xs), block(simd, ys));
         for (&x, &y) in x.iter().zip(y) {
-            add_products(
-                &mut sums,
-                xs.map(|own| sign(own, x)),
-                ys.map(|own| sign(own, y)),
-            );
+            let (x, y) = (signed(simd, x_ranks, xs, x), signed(simd, y_ranks, ys, y));
+            match measure {
+                // The values below, less the values above, are twice the centred mid-rank.
+                Measure::Rho => (x_ranks, y_ranks) = (x, y),
+                Measure::Tau => add_products(simd, &mut sums, x, y),
+            }
         }
+        add_products(simd, &mut sums, x_ranks, y_ranks);
     }
-    sums.map(|lanes| lanes.iter().sum::<i64>() as f64)
+    [
+        simd.reduce_sum_f64s(sums[0]),
+        simd.reduce_sum_f64s(sums[1]),
+        simd.reduce_sum_f64s(sums[2]),
+    ]
+}
+
+/// Some values padded with NaN, which is neither above nor below any; and zeros to count from,
+/// but for a NaN among the values, which spreads from there to the result.
+#[inline(always)]
+fn block<S: Simd>(simd: S, values: &[f64]) -> (S::f64s, S::f64s) {
+    let (loaded, nan) = (simd.partial_load_f64s(values), simd.splat_f64s(f64::NAN));
+    let inside = simd.mask_between_m64s(0, values.len() as u64).mask();
+    let start = simd.select_f64s(simd.equal_f64s(loaded, loaded), simd.splat_f64s(0.0), nan);
+    (simd.select_f64s(inside, loaded, nan), start)
+}
+
+/// `counts`, plus 1 where the block is above `other`, less 1 where it is below.
+#[inline(always)]
+fn signed<S: Simd>(simd: S, counts: S::f64s, block: S::f64s, other: f64) -> S::f64s {
+    let (other, one) = (simd.splat_f64s(other), simd.splat_f64s(1.0));
+    let above = simd.select_f64s(
+        simd.greater_than_f64s(block, other),
+        one,
+        simd.splat_f64s(0.0),
+    );
+    let sign = simd.select_f64s(
+        simd.less_than_f64s(block, other),
+        simd.splat_f64s(-1.0),
+        above,
+    );
+    simd.add_f64s(counts, sign)
+}
+
+#[inline(always)]
+fn add_products<S: Simd>(simd: S, sums: &mut [S::f64s; 3], x: S::f64s, y: S::f64s) {
+    sums[0] = simd.mul_add_e_f64s(x, y, sums[0]);
+    sums[1] = simd.mul_add_e_f64s(x, x, sums[1]);
+    sums[2] = simd.mul_add_e_f64s(y, y, sums[2]);
 }
 
 fn long_rho(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {

@@ -38,6 +38,11 @@ impl<'a> Spans<'a> {
         self.offsets[span] as usize..self.offsets[span + 1] as usize
     }
 
+    /// The entries of some neighbouring spans.
+    pub fn across(&self, spans: &Range<usize>) -> Range<usize> {
+        self.offsets[spans.start] as usize..self.offsets[spans.end] as usize
+    }
+
     /// The number of entries in all spans.
     pub fn entries(&self) -> usize {
         self.offsets[self.count()] as usize
@@ -60,7 +65,7 @@ impl<'a> Spans<'a> {
         write: impl Fn(&mut S, usize, &mut [T]) -> Result<()> + Sync,
     ) -> Result<()> {
         let parts = pieces(self.count(), (self.entries() / 512).min(256)).map(|piece| {
-            let len = self.of(piece.end - 1).end - self.of(piece.start).start;
+            let len = self.across(&piece).len();
             (piece, out.split_off_mut(..len).unwrap_or_default())
         });
         job.map(parts, |(piece, out)| {
@@ -178,14 +183,6 @@ impl Order<'_> {
             start += tie.len();
             start - tie.len()..start
         })
-    }
-
-    /// The positions of the tie that holds position `at`.
-    #[inline(always)]
-    pub fn tie_around(&self, at: usize) -> Range<usize> {
-        let start = self.tied[..=at].iter().rposition(|&tied| tied == 0);
-        let after = self.tied[at + 1..].iter().take_while(|&&tied| tied != 0);
-        start.unwrap_or(0)..at + 1 + after.count()
     }
 }
 

@@ -54,13 +54,6 @@ impl Sparse {
         self.cells.push(cell);
     }
 
-    /// Appends a cell for every column to a row that has none yet.
-    #[inline]
-    pub fn full_row(&mut self, cells: impl ExactSizeIterator<Item = f64>) {
-        self.columns.extend(0..cells.len() as i32);
-        self.cells.extend(cells);
-    }
-
     /// Appends the cells of a dense row that `keep` picks. There is no branch to mispredict.
     #[inline]
     pub fn extend_row(&mut self, row: &[f64], keep: impl Fn(usize, f64) -> bool) {

@@ -37,4 +37,4 @@ def wins(orders: Orders) -> Floats:
     size = len(orders.labels)
     codes = np.arange(1, size + 1, dtype=np.int32)[None]
     (counts,) = count_pairs(orders.without_attributes(), codes, [size])
-    return _core.dense_counts(counts).reshape(size, size)
+    return _core.dense_counts(counts).reshape(size + 1, size + 1)[1:, 1:]

@@ -138,15 +138,15 @@ def _splits(orders: Orders, seed: int) -> Iterator[tuple[Orders, Orders]]:
 
 
 def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
-    """Whether context lowers the squared error in held-out ranks."""
-    gain = 0.0
+    """Whether context lowers the squared error in held-out ranks, by a thousandth or more."""
+    errors = {False: 0.0, True: 0.0}
     for train, test in splits:
         test = test.completed()
         entries = np.arange(len(test.item), dtype=np.int32)
         loss = losses.Squares(test.over(entries, len(entries)))
-        for sign, context in ((1, False), (-1, True)):
-            gain += sign * loss(ExpectedRank(context=context).fit(train).predict_scores(test)).loss
-    return gain > 0
+        for context in errors:
+            errors[context] += loss(ExpectedRank(context=context).fit(train).predict_scores(test)).loss
+    return errors[True] < 0.999 * errors[False]
 
 
 def _candidates(orders: Orders, sample: Orders, seed: int) -> dict[str, Any]:

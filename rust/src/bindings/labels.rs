@@ -2,7 +2,11 @@
 
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyDict, PyFrozenSet, PyList, PySet, PyString, PyTuple};
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::{PyBool, PyDict, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
+use rustc_hash::FxHashMap;
+
+use crate::error::Error;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_lists, module)?)
@@ -14,34 +18,25 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn number_lists<'py>(orders: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyTuple>> {
     let py = orders.py();
-    let (known, distinct) = (PyDict::new(py), PyList::empty(py));
-    let (mut lengths, mut codes, mut tied) = (Vec::new(), Vec::<i32>::new(), Vec::new());
+    let mut known = Known {
+        texts: FxHashMap::default(),
+        numbers: FxHashMap::default(),
+        others: PyDict::new(py),
+        distinct: Vec::new(),
+    };
+    let (mut lengths, mut codes, mut tied) = (Vec::new(), Vec::new(), Vec::new());
     for order in orders {
         let start = codes.len();
-        let mut enter = |label: Bound<'py, PyAny>, is_tied: bool| -> PyResult<()> {
-            // A dict would take True for 1.
-            let found = (!label.is_exact_instance_of::<PyBool>()).then(|| known.get_item(&label));
-            codes.push(match found {
-                Some(Ok(Some(code))) => code.extract()?,
-                _ => {
-                    let code = i32::try_from(distinct.len())?;
-                    if matches!(found, Some(Ok(None))) {
-                        known.set_item(&label, code)?;
-                    }
-                    distinct.append(label)?;
-                    code
-                }
-            });
-            tied.push(is_tied);
-            Ok(())
-        };
         for place in order.try_iter()? {
             let place = place?;
-            let is_tie = !place.is_exact_instance_of::<PyString>()
-                && (place.is_instance_of::<PySet>() || place.is_instance_of::<PyFrozenSet>());
-            match is_tie {
-                true => (place.try_iter()?.zip(0..)).try_for_each(|(x, at)| enter(x?, at > 0))?,
-                false => enter(place, false)?,
+            if is_tie(&place) {
+                for (label, at) in place.try_iter()?.zip(0..) {
+                    codes.push(known.code(&label?)?);
+                    tied.push(at > 0);
+                }
+            } else {
+                codes.push(known.code(&place)?);
+                tied.push(false);
             }
         }
         lengths.push((codes.len() - start) as i64);
@@ -54,5 +49,46 @@ fn number_lists<'py>(orders: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyTuple
         codes.into_pyarray(py),
         tied.into_pyarray(py),
     );
-    (arrays.0, arrays.1, arrays.2, distinct).into_pyobject(py)
+    (arrays.0, arrays.1, arrays.2, known.distinct).into_pyobject(py)
+}
+
+#[inline]
+fn is_tie(place: &Bound<'_, PyAny>) -> bool {
+    let plain = place.is_exact_instance_of::<PyString>() || place.is_exact_instance_of::<PyInt>();
+    !plain && (place.is_instance_of::<PySet>() || place.is_instance_of::<PyFrozenSet>())
+}
+
+/// The labels met so far. Rust's maps are quicker than a dict, for what they can hold.
+struct Known<'py> {
+    texts: FxHashMap<PyBackedStr, i32>,
+    numbers: FxHashMap<i64, i32>,
+    others: Bound<'py, PyDict>,
+    distinct: Vec<Bound<'py, PyAny>>,
+}
+
+impl<'py> Known<'py> {
+    #[inline]
+    fn code(&mut self, label: &Bound<'py, PyAny>) -> PyResult<i32> {
+        let next = i32::try_from(self.distinct.len())?;
+        let code = if let Ok(text) = label.cast::<PyString>() {
+            match self.texts.get(
+                text.to_str()
+                    .map_err(|_| Error::Invalid("a label is not valid Unicode"))?,
+            ) {
+                Some(&code) => code,
+                None => *self.texts.entry(text.clone().try_into()?).or_insert(next),
+            }
+        } else if label.is_exact_instance_of::<PyBool>() {
+            next
+        } else if let Ok(number) = label.extract::<i64>() {
+            *self.numbers.entry(number).or_insert(next)
+        } else {
+            let code = self.others.call_method1("setdefault", (label, next));
+            code.and_then(|code| code.extract()).unwrap_or(next)
+        };
+        if code == next {
+            self.distinct.push(label.clone());
+        }
+        Ok(code)
+    }
 }

@@ -89,7 +89,10 @@ fn count_pairs<'py>(
 #[pyfunction]
 fn dense_counts<'py>(py: Python<'py>, counts: CountsIn) -> PyResult<Array<'py, f64>> {
     let counts = counts.checked()?;
-    Ok(run(py, counts.pairs.size().pow(2), |job| counts.dense(job))?.into_pyarray(py))
+    Ok(run(py, counts.pairs.size().pow(2), |job| {
+        counts.dense(|both| both, job)
+    })?
+    .into_pyarray(py))
 }
 
 /// One table of log ratios per attribute.

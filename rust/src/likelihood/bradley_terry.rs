@@ -34,12 +34,12 @@ impl Pairs {
         );
         if top_k {
             // Every pair meets in every ballot, and what neither side wins is a tie.
-            let wins = pairs::count(orders, &[items], true, job)?[0].dense(job)?;
+            let leads = pairs::count(orders, &[items], true, job)?[0]
+                .dense(|(a, b)| (a - b, b - a), job)?;
             let ballots = vector::sum(orders.weights);
-            for x in 0..n {
+            for (x, leads) in leads.chunks(n + 1).skip(1).enumerate() {
                 job.check()?;
-                let lead = |y: usize| wins[x * n + y] - wins[y * n + x];
-                (x + 1..n).for_each(|y| all.push(x, y, ballots, (ballots - lead(y)) / 2.0));
+                (x + 1..n).for_each(|y| all.push(x, y, ballots, (ballots - leads[y + 1]) / 2.0));
             }
             return Ok(all);
         }
@@ -119,10 +119,17 @@ dispatched! {
             cells[at] = losses[at] * lead - games[at] * log_logistic(lead, odds);
         }
         pass.loss += vector::sum(&cells[..n]);
+        // Pairs are sorted by their first item, whose sums wait in registers until it changes.
+        let (mut first, mut sums) = (items[0][0], [0.0; 2]);
         for (at, &[x, y]) in items[..n].iter().enumerate() {
-            pass.add(x as usize, gradient[at], curvature[at]);
+            if x != first {
+                pass.add(first as usize, sums[0], sums[1]);
+                (first, sums) = (x, [0.0; 2]);
+            }
+            sums = [sums[0] + gradient[at], sums[1] + curvature[at]];
             pass.add(y as usize, -gradient[at], curvature[at]);
         }
+        pass.add(first as usize, sums[0], sums[1]);
     }
 }
 

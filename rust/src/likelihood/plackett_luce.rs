@@ -3,10 +3,12 @@
 //! Tied items are each chosen from the same field, which holds them all (Breslow's rule). The last
 //! tie of an order is no choice at all, which makes the likelihood of a top-k ballot exact.
 
+use std::ops::Range;
+
 use super::{Pass, piece_count};
 use crate::error::{Error, Result, require};
 use crate::job::{Job, pieces};
-use crate::orders::{Order, Orders};
+use crate::orders::{Order, Orders, any_set};
 use crate::pairs::{Attribute, scan};
 use crate::sparse::Sparse;
 use crate::vector;
@@ -22,59 +24,71 @@ pub fn pass(orders: &Orders, top_k: bool, scores: &[f64], job: &Job) -> Result<P
             ..Pass::new(orders.size)
         });
     };
-    let all = vector::sum(&worth);
     let count = piece_count(orders.item.len(), orders.size);
     let parts = job.map(pieces(orders.spans.count(), count), |piece| {
-        let (mut pass, mut walk) = (Pass::new(orders.size), Walk::default());
-        // What each unlisted item gets, per unit of its share of all worth and of that squared.
-        let (mut everyone, mut unlisted) = ([0.0; 2], Vec::new());
-        for order in piece.map(|at| orders.get(at)) {
-            job.check()?;
-            let (weight, mut rest) = (order.weight, 0.0);
-            let has_rest = top_k && order.item.len() < orders.size;
-            unlisted.clear();
-            if has_rest {
-                rest = all - order.item.iter().map(|&x| worth[x as usize]).sum::<f64>();
-                if rest < 1e-4 * all {
-                    // Too little is left for the subtraction to keep its digits: visit the items.
-                    unlisted
-                        .extend((0..orders.size).filter(|&x| !order.item.contains(&(x as i32))));
-                    rest = unlisted.iter().map(|&x| worth[x]).sum();
-                }
-            }
-            let end = walk.run(order, &worth, rest, |at, first, second, _| {
-                pass.add(order.item[at] as usize, weight * first, weight * second);
-            });
-            pass.loss += weight * end.loss;
-            for &x in &unlisted {
-                let [first, second] = end.slopes(worth[x]);
-                pass.add(x, weight * first, weight * second);
-            }
-            if has_rest && unlisted.is_empty() {
-                let scale = all * end.inverse;
-                everyone[0] += weight * end.chances * scale;
-                everyone[1] += weight * end.squares * scale * scale;
-                for &x in order.item {
-                    let [first, second] = end.slopes(worth[x as usize]);
-                    pass.add(x as usize, -weight * first, -weight * second);
-                }
-            }
+        match any_set(&orders.tied[orders.spans.across(&piece)]) {
+            true => part::<false>(orders, piece, top_k, &worth, job),
+            false => part::<true>(orders, piece, top_k, &worth, job),
         }
-        for (x, share) in worth
-            .iter()
-            .map(|worth| worth / all)
-            .enumerate()
-            .filter(|_| top_k)
-        {
-            pass.add(
-                x,
-                everyone[0] * share,
-                (everyone[0] - everyone[1] * share) * share,
-            );
-        }
-        Ok(pass)
     })?;
     Ok(Pass::total(parts, orders.size))
+}
+
+fn part<const STRICT: bool>(
+    orders: &Orders,
+    piece: Range<usize>,
+    top_k: bool,
+    worth: &[f64],
+    job: &Job,
+) -> Result<Pass> {
+    let all = vector::sum(worth);
+    let (mut pass, mut walk) = (Pass::new(orders.size), Walk::default());
+    // What each unlisted item gets, per unit of its share of all worth and of that squared.
+    let (mut everyone, mut unlisted) = ([0.0; 2], Vec::new());
+    for order in piece.map(|at| orders.get(at)) {
+        job.check()?;
+        let (weight, mut rest) = (order.weight, 0.0);
+        let has_rest = top_k && order.item.len() < orders.size;
+        unlisted.clear();
+        if has_rest {
+            rest = all - order.item.iter().map(|&x| worth[x as usize]).sum::<f64>();
+            if rest < 1e-4 * all {
+                // Too little is left for the subtraction to keep its digits: visit the items.
+                unlisted.extend((0..orders.size).filter(|&x| !order.item.contains(&(x as i32))));
+                rest = unlisted.iter().map(|&x| worth[x]).sum();
+            }
+        }
+        let end = walk.run::<STRICT>(order, worth, rest, |at, first, second, _| {
+            pass.add(order.item[at] as usize, weight * first, weight * second);
+        });
+        pass.loss += weight * end.loss;
+        for &x in &unlisted {
+            let [first, second] = end.slopes(worth[x]);
+            pass.add(x, weight * first, weight * second);
+        }
+        if has_rest && unlisted.is_empty() {
+            let scale = all * end.inverse;
+            everyone[0] += weight * end.chances * scale;
+            everyone[1] += weight * end.squares * scale * scale;
+            for &x in order.item {
+                let [first, second] = end.slopes(worth[x as usize]);
+                pass.add(x as usize, -weight * first, -weight * second);
+            }
+        }
+    }
+    for (x, share) in worth
+        .iter()
+        .map(|worth| worth / all)
+        .enumerate()
+        .filter(|_| top_k)
+    {
+        pass.add(
+            x,
+            everyone[0] * share,
+            (everyone[0] - everyone[1] * share) * share,
+        );
+    }
+    Ok(pass)
 }
 
 /// Writes the gradient of one copy of each order in each of its entries.
@@ -116,7 +130,7 @@ fn per_entry(
         .spans
         .fill(out, job, Walk::default, |walk, order, out| {
             let write = |at: usize, gradient, _, coupling| out[at] = pick(gradient, coupling);
-            walk.run(orders.get(order), worth, 0.0, write);
+            walk.run::<false>(orders.get(order), worth, 0.0, write);
             Ok(())
         })
 }
@@ -171,8 +185,9 @@ impl Walk {
     /// Calls `visit(entry, gradient, curvature, coupling)` down an order that `rest` follows.
     ///
     /// `coupling`, times the worth of a later item, is minus the Hessian's cell between the two.
+    /// `STRICT` promises that there is no tie.
     #[inline(always)]
-    fn run(
+    fn run<const STRICT: bool>(
         &mut self,
         order: Order,
         worth: &[f64],
@@ -187,39 +202,45 @@ impl Walk {
         }
 
         // One logarithm serves many choices: their chances are multiplied until that gets small.
-        let (mut so_far, mut likelihood, mut start) = (Choices::default(), 1.0, 0);
-        while start < self.fields.len() {
-            let ties = order.tied[start + 1..]
-                .iter()
-                .take_while(|&&tied| tied != 0)
-                .count();
-            let (end, field) = (start + 1 + ties, self.fields[start][1]);
-            let chosen = if end < self.fields.len() || rest > 0.0 {
-                1.0
-            } else {
-                0.0
-            };
-            let (shrunk, choices) = (field * so_far.inverse, chosen * (end - start) as f64);
-            so_far.chances = so_far.chances * shrunk + choices;
-            so_far.squares = so_far.squares * (shrunk * shrunk) + choices;
-            so_far.inverse = 1.0 / field;
-            for at in start..end {
-                let share = self.fields[at][0] * so_far.inverse;
-                let [first, second] = so_far.slopes(self.fields[at][0]);
-                visit(
-                    at,
-                    first - chosen,
-                    second,
-                    share * so_far.squares * so_far.inverse,
-                );
-                likelihood *= if chosen > 0.0 { share } else { 1.0 };
-                if likelihood < 1e-50 {
-                    so_far.loss -= std::mem::replace(&mut likelihood, 1.0_f64).ln();
-                }
+        let (mut so_far, mut likelihood) = (Choices::default(), 1.0);
+        let (fields, tied) = (&self.fields[..], &order.tied[..self.fields.len()]);
+        let mut chosen = 0.0;
+        for (at, &[worth, field]) in fields.iter().enumerate() {
+            if STRICT || at == 0 || tied[at] == 0 {
+                let ties = tied[at + 1..]
+                    .iter()
+                    .take_while(|&&tied| !STRICT && tied != 0);
+                let size = 1 + ties.count();
+                chosen = if at + size < fields.len() || rest > 0.0 {
+                    1.0
+                } else {
+                    0.0
+                };
+                let (shrunk, choices) = (field * so_far.inverse, chosen * f64::from(size as i32));
+                so_far.chances = so_far.chances * shrunk + choices;
+                so_far.squares = so_far.squares * (shrunk * shrunk) + choices;
+                so_far.inverse = 1.0 / field;
             }
-            start = end;
+            let (share, [first, second]) = (worth * so_far.inverse, so_far.slopes(worth));
+            visit(
+                at,
+                first - chosen,
+                second,
+                share * so_far.squares * so_far.inverse,
+            );
+            likelihood *= if chosen > 0.0 { share } else { 1.0 };
+            if likelihood < 1e-50 {
+                (so_far.loss, likelihood) = (so_far.loss - rare_ln(likelihood), 1.0);
+            }
         }
         so_far.loss -= likelihood.ln();
         so_far
     }
+}
+
+/// Out of line, or the loop around it would keep its sums in memory for the sake of this call.
+#[cold]
+#[inline(never)]
+fn rare_ln(value: f64) -> f64 {
+    value.ln()
 }

@@ -151,8 +151,7 @@ dispatched! {
     ) -> Result<Vec<Lanes<T>>> {
         let zero = Lanes([T::from(0); WIDTH]);
         let mut sums = vec![zero; kinds.marks.len()];
-        let entries = orders.spans.of(piece.start).start..orders.spans.of(piece.end - 1).end;
-        let strict = !any_set(&orders.tied[entries]);
+        let strict = !any_set(&orders.tied[orders.spans.across(&piece)]);
         let kind = |item: &i32| kinds.of_item[*item as usize] as usize;
         for order in piece.map(|at| orders.get(at)) {
             job.check()?;

@@ -93,22 +93,32 @@ impl Counts {
         self.resolve(v, w, (cell(v, w), cell(w, v)))
     }
 
-    /// Every #(v, w) between values that are not missing, row by row.
-    pub fn dense(&self, job: &Job) -> Result<Vec<f64>> {
-        let n = self.pairs.size() - 1;
+    /// The full table, row by row. `cells` turns #(v, w) and #(w, v) into those two cells.
+    pub fn dense(&self, cells: impl Fn((f64, f64)) -> (f64, f64), job: &Job) -> Result<Vec<f64>> {
+        // Both triangles are visited in tiles that fit in the cache.
+        const TILE: usize = 32;
+        let n = self.pairs.size();
         at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
-        let (mut table, transposed) = (vec![0.0; n * n], self.pairs.transposed());
-        job.map(table.chunks_mut(n.max(1)).zip(1..), |(row, v)| {
-            row.iter_mut()
-                .zip(1..)
-                .for_each(|(cell, w)| *cell = self.resolve(v, w, (0.0, 0.0)).0);
-            self.pairs.merge_row(&transposed, v, |w, forth, back| {
-                if w > 0 {
-                    row[w - 1] = self.resolve(v, w, (forth, back)).0;
-                }
-            });
+        let mut table = vec![0.0; n * n];
+        job.map(table.chunks_mut(n).enumerate(), |(v, row)| {
+            row.fill(0.0); // the first touch of fresh memory is slow, and here it is in parallel
+            self.pairs
+                .entries(v)
+                .filter(|cell| cell.0 != v)
+                .for_each(|(w, cell)| row[w] = cell);
             Ok(())
         })?;
+        for top in (0..n).step_by(TILE) {
+            job.check()?;
+            for left in (0..=top).step_by(TILE) {
+                for v in top..n.min(top + TILE) {
+                    for w in left..v.min(left + TILE) {
+                        let counts = self.resolve(v, w, (table[v * n + w], table[w * n + v]));
+                        (table[v * n + w], table[w * n + v]) = cells(counts);
+                    }
+                }
+            }
+        }
         Ok(table)
     }
 }

@@ -10,10 +10,10 @@ use super::{Attribute, MOST_PAIRS, compress};
 use crate::error::{Result, at_most, require};
 use crate::job::{Job, pieces};
 use crate::orders::Orders;
-use crate::sparse::{Sparse, bucket_offsets};
+use crate::sparse::Sparse;
 use crate::vector;
 
-const MOST_DENSE: usize = 4096;
+const MOST_DENSE: usize = 2048;
 
 /// The weight with which each value precedes each other. A tied pair counts `tie` each way.
 ///
@@ -36,13 +36,19 @@ pub fn count(
         MOST_PAIRS,
         "distinct pairs of items",
     )?;
+    let values = orders
+        .item
+        .iter()
+        .map(|&item| attribute.of(item) as u32)
+        .collect();
     let scan = Scan {
         orders,
-        attribute,
+        values,
+        size,
         tie,
         factors,
     };
-    match size <= MOST_DENSE && size * size <= 2 * pairs + 4096 {
+    match size <= MOST_DENSE && size * size <= 4 * pairs {
         true => scan.by_order((pairs / (2 * size * size + 50_000)).min(8), job),
         false => scan.by_value(job),
     }
@@ -50,79 +56,71 @@ pub fn count(
 
 struct Scan<'a> {
     orders: &'a Orders<'a>,
-    attribute: &'a Attribute<'a>,
+    /// Each entry's value, below `size`.
+    values: Vec<u32>,
+    size: usize,
     tie: f64,
     factors: Option<&'a [f64]>,
 }
 
 impl Scan<'_> {
-    /// Calls `add(positions, weight)` for the entries that one entry precedes or ties with.
+    /// Calls `add(value, later entries, weight)` for each entry, and again for its tie.
     #[inline(always)]
-    fn followers(&self, order: usize, at: usize, mut add: impl FnMut(Range<usize>, f64)) {
-        let (entry, order) = (
-            self.orders.spans.of(order).start + at,
-            self.orders.get(order),
-        );
-        let weight = order.weight * self.factors.map_or(1.0, |factors| factors[entry]);
-        let beside = order.tie_around(at);
-        add(beside.end..order.item.len(), weight);
-        if beside.len() > 1 && self.tie != 0.0 {
-            add(beside, self.tie * weight);
+    fn followers(
+        &self,
+        orders: Range<usize>,
+        job: &Job,
+        mut add: impl FnMut(usize, Range<usize>, f64),
+    ) -> Result<()> {
+        for at in orders {
+            let (order, Range { start, end }) = (self.orders.get(at), self.orders.spans.of(at));
+            for tie in order.ties().map(|tie| start + tie.start..start + tie.end) {
+                for entry in tie.clone() {
+                    job.check()?;
+                    let weight = order.weight * self.factors.map_or(1.0, |factors| factors[entry]);
+                    add(self.values[entry] as usize, tie.end..end, weight);
+                    if tie.len() > 1 && self.tie != 0.0 {
+                        add(self.values[entry] as usize, tie.clone(), self.tie * weight);
+                    }
+                }
+            }
         }
+        Ok(())
     }
 
     fn by_order(&self, count: usize, job: &Job) -> Result<Sparse> {
-        let size = self.attribute.size;
-        let tables = job.map(pieces(self.orders.spans.count().max(1), count), |piece| {
-            let (mut table, mut values) = (vec![0.0; size * size], Vec::new());
-            for order in piece.start..piece.end.min(self.orders.spans.count()) {
-                values.clear();
-                values.extend(
-                    self.orders
-                        .get(order)
-                        .item
-                        .iter()
-                        .map(|&x| self.attribute.of(x)),
-                );
-                for (at, &v) in values.iter().enumerate() {
-                    job.check()?;
-                    let row = &mut table[v * size..][..size];
-                    self.followers(order, at, |later, weight| {
-                        values[later].iter().for_each(|&w| row[w] += weight);
-                    });
-                }
-            }
+        let size = self.size;
+        let tables = job.map(pieces(self.orders.spans.count(), count), |piece| {
+            let mut table = vec![0.0; size * size];
+            self.followers(piece, job, |v, later, weight| {
+                let row = &mut table[v * size..][..size];
+                self.values[later]
+                    .iter()
+                    .for_each(|&w| row[w as usize] += weight);
+            })?;
             Ok(table)
         })?;
         Ok(compress(&vector::total(tables)))
     }
 
     fn by_value(&self, job: &Job) -> Result<Sparse> {
-        let Self {
-            orders, attribute, ..
-        } = self;
-        let (size, entries) = (attribute.size, orders.item.len());
-        let starts = bucket_offsets(orders.item.iter().map(|&item| attribute.of(item)), size);
-        let (mut appearances, mut next) = (vec![(0, 0); entries], starts.clone());
-        for order in 0..orders.spans.count() {
-            job.check()?;
-            for (&item, at) in orders.get(order).item.iter().zip(0_u32..) {
-                let next = &mut next[attribute.of(item)];
-                appearances[*next as usize] = (order as u32, at);
-                *next += 1;
-            }
-        }
+        let all = 0..self.orders.spans.count();
+        let mut starts = vec![0; self.size + 1];
+        self.followers(all.clone(), job, |v, _, _| starts[v + 1] += 1)?;
+        (0..self.size).for_each(|v| starts[v + 1] += starts[v]);
+        let (mut runs, mut next) = (vec![(0, 0, 0.0); starts[self.size]], starts.clone());
+        self.followers(all, job, |v, later, weight| {
+            runs[next[v]] = (later.start as u32, later.end as u32, weight);
+            next[v] += 1;
+        })?;
 
-        let parts = job.map(pieces(size, (entries / 4096).min(32)), |piece| {
-            let (mut row, mut part) = (Row::new(size), Sparse::default());
+        let parts = job.map(pieces(self.size, (runs.len() / 4096).min(32)), |piece| {
+            let (mut row, mut part) = (Row::new(self.size), Sparse::default());
             for v in piece {
-                let own = &appearances[starts[v] as usize..starts[v + 1] as usize];
-                for &(order, at) in own.iter().filter(|_| v > 0) {
-                    job.check()?;
-                    let items = orders.get(order as usize).item;
-                    self.followers(order as usize, at as usize, |later, weight| {
-                        row.add(&items[later], attribute, weight);
-                    });
+                job.check()?;
+                for &(start, end, weight) in runs[starts[v]..starts[v + 1]].iter().filter(|_| v > 0)
+                {
+                    row.add(&self.values[start as usize..end as usize], weight);
                 }
                 row.drain(v, &mut part);
             }
@@ -152,13 +150,12 @@ impl Row {
     }
 
     #[inline(always)]
-    fn add(&mut self, items: &[i32], attribute: &Attribute, weight: f64) {
-        items
+    fn add(&mut self, values: &[u32], weight: f64) {
+        values
             .iter()
-            .for_each(|&item| self.cells[attribute.of(item)] += weight);
+            .for_each(|&w| self.cells[w as usize] += weight);
         if !self.is_full() {
-            self.touched
-                .extend(items.iter().map(|&item| attribute.of(item) as u32));
+            self.touched.extend(values);
         }
     }
 

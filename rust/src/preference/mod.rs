@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use crate::error::{Result, require};
 use crate::job::{Job, pieces};
 use crate::logistic::{Odds, log_logistic, logistic};
-use crate::pairs::{Counts, less};
+use crate::pairs::{Counts, MOST_PAIRS, less};
 use crate::sparse::Sparse;
 use crate::vector::{self, dispatched};
 
@@ -51,15 +51,22 @@ pub struct Evidence {
     prior: f64,
     /// ln(count + prior) for the small whole counts, which are most of them.
     logs: Vec<f64>,
-    /// The ratios of the pairs that were counted, and of all pairs in rows that are nearly full.
-    ratios: Sparse,
+    ratios: Ratios,
+}
+
+#[derive(Debug)]
+enum Ratios {
+    /// Of every pair, row by row.
+    Dense(Vec<f64>),
+    /// Of the pairs that were counted, where those are few.
+    Sparse(Sparse),
 }
 
 impl Evidence {
     /// The table for some counts.
     pub fn new(counts: Counts, prior: f64, job: &Job) -> Result<Self> {
         require(prior > 0.0 && prior.is_finite(), "a prior must be positive")?;
-        let (size, transposed) = (counts.pairs.size(), counts.pairs.transposed());
+        let (size, listed) = (counts.pairs.size(), counts.pairs.listed());
         let logs = (0..(4 * size).min(4096))
             .map(|count| (count as f64 + prior).ln())
             .collect();
@@ -67,45 +74,38 @@ impl Evidence {
             counts,
             prior,
             logs,
-            ratios: Sparse::default(),
+            ratios: Ratios::Dense(Vec::new()),
         };
+        this.ratios = if size * size <= (16 * listed + 16_384).min(MOST_PAIRS) {
+            let both = |counts| (this.log_ratio(counts), -this.log_ratio(counts));
+            Ratios::Dense(this.counts.dense(both, job)?)
+        } else {
+            Ratios::Sparse(this.counted_ratios(job)?)
+        };
+        Ok(this)
+    }
+
+    fn counted_ratios(&self, job: &Job) -> Result<Sparse> {
+        let (pairs, transposed) = (&self.counts.pairs, self.counts.pairs.transposed());
         let parts = job.map(
-            pieces(size, (transposed.listed() / 4096).min(32)),
+            pieces(self.size(), (pairs.listed() / 4096).min(32)),
             |piece| {
-                let (mut part, mut cells) = (Sparse::default(), Vec::new());
-                let ratio = |v, w, cells| this.log_ratio(this.counts.resolve(v, w, cells));
+                let mut part = Sparse::default();
                 for v in piece {
-                    let sides = [&this.counts.pairs, &transposed];
-                    if size <= 128 + 2 * sides.iter().map(|side| side.row(v).0.len()).sum::<usize>()
-                    {
-                        cells.clear();
-                        cells.resize(size, (0.0, 0.0));
-                        sides[0]
-                            .entries(v)
-                            .for_each(|(w, forth)| cells[w].0 = forth);
-                        sides[1].entries(v).for_each(|(w, back)| cells[w].1 = back);
-                        part.full_row(
-                            cells
-                                .iter()
-                                .enumerate()
-                                .map(|(w, &cells)| ratio(v, w, cells)),
-                        );
-                    } else {
-                        sides[0]
-                            .merge_row(sides[1], v, |w, a, b| part.push(w, ratio(v, w, (a, b))));
-                    }
+                    pairs.merge_row(&transposed, v, |w, forth, back| {
+                        part.push(w, self.log_ratio(self.counts.resolve(v, w, (forth, back))));
+                    });
                     part.end_row();
                 }
                 Ok(part)
             },
         )?;
-        this.ratios = Sparse::stacked(parts);
-        Ok(this)
+        Ok(Sparse::stacked(parts))
     }
 
     /// The number of codes, the missing value included.
     pub fn size(&self) -> usize {
-        self.ratios.size()
+        self.counts.pairs.size()
     }
 
     #[inline(always)]
@@ -128,31 +128,30 @@ impl Evidence {
     /// The log ratio of `v` to every value.
     #[inline]
     pub fn row(&self, v: usize) -> Cow<'_, [f64]> {
-        let listed = self.ratios.row(v).1;
-        if listed.len() == self.size() {
-            return listed.into();
-        }
+        let counted = match &self.ratios {
+            Ratios::Dense(table) => return table[v * self.size()..][..self.size()].into(),
+            Ratios::Sparse(counted) => counted,
+        };
         let mut row = match self.counts.is_top_k() {
             true => (0..self.size()).map(|w| self.uncounted(v, w)).collect(),
             false => vec![0.0; self.size()],
         };
-        self.ratios.entries(v).for_each(|(w, ratio)| row[w] = ratio);
+        counted.entries(v).for_each(|(w, ratio)| row[w] = ratio);
         row.into()
     }
 
     /// Adds to `out` the log ratio by which each of `values` precedes `w`.
     #[inline(always)]
     pub fn add_column(&self, values: &[i32], w: usize, out: &mut [f64]) {
-        let (columns, ratios) = self.ratios.row(w);
-        let cells = out.iter_mut().zip(values);
-        if ratios.len() == self.size() || self.size() <= 16 * values.len() {
-            let row = self.row(w);
-            let row: &[f64] = &row;
-            cells.for_each(|(cell, &v)| *cell -= row[v as usize]);
-        } else {
-            for (cell, v) in cells {
-                let found = columns.binary_search(v);
-                *cell -= found.map_or_else(|_| self.uncounted(w, *v as usize), |at| ratios[at]);
+        let cells = out.iter_mut().zip(values.iter().map(|&v| v as usize));
+        match &self.ratios {
+            Ratios::Sparse(counted) if self.size() > 16 * values.len() => {
+                let ratio = |v| counted.get(w, v).unwrap_or_else(|| self.uncounted(w, v));
+                cells.for_each(|(cell, v)| *cell -= ratio(v));
+            }
+            _ => {
+                let row: &[f64] = &self.row(w);
+                cells.for_each(|(cell, v)| *cell -= row[v]);
             }
         }
     }
@@ -167,9 +166,9 @@ impl Evidence {
     /// Each value's mean log ratio against all values, the missing one aside.
     pub fn means(&self, job: &Job) -> Result<Vec<f64>> {
         job.map(1..self.size(), |v| {
-            let sum = match self.counts.is_top_k() {
-                true => vector::sum(&self.row(v)),
-                false => vector::sum(self.ratios.row(v).1),
+            let sum = match self.sparse() {
+                Some(counted) => vector::sum(counted.row(v).1),
+                None => vector::sum(&self.row(v)),
             };
             Ok(sum / (self.size() - 1) as f64)
         })
@@ -177,6 +176,9 @@ impl Evidence {
 
     /// The log ratios of the counted pairs, if every other is zero.
     pub fn sparse(&self) -> Option<&Sparse> {
-        (!self.counts.is_top_k()).then_some(&self.ratios)
+        match &self.ratios {
+            Ratios::Sparse(counted) if !self.counts.is_top_k() => Some(counted),
+            _ => None,
+        }
     }
 }
