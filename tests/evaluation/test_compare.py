@@ -28,7 +28,7 @@ def refitted(name, orders):
     return found
 
 
-@pytest.mark.parametrize("name", ["SC", "PC", "R"])
+@pytest.mark.parametrize("name", ["SC", "PC", "R", "borda"])
 @given(example=examples())
 def test_leave_one_out_is_refitting(name, example):
     orders = example.orders()[[0, *range(len(example.listed))]]

@@ -55,10 +55,12 @@ def test_trees_that_would_crash_lightgbm_are_refused(crossed, old, new):
 
 def test_context_is_used_only_where_it_helps(survey):
     assert precede.create("auto").fit(survey).chosen_.endswith("with context")
-    noise = {"age": np.random.default_rng(0).permutation(survey.context["age"])}
-    model = precede.create("auto").fit(Orders(survey.to_lists(), survey.attributes, noise))
-    assert "without context" in model.chosen_
-    assert (model.explain()["context"] == "").all()
+    lists, rng = survey[:40].to_lists(), np.random.default_rng(0)
+    noisy = (Orders(lists, survey.attributes, {"coin": rng.random(40) < 0.5}) for _ in range(10))
+    models = [precede.create("auto").fit(orders) for orders in noisy]
+    rejected = [model for model in models if "without context" in model.chosen_]
+    assert len(rejected) >= 8
+    assert (rejected[0].explain()["context"] == "").all()
 
 
 @pytest.mark.parametrize("name", ["auto", "boosted"])

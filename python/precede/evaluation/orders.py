@@ -12,7 +12,7 @@ from precede.arrays import Flags, Floats
 from precede.data.orders import Orders
 from precede.errors import DataError, ParameterError
 from precede.estimator.orders import OrderMethod, agreement, informative
-from precede.evaluation.splits import Split, splits
+from precede.evaluation.splits import OneAtATime, Split, splits
 from precede.evaluation.trials import Outcome, Trial
 from precede.ordering.consensus import Borda
 from precede.resampling import distinct, folds, part
@@ -45,7 +45,6 @@ class HeldOutOrders(_OfOrders):
             cv, groups = "loo", cv
         if isinstance(groups, str):
             groups = orders.with_context([groups]).context[groups]
-        self._one_at_a_time = isinstance(cv, str) and groups is None
         if isinstance(cv, int | np.integer) and groups is None:
             self.folds = self._dealt(check_count("cv", cv, least=2), seed)
         else:
@@ -56,17 +55,20 @@ class HeldOutOrders(_OfOrders):
         return Outcome(fold.test, fold.held, model.score_each(self.truth[fold.test])[None])
 
     def shortcut(self, model: Any) -> tuple[list[Outcome], Sequence[Split]]:
-        if not (self._one_at_a_time and self.truth is self.orders and _has_shortcut(model)):
+        if not (
+            isinstance(self.folds, OneAtATime)
+            and self.truth is self.orders
+            and _has_shortcut(model)
+        ):
             return [], self.folds
-        examples = np.flatnonzero(self.weights)
+        examples = self.folds.examples
         orders = self.orders if len(examples) == len(self.orders) else self.orders[examples]
         scores = model.fit(orders).rate_held_out(model._visible(orders))
         if scores is None:
             return [], self.folds
         done = ~np.logical_or.reduceat(np.isnan(scores), orders.offsets[:-1])
         rhos = agreement(orders, scores)[None, done]
-        left = [self.folds[at] for at in np.flatnonzero(~done).tolist()]
-        return [Outcome(examples[done], self.weights[examples[done]], rhos)], left
+        return [Outcome(examples[done], self.weights[examples[done]], rhos)], self.folds[~done]
 
     def with_attributes(self, names: Collection[str]) -> Self:
         """The same folds, with only some of the attributes."""

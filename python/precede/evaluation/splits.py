@@ -1,6 +1,7 @@
 """Ways to hold out examples, be they orders or the rows of a matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,25 @@ class Split(NamedTuple):
         return left
 
 
-def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> list[Split]:
+@dataclass(frozen=True)
+class OneAtATime(Sequence[Any]):
+    """Leave-one-out's splits, made on demand, since a shortcut may need none of them."""
+
+    examples: Positions
+    one_copy: Floats
+    """The weight of one copy of every example."""
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __getitem__(self, key: Any) -> Any:
+        chosen = self.examples[key]
+        if np.ndim(chosen):
+            return replace(self, examples=chosen)
+        return Split(np.array([chosen]), self.one_copy[[chosen]])
+
+
+def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
     """Leave-one-out, k folds, or a splitter's folds. Examples that share a group stay together."""
     count = len(weights)
     if groups is not None and len(groups) != count:
@@ -41,8 +60,7 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> list[Split]:
     if cv != "loo":
         check_count('cv, unless it is "loo" or a splitter,', cv, least=2)
     if groups is None and cv == "loo":
-        one = weights / copies(weights).clip(1)
-        return [Split(at, one[at]) for at in np.flatnonzero(weights)[:, None]]
+        return OneAtATime(np.flatnonzero(weights), weights / copies(weights).clip(1))
 
     group = np.arange(count) if groups is None else _numbered(groups)
     if not group.any():

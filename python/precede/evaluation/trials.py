@@ -72,9 +72,12 @@ class Trial(ABC):
 
 def run_all(tasks: Sequence[Callable[[], _T]], n_jobs: int | None, name: str | None) -> list[_T]:
     """The result of each task, in order. With a `name`, long work shows its progress."""
+    if len(tasks) < 2:
+        return [task() for task in tasks]
+
     import joblib
 
-    alone = len(tasks) < 2 or joblib.effective_n_jobs(n_jobs) == 1
+    alone = joblib.effective_n_jobs(n_jobs) == 1
     with nullcontext() if alone else _one_thread():
         results: Any = (task() for task in tasks)
         if not alone:

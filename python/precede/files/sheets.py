@@ -26,7 +26,7 @@ FORMULA_START = r"[=+\-@\t\r]"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
-_SAMPLE, _HEAD = 8192, 60
+_SAMPLE, _HEAD = 16_384, 60
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Sheet:
 
         if self.stated_delimiter is not None:
             return self.stated_delimiter
-        sample = self.text[: self.text.find("\n", _SAMPLE) + 1 or None][: 64 * _SAMPLE]
+        sample = "".join(self.text[:_SAMPLE].splitlines(keepends=True)[: _HEAD // 2])
         with blamed_on(self.name):
             dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
         return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
@@ -69,8 +69,8 @@ class Sheet:
     def parse(self, skipped: int, **options: Any) -> pd.DataFrame:
         """pandas' reading of the rows after some, numbered from 1, with a column for every cell."""
         data = self.text.encode(errors="replace")
-        raw = np.frombuffer(data, np.uint8)
-        ends = np.flatnonzero(raw[(raw == ord(self.delimiter)) | (raw == ord("\n"))] == ord("\n"))
+        marks = data.translate(None, bytes(set(range(256)) - {ord(self.delimiter), ord("\n")}))
+        ends = np.flatnonzero(np.frombuffer(marks, np.uint8) == ord("\n"))
         width = max([np.diff(ends, prepend=-1).max(), *map(len, self.head)])
         if width * len(ends) > min(MOST_CELLS, 1_000_000 + 200 * len(data)) or width > 100_000:
             raise LimitError(
@@ -162,7 +162,8 @@ def _encoding(name: str, data: bytes) -> str | None:
 def _cleaned(column: pd.Series) -> pd.Categorical:
     codes, values = pd.factorize(column)
     given = values.tolist()
-    if (cleaned := list(map(clean, given))) != given:
+    is_plain = (joined := "".join(given)).isascii() and joined.replace(".", "").isalnum()
+    if not is_plain and (cleaned := list(map(clean, given))) != given:
         merged, values = pd.factorize(
             pd.Index([text or None for text in (*cleaned, "")], dtype=str)
         )

@@ -145,7 +145,9 @@ def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
         entries = np.arange(len(test.item), dtype=np.int32)
         loss = losses.Squares(test.over(entries, len(entries)))
         for context in errors:
-            errors[context] += loss(ExpectedRank(context=context).fit(train).predict_scores(test)).loss
+            errors[context] += loss(
+                ExpectedRank(context=context).fit(train).predict_scores(test)
+            ).loss
     return errors[True] < 0.999 * errors[False]
 
 

@@ -12,8 +12,9 @@ from precede.estimator.orders import OrderMethod
 from precede.ordering.categories import ITEM, seen_rows
 from precede.ordering.effects import effect_rows, with_importance
 from precede.ordering.features import settled
-from precede.ordering.places import places
+from precede.ordering.places import earliness, places
 from precede.registry import register
+from precede.resampling import copies
 from precede.search import best_order
 
 
@@ -46,6 +47,15 @@ class Borda(_Consensus):
 
     def learn(self, orders: Orders) -> None:
         self.scores_ = settled(places(orders, pad=-1).means)
+
+    def rate_held_out(self, orders: Orders) -> Floats | None:
+        if orders.unranked == "last":
+            return None
+        weights, means, _ = places(orders, pad=-1)
+        own = orders.per_entry(orders.weights / copies(orders.weights))
+        totals = (weights * means)[orders.item] - own * earliness(orders, pad=-1)
+        others = weights[orders.item] - own
+        return settled(np.where(others > 0, totals, 0) / np.where(others > 0, others, 1))
 
 
 @register("kemeny")
