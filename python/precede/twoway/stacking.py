@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from precede.arrays import Flags, Floats, Positions
+from precede.arrays import Floats, Positions
 from precede.data.matrix import Matrix
 from precede.gaps.tuning import GAIN, Choice, Tuner
 from precede.twoway.members import NAMES, Members
@@ -12,6 +12,7 @@ from precede.twoway.members import NAMES, Members
 RIVALS = ("ridge", "sharp", "sharp with ridge", "smooth with ridge")
 # With too few rows to hold any out, these share the weight.
 UNTESTED = ("ridge", "transposed")
+ROUNDS = 3
 
 
 def stack(tuner: Tuner, choices: list[Choice], sample: Matrix) -> Floats:
@@ -20,38 +21,51 @@ def stack(tuner: Tuner, choices: list[Choice], sample: Matrix) -> Floats:
     if not tuner.folds:
         weights[0, np.isin(NAMES, UNTESTED)] = 1 / len(UNTESTED)
         return weights
-    (scales, members), products = _products(tuner, choices, sample)
-    # The least error at each count is the unit, and nearby counts are mixed in to steady it.
-    products /= np.einsum("cmm->cm", products).min(axis=1)[:, None, None] + 1e-12
-    steps = np.arange(len(products))
-    products = np.tensordot(np.maximum(1 - np.abs(steps - steps[:, None]) / 2, 0), products, 1)
-
-    def among(used: Flags) -> tuple[Floats, float]:
-        found = np.zeros((len(products), len(used)))
-        found[:, used] = [_simplex(each[used][:, used], len(sample.values)) for each in products]
-        return found, np.log(np.einsum("cm,cmn,cn->c", found, products, found) + 1e-12).mean()
-
-    found, loss = among(scales == 0)
-    if len(choices) > 1 and (both := among(scales >= 0))[1] < loss - GAIN:
+    (scales, members), errors = _errors(tuner, choices, sample)
+    rows = len(sample.values)
+    found, loss = _huber([each[scales == 0] for each in errors], rows)
+    if len(choices) > 1 and (both := _huber(errors, rows))[1] < loss - GAIN:
         found = both[0]
-    weights[scales, members] = found.T
+    used = found.shape[1]  # the first scale's members come first
+    weights[scales[:used], members[:used]] = found.T
     return weights
 
 
-def _products(tuner: Tuner, choices: list[Choice], sample: Matrix) -> tuple[Positions, Floats]:
-    """Which members there are, and at each count the summed products of their errors."""
+def _errors(tuner: Tuner, choices: list[Choice], sample: Matrix) -> tuple[Positions, list[Floats]]:
+    """Which members there are, and for each count, their errors by member and hidden cell."""
     trials = tuner.trials
-    shown, products = sample.part(trials.rows).holding(trials.shown(sample.values)), []
+    shown, tables = sample.part(trials.rows).holding(trials.shown(sample.values)), []
     for fold, (kept, run) in enumerate(tuner.folds):
         errors, training, rows = {}, sample.part(kept), shown.part(run)
         for at, choice in enumerate(choices):
             members = Members.fit(training, choice.scale, choice.fits[fold], choice.penalty)
             for name, predicted in members.predict(rows, RIVALS if at else NAMES):
-                errors[at, NAMES.index(name)] = tuner.errors(predicted, run)
-        table = np.stack(list(errors.values()), axis=1)
-        products.append(table @ table.swapaxes(1, 2))
-    at_count = trials.levels == np.arange(len(tuner.counts))[:, None]
-    return np.transpose(list(errors)), np.tensordot(at_count, np.vstack(products), 1)
+                errors[at, NAMES.index(name)] = tuner.errors(predicted, run)[trials.hidden[run]]
+        tables.append(np.stack(list(errors.values())))
+    table, levels = np.hstack(tables), np.repeat(trials.levels, trials.hidden.sum(axis=1))
+    by_count = [table.compress(levels == at, axis=1) for at in range(len(tuner.counts))]
+    return np.transpose(list(errors)), by_count
+
+
+def _huber(errors: list[Floats], rows: int) -> tuple[Floats, float]:
+    """Weights for each count by Huber's loss, and the mean log of the squared error they leave.
+
+    This is reweighted least squares: a cell's square counts for less once its error is above the
+    mean, so that a few wild cells don't set the weights for the rest.
+    """
+    steps = np.arange(len(errors))
+    nearby = np.maximum(1 - np.abs(steps - steps[:, None]) / 2, 0)
+    misses = [np.ones(1)] * len(errors)
+    for _ in range(ROUNDS):
+        shares = (miss.mean() / np.maximum(miss, miss.mean()) for miss in misses)
+        products = np.array(
+            [each * share @ each.T for each, share in zip(errors, shares, strict=True)]
+        )
+        # The least error at each count is the unit, and nearby counts are mixed in to steady it.
+        products /= np.einsum("cmm->cm", products).min(axis=1)[:, None, None] + 1e-12
+        weights = np.array([_simplex(each, rows) for each in np.tensordot(nearby, products, 1)])
+        misses = [np.abs(mix @ each) + 1e-9 for mix, each in zip(weights, errors, strict=True)]
+    return weights, float(np.log([np.mean(miss**2) for miss in misses]).mean())
 
 
 def _simplex(products: Floats, rows: int) -> Floats:
