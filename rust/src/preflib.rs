@@ -23,6 +23,8 @@ pub struct Lines {
 /// Reads every line but the blank ones and the headers, which start with `#`.
 pub fn parse(text: &str, job: &Job) -> Result<Lines> {
     let mut lines = Lines::default();
+    lines.alternatives.reserve(text.len() / 4);
+    lines.places.reserve(text.len() / 4);
     for (line, number) in text.lines().zip(1..) {
         job.check()?;
         let (mut rest, start) = (line.as_bytes().trim_ascii(), lines.places.len());
@@ -72,13 +74,10 @@ fn take(rest: &mut &[u8], mark: u8) -> bool {
 
 fn number(rest: &mut &[u8]) -> Option<i64> {
     *rest = rest.trim_ascii_start();
-    let length = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let digits = rest
-        .split_off(..length)
-        .filter(|_| (1..=18).contains(&length))?;
-    Some(
-        digits
-            .iter()
-            .fold(0, |value, digit| 10 * value + i64::from(digit - b'0')),
-    )
+    let (mut value, mut length) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = rest.get(length).filter(|_| length < 18) {
+        (value, length) = (10 * value + i64::from(digit - b'0'), length + 1);
+    }
+    *rest = &rest[length..];
+    (length > 0).then_some(value)
 }

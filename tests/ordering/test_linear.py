@@ -55,7 +55,7 @@ def test_plackett_luce_agrees_with_xlogit_on_coefficients_and_errors(data):
     )
     choices = choices.reset_index(drop=True)
     columns = choices[["own"]].join(pd.get_dummies(choices["platform"], drop_first=True) * 1.0)
-    columns = columns.join(columns.mul(choices["hours"], axis=0), rsuffix="*")
+    columns = columns.join(columns.mul(choices["hours"], axis=0).add_suffix("*"))
     theirs = MultinomialLogit()
     theirs.fit(
         columns, choices["chosen"], list(columns), choices["platform"], choices["choice"],

@@ -47,7 +47,7 @@ class Extras:
             options["weights"] = self._per_order(self.weight, ballots)[kept].iloc[:, 0]
         return options
 
-    def attributes(self, ballots: Ballots, entries: Positions) -> pd.DataFrame | None:
+    def attributes(self, ballots: Ballots, entries: Positions | slice) -> pd.DataFrame | None:
         """The attributes of some entries."""
         if not self.described:
             return None

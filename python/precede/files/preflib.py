@@ -13,7 +13,7 @@ from precede.files.sheets import Sheet, clean
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
-_HEADER = re.compile(r"#\s*(ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS)\s*:(.*)", re.IGNORECASE)
+_HEADER = re.compile(r"# *(?i:ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS) *:(.*)")
 
 
 def is_preflib(sheet: Sheet) -> bool:
@@ -25,8 +25,8 @@ def read(sheet: Sheet) -> Ballots:
     """Items take their declared names, or else their numbers."""
     counts, lengths, rows, numbers, places, malformed = _core.parse_preflib(sheet.text)
     headers = _HEADER.findall(sheet.text)
-    names = {int(number): clean(name) or number for _, number, name in headers if number}
-    voters = [value.strip() for _, number, value in headers if not number]
+    names = {int(number): clean(name) or number for number, name in headers if number}
+    voters = [value.strip() for number, value in headers if not number]
     if voters and not len(malformed) and voters[0] not in ("", f"{counts.sum():.0f}"):
         raise ReadError(
             f"{sheet.name} declares {voters[0]} voters but holds {counts.sum():.0f}: it may be cut "
@@ -36,7 +36,7 @@ def read(sheet: Sheet) -> Ballots:
     codes, found = encode(np.concatenate([numbers, np.fromiter(names, np.int64)]), "alternative")
     shared = Counter(names.values())
     titles = [names.get(number, str(number)) for number in found.tolist()]
-    titles = [f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found, strict=True)]
+    titles = [f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found.tolist(), strict=True)]
     position, labels = encode(np.array(titles, object), "item")
     order, codes = np.repeat(np.arange(len(rows)), lengths), codes[: len(numbers)]
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from precede import _core
 from precede.arguments import check_choice
-from precede.arrays import Flags
+from precede.arrays import Flags, Positions
 from precede.atomic import PathLike
 from precede.data import about
 from precede.data.entries import Entries
@@ -127,8 +127,10 @@ def _entries(ballots: Ballots, extras: Extras | None, skips: bool) -> tuple[Entr
 
 
 def _arranged(ballots: Ballots, kept: Flags, extras: Extras | None) -> Entries:
-    chosen = np.argsort(ballots.order, kind="stable")
-    chosen = chosen if kept.all() else chosen[kept[ballots.order[chosen]]]
+    chosen: Positions | slice = slice(None)
+    if not kept.all() or (ballots.order[1:] < ballots.order[:-1]).any():
+        by_order = np.argsort(ballots.order, kind="stable")
+        chosen = by_order[kept[ballots.order[by_order]]]
     item, labels = ballots.item[chosen], ballots.labels
     if not kept.all():
         # What only an invalid ballot lists, such as a slip of the pen, is no item.
