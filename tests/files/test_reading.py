@@ -176,6 +176,12 @@ def test_parquet_is_read_like_text(tmp_path):
     pd.testing.assert_frame_equal(read_table(tmp_path / "matrix.parquet"), matrix)
 
 
+def test_a_matrix_may_have_grouped_headings_and_a_total(write):
+    table = read_table(write("model,Maths,,Code\n,x,y,z\na,1,2,3\nb\xa0c,1,5,\nTotal,2,7,3\n"))
+    assert (table.index.tolist(), table.columns.tolist()) == (["a", "b c"], list("xyz"))
+    assert "Left out 'Total'" in table.attrs["source"]
+
+
 def test_labels_are_text(write):
     assert read_orders(write("first,second,third,fourth\nNA,007,7,1.10\n")).to_lists() == [
         ["NA", "007", "7", "1.10"]
@@ -227,7 +233,7 @@ def test_other_columns_become_context_attributes_weights_and_segments(write):
         "yes",
         "yes",
     ]
-    assert leaderboard(read_orders(path), by="Sex").index.levels[0].tolist() == ["f", "m"]
+    assert leaderboard(read_orders(path), by="sex").index.levels[0].tolist() == ["f", "m"]
     assert "Used 3 of 4 rows" in orders.source and "unseen" in orders.source
 
 
@@ -298,6 +304,8 @@ def test_an_ambiguous_file_names_the_option_that_decides(write, content, message
     [
         (read_orders, "", "a.csv", "empty"),
         (read_orders, "first,second\n", "a.csv", "no rows"),
+        (read_table, "m,x,y,z\n", "a.csv", "no rows"),
+        (read_orders, "left,winner\na,left\nb,right\n", "a.csv", "no ranking"),
         (read_orders, workbook([[1]]), "a.csv", "not text"),
         (read_orders, "a,b\n", "a.xlsx", "can't read"),
         (read_orders, "first,second\na,b,c\n", "a.csv", "row 2 has more cells"),

@@ -42,6 +42,13 @@ def test_a_rank_distribution_has_each_items_shares(ax):
     assert ax.images[0].get_array().tolist() == [[0.75, 0, 0.25], [0.25, 0.75, 0]]
 
 
+def test_a_tie_is_shared_among_its_places_and_long_names_keep_what_differs(ax):
+    names = [f"a very long shared opening to the name of {x} and an ending" for x in "abc"]
+    plots.rank_distribution(Orders([[names[0], set(names[1:])]]), ax)
+    assert labels(ax) == [f"\N{HORIZONTAL ELLIPSIS}{x}\N{HORIZONTAL ELLIPSIS}" for x in "abc"]
+    assert ax.images[0].get_array().tolist() == [[1, 0, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]]
+
+
 def test_a_heat_map_shows_the_preferences(ax, survey):
     table = precede.create("SC").fit(survey).preference(survey.labels[:4])
     np.testing.assert_array_equal(plots.preference(table, ax).images[0].get_array(), table)

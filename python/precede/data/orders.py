@@ -17,7 +17,7 @@ from precede.data import about, layouts
 from precede.data.attributes import parse_numbers, typed
 from precede.data.entries import Entries, Flat, Order, arrange, from_lists
 from precede.data.items import Items
-from precede.data.tables import Columns, Table, as_frame, check_columns, column_names
+from precede.data.tables import Columns, Table, as_frame, check_columns, column_names, meant
 from precede.errors import DataError, LimitError, ParameterError, listed
 
 MOST_ENTRIES = 500_000_000
@@ -329,11 +329,13 @@ class Orders:
         if not columns:
             return self.without_context()
         known = self.context
-        if self._spare is not None and (wanted := [c for c in columns if c not in known.columns]):
-            check_columns(known.join(self._spare.iloc[:0]), wanted, "the context")
-            known = known.join(typed(self._spare[wanted], categorical=wanted))
-        check_columns(known, columns, "the context")
-        return self._with(context=known[columns], spare=None)
+        spare = known[[]] if self._spare is None else self._spare
+        names, chosen = dict(enumerate([*known.columns, *spare.columns])), {}
+        for name in columns:
+            at = meant(name, names, "the context") - known.shape[1]
+            table = known if at < 0 else typed(spare.iloc[:, [at]], spare.columns)
+            chosen[name] = table.iloc[:, min(at, 0)]
+        return self._with(context=pd.DataFrame(chosen), spare=None)
 
     def without_context(self) -> Self:
         """The same orders with no context."""

@@ -1,11 +1,13 @@
 """Any table as a pandas frame."""
 
+import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from precede.data.labels import nearest
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -47,6 +49,33 @@ def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> 
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )
+
+
+def matching(wanted: str, names: Iterable[tuple[int, str]]) -> list[int]:
+    """Those with this name; or else with it in another case; or else with it as a part."""
+    names, folded = list(names), " ".join(str(wanted).casefold().split())
+    found = (
+        [at for at, name in names if name == wanted]
+        or [at for at, name in names if name.casefold() == folded]
+        or [
+            at
+            for at, name in names
+            if re.search(rf"(?<![^\W_]){re.escape(folded)}", name.casefold())
+        ]
+    )
+    return list(dict.fromkeys(found))
+
+
+def meant(wanted: str, names: Mapping[int, str], what: str) -> int:
+    """The one column that `wanted` matches."""
+    found = matching(wanted, names.items())
+    if len(found) > 1:
+        raise DataError(
+            f"{wanted!r} could be any of the columns {listed(names[at] for at in found)}"
+        )
+    if not found:
+        raise DataError(f"{what} has no column {wanted!r}{nearest(wanted, names.values())}")
+    return found[0]
 
 
 def _convert(table: Table) -> pd.DataFrame:

@@ -220,7 +220,9 @@ class MatrixMethod(Method):
         return self.extend(rows.holding(self._filled(rows)), features)
 
     def _try_out(self) -> None:
-        self.predict(self._labelled.frame.iloc[:1, 1:])
+        row = self._labelled.frame.iloc[:1].dropna(axis=1)
+        for known in (row.iloc[:, :1], row.iloc[:, 1:]):
+            self.predict(known)
 
     def _get_schema(self) -> State:
         return self._labelled.to_state()

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from precede.data.layouts import NonNumeric
-from precede.data.tables import Columns, column_names
+from precede.data.tables import Columns, column_names, matching
 from precede.errors import ParameterError, ReadError, listed
 from precede.files import lines, long, questions
 from precede.files.ballots import Ballots, NoRanking
-from precede.files.headers import Grid, matching, shortened
+from precede.files.headers import Grid, shortened
 from precede.files.numbers import as_ranks, is_numeric
 
 LAYOUTS = ("lines", "positions", "ranks", "cell", "long", "pairs", "preflib")
@@ -62,7 +62,7 @@ def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
     if not found:
         raise NoRanking(
             f"found no ranking in {grid.sheet.name}: for a long table, {_DIRECTION}; for a column "
-            "per item, set `layout` to ranks"
+            "per item, set `layout` to ranks; for rows of items with no header, to lines"
         )
     if len(found) > 1:
         names = listed((shortened(question.name) for question in found), 20)

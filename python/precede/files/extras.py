@@ -7,10 +7,10 @@ import pandas as pd
 
 from precede.arrays import Flags, Positions
 from precede.data import layouts
-from precede.data.tables import Columns, column_names
+from precede.data.tables import Columns, column_names, matching
 from precede.errors import ReadError, listed
 from precede.files.ballots import Ballots
-from precede.files.headers import Grid, matching, shortened
+from precede.files.headers import Grid, shortened
 from precede.files.numbers import typed_columns
 
 WEIGHT = "order_weight"

@@ -1,7 +1,6 @@
 """Finding a sheet's header, below any titles, and the question that each column belongs to."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -9,8 +8,8 @@ from typing import NamedTuple, Self
 
 import pandas as pd
 
-from precede.data.labels import nearest
-from precede.errors import ReadError, listed
+from precede.data.tables import meant
+from precede.errors import ReadError
 from precede.files.sheets import Sheet
 
 
@@ -87,17 +86,9 @@ class Grid:
 
     def find(self, name: str) -> int:
         """The column that a user means."""
-        names = {at: heading.name for at, heading in self.headings.items()}
-        found = matching(name, names.items())
-        if len(found) > 1:
-            raise ReadError(
-                f"{name!r} could be any of the columns {listed(names[at] for at in found)}"
-            )
-        if not found:
-            raise ReadError(
-                f"{self.sheet.name} has no column {name!r}{nearest(name, names.values())}"
-            )
-        return found[0]
+        return meant(
+            name, {at: heading.name for at, heading in self.headings.items()}, self.sheet.name
+        )
 
     def check_width(self) -> None:
         """Refuse a cell beyond the header, which a stray delimiter would have pushed there."""
@@ -112,21 +103,6 @@ class Grid:
 def key(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def matching(wanted: str, names: Iterable[tuple[int, str]]) -> list[int]:
-    """Those with this name; or else with it in another case; or else with it as a part."""
-    names, folded = list(names), " ".join(str(wanted).casefold().split())
-    found = (
-        [at for at, name in names if name == wanted]
-        or [at for at, name in names if name.casefold() == folded]
-        or [
-            at
-            for at, name in names
-            if re.search(rf"(?<![^\W_]){re.escape(folded)}", name.casefold())
-        ]
-    )
-    return list(dict.fromkeys(found))
 
 
 def shortened(name: str) -> str:
@@ -193,7 +169,8 @@ def _has_items_beneath(first: list[str], second: list[str]) -> bool:
     pairs = list(zip_longest(first, second, fillvalue=""))
     under_blanks = [below for above, below in pairs[1:] if below and not above]
     words = sum(bool(re.search(r"[^\W\d]", below)) for below in under_blanks)
-    starts_so = not pairs[0][1] or (len(under_blanks) > 1 and all(below for _, below in pairs))
+    spanned = len(under_blanks) > 1 or bool(pairs[-1][0])
+    starts_so = not pairs[0][1] or (spanned and all(below for _, below in pairs))
     return bool(words) and 2 * words >= len(under_blanks) and starts_so
 
 

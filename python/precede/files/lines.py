@@ -59,7 +59,7 @@ def has_no_header(grid: Grid) -> bool:
         label for _, column in grid.cells.items() for label in column.array.categories.tolist()
     }
     again = [label for label in first if label in below]
-    return len(first) > 1 and 2 * len(again) >= len(first) and any(map(_LETTER.search, again))
+    return len(first) > 1 and 2 * len(again) > len(first) and any(map(_LETTER.search, again))
 
 
 def read_cells(grid: Grid) -> Ballots:

@@ -36,7 +36,9 @@ def read(sheet: Sheet) -> Ballots:
     codes, found = encode(np.concatenate([numbers, np.fromiter(names, np.int64)]), "alternative")
     shared = Counter(names.values())
     titles = [names.get(number, str(number)) for number in found.tolist()]
-    titles = [f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found.tolist(), strict=True)]
+    titles = [
+        f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found.tolist(), strict=True)
+    ]
     position, labels = encode(np.array(titles, object), "item")
     order, codes = np.repeat(np.arange(len(rows)), lengths), codes[: len(numbers)]
 

@@ -145,7 +145,7 @@ def _arranged(ballots: Ballots, kept: Flags, extras: Extras | None) -> Entries:
 
 
 def _account(source: Sheet, ballots: Ballots, orders: Orders, faults: int, spare: Any) -> str:
-    notes = [f"Read {source.name} ({source.form}) as {ballots.description}."]
+    notes = [f"{source.account} as {ballots.description}."]
     unit = "rows" if ballots.entry_rows is None else "orders"
     total = len(
         ballots.rows

@@ -35,9 +35,13 @@ class Sheet:
 
     name: str
     form: str
-    """How it was saved, for the reader's account."""
     text: str
     stated_delimiter: str | None = None
+
+    @property
+    def account(self) -> str:
+        """Leaves out the folder, since it goes into reports that are passed around."""
+        return f"Read {Path(self.name).name} ({self.form})"
 
     @cached_property
     def delimiter(self) -> str:
@@ -130,7 +134,7 @@ def clean(text: str) -> str:
     text = text.strip()
     if text[:1] == "'" and re.match(FORMULA_START, text[1:]):
         text = text[1:]
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from precede.arguments import check_choice
 from precede.atomic import PathLike
 from precede.data.tables import Columns, column_names
 from precede.errors import LimitError, ReadError, listed
-from precede.files.headers import Grid, Header
+from precede.files.headers import Grid, Header, Heading, key
 from precede.files.numbers import GAPS, is_numeric, typed_columns
 from precede.files.sheets import MOST_CELLS, Sheet, clean, open_sheet
 
@@ -49,10 +49,13 @@ def read_table(
         table, layout = _pivoted(grid, long, decimal), "a long table"
     if table is None:
         table = as_table(grid, next(iter(grid.headings)), codes, decimal)
+    if not len(table):
+        raise ReadError(f"{source.name} has a header but no rows")
+    table, summary = _without_summary(table)
     gaps = table.isna().to_numpy().sum()
     table.attrs["source"] = (
-        f"Read {source.name} ({source.form}) as {layout} of {len(table):,} rows and "
-        f"{table.shape[1]:,} columns, with {gaps:,} gaps."
+        f"{source.account} as {layout} of {len(table):,} rows and "
+        f"{table.shape[1]:,} columns, with {gaps:,} gaps.{summary}"
     )
     return table
 
@@ -76,7 +79,7 @@ def as_table(
 
 def _all_numbers(grid: Grid) -> pd.DataFrame | None:
     """A wide table of plain numbers, which pandas parses without making a string of each."""
-    names = [heading.name for heading in grid.header.headings]
+    names = _headings(grid, range(len(grid.header.headings)))
     if len(names) <= 3 or not all(names[1:]) or grid.sheet.delimiter == ";":
         return None
     gaps = dict.fromkeys(range(1, len(names)), (*GAPS, *map(str.upper, GAPS), "NaN"))
@@ -129,9 +132,28 @@ def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFram
 
 def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
     """The headings of some columns, which must differ."""
-    names = [grid.headings[at].name for at in columns]
+    names = _headings(grid, columns)
     _check_distinct(names)
     return names
+
+
+def _headings(grid: Grid, columns: Collection[int]) -> list[str]:
+    """Under a header of two rows, the lower alone if that tells the columns apart."""
+    given = dict(enumerate(grid.header.headings))
+    headings = [given.get(at, Heading("")) for at in columns]
+    lower = [heading.item or heading.name for heading in headings]
+    enough = grid.header.kind != "a table" and len(set(lower)) == len(lower)
+    return lower if enough else [heading.name for heading in headings]
+
+
+def _without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A last row that only sums or averages the others is no row of scores."""
+    if len(table) > 2 and key(table.index[-1]) in ("total", "totals", "sum", "mean", "average"):
+        numbers = table.select_dtypes("number")
+        rest, last = numbers.iloc[:-1], numbers.iloc[-1]
+        if (last.isna() | np.isclose(last, rest.sum(), 0.01) | np.isclose(last, rest.mean(), 0.01)).all():
+            return table.iloc[:-1], f" Left out {table.index[-1]!r}, which sums up the other rows."
+    return table, ""
 
 
 def _check_distinct(names: list[str]) -> None:

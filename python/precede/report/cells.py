@@ -11,6 +11,6 @@ def as_text(column: pd.Series) -> list[str]:
     numbers = column.to_numpy(float)
     sizes = np.abs(numbers[np.isfinite(numbers) & (numbers != 0)])
     typical = np.quantile(sizes, 0.75) if len(sizes) else 1.0
-    decimals = max(0, 2 - int(np.floor(np.log10(typical)))) if (sizes % 1).any() else 0
+    decimals = max(1, 2 - int(np.floor(np.log10(typical)))) if (sizes % 1).any() else 0
     style = f".{decimals}f" if decimals <= 6 and sizes.max(initial=0) < 1e15 else ".3g"
     return ["" if np.isnan(number) else format(number, f"z{style}") for number in numbers]

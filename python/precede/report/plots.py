@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _INK, _GRID = "#1f5fa8", "#e3e6ea"
+_CUT = "\N{HORIZONTAL ELLIPSIS}"
 _MOST_PLACES, _MOST_LABELS, _LONGEST_LABEL = 12, 70, 44
 
 
@@ -30,17 +32,9 @@ def leaderboard(board: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
 
 def effects(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """The rows of a model's `explain`, with their intervals."""
-    names = [
-        (
-            f"{value}"
-            if attribute == "item"
-            else f"{attribute}: {value}"
-            if value != ""
-            else attribute
-        )
-        + (f" | {context}" if context else "")
-        for attribute, value, context in table[["attribute", "value", "context"]].to_numpy()
-    ]
+    values = table.groupby("attribute")["value"].transform(lambda values: _short(values, 34))
+    parts = zip(table["attribute"].replace("item", ""), values, table["context"], strict=True)
+    names = [" | ".join(filter(None, (": ".join(filter(None, part[:2])), part[2]))) for part in parts]
     ax = _intervals(
         names, table["effect"], table["lower"], table["upper"], "effect (higher is earlier)", ax
     )
@@ -58,16 +52,19 @@ def comparison(result: Comparison, ax: "Axes | None" = None, *, measure: str = "
 def rank_distribution(
     orders: Orders, ax: "Axes | None" = None, *, items: Iterable[Any] | None = None
 ) -> "Axes":
-    """How often each item took each place. `items` picks and orders the rows."""
+    """How often each item took each place, a tie being shared among its places.
+
+    `items` picks and orders the rows.
+    """
     longest = int(field_sizes(orders).max())
-    places = min(longest, _MOST_PLACES)
-    place = ((orders.rank - 1) * places // longest).astype(np.int64)
-    shape, weights = (len(orders.labels), places), orders.per_entry(orders.weights)
-    counts = sums_by(orders.item * np.int64(places) + place, weights, shape[0] * places).reshape(
-        shape
-    )
-    starts = np.ceil(np.arange(places) * longest / places).astype(int) + 1
-    table = pd.DataFrame(counts, orders.labels, [f"{s}{'+' * (places < longest)}" for s in starts])
+    edges = np.unique(np.linspace(0, longest, _MOST_PLACES + 1).round().astype(int))
+    tie = np.cumsum(~orders.tied) - 1
+    size, weights = np.bincount(tie)[tie], orders.per_entry(orders.weights)
+    before = orders.rank - (size + 1) / 2
+    within = (weights * ((edge - before) / size).clip(0, 1) for edge in edges)
+    counts = np.diff([sums_by(orders.item, each, len(orders.labels)) for each in within], axis=0)
+    names = [f"{start + 1}{'+' * (longest > _MOST_PLACES)}" for start in edges[:-1]]
+    table = pd.DataFrame(counts.T, orders.labels, names)
     if orders.unranked == "last":
         table["unlisted"] = orders.weights.sum() - table.sum(axis=1)
     table = table.div(table.sum(axis=1), axis=0)
@@ -80,7 +77,7 @@ def rank_distribution(
 
 def preference(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """A square table, such as `model.preference`, of the chance that a row precedes a column."""
-    numbered = [f"{label} ({at})" for at, label in enumerate(map(_short, table.index), 1)]
+    numbered = [f"{label} ({at})" for at, label in enumerate(_short(table.index), 1)]
     table = table.loc[:, table.index].set_axis(numbered).set_axis(range(1, len(table) + 1), axis=1)
     return _heat(table, "how often the row precedes the column", ax, cmap="RdBu", vmin=0, vmax=1)
 
@@ -119,7 +116,7 @@ def _intervals(
     ax, rows = _axes(ax, len(values)), np.arange(len(values))
     ax.hlines(rows, lower, upper, _INK, linewidth=2, alpha=0.55)
     ax.plot(np.asarray(values), rows, "o", color=_INK, markersize=5)
-    _label(ax.yaxis, [_short(name) for name in names])
+    _label(ax.yaxis, _short(names, _LONGEST_LABEL + 16))
     ax.set(xlabel=title, ylim=(max(len(rows), 1) - 0.4, -0.6), axisbelow=True)
     ax.grid(color=_GRID)
     ax.spines[["top", "right", "left"]].set_visible(False)
@@ -132,8 +129,8 @@ def _heat(table: pd.DataFrame, title: str, ax: "Axes | None", **style: Any) -> "
     ax.figure.colorbar(image, ax=ax, shrink=min(1, 15 / max(1, len(table))), aspect=15).set_label(
         textwrap.fill(title, 24)
     )
-    columns = [_short(name, 24) for name in table.columns]
-    _label(ax.yaxis, [_short(name, _LONGEST_LABEL + 8) for name in table.index])
+    columns = _short(table.columns, 24)
+    _label(ax.yaxis, _short(table.index, _LONGEST_LABEL + 8))
     _label(ax.xaxis, columns, 45, rotation=90 * (sum(len(name) + 1 for name in columns) > 60))
     return ax
 
@@ -145,10 +142,14 @@ def _label(axis: Any, names: list[str], most: int = _MOST_LABELS, **style: Any) 
     axis.set_tick_params(length=0)
 
 
-def _short(label: Any, longest: int = _LONGEST_LABEL) -> str:
-    """Cut in the middle, since long names often differ only at their ends."""
-    text = "".join(c if c.isprintable() else " " for c in str(label))
+def _short(labels: Iterable[Any], longest: int = _LONGEST_LABEL) -> list[str]:
+    """Where labels are too long, drop the words that all start or end with, and then the middle."""
+    texts = ["".join(c if c.isprintable() else " " for c in str(label)) for label in labels]
+    if len(set(texts)) > 1 and max(map(len, texts)) > longest:
+        words = [text.split(" ") for text in texts]
+        start = len(commonprefix([each[:-1] for each in words]))
+        end = len(commonprefix([each[:start:-1] for each in words]))
+        kept = (" ".join(each[start : len(each) - end]) for each in words)
+        texts = [_CUT * bool(start) + text + _CUT * bool(end) for text in kept]
     half = longest // 2
-    return (
-        text if len(text) <= longest else f"{text[: half - 1]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
-    )
+    return [t if len(t) <= longest else t[: half - 1] + _CUT + t[-half:] for t in texts]

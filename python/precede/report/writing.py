@@ -104,9 +104,7 @@ def _orders(page: Page, orders: Orders, model: Any, by: str | None, cluster: str
             partial(plots.preference, _head_to_head(orders, top.index)), len(top), "Shares of wins"
         )
     with _section(page, "What drives it"):
-        _drivers(
-            page, orders if by is None else orders.with_context(list({*orders.context, by})), model
-        )
+        _drivers(page, orders if by is None else orders.with_context([*orders.context, by]), model)
     with _section(page, "How well it predicts"):
         page.text(
             "Each fifth of the orders was predicted from the rest. A rho of 1 is a perfect order, "
