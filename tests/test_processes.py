@@ -21,7 +21,8 @@ from precede import Orders, create
 rng = np.random.default_rng(0)
 def orders(count, length, size, **options):
     steps = rng.integers(1, size // length + 1, (count, length))
-    return Orders(rng.permutation(size)[(steps.cumsum(1) + rng.integers(size, size=(count, 1))) % size], **options)
+    chosen = (steps.cumsum(1) + rng.integers(size, size=(count, 1))) % size
+    return Orders(rng.permutation(size)[chosen], **options)
 """
 
 
@@ -65,7 +66,7 @@ def test_ctrl_c_stops_every_long_loop():
     """Left alone, each of these would outlast the test's time limit."""
     run("""
         wide = orders(300, 10, 400_000, items=rng.integers(60, size=(400_000, 5)).astype(str))
-        noise, pc = orders(25, 150, 150), create("PC").fit(wide)
+        long, pc = Orders(np.arange(10**6)[None]), create("PC").fit(wide)
         noise = Orders(rng.random((25, 150)).argsort())
         for work in (
             lambda: pc.sort(wide.labels),
@@ -73,7 +74,7 @@ def test_ctrl_c_stops_every_long_loop():
             lambda: create("kemeny", time_limit=None).fit(noise),
             lambda: precede.leaderboard(noise, "PC", resamples=10**7),
             lambda: precede.compare("auto", orders(5000, 5, 50), "loo"),
-            lambda: precede._core.residuals(Orders(np.arange(10**6)[None]).flat, np.zeros(10**6), True),
+            lambda: precede._core.residuals(long.flat, np.zeros(10**6), True),
         ):
             threading.Timer(0.4, os.kill, (os.getpid(), signal.SIGINT)).start()
             try:

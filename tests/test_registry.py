@@ -114,7 +114,8 @@ def test_an_installed_plugin_works_everywhere_and_a_broken_one_breaks_nothing(tm
         assert precede.get("PC").__module__.startswith("precede.")
         main(["demo", "--write", "."])
         for line in ("methods", "fit survey.csv --method wins -o model", "sort model dishes.csv",
-                     "rank survey.csv --method wins --resamples 20", "compare speeds.csv --methods row-offset"):
+                     "rank survey.csv --method wins --resamples 20",
+                     "compare speeds.csv --methods row-offset"):
             assert main(line.split()) == 0
         assert main("fit survey.csv --method broken -o model".split()) == 1
     """

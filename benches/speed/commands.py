@@ -17,10 +17,12 @@ from benches.speed.shapes import made
 ORDERS = {"tiny": 30, "usual": 5_000, "large": 50_000}
 
 _READ = """import pandas as pd, numpy as np
-items = pd.read_csv("items.csv", index_col=0).reset_index().astype("category").set_index("item", drop=False)
+items = pd.read_csv("items.csv", dtype="category").set_index("item", drop=False)
 rows = pd.read_csv("orders.csv"); X = items.loc[rows["item"]]; y = 10 - rows["rank"]
 """
-_RANKER = "import lightgbm; fit = lambda X, y: lightgbm.LGBMRanker(verbose=-1).fit(X, y, group=[10] * (len(y) // 10))\n"
+_RANKER = """import lightgbm
+fit = lambda X, y: lightgbm.LGBMRanker(verbose=-1).fit(X, y, group=[10] * (len(y) // 10))
+"""
 _SCRIPTS = {
     "rank pairs.csv": (
         "pandas and evalica",
@@ -54,7 +56,8 @@ print(evalica.bootstrap(evalica.bradley_terry, rows["winner"], rows["loser"], wo
     "complete matrix.csv -o filled.csv": (
         "pandas and KNNImputer",
         """import pandas as pd; from sklearn.impute import KNNImputer
-pd.DataFrame(KNNImputer().fit_transform(pd.read_csv("matrix.csv", index_col=0))).to_csv("filled.csv")""",
+filled = KNNImputer().fit_transform(pd.read_csv("matrix.csv", index_col=0))
+pd.DataFrame(filled).to_csv("filled.csv")""",
     ),
     "suggest matrix.csv": (
         "pandas and pivoted QR",
@@ -67,7 +70,8 @@ print(scipy.linalg.qr(pd.read_csv("matrix.csv", index_col=0).corr(), pivoting=Tr
 rows = pd.read_csv("pairs.csv"); won = [evalica.Winner.X] * len(rows)
 found = evalica.bootstrap(evalica.bradley_terry, rows["winner"], rows["loser"], won,
       n_resamples=100, bootstrap_method="percentile")
-figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots()); figure.savefig("one.svg")""",
+figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots())
+figure.savefig("one.svg")""",
     ),
 }
 

@@ -207,7 +207,8 @@ def test_labels_are_text(write):
             [["b", "a"], ["a", "c"], ["b", "c"]],
         ),
         (
-            "# ALTERNATIVE NAME 1: x\n# ALTERNATIVE NAME 2: y\n# ALTERNATIVE NAME 3: z\n2: { 3 , 1 }, 2\n",
+            "# ALTERNATIVE NAME 1: x\n# ALTERNATIVE NAME 2: y\n# ALTERNATIVE NAME 3: z\n"
+            "2: { 3 , 1 }, 2\n",
             [[{"x", "z"}, "y"]],
         ),
     ],

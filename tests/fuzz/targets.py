@@ -19,8 +19,19 @@ import numpy as np
 SAVED = Path(__file__).parents[1] / "saved"
 TOKENS = [
     *(bytes([mark]) for mark in b",;\t\n\r\"'>={}[]#:-%. 0129"),
-    *(b"-99", b"1e999", b"NA", b"1st", b"rank", b"winner", b"\xff", b"\xc2\xb2", b"\xd9\xa3", b"9" * 30),
-]  # fmt: skip
+    *(
+        b"-99",
+        b"1e999",
+        b"NA",
+        b"1st",
+        b"rank",
+        b"winner",
+        b"\xff",
+        b"\xc2\xb2",
+        b"\xd9\xa3",
+        b"9" * 30,
+    ),
+]
 ODD_VALUES = [
     None,
     True,
@@ -44,10 +55,20 @@ def samples(name):
     from tests.files.test_reading import LAYOUTS, text
 
     texts = {
-        "orders": [*map(text, LAYOUTS.values()), "left,right,winner\na,b,left\nb,c,tie\n", "id,q\n1,a;b;\n"],
-        "preflib": ["# NUMBER VOTERS: 3\n# ALTERNATIVE NAME 1: a\n# ALTERNATIVE NAME 2: b\n2: 1,2\n1: {2, 1}\n"],
-        "table": ["m,x,y,z\na,1.5,,3%\nb,NA,2,-\n", "m;t;v\na;x;1,5\na;y;2\nb;x;3\n", "m,x,y,z\na,1,2,3\n"],
-    }  # fmt: skip
+        "orders": [
+            *map(text, LAYOUTS.values()),
+            "left,right,winner\na,b,left\nb,c,tie\n",
+            "id,q\n1,a;b;\n",
+        ],
+        "preflib": [
+            "# NUMBER VOTERS: 3\n# ALTERNATIVE NAME 1: a\n# ALTERNATIVE NAME 2: b\n2: 1,2\n1: {2, 1}\n"
+        ],
+        "table": [
+            "m,x,y,z\na,1.5,,3%\nb,NA,2,-\n",
+            "m;t;v\na;x;1,5\na;y;2\nb;x;3\n",
+            "m,x,y,z\na,1,2,3\n",
+        ],
+    }
     return [sample.encode() for sample in texts[name]]
 
 

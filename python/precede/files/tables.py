@@ -151,7 +151,9 @@ def _without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     if len(table) > 2 and key(table.index[-1]) in ("total", "totals", "sum", "mean", "average"):
         numbers = table.select_dtypes("number")
         rest, last = numbers.iloc[:-1], numbers.iloc[-1]
-        if (last.isna() | np.isclose(last, rest.sum(), 0.01) | np.isclose(last, rest.mean(), 0.01)).all():
+        if (
+            last.isna() | np.isclose(last, rest.sum(), 0.01) | np.isclose(last, rest.mean(), 0.01)
+        ).all():
             return table.iloc[:-1], f" Left out {table.index[-1]!r}, which sums up the other rows."
     return table, ""
 

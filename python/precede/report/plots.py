@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,7 +34,9 @@ def effects(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """The rows of a model's `explain`, with their intervals."""
     values = table.groupby("attribute")["value"].transform(lambda values: _short(values, 34))
     parts = zip(table["attribute"].replace("item", ""), values, table["context"], strict=True)
-    names = [" | ".join(filter(None, (": ".join(filter(None, part[:2])), part[2]))) for part in parts]
+    names = [
+        " | ".join(filter(None, (": ".join(filter(None, part[:2])), part[2]))) for part in parts
+    ]
     ax = _intervals(
         names, table["effect"], table["lower"], table["upper"], "effect (higher is earlier)", ax
     )
@@ -147,9 +149,14 @@ def _short(labels: Iterable[Any], longest: int = _LONGEST_LABEL) -> list[str]:
     texts = ["".join(c if c.isprintable() else " " for c in str(label)) for label in labels]
     if len(set(texts)) > 1 and max(map(len, texts)) > longest:
         words = [text.split(" ") for text in texts]
-        start = len(commonprefix([each[:-1] for each in words]))
-        end = len(commonprefix([each[:start:-1] for each in words]))
+        start = _shared([each[:-1] for each in words])
+        end = _shared([each[:start:-1] for each in words])
         kept = (" ".join(each[start : len(each) - end]) for each in words)
         texts = [_CUT * bool(start) + text + _CUT * bool(end) for text in kept]
     half = longest // 2
     return [t if len(t) <= longest else t[: half - 1] + _CUT + t[-half:] for t in texts]
+
+
+def _shared(lists: list[list[str]]) -> int:
+    """How many words all the lists start with."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*lists, strict=False))))
