@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust -name '*.rs')
 
 .PHONY: demo test lint bench wheel
@@ -19,7 +19,7 @@ lint: .venv/built .venv/group-lint
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-features -- -D warnings
 
 bench: .venv/built .venv/group-bench
-	$(BIN)/python -m benches
+	$(BIN)/python -m benches.speed
 
 wheel: $(BIN)/uv
 	$(BIN)/uv build

@@ -61,7 +61,8 @@ def samples(name):
             "id,q\n1,a;b;\n",
         ],
         "preflib": [
-            "# NUMBER VOTERS: 3\n# ALTERNATIVE NAME 1: a\n# ALTERNATIVE NAME 2: b\n2: 1,2\n1: {2, 1}\n"
+            "# NUMBER VOTERS: 3\n# ALTERNATIVE NAME 1: a\n# ALTERNATIVE NAME 2: b\n"
+            "2: 1,2\n1: {2, 1}\n"
         ],
         "table": [
             "m,x,y,z\na,1.5,,3%\nb,NA,2,-\n",

@@ -53,8 +53,7 @@ def check_contract(method: type[Any], data: Any, predict: Callable[[Any], Any]) 
     expected = predict(model)
     require(alike(predict(clone(model).fit(data)), expected), method, "a clone learns the same")
     require(alike(predict(model.fit(data)), expected), method, "a second fit starts afresh")
-    copied = pickle.loads(pickle.dumps(model)) if "<locals>" not in method.__qualname__ else model
-    require(alike(predict(copied), expected), method, "a pickled model predicts the same")
+    require(alike(predict(_pickled(model)), expected), method, "a pickled model predicts the same")
     if method.get_state is not Method.get_state:
         require(
             alike(predict(reloaded(model)), expected), method, "a saved model predicts the same"
@@ -69,3 +68,11 @@ def reloaded(model: Any) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
         return load(Path(folder, "model"))
+
+
+def _pickled(model: Any) -> Any:
+    """The model's state after a trip through pickle. The class may be one that has no module."""
+    copied = object.__new__(type(model))
+    state = pickle.loads(pickle.dumps(model.__getstate__()))
+    getattr(copied, "__setstate__", vars(copied).update)(state)
+    return copied
