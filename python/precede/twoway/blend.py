@@ -9,6 +9,7 @@ from precede.arguments import check_choice
 from precede.arrays import Floats
 from precede.data.matrix import Matrix
 from precede.estimator.matrix import MatrixMethod
+from precede.gaps.blas import threads_for
 from precede.gaps.scales import KINDS
 from precede.gaps.tuning import Tuner
 from precede.registry import register
@@ -34,6 +35,10 @@ class Blend(MatrixMethod):
         self.scale = scale
 
     def learn(self, matrix: Matrix) -> None:
+        with threads_for(matrix.values.size):
+            self._learn(matrix)
+
+    def _learn(self, matrix: Matrix) -> None:
         automatic = check_choice("scale", self.scale, ("auto", *KINDS)) == "auto"
         tuner = Tuner(matrix.values, column_kernel(matrix), 0 if matrix.row_features.size else 1)
         self.rows_, self.columns_, self.counts_ = tuner.rows, tuner.columns, np.array(tuner.counts)
@@ -70,7 +75,9 @@ class Blend(MatrixMethod):
         return f"works in {_shares(scales)}; weighs {_shares(families)}"
 
     def fill(self, rows: Matrix) -> Floats:
-        return self._blended(rows.part(slice(None), self.columns_))[:, np.argsort(self.columns_)]
+        with threads_for(max(rows.values.size, self.training_.values.size)):
+            filled = self._blended(rows.part(slice(None), self.columns_))
+        return filled[:, np.argsort(self.columns_)]
 
     def extend(self, rows: Matrix, features: Floats) -> Floats:
         if self.extension_ is None:
