@@ -60,7 +60,8 @@ def test_context_is_used_only_where_it_helps(survey):
     models = [precede.create("auto").fit(orders) for orders in noisy]
     rejected = [model for model in models if "without context" in model.chosen_]
     assert len(rejected) >= 8
-    assert (rejected[0].explain()["context"] == "").all()
+    both = Orders(lists[:1] * 2, context={"coin": [True, False]})
+    np.testing.assert_array_equal(*rejected[0].predict_scores(both).reshape(2, -1))
 
 
 @pytest.mark.parametrize("name", ["auto", "boosted"])
@@ -68,6 +69,15 @@ def test_new_items_are_placed_by_their_attributes(name):
     made = precede.datasets.artificial_orders(60, 5, attributes=4, values=5)
     unseen = [item for item in made.absolute if item not in made.orders.item]
     assert precede.rho(precede.create(name).fit(made.orders).sort(unseen), unseen) > 0.95
+
+
+def test_shifts_with_a_dropped_context_are_still_explained_and_saved(tmp_path):
+    lists = [list("abc")] * 60 + [list("bac")] * 40 + [list("abc")] * 95 + [list("bac")] * 5
+    model = precede.create("auto").fit(Orders(lists, context={"group": ["x"] * 100 + ["y"] * 100}))
+    model.save(tmp_path / "model")
+    shifts = precede.load(tmp_path / "model").explain().query("context == 'group=x'")
+    assert not model.context_
+    assert shifts["value"][shifts["lower"] > 0].tolist() == ["b"]
 
 
 def test_one_order_is_enough():

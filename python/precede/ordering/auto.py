@@ -12,7 +12,7 @@ from precede.arguments import check_count
 from precede.arrays import Floats, Positions
 from precede.data.orders import Orders
 from precede.errors import quietly
-from precede.estimator.orders import OrderMethod
+from precede.estimator.orders import OrderMethod, agreement
 from precede.ordering import losses
 from precede.ordering.boosted import Boosted
 from precede.ordering.expected_rank import ExpectedRank
@@ -35,6 +35,8 @@ _ENOUGH_HELD_OUT = 1000
 """No more folds are run once this many distinct orders have been held out."""
 _LEAST_FOR_TREES = 50
 _LEAST_WEIGHT = 0.1
+_WIDEST_GAP = 2.0
+"""Between two rhos."""
 
 
 @register("auto")
@@ -43,7 +45,10 @@ class Auto(OrderMethod):
 
     That chance comes from a paired test of rho on held-out orders. With few orders no test is
     sure, and the blend is near even; with many, clear losers drop out. Context is used only if it
-    lowers the error in held-out ranks. `explain` speaks for the leading linear member.
+    improves held-out orders.
+
+    `explain` speaks for the leading linear member. That is given the context even where the blend
+    does without, since a real shift may be too small to change any order.
 
     Args:
         seed: For the folds and the subsample.
@@ -60,7 +65,7 @@ class Auto(OrderMethod):
     def learn(self, orders: Orders) -> None:
         check_count("seed", self.seed, least=0)
         orders, offered = distinct(orders)[0], not orders.context.columns.empty
-        sample = _subsample(orders, self.seed)
+        self._orders, sample = orders, _subsample(orders, self.seed)
         splits = list(_splits(sample, self.seed))
         with quietly():
             self.context_ = offered and _context_helps(splits)
@@ -85,6 +90,7 @@ class Auto(OrderMethod):
         shares = ", ".join(f"{name} {weight:.0%}" for name, weight in self.weights_.items())
         use = ", with context" if self.context_ else ", without context, which did not help"
         self.chosen_ = shares + (use if offered else "")
+        self._explainer = None if offered and not self.context_ else self.members_[lead]
 
     def rate(self, sets: Orders) -> Floats:
         sets = sets if self.context_ else sets.without_context()
@@ -92,14 +98,18 @@ class Auto(OrderMethod):
         return settled(np.sum(list(parts), axis=0))
 
     def effects(self, level: float) -> pd.DataFrame:
-        return self.members_[self._lead()].effects(level)
+        return self._explaining().effects(level)
 
     def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
         return self.members_[self._lead()].score_covariance(items, clusters)
 
     def get_state(self) -> State:
+        explainer = self._explaining()
         return {
             "members": {name: member.get_state() for name, member in self.members_.items()},
+            "explainer": None
+            if explainer is self.members_[self._lead()]
+            else explainer.get_state(),
             "factors": self._factors,
             "weights": self.weights_,
             "held_out": self.held_out_,
@@ -114,6 +124,15 @@ class Auto(OrderMethod):
         self._factors = {name: float(state["factors"][name]) for name in self.members_}
         self.weights_, self.held_out_ = state["weights"], state["held_out"]
         self.context_, self.chosen_ = bool(state["context"]), str(state["chosen"])
+        self._explainer = self.members_[self._lead()]
+        if state["explainer"] is not None:
+            self._explainer = _MEMBERS[self._lead()]()
+            self._explainer.set_state(state["explainer"])
+
+    def _explaining(self) -> Any:
+        if self._explainer is None:
+            self._explainer = _MEMBERS[self._lead()]().fit(self._orders)
+        return self._explainer
 
     def _lead(self) -> str:
         return next(name for name, member in self.members_.items() if isinstance(member, Linear))
@@ -138,17 +157,20 @@ def _splits(orders: Orders, seed: int) -> Iterator[tuple[Orders, Orders]]:
 
 
 def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
-    """Whether context lowers the squared error in held-out ranks, by a thousandth or more."""
-    errors = {False: 0.0, True: 0.0}
+    """Whether context raises held-out rho, and lowers the squared error in ranks by a thousandth.
+
+    Rho alone is too coarse to be sure by, and the error alone can fall while no order improves.
+    """
+    errors, rhos = np.zeros((2, 2))
     for train, test in splits:
         test = test.completed()
         entries = np.arange(len(test.item), dtype=np.int32)
         loss = losses.Squares(test.over(entries, len(entries)))
-        for context in errors:
-            errors[context] += loss(
-                ExpectedRank(context=context).fit(train).predict_scores(test)
-            ).loss
-    return errors[True] < 0.999 * errors[False]
+        for context in (0, 1):
+            scores = ExpectedRank(context=bool(context)).fit(train).predict_scores(test)
+            errors[context] += loss(scores).loss
+            rhos[context] += np.nan_to_num(agreement(test, scores)) @ test.weights
+    return bool(errors[1] < 0.999 * errors[0] and settled(rhos[1] - rhos[0]) > 0)
 
 
 def _candidates(orders: Orders, sample: Orders, seed: int) -> dict[str, Any]:
@@ -176,14 +198,16 @@ def _weigh(
         return {}, dict.fromkeys(names, 1 / len(names))
 
     means, count = settled(rhos @ weights / weights.sum()), copies(weights).sum()
-    gaps, behind = rhos[means.argmax()] - rhos, means.max() - means
+    # The trees were counted on these same orders, so they give up one order's widest gap.
+    is_trees = np.array([name == "boosted" for name in names])
+    fair = means - is_trees * _WIDEST_GAP / count
+    gaps = rhos[fair.argmax()] - rhos
+    squares = (gaps - np.average(gaps, 1, weights, keepdims=True)) ** 2 @ weights / weights.sum()
     # One more order, with the widest gap, keeps a few orders that agree from looking decisive.
-    variances = (((gaps - behind[:, None]) ** 2 @ weights) * count / weights.sum() + 4) / count**2
-    chances = 2 * scipy.special.ndtr(-behind / np.sqrt(variances))
-    best_linear = np.argmax(
-        [-np.inf if name == "boosted" else mean for name, mean in zip(names, means, strict=True)]
-    )
-    chances[best_linear] = max(chances[best_linear], _LEAST_WEIGHT)
+    errors = np.sqrt(squares * count + _WIDEST_GAP**2) / count
+    chances = 2 * scipy.special.ndtr((fair - fair.max()) / errors)
+    lead = np.where(is_trees, -np.inf, means).argmax()  # `explain` needs a linear member
+    chances[lead] = max(chances[lead], _LEAST_WEIGHT)
     kept = [at for at in np.argsort(-chances, kind="stable") if chances[at] >= _LEAST_WEIGHT]
     shares = {names[at]: float(chances[at] / chances[kept].sum()) for at in kept}
     return dict(zip(names, means.tolist(), strict=True)), shares
