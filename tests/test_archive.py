@@ -38,10 +38,8 @@ def with_document(path, **fields):
 
 @pytest.mark.parametrize("name", precede.methods("orders"))
 def test_a_file_of_format_1_opens_whole(name):
-    model, kept = (
-        precede.load(SAVED / f"{name}-1.precede"),
-        json.loads((SAVED / "orders-1.json").read_text()),
-    )
+    model = precede.load(SAVED / f"{name}-1.precede")
+    kept = json.loads((SAVED / "orders-1.json").read_text())
     orders = Orders(kept["orders"], context=kept["context"])
     np.testing.assert_allclose(model.predict_scores(orders), kept[name]["scores"], atol=1e-7)
     np.testing.assert_allclose(

@@ -25,10 +25,8 @@ def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
         r"```(pycon|console)\n(.*?)```", page.read_text("utf-8"), re.DOTALL
     ):
         if kind == "pycon":
-            test, failures = (
-                doctest.DocTestParser().get_doctest(block, names, page.name, None, 0),
-                [],
-            )
+            test = doctest.DocTestParser().get_doctest(block, names, page.name, None, 0)
+            failures = []
             doctest.DocTestRunner(optionflags=FLAGS).run(
                 test, out=failures.append, clear_globs=False
             )

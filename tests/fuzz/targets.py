@@ -1,7 +1,7 @@
 """What is fuzzed: each takes any bytes, and may raise only `PrecedeError`.
 
 `python -m tests.fuzz.targets NAME SECONDS` runs one under atheris, guided by coverage.
-tests/fuzz/test_fuzz.py runs a quick, seeded version, and every input that ever broke one.
+tests/fuzz/test_fuzz.py runs a quick, seeded version, and holds what it has found.
 """
 
 import contextlib

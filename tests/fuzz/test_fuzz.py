@@ -1,10 +1,23 @@
+import json
 import random
+import shutil
 
 import pytest
 
+import precede
+from precede.errors import ModelFileError
 from tests.fuzz import targets
+from tests.test_archive import repack
 
-FINDINGS = []
+FINDINGS = [
+    ("ERR", ["parameters", "learner"], 1),
+    ("SC", ["parameters", "search"], 1e308),
+    ("PC", ["state", "domains", 0, "kind"], "bin"),
+    ("PC", ["state", "domains", 0, "name"], True),
+    ("PC", ["schema", "attributes", 0, 1, 0], None),
+    ("BT", ["state", "errors"], {}),
+    ("BT", ["state", "design", "items", 0, "kind"], "number"),
+]
 
 
 @pytest.mark.parametrize("name", ["orders", "preflib", "table", "model"])
@@ -14,6 +27,16 @@ def test_damaged_files_raise_only_precede_errors(name, tmp_path):
         targets.run(name, targets.mutated(rng.choice(samples), rng), tmp_path)
 
 
-@pytest.mark.parametrize(("name", "data"), FINDINGS)
-def test_inputs_that_once_broke_a_reader_raise_only_precede_errors(name, data, tmp_path):
-    targets.run(name, data, tmp_path)
+@pytest.mark.parametrize(("method", "keys", "value"), FINDINGS)
+def test_models_whose_parts_do_not_fit_are_refused_as_they_open(method, keys, value, tmp_path):
+    def changed(text):
+        node = document = json.loads(text)
+        for key in keys[:-1]:
+            node = node[key]
+        node[keys[-1]] = value
+        return json.dumps(document)
+
+    path = shutil.copy(targets.SAVED / f"{method}-1.precede", tmp_path)
+    repack(path, **{"precede.json": changed})
+    with pytest.raises(ModelFileError):
+        precede.load(path)

@@ -74,10 +74,8 @@ def test_an_empty_column_keeps_its_place_and_is_named(name):
 
 def test_a_row_with_nothing_known_gets_the_column_means_and_wide_intervals(name):
     matrix = low_rank_matrix(60, 8, gaps=0.1)
-    model, new = (
-        fitted(name, matrix),
-        pd.DataFrame([{}, {"c0": 0.1, "c1": 0.2, "c2": 0, "c3": 0.1}]),
-    )
+    model = fitted(name, matrix)
+    new = pd.DataFrame([{}, {"c0": 0.1, "c1": 0.2, "c2": 0, "c3": 0.1}])
     np.testing.assert_allclose(model.predict(new).iloc[0], matrix.mean())
     lower, upper = model.predict_interval(new)
     blank, informed = (upper - lower).iloc[:, 4:].to_numpy()

@@ -128,10 +128,8 @@ def _cells(
 
 
 def _wide(matrix: pd.DataFrame, filled: pd.DataFrame, marks: str) -> pd.DataFrame:
-    predicted, table = (
-        matrix.isna() & filled.notna(),
-        filled.rename_axis(matrix.index.name or "row"),
-    )
+    predicted = matrix.isna() & filled.notna()
+    table = filled.rename_axis(matrix.index.name or "row")
     if marks == "table":
         table = table.apply(as_text) + predicted.map({True: "*", False: " "}.get).to_numpy()
     if marks == "csv":

@@ -31,11 +31,9 @@ def diagnose(orders: Orders) -> Diagnosis:
         np.bincount(item[flags], minlength=size) > 0 for flags in (place > first, place < last)
     )
     if orders.unranked == "last":
-        lost, compared, group = (
-            lost | (listed < len(orders)),
-            np.ones(size, bool),
-            np.zeros(size, int),
-        )
+        lost = lost | (listed < len(orders))
+        compared = np.ones(size, bool)
+        group = np.zeros(size, int)
     else:
         compared, group = listed > 0, _groups(orders)
 

@@ -89,10 +89,8 @@ def low_rank_matrix(
     >>> int(np.linalg.matrix_rank(low_rank_matrix(rank=2, noise=0)))
     2
     """
-    shape, rank = (
-        (check_count("rows", rows), check_count("columns", columns)),
-        check_count("rank", rank),
-    )
+    shape = (check_count("rows", rows), check_count("columns", columns))
+    rank = check_count("rank", rank)
     random = np.random.default_rng(check_count("seed", seed, 0))
     values = random.normal(size=(rows, rank)) @ random.normal(0, rank**-0.5, (rank, columns))
     values += random.normal(0, check_number("noise", noise), shape)

@@ -179,8 +179,8 @@ class OrderMethod(Method):
         return full.sorted_by(self.predict_scores(ballots.all_items())[full.item])
 
     def _try_out(self) -> None:
-        blank = pd.DataFrame(index=self.labels_[:2], columns=list(self._schema.attributes.columns))
-        self.sort(blank.rename_axis("item"))
+        few = self._schema.items.attributes[:2].rename_axis("item")
+        self.sort(few.reindex(columns=list(self._schema.attributes.columns)))
         with suppress(MethodError):
             self.explain()
 

@@ -66,10 +66,8 @@ class OrderSchema:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Take back what `to_state` gave."""
-        attributes, labels = (
-            Schema.from_state(state["attributes"]),
-            as_labels(state["labels"], "item"),
-        )
+        attributes = Schema.from_state(state["attributes"])
+        labels = as_labels(state["labels"], "item")
         kinds = attributes.columns
         columns = {
             name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])

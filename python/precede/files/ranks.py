@@ -28,11 +28,9 @@ def share(column: pd.Series, most: int) -> float:
 def look_like_rankings(table: Floats) -> bool:
     """Whether at least half of the answers have no tie, or rank their ties in a usual way."""
     table = np.sort(table[~np.isnan(table).all(axis=1)][:_SAMPLE], axis=1)
-    place, blank, steps = (
-        np.arange(1, table.shape[1] + 1),
-        np.isnan(table),
-        np.diff(table, prepend=0),
-    )
+    place = np.arange(1, table.shape[1] + 1)
+    blank = np.isnan(table)
+    steps = np.diff(table, prepend=0)
     untied = (blank | (steps > 0)).all(axis=1)
     dense = (blank | (steps <= 1)).all(axis=1)
     competition = (blank | (steps == 0) | (table == place)).all(axis=1)

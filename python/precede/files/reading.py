@@ -63,10 +63,8 @@ def read_orders(
     """
     if unknown := set(hints) - set(detection.Hints.__annotations__):
         raise ParameterError(f"read_orders has no {listed(sorted(unknown))}")
-    told, skips = (
-        detection.Hints(**hints),
-        check_choice("invalid", invalid, ("error", "skip")) == "skip",
-    )
+    told = detection.Hints(**hints)
+    skips = check_choice("invalid", invalid, ("error", "skip")) == "skip"
     check_choice("layout", told.layout or "long", detection.LAYOUTS)
     check_choice("decimal", told.decimal or ".", (".", ","))
     source = path if isinstance(path, Sheet) else open_sheet(path, sheet, encoding, delimiter)
@@ -119,11 +117,9 @@ def _entries(ballots: Ballots, extras: Extras | None, skips: bool) -> tuple[Entr
         kept[ballots.order[np.isin(ballots.entry_rows, list(faults))]] = False
     if not kept.any():
         raise ReadError(f"none of the rows holds a valid order, read as {ballots.description}")
-    return (
-        entries if kept.all() and not faults else _arranged(ballots, kept, extras),
-        kept,
-        len(faults),
-    )
+    if faults or not kept.all():
+        entries = _arranged(ballots, kept, extras)
+    return entries, kept, len(faults)
 
 
 def _arranged(ballots: Ballots, kept: Flags, extras: Extras | None) -> Entries:
@@ -134,10 +130,8 @@ def _arranged(ballots: Ballots, kept: Flags, extras: Extras | None) -> Entries:
     item, labels = ballots.item[chosen], ballots.labels
     if not kept.all():
         # What only an invalid ballot lists, such as a slip of the pen, is no item.
-        size = len(labels)
-        real = (np.bincount(item, minlength=size) > 0) | (
-            np.bincount(ballots.item, minlength=size) == 0
-        )
+        before, after = (np.bincount(each, minlength=len(labels)) for each in (ballots.item, item))
+        real = (after > 0) | (before == 0)
         item, labels = (np.cumsum(real, dtype=np.int32) - 1)[item], labels[real]
     lengths = np.bincount(ballots.order[chosen], minlength=len(kept))[kept]
     attributes = None if extras is None else extras.attributes(ballots, chosen)
@@ -146,16 +140,11 @@ def _arranged(ballots: Ballots, kept: Flags, extras: Extras | None) -> Entries:
 
 def _account(source: Sheet, ballots: Ballots, orders: Orders, faults: int, spare: Any) -> str:
     notes = [f"{source.account} as {ballots.description}."]
-    unit = "rows" if ballots.entry_rows is None else "orders"
-    total = len(
-        ballots.rows
-        if ballots.entry_rows is not None
-        else np.union1d(ballots.rows, list(ballots.faults))
-    )
+    total = f"{len(ballots.rows):,} orders"
+    if ballots.entry_rows is None:
+        total = f"{len(ballots.rows) + (~np.isin(list(ballots.faults), ballots.rows)).sum():,} rows"
     skipped = f"; {faults:,} invalid rows were skipped" if faults else ""
-    notes.append(
-        f"Used {len(orders):,} of {total:,} {unit}, over {len(orders.labels):,} items{skipped}."
-    )
+    notes.append(f"Used {len(orders):,} of {total}, over {len(orders.labels):,} items{skipped}.")
     if (orders.lengths < len(orders.labels)).any():
         meaning = "tied last" if orders.unranked == "last" else "unseen, not as last"
         notes.append(f"Items that an order leaves out count as {meaning} (see `unranked`).")

@@ -33,11 +33,9 @@ def earliness(orders: Orders, pad: int) -> Floats:
 
 def places(orders: Orders, pad: int) -> Places:
     """Sum earliness by item, in time linear in the listed entries."""
-    size, weights, early = (
-        len(orders.labels),
-        orders.per_entry(orders.weights),
-        earliness(orders, pad),
-    )
+    size = len(orders.labels)
+    weights = orders.per_entry(orders.weights)
+    early = earliness(orders, pad)
     squares = weights @ early**2
     if orders.unranked == "last":
         # Every item starts in each ballot's last tie, and the listed ones then move up.

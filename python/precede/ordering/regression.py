@@ -55,15 +55,11 @@ class Regression(OrderMethod):
         by_term = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
         for term, effects in zip(self.features_.terms, by_term, strict=False):
             if term.kind == "number":
-                rows, spread = (
-                    effect_rows(term.name, [""], effects / term.values[1]),
-                    abs(effects[0]),
-                )
+                rows = effect_rows(term.name, [""], effects / term.values[1])
+                spread = abs(effects[0])
             else:
-                rows, spread = (
-                    effect_rows(term.name, term.values, effects),
-                    (term.shares @ effects**2) ** 0.5,
-                )
+                rows = effect_rows(term.name, term.values, effects)
+                spread = (term.shares @ effects**2) ** 0.5
             parts.append((rows, spread))
         return with_importance(parts)
 
