@@ -8,18 +8,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
+from precede.errors import WriteError
+
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a file beside `path` that takes its place once it is written in full."""
-    if Path(path).exists() and not Path(path).is_file():
+    try:
         # Renaming over a device or a pipe, such as /dev/null, would destroy it.
-        with Path(path).open("wb") as file:
+        is_special = Path(path).exists() and not Path(path).is_file()
+        with Path(path).open("wb") if is_special else _draft(Path(path).resolve()) as file:
             yield file
-        return
-    target = Path(path).resolve()
+    except OSError as error:
+        raise WriteError(f"can't write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[BinaryIO]:
     draft = target.with_name(f".precede-{secrets.token_hex(6)}.part")
     try:
         with draft.open("xb") as file:
@@ -29,8 +36,5 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    except OSError as error:
-        error.filename = os.fspath(path)
-        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -33,6 +33,10 @@ class ReadError(PrecedeError):
     """A data file that can't be read, or that can be read in more than one way."""
 
 
+class WriteError(PrecedeError, OSError):
+    """A file that could not be written. What was there before is unchanged."""
+
+
 class ModelFileError(PrecedeError):
     """A model that can't be saved, or a file that holds no model that this version can open."""
 

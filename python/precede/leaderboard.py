@@ -8,6 +8,7 @@ import scipy
 
 from precede.arguments import check_count, check_level
 from precede.arrays import Flags, Floats, Positions
+from precede.data.attributes import plain
 from precede.data.diagnosis import diagnose
 from precede.data.orders import Orders
 from precede.errors import DataError, DataWarning, quietly, warn
@@ -57,8 +58,9 @@ def leaderboard(
     b        2            3
     c        2            3
     """
-    model, named = unfitted(method, "orders"), [name for name in {cluster, by} if name is not None]
-    context = checked(orders).with_context(named).context
+    model, named = unfitted(method, "orders"), [name for name in (cluster, by) if name is not None]
+    orders = checked(orders).with_context(named)
+    context = orders.context
     level, seed = check_level(level), check_count("seed", seed, least=0)
     if resamples is not None:
         check_count("resamples", resamples, least=10)
@@ -67,8 +69,8 @@ def leaderboard(
     if by is None:
         return _table(orders, model, level, resamples, seed)
 
-    segment = context[by].astype(object).map(_name, na_action="ignore").fillna(BLANK).to_numpy()
-    values = [_name(value) for value in context[by].dropna().drop_duplicates().sort_values()]
+    segment = context[by].astype(object).map(plain, na_action="ignore").fillna(BLANK).to_numpy()
+    values = [plain(value) for value in context[by].dropna().drop_duplicates().sort_values()]
     tables = {
         value: _table(orders[chosen], model, level, resamples, seed)
         for value in (*values, BLANK)
@@ -131,7 +133,9 @@ def _clusters(orders: Orders) -> Positions | None:
     codes, values = pd.factorize(column)
     codes[codes < 0] = len(values) + np.arange((codes < 0).sum())  # a blank joins no other
     if codes.max() == 0:
-        raise DataError(f"every order has the same {name!r}, and one cluster gives no interval")
+        raise DataError(
+            f"all orders of a table have the {name} {values[0]}: one cluster is too few"
+        )
     return codes
 
 
@@ -140,9 +144,9 @@ def _drawn(covariance: Floats, count: int, rng: np.random.Generator) -> tuple[Fl
     noise = rng.standard_normal((count, len(covariance)))
     if covariance.ndim == 1:
         return noise * np.sqrt(covariance), np.sqrt(covariance)
-    variances = covariance.diagonal().clip(0)
-    floor = np.eye(len(covariance)) * (1e-9 * variances.max() + 1e-300)
-    return noise @ np.linalg.cholesky(covariance + floor).T, np.sqrt(variances)
+    # The symmetric root is unique, and unlike Cholesky's it stands a matrix that is singular.
+    sizes, axes = np.linalg.eigh(covariance)
+    return noise @ axes * np.sqrt(sizes.clip(0)) @ axes.T, np.sqrt(covariance.diagonal().clip(0))
 
 
 def _refitted(
@@ -179,7 +183,3 @@ def _rank_columns(scores: Floats, draws: Floats, level: float) -> dict[str, Any]
     return {
         name: pd.array(ranks, "Int64") for name, ranks in zip(names, (rank, *bounds), strict=True)
     }
-
-
-def _name(value: Any) -> Any:
-    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -86,6 +86,11 @@ def test_a_long_file_takes_a_flag_for_each_argument(run, tmp_path):
     assert precede.read_orders(tmp_path / "races.soi").to_lists() == [["a", "b"], ["b", "a"]]
 
 
+def test_a_column_named_as_a_segment_is_no_item(run):
+    table = frame(run("rank - --by sex --format csv", stdin="a,b,sex\n1,2,1\n2,1,2\n1,2,2\n"))
+    assert (set(table["item"]), set(table["sex"])) == ({"a", "b"}, {1, 2})
+
+
 def test_a_model_of_integer_labels_sorts_a_file(run):
     precede.create("borda").fit(precede.Orders([[10, 7]])).save("model")
     assert frame(run("sort model - --format csv", stdin="7\n10\n"))["item"].tolist() == [10, 7]

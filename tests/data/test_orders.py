@@ -136,6 +136,22 @@ def test_items_called_like_sides_are_items_if_only_that_reading_fits():
     assert Orders.from_pairs(table, "a", "b").to_lists() == [["a", "b"], ["c", "a"]]
 
 
+def test_columns_of_other_types_keep_their_meaning():
+    games = pl.DataFrame({"left": [1, 2], "right": [2, 3], "winner": ["2", "tie"]})
+    assert Orders.from_pairs(games).to_lists() == [[2, 1], [{2, 3}]]
+    codes = pl.DataFrame({"grid": pl.Series(["1", "2", "PL"], dtype=pl.Categorical)})
+    assert Orders([[0, 1]], codes).attributes["grid"].tolist() == ["1", "2", "PL"]
+    race = {
+        "order": 1,
+        "item": ["a", "b"],
+        "won": [False, True],
+        "time": pd.to_timedelta([9, 7], "s"),
+    }
+    assert Orders.from_long(race, score="won").to_lists() == [["b", "a"]]
+    assert Orders.from_long(race, rank="time").to_lists() == [["b", "a"]]
+    assert Orders([[1]] * 2, context={"id": [2**60, 2**60 + 1]}).context["id"].nunique() == 2
+
+
 def test_holding_out_items_keeps_the_ties_of_the_rest():
     orders = Orders([[1, {2, 3, 4}, 5], [2, 5]]).with_items(np.array([1, 0, 1, 1, 0], bool))
     assert orders.to_lists() == [[1, {3, 4}], []]
@@ -156,6 +172,10 @@ def test_holding_out_items_keeps_the_ties_of_the_rest():
         (lambda: Orders([["a", "b"]], {"n": [1, 2]}), "no column of the item table"),
         (lambda: Orders([["a"]], {"n": ["a"], "m": ["a"]}), "'n', 'm' all hold"),
         (lambda: Orders([["a"]], {"n": ["a", "a"]}), "more than one row.*'a'"),
+        (lambda: Orders([[0, 1]], pd.DataFrame({"stars": [1, 0]})[::-1]), "index or 'stars'"),
+        (lambda: Orders([[1]], RACES.set_index(["race", "car"])), "several levels"),
+        (lambda: Orders([[1]] * 2, weights=[[1], [1, 2]]), "order 0 has the weight"),
+        (lambda: Orders.from_long(RACES, "race", ["car"], "grid"), "no column"),
         (lambda: Orders(["a", "b"]), "order 0 must be a list"),
         (lambda: Orders([[1.5, 2]]), "strings or integers"),
         (lambda: Orders([[True, 2]]), "not True"),
@@ -183,7 +203,7 @@ def test_holding_out_items_keeps_the_ties_of_the_rest():
         ),
         (lambda: Orders.from_pairs({"left": ["x"], "right": ["x"], "winner": ["x"]}), "'x' twice"),
         (
-            lambda: Orders.from_pairs({"left": ["b"], "right": ["a"], "winner": ["a"]}),
+            lambda: Orders.from_pairs({"a": ["b"], "b": ["a"], "winner": ["a"]}, "a", "b"),
             "could name a side",
         ),
     ],

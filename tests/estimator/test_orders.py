@@ -33,6 +33,7 @@ def test_a_table_is_sorted_like_its_labels(model, survey):
         assert model.sort(given) == expected
     assert model.sort({"dish": survey.labels}) == expected
     assert model.sort([]) == []
+    assert model.sort(survey.labels, context={}) == expected
 
 
 def test_a_known_label_keeps_its_own_effect_and_takes_the_tables_attributes(racing):
@@ -45,6 +46,19 @@ def test_row_numbers_of_a_new_table_are_not_taken_for_known_items():
     model = precede.create("BT").fit(Orders([[1, 0]] * 9 + [[2, 1]] * 9, sizes))
     assert model.sort(sizes) == [2, 1, 0]
     assert model.sort(np.array([[5.0], [5.0]])) == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["BT", "borda"])
+@pytest.mark.parametrize("index", [[10, 20, 30, 40], [0, 1, 2, 9]])
+def test_integer_labels_in_the_index_stay_labels(name, index):
+    table = pd.DataFrame({"title": list("wxyz"), "size": [1.0, 1, 1, 2]}, index)
+    orders = Orders([index[2::-1]] * 5, table).with_attributes(["size"])
+    assert precede.create(name).fit(orders).sort(table[:3]) == index[2::-1]
+
+
+def test_an_edited_copy_of_a_table_without_labels_keeps_its_items():
+    model = precede.create("BT").fit(Orders([[2, 1, 0]] * 5, np.array([[1.5], [1.5], [1.5], [2]])))
+    assert model.sort(np.array([[1.5], [1.5], [1.501], [2]]))[0] == 2
 
 
 def test_context_is_a_dict_or_a_row_and_is_average_if_left_out(model):
@@ -83,6 +97,8 @@ def test_mistakes_in_sorting_are_named(model, racing):
             {"car": ["a"], "grid": ["PL"]}
         ),
         "has 7 but not '7'": lambda: precede.create("SC").fit(Orders([[7, 8]])).sort(["7"]),
+        "'age', not 'Age'": lambda: model.score(Orders([["falafel"]], context={"Age": ["x"]})),
+        "'price', not 'Price'": lambda: model.sort({"dish": ["falafel"], "Price": [1]}),
         "not fitted": lambda: precede.create("SC").sort(["a"]),
     }
     for message, mistake in mistakes.items():

@@ -44,6 +44,15 @@ def test_leave_one_out_is_refitting_where_bins_or_domains_would_change(survey):
         )
 
 
+def test_a_subclass_that_rates_in_its_own_way_does_not_inherit_the_shortcut(survey):
+    class Backwards(precede.get("PC")):
+        def rate(self, sets):
+            return -super().rate(sets)
+
+    rho = compare(["PC", Backwards()], survey[:20], "loo").summary["rho"]
+    assert rho["Backwards"] == pytest.approx(-rho["PC"])
+
+
 def test_a_splitter_gives_scikit_learns_score(survey):
     for cv in (KFold(3), RepeatedKFold(n_splits=3, n_repeats=2, random_state=0)):
         expected = cross_val_score(precede.create("R"), survey, cv=cv).mean()
@@ -174,6 +183,10 @@ def test_the_result_is_the_same_on_any_workers(survey):
         ("blend", {}, "not a method for orders"),
         ("PC", {"cv": 1}, "cv"),
         ("PC", {"cv": "sex"}, "no column 'sex'"),
+        ("PC", {"cv": [1, 2]}, "pairs of positions"),
+        ("PC", {"groups": 5}, "a value for each"),
+        ("PC", {"n_jobs": 0}, "n_jobs"),
+        ("PC", {"truth": [1]}, "expected Orders"),
         ("PC", {"known": 3}, "does not apply"),
         ("PC", {"cv": [([0, 1], [1, 2])]}, "also tests"),
     ],

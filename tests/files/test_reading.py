@@ -177,7 +177,9 @@ def test_parquet_is_read_like_text(tmp_path):
 
 
 def test_a_matrix_may_have_grouped_headings_and_a_total(write):
-    table = read_table(write("model,Maths,,Code\n,x,y,z\na,1,2,3\nb\xa0c,1,5,\nTotal,2,7,3\n"))
+    table = read_table(
+        write("model,Maths,,Code\n,x,y,z\na,1,2,3\nb\xa0c,1,5,\nTotal,2,7,3\nMax,1,5,3\n")
+    )
     assert (table.index.tolist(), table.columns.tolist()) == (["a", "b c"], list("xyz"))
     assert "Left out 'Total'" in table.attrs["source"]
 
@@ -200,6 +202,10 @@ def test_labels_are_text(write):
         ("c\na,b,c\nb,a\n", [["c"], ["a", "b", "c"], ["b", "a"]]),
         ("ID,Q,Ticks\n1,B;A;C;,A;B;\n2,A;C;B;,C;A;\n", [["B", "A", "C"], ["A", "C", "B"]]),
         ("x,y,z\n1,1,3\n3,,1\n", [[{"x", "y"}, "z"], ["z", "x"]]),
+        ("winner,loser\nA,B\nB,A\n", [["A", "B"], ["B", "A"]]),
+        ("left,right,winner\nA,B,B\nB,A,B\n", [["B", "A"], ["B", "A"]]),
+        ("1st,2nd,3rd (optional)\nx,y,z\ny,N/A,-\nSource: a poll\n", [["x", "y", "z"], ["y"]]),
+        ("race,item,place\n1,x,1\n1,y,T2\n1,z,T2\n", [["x", {"y", "z"}]]),
         ("Winner,Loser\nx,y\ny,z\n", [["x", "y"], ["y", "z"]]),
         ("model_a,model_b,winner\nx,y,model_b\nx,y,tie (bothbad)\n", [["y", "x"], [{"x", "y"}]]),
         (
@@ -306,6 +312,15 @@ def test_an_ambiguous_file_names_the_option_that_decides(write, content, message
         (read_orders, "", "a.csv", "empty"),
         (read_orders, "first,second\n", "a.csv", "no rows"),
         (read_table, "m,x,y,z\n", "a.csv", "no rows"),
+        (read_orders, "A,B,C,sex\n1,2,,1\n,1,2,2\n2,,1,1\n", "a.csv", "'sex' may be"),
+        (read_orders, "a,b,c\n3,2,1\n3,3,1\n2,2,1\n3,1,1\n3,3,3\n", "a.csv", "no ranking"),
+        (read_orders, "a points,b points\n1,2\n2,1\n", "a.csv", "no ranking"),
+        (read_orders, "a,b\n1 (worst),2\n2,1 (worst)\n", "a.csv", "ranking|rank"),
+        (read_orders, "first,second,last\nx,y,z\nz,x,y\n", "a.csv", "'last' may be"),
+        (read_orders, "race,item,place\n1,x,1\n1,z,0\n2,x,1\n", "a.csv", "row 3 has a 'place'"),
+        (read_orders, "id,position,item,rating\n1,1,x,2\n1,2,y,9\n", "a.csv", "disagree"),
+        (read_orders, "Al,a,b,c\nBo,b,a,c\nCy,c,a,b\n", "a.csv", "add a header"),
+        (read_orders, "3: a > b\n2: b > a\n", "a.csv", "starts with a count"),
         (read_orders, "left,winner\na,left\nb,right\n", "a.csv", "no ranking"),
         (read_orders, workbook([[1]]), "a.csv", "not text"),
         (read_orders, "a,b\n", "a.xlsx", "can't read"),

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 
 import precede
 from precede import Orders, PrecedeError
-from precede.errors import DataWarning
+from precede.errors import DataWarning, quietly
 from tests.strategies import examples, random_orders
 
 METHODS = precede.methods("orders")
@@ -152,3 +152,22 @@ def test_unknown_keywords_and_empty_data_are_errors(name):
         fitted(name, [["a"], []])
     with pytest.raises(PrecedeError, match="expected Orders"):
         precede.create(name).fit([["a", "b"]])
+
+
+@every_method
+@pytest.mark.parametrize("context", [None, {"group": ["x", "y"] * 30}])
+def test_ballots_that_list_only_the_favourites_are_learned(name, context):
+    ballots = Orders([["c"], ["b"]] * 30, {"name": list("abc")}, context, unranked="last")
+    assert precede.create(name).fit(ballots).sort(list("abc"))[-1] == "a"
+
+
+@every_method
+@pytest.mark.parametrize("weights", [[1e18, 1e17, 1, 1, 3e18, 5], [1e-170] * 6, [1e7] * 6])
+def test_extreme_weights_give_a_model_and_a_leaderboard(name, weights):
+    lists = [list(order) for order in ("abc", "bcd", "acd", "abd", "bad", "dc")]
+    orders = Orders(
+        lists, {"name": list("abcd"), "p": [1, 2, 3, 4], "k": list("uvuv")}, None, weights
+    )
+    with quietly():
+        assert precede.create(name).fit(orders).score(orders) >= 0
+        assert precede.leaderboard(orders, name, resamples=10)["score"].notna().all()

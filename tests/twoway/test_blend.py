@@ -95,3 +95,14 @@ def test_it_beats_the_published_error_on_the_sparse_frontier_matrix(data):
     matrix = pd.read_csv(data / "matrices" / "llm-frontier-sparse.csv", index_col=0)
     held = matrix.notna() & (np.random.default_rng(0).random(matrix.shape) < 1 / 3)
     assert np.nanmedian((precede.complete(matrix.mask(held)) - matrix).abs().where(held)) < 4.6
+
+
+@pytest.mark.parametrize("factor", [0.1, 10])
+def test_a_row_far_outside_positive_scores_scales_with_them(factor):
+    truth = factor * precede.datasets.machine_scores(gaps=0).loc["compiler"]
+    model = precede.create("blend").fit(precede.datasets.machine_scores())
+    guess = model.predict(truth[["old-laptop", "gaming-desktop", "workstation"]]).iloc[0]
+    assert (guess > 0).all()
+    assert (
+        0.8 < (guess / truth).drop(["old-laptop", "gaming-desktop", "workstation"]).median() < 1.25
+    )

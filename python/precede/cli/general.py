@@ -102,7 +102,7 @@ def report(
         title: By default the file's name.
     """
     check_destination(output, file, reading.items, *matrix.files.values())
-    data = read_either(file, saved, reading, matrix)
+    data = read_either(file, saved, reading.beside(by), matrix)
     with working("writing the report"):
         write_report(
             data,

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import pandas as pd
 from cyclopts import Parameter, Token
@@ -91,6 +91,15 @@ class AsOrders:
     """Pairs: the column that names the winner."""
     label: str | None = None
     """The column of the item file that holds the labels."""
+
+    def beside(self, *columns: str | None) -> Self:
+        """The same options, with columns that name segments or clusters added to the context."""
+        new = [name for name in columns if name and name not in (self.context or ())]
+        if not new:
+            return self
+        return replace(
+            self, context=(self.context or []) + new, categorical=(self.categorical or []) + new
+        )
 
     def read(self, sheet: Sheet, saved: Saved) -> Orders:
         """The orders in a file. Says how it was read."""

@@ -50,7 +50,7 @@ def rank(
     """
     out.check(file, reading.items)
     chosen = model(method, settings)
-    orders = reading.read(saved.open(file), saved)
+    orders = reading.beside(by, cluster).read(saved.open(file), saved)
     board = leaderboard(orders, chosen, cluster, by, level=level, resamples=resamples, seed=seed)
     out.write(board.reset_index(allow_duplicates=True))
 

@@ -42,11 +42,11 @@ def checked_weights(weights: Any, count: int) -> Floats:
     """A frequency for each of `count` orders."""
     if weights is None:
         return np.ones(count)
-    given = np.asarray(weights)
+    given = np.asarray(pd.Series(weights) if isinstance(weights, list) and weights else weights)
     if given.shape != (count,):
         raise DataError(f"weights must be one number for each of {count} orders, not {given.shape}")
     numbers = given.astype(float) if given.dtype.kind in "biuf" else None
-    numbers = parse_numbers(pd.Series(given))[0] if numbers is None else numbers
+    numbers = parse_numbers(pd.Series(given).map(str))[0] if numbers is None else numbers
     # The bound keeps every sum of counts finite.
     if not (valid := (numbers >= 0) & (numbers < 1e100)).all():
         raise DataError(

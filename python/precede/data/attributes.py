@@ -33,7 +33,9 @@ def is_category(column: pd.Series) -> bool:
 
 def parse_numbers(column: pd.Series) -> tuple[Floats, pd.Series]:
     """A column's numbers, with NaN elsewhere, and its words, indexed by position."""
-    if column.dtype.kind in "iuf":
+    if column.dtype.kind == "m":
+        column = column / pd.Timedelta(days=1)
+    if column.dtype.kind in "biuf":
         return column.to_numpy(float, na_value=np.nan), pd.Series([], dtype=object)
     codes, values = pd.factorize(column)
     texts = pd.Series(np.append(values.astype(str), "")).str.strip()  # the last stands for code -1
@@ -91,7 +93,8 @@ class Schema:
 def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
     if column.dtype == object:
         column = column.infer_objects()
-    if as_codes or is_category(column) or column.dtype.kind == "b":
+    is_id = column.dtype.kind in "iu" and (column.abs() > 2**53).any()  # as floats, ids would merge
+    if as_codes or is_id or is_category(column) or column.dtype.kind == "b":
         return _categories(column)
     if column.dtype.kind in "iufMm":
         return _numbers(column)
@@ -103,7 +106,9 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
             f"column {column.name!r} is mostly numbers, but also holds {listed(words)}: replace "
             f"those with numbers or blanks, or name {column.name!r} with `categorical`"
         )
-    if not len(words) and any(not isinstance(value, str) for value in categories.categories):
+    if not len(words) and any(
+        type(value) in (int, float) for value in categories.categories.tolist()
+    ):
         return _numbers(column) if np.isfinite(numbers).all() else categories
     return categories
 
@@ -111,9 +116,7 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
 def _numbers(column: pd.Series) -> Floats:
     if column.dtype.kind == "M":
         column = column - pd.Timestamp(0, tz=column.dt.tz)
-    if column.dtype.kind == "m":
-        column = column / pd.Timedelta(days=1)
-    numbers, words = parse_numbers(column.astype("Float64") if column.dtype.kind == "b" else column)
+    numbers, words = parse_numbers(column)
     if len(bad := words.index if len(words) else np.flatnonzero(np.isinf(numbers))):
         raise DataError(
             f"column {column.name!r} must hold finite numbers or blanks, but has "
@@ -127,15 +130,15 @@ def _categories(column: pd.Series) -> pd.Categorical:
         codes, values = pd.factorize(column)
     except TypeError as error:
         raise DataError(f"column {column.name!r} must hold plain values ({error})") from error
-    plain = [_plain(value) for value in values.tolist()]
-    spelled = {str(value): value for value in plain if value != ""}
+    given = [plain(value) for value in values.tolist()]
+    spelled = {str(value): value for value in given if value != ""}
     ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))
     code_of = {str(value): code for code, value in enumerate(ordered)}
-    recoded = np.array([*(code_of.get(str(value), -1) for value in plain), -1])
+    recoded = np.array([*(code_of.get(str(value), -1) for value in given), -1])
     return pd.Categorical.from_codes(recoded[codes], ordered, validate=False)
 
 
-def _plain(value: Any) -> str | int | float:
+def plain(value: Any) -> str | int | float:
     """A category as a JSON value. pandas turns whole numbers into floats around gaps."""
     if isinstance(value, np.generic):
         value = value.item()

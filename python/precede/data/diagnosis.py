@@ -40,8 +40,9 @@ def diagnose(orders: Orders) -> Diagnosis:
     names = _numbered(group, compared)
     parts = (
         np.where(compared, "", "never compared"),
-        np.where(compared & ~lost, "unbeaten", ""),
-        np.where(compared & ~won, "winless", ""),
+        np.where(won & ~lost, "unbeaten", ""),
+        np.where(lost & ~won, "winless", ""),
+        np.where(compared & ~won & ~lost, "only ties", ""),
         np.where(compared & (names.max() > 1), np.char.add("group ", names.astype(str)), ""),
     )
     notes = [

@@ -11,7 +11,7 @@ import pandas as pd
 from precede.arrays import Codes, Positions
 from precede.data.attributes import Schema, is_category, typed
 from precede.data.labels import as_labels, require, sorted_order
-from precede.data.tables import check_columns
+from precede.data.tables import check_columns, has_default_index
 from precede.errors import DataError, listed
 
 NO_COLUMNS = pd.DataFrame()
@@ -42,10 +42,13 @@ class Items:
         cls, frame: pd.DataFrame, ordered: pd.Index, label: Any, categorical: Collection[object]
     ) -> tuple[Self, Positions]:
         """The items of an item table, and the position among them of each `ordered` label."""
+        if frame.index.nlevels > 1:
+            raise DataError("the item table's index has several levels: labels take just one")
         column = label_column(frame, ordered) if label is None else label
         if column is not None and column != frame.index.name:
             check_columns(frame, [column], "the item table")
             frame = frame.set_index(column)
+        frame = frame.drop(columns=[frame.index.name], errors="ignore")
         labels = as_labels(frame.index, "row of the item table")
         by_label = sorted_order(labels)
         fixed = typed(frame, categorical).take(by_label).reset_index(drop=True)
@@ -128,6 +131,12 @@ def label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
         raise DataError(
             f"columns {listed(distinct)} all hold the items' labels: pick one with `label`"
         )
+    if (
+        in_index
+        and distinct
+        and not (has_default_index(frame) or frame.index.equals(pd.Index(frame[distinct[0]])))
+    ):
+        raise DataError(f"the index or {distinct[0]!r} may hold the labels: name one")
     if distinct or in_index:
         return distinct[0] if distinct else None
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from precede.arguments import check_choice
 from precede.arrays import Codes, Flags, Floats, Positions
-from precede.data.attributes import parse_numbers
+from precede.data.attributes import parse_numbers, plain
 from precede.data.entries import Entries
 from precede.data.labels import as_labels, encode, sorted_order
 from precede.errors import DataError, listed
@@ -131,13 +131,20 @@ def outcomes(
 
     said, words = pd.factorize(winner, use_na_sentinel=False)
     spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
-    by_item = sides == labels.get_indexer(np.asarray(words))[said, None]
+    spelled = pd.Index([word if isinstance(word, str) else str(plain(word)) for word in words])
+    named = labels.astype(str).get_indexer(spelled)
+    by_item = sides == named[said, None]
+
+    def names_side(side: pd.Series, *usual: str) -> Flags:
+        """An item's label names a side too only if it is that column's very name."""
+        loosely = spoken.isin([str(side.name).casefold(), *usual]).to_numpy() & (named < 0)
+        return (loosely | (spelled == side.name))[said] & (
+            winner.name not in (left.name, right.name)
+        )
+
     by_side = np.column_stack(
-        [
-            spoken.isin([str(left.name).casefold(), "left", "a", "model_a"]),
-            spoken.isin([str(right.name).casefold(), "right", "b", "model_b"]),
-        ]
-    )[said]
+        [names_side(left, "left", "a", "model_a"), names_side(right, "right", "b", "model_b")]
+    )
     tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
 
     # Items may be called like sides, so one reading must serve every row if any does.

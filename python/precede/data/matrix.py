@@ -105,7 +105,7 @@ def _starts_with_labels(frame: pd.DataFrame) -> bool:
 
 
 def _numbers(column: pd.Series) -> Floats:
-    numbers, words = _parsed(column.astype("Float64") if column.dtype.kind == "b" else column)
+    numbers, words = _parsed(column)
     if len(words):
         raise _bad_cell(column, words.index[0], "a number")
     return numbers

@@ -279,7 +279,7 @@ class Orders:
         """Some of the orders, by position, slice or mask, with the same item table."""
         if isinstance(key, tuple) and len(key) == 2 and key[1] in (..., slice(None)):
             key = key[0]  # scikit-learn's way to ask for rows
-        chosen = np.atleast_1d(np.arange(len(self))[key])
+        chosen = np.atleast_1d(np.arange(len(self))[key if np.size(key) else []])
         lengths = self.lengths[chosen]
         entries = ranges(self._offsets[chosen], lengths)
         items, row = self._items.pruned(self._row[entries])
@@ -324,17 +324,20 @@ class Orders:
     def with_context(self, columns: list[str]) -> Self:
         """The same orders with just these columns as context.
 
-        They may also be columns that a file held, and that its layout did not use.
+        They may also be columns that a file's layout did not use, named as for `read_orders`.
         """
         if not columns:
             return self.without_context()
         known = self.context
         spare = known[[]] if self._spare is None else self._spare
-        names, chosen = dict(enumerate([*known.columns, *spare.columns])), {}
-        for name in columns:
-            at = meant(name, names, "the context") - known.shape[1]
-            table = known if at < 0 else typed(spare.iloc[:, [at]], spare.columns)
-            chosen[name] = table.iloc[:, min(at, 0)]
+        chosen = {}
+        for name in map(str, columns):
+            if name in known.columns or spare.columns.empty:
+                check_columns(known, [name], "the context")
+                chosen[name] = known[name]
+            else:
+                column = spare.iloc[:, [meant(name, dict(enumerate(spare.columns)), "the file")]]
+                chosen[name] = typed(column, categorical=column.columns).iloc[:, 0]
         return self._with(context=pd.DataFrame(chosen), spare=None)
 
     def without_context(self) -> Self:

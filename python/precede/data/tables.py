@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede.data.labels import nearest
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -40,12 +39,14 @@ def column_names(columns: Columns) -> list[Any]:
     """One name or several, as a list."""
     if columns is None:
         return []
-    return [columns] if isinstance(columns, str | int) else list(columns)
+    return [columns] if isinstance(columns, str | int) else list(dict.fromkeys(columns))
 
 
 def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> None:
     """Refuse names that are not columns of the frame."""
-    if missing := [name for name in names if name not in frame.columns]:
+    if missing := [
+        name for name in names if not isinstance(name, Hashable) or name not in frame.columns
+    ]:
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )
@@ -74,7 +75,7 @@ def meant(wanted: str, names: Mapping[int, str], what: str) -> int:
             f"{wanted!r} could be any of the columns {listed(names[at] for at in found)}"
         )
     if not found:
-        raise DataError(f"{what} has no column {wanted!r}{nearest(wanted, names.values())}")
+        raise DataError(f"{what} has no column {wanted!r}, only {listed(names.values(), 12)}")
     return found[0]
 
 
@@ -92,4 +93,7 @@ def _convert(table: Table) -> pd.DataFrame:
 
     # Through NumPy, a column at a time: this needs no pyarrow, and makes null and NaN alike.
     columns = narwhals.from_native(table, eager_only=True).iter_columns()
-    return pd.DataFrame({column.name: column.to_numpy() for column in columns})
+    kinds: dict[type, str] = {narwhals.Categorical: "category", narwhals.Enum: "category"}
+    return pd.DataFrame(
+        {c.name: pd.Series(c.to_numpy(), dtype=kinds.get(type(c.dtype))) for c in columns}
+    )

@@ -84,6 +84,8 @@ class OrderMethod(Method):
     @property
     def labels_(self) -> pd.Index:
         """The labels of the training data's items."""
+        if not hasattr(self, "_schema"):
+            self._check_fitted()
         return self._schema.items.labels
 
     def by_item(self, values: ArrayLike, sets: Orders, default: float = 0.0) -> Floats:

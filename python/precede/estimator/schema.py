@@ -81,14 +81,16 @@ class OrderSchema:
         wanted, known = self.attributes.columns, self.items.labels
         if given.fixed is self.items.fixed and given.varying is None and given.labels is known:
             return given
+        new = given.labels[locate(given.labels, known, "the model") < 0]
         if not wanted:
-            if len(new := given.labels[locate(given.labels, known, "the model") < 0]):
+            if len(new):
                 message = f"training never saw {listed(new)}{nearest(new[0], known)}"
                 warn(f"{message}, and has no attributes to place new items by", DataWarning)
             return Items(given.labels)
 
         frame = given.attributes
         lacking = [name for name in wanted if name not in frame.columns]
+        _check_case(lacking, frame.columns)
         if varying := [name for name in lacking if name not in self.items.fixed.columns]:
             raise DataError(f"{listed(varying)} vary by order: give a table of items that has them")
         if lacking:
@@ -107,8 +109,9 @@ class OrderSchema:
     def _context(self, orders: Orders) -> pd.DataFrame | None:
         if not self.context.columns:
             return None
-        frame = orders.context.reindex(columns=list(self.context.columns))
-        return self.context.conform(frame, "the context")
+        frame, wanted = orders.context, list(self.context.columns)
+        _check_case([name for name in wanted if name not in frame.columns], frame.columns)
+        return self.context.conform(frame.reindex(columns=wanted), "the context")
 
     def _one_row(self, context: Any) -> pd.DataFrame | None:
         if context is None or not self.context.columns:
@@ -116,7 +119,9 @@ class OrderSchema:
         if isinstance(context, Mapping | pd.Series):
             context = {name: np.ravel(np.array(value, object)) for name, value in context.items()}
         frame = as_frame(context, "the context").rename(columns=str)
-        if len(frame) > 1:
+        if frame.columns.empty:
+            return None
+        if len(frame) != 1:
             raise DataError(f"the context of one order is a dict or one row, not {len(frame)} rows")
         known = pd.DataFrame(columns=list(self.context.columns))
         check_columns(known, frame.columns, "the model's context")
@@ -131,33 +136,51 @@ class OrderSchema:
         labels = as_labels(frame.index, "row of the table of items")
         by_label = sorted_order(labels)
         fixed, labels = frame.take(by_label).reset_index(drop=True), labels[by_label]
-        if not (has_default_index(frame) and self.attributes.columns):
+        if not (self.attributes.columns and self._only_counts(frame)):
             return Items(labels, fixed), labels
 
-        # Row numbers name the same items as in training only where the attributes agree too.
+        # Row numbers name training's items only if this is training's table, or an edited copy.
         same = np.zeros(len(frame), bool)
         if self.items.positional and set(self.items.fixed.columns) <= set(fixed.columns):
             then = self.items.fixed.reindex(fixed.index).astype(object)
             now = fixed[then.columns].astype(object)
-            same = ((now == then) | (now.isna() & then.isna())).all(axis=1).to_numpy()
+            cells = ((now == then) | (now.isna() & then.isna())).to_numpy()
+            same = cells.all(axis=1) | (2 * cells.all(axis=1).sum() > len(frame))
         own = pd.Index([row if same[row] else f"row {row}" for row in range(len(frame))])
         return Items(own, fixed), labels
 
+    def _only_counts(self, frame: pd.DataFrame) -> bool:
+        """Whether an index of 0, 1, 2... is row numbers, and not labels as it was in training."""
+        items = self.items
+        by_index = items.column is None and not items.positional and items.labels.dtype.kind == "i"
+        return has_default_index(frame) and not by_index
+
     def _label_column(self, frame: pd.DataFrame) -> str | None:
+        """Training's; or else what holds a known label, be it the index; or else spare text."""
+        known = self.items.labels
         if self.items.column in frame.columns:
             return self.items.column
+        is_known = self.items.column is None and frame.index.isin(known).any()
         if frame.index.name is not None or frame.index.dtype.kind != "i":
             return None
-        spare = [
-            name
-            for name, column in frame.items()
-            if name not in self.attributes.columns
-            and (column.isin(self.items.labels).any() or pd.api.types.is_string_dtype(column))
-            and column.is_unique
+        if is_known and not self._only_counts(frame):
+            return None
+        others = frame.drop(columns=list(self.attributes.columns), errors="ignore")
+        distinct = {name: column for name, column in others.items() if column.is_unique}
+        spare = [name for name, column in distinct.items() if column.isin(known).any()] or [
+            name for name, column in distinct.items() if pd.api.types.is_string_dtype(column)
         ]
         if len(spare) > 1:
             raise DataError(f"any of {listed(spare)} could hold the labels: pick one with `label`")
         return spare[0] if spare else None
+
+
+def _check_case(lacking: list[str], given: pd.Index) -> None:
+    """A column that is only misspelled must not pass for one that was left out."""
+    spelled = {str(name).casefold(): name for name in given}
+    for name in lacking:
+        if name.casefold() in spelled:
+            raise DataError(f"training had {name!r}, not {spelled[name.casefold()]!r}: rename it")
 
 
 def _is_table(given: Any) -> bool:

@@ -11,7 +11,7 @@ from precede.arguments import check_count
 from precede.arrays import Flags, Floats
 from precede.data.orders import Orders
 from precede.errors import DataError, ParameterError
-from precede.estimator.orders import OrderMethod, agreement, informative
+from precede.estimator.orders import OrderMethod, agreement, checked, informative
 from precede.evaluation.splits import OneAtATime, Split, splits
 from precede.evaluation.trials import Outcome, Trial
 from precede.ordering.consensus import Borda
@@ -22,7 +22,7 @@ class _OfOrders(Trial):
     task, measures = "orders", ("rho",)
 
     def __init__(self, orders: Orders, truth: Orders | None) -> None:
-        if truth is not None and len(truth) != len(orders):
+        if truth is not None and len(checked(truth)) != len(orders):
             raise DataError(f"truth has {len(truth)} orders, and the examples have {len(orders)}")
         self.orders, self.truth = orders, orders if truth is None else truth
         self.examples = pd.RangeIndex(len(orders), name="order")
@@ -104,7 +104,12 @@ class HeldOutItems(_OfOrders):
 
 
 def _has_shortcut(model: OrderMethod) -> bool:
-    return type(model).rate_held_out is not OrderMethod.rate_held_out
+    """Whether `rate_held_out` was written for the model's own `learn` and `rate`."""
+    hooks = ("rate_held_out", "learn", "rate")
+    nearest = next(
+        kind for kind in type(model).__mro__ if any(hook in vars(kind) for hook in hooks)
+    )
+    return "rate_held_out" in vars(nearest)
 
 
 def _split(held: Floats) -> Split:

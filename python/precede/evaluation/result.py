@@ -46,8 +46,8 @@ class Comparison:
                 margin = error * scipy.special.stdtrit(count - 1, (1 + self.level) / 2)
                 row |= {
                     measure: value,
-                    f"{prefix}lower": value - margin,
-                    f"{prefix}upper": value + margin,
+                    f"{prefix}lower": max(value - margin, -1 if measure == "rho" else 0),
+                    f"{prefix}upper": min(value + margin, 1 if measure == "rho" else np.inf),
                 }
                 row |= {"examples": max(count, row.pop("examples", 0))}
         table = pd.DataFrame.from_dict(rows, orient="index").assign(seconds=self.seconds)

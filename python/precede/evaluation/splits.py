@@ -50,8 +50,8 @@ class OneAtATime(Sequence[Any]):
 def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
     """Leave-one-out, k folds, or a splitter's folds. Examples that share a group stay together."""
     count = len(weights)
-    if groups is not None and len(groups) != count:
-        raise DataError(f"there are {len(groups)} groups for {count} examples: give one for each")
+    if groups is not None and np.shape(groups) != (count,):
+        raise DataError(f"groups must hold a value for each of the {count} examples")
     if hasattr(cv, "get_n_splits"):
         extra = {} if groups is None else {"groups": np.asarray(groups)}
         return _given(_of_splitter(cv, count, extra), weights)
@@ -84,8 +84,13 @@ def _of_splitter(splitter: Any, count: int, extra: dict[str, Any]) -> list[Any]:
 
 def _given(pairs: Iterable[Any], weights: Floats) -> list[Split]:
     positions, found = np.arange(len(weights)), []
-    for train, test in pairs:
-        train, test = positions[train], positions[test]
+    for pair in pairs:
+        try:
+            train, test = (positions[np.asarray(side)] for side in pair)
+        except (TypeError, ValueError, IndexError) as error:
+            raise ParameterError(
+                f"cv must give pairs of positions to train and test: {error}"
+            ) from error
         if np.isin(test, train).any():
             raise ParameterError("a fold of cv trains on an example that it also tests")
         found.append(Split(test, weights[test], train))

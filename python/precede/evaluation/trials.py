@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
+from precede.arguments import check_count
 from precede.arrays import Floats, Positions
 from precede.errors import DataWarning, quietly
 from precede.progress import track
@@ -72,6 +73,8 @@ class Trial(ABC):
 
 def run_all(tasks: Sequence[Callable[[], _T]], n_jobs: int | None, name: str | None) -> list[_T]:
     """The result of each task, in order. With a `name`, long work shows its progress."""
+    if n_jobs is not None and n_jobs != -1:
+        check_count("n_jobs, unless it is -1 for every core,", n_jobs)
     if len(tasks) < 2:
         return [task() for task in tasks]
 

@@ -63,11 +63,11 @@ class Ballots:
 
     @classmethod
     def of_positions(cls, description: str, cells: pd.DataFrame) -> Self:
-        """From a column of items for each position. Blanks are passed over."""
+        """From a column of items for each position. A blank, - or n/a is passed over."""
         labels = (
             pd.Index([], dtype=str).append([c.array.categories for _, c in cells.items()]).unique()
         )
-        labels = labels.sort_values()
+        labels = labels[~labels.str.casefold().isin(["-", "n/a"])].sort_values()
         columns = [
             np.append(labels.get_indexer(c.array.categories), -1)[c.array.codes]
             for _, c in cells.items()

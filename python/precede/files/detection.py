@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from precede.correlation import spearman
 from precede.data.layouts import NonNumeric
 from precede.data.tables import Columns, column_names, matching
 from precede.errors import ParameterError, ReadError, listed
 from precede.files import lines, long, questions
 from precede.files.ballots import Ballots, NoRanking
 from precede.files.headers import Grid, shortened
-from precede.files.numbers import as_ranks, is_numeric
+from precede.files.numbers import as_numbers, as_ranks, is_numeric
 
 LAYOUTS = ("lines", "positions", "ranks", "cell", "long", "pairs", "preflib")
 
@@ -61,8 +64,9 @@ def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
         return _long(grid, hints, taken)
     if not found:
         raise NoRanking(
-            f"found no ranking in {grid.sheet.name}: for a long table, {_DIRECTION}; for a column "
-            "per item, set `layout` to ranks; for rows of items with no header, to lines"
+            f"found no ranking in {grid.sheet.name}. If a row is a person, list the ranking's "
+            "`columns`, or set `layout` to ranks (1 is best), cell or lines. If it has pairs, name "
+            f"`left`, `right` and `winner`. If it is long, {_DIRECTION}"
         )
     if len(found) > 1:
         names = listed((shortened(question.name) for question in found), 20)
@@ -96,6 +100,8 @@ def _long(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
         else grid.named(*long.RANK_NAMES)
     )
     score = grid.find(hints.score) if hints.score else grid.named(*long.SCORE_NAMES)
+    if rank is not None and score is not None and not (hints.rank or hints.score):
+        _check_agreement(grid, rank, score)
     if (value := score if rank is None else rank) is None:
         raise ReadError(_DIRECTION)
     grid.check_width()
@@ -104,6 +110,15 @@ def _long(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
     return long.read_long(
         grid, order, item, value, rank is not None, taken, hints.non_numeric, hints.decimal
     )
+
+
+def _check_agreement(grid: Grid, rank: int, score: int) -> None:
+    """A position beside a rating may be only where the item was shown."""
+    ranks, scores = (as_numbers(grid[at], ".")[0] for at in (rank, score))
+    both = ~np.isnan(ranks + scores)
+    if spearman(ranks[both], scores[both]) > -0.3:
+        names = listed(grid.headings[at].name for at in (rank, score))
+        raise ReadError(f"the columns {names} disagree: {_DIRECTION}")
 
 
 def _pair_columns(grid: Grid, hints: Hints) -> list[int]:

@@ -39,6 +39,8 @@ def read_arrows(sheet: Sheet) -> Ballots:
         for number, line in enumerate(map(str.strip, sheet.text.split("\n")), 1)
         if line.strip(',;" \t') and not line.startswith("#")
     }
+    if lines and all(re.match(r"[0-9]+\s*:\s", line) for line in lines.values()):
+        raise ReadError(f"each line of {sheet.name} starts with a count: repeat it, or use PrefLib")
     orders = {number: split(line) for number, line in lines.items()}
     first = min((number for number, line in lines.items() if ">" in line), default=0)
     if first > min(lines, default=0):
@@ -69,6 +71,16 @@ def read_cells(grid: Grid) -> Ballots:
     if len(titles):
         cells = cells.drop(titles.index[~titles[0].isin(rest.stack().dropna().unique())])
         cells = cells.apply(lambda column: column.cat.remove_unused_categories())
+    names, others = cells[0].dropna(), cells.iloc[:, 1:].stack().dropna()
+    if (
+        len(names) > 2
+        and names.is_unique
+        and others.duplicated().any()
+        and not names.isin(others).any()
+    ):
+        raise ReadError(
+            f"the first column of {grid.sheet.name} seems to hold no items: add a header"
+        )
     return Ballots.of_positions("an order per line, with a cell per position", cells)
 
 

@@ -10,7 +10,7 @@ from precede.data import layouts
 from precede.data.labels import encode
 from precede.errors import ReadError, listed
 from precede.files.ballots import Ballots
-from precede.files.headers import Grid
+from precede.files.headers import Grid, key
 from precede.files.numbers import as_numbers, as_ranks, decimal_mark, is_numeric
 from precede.files.ranks import ORDER_NAMES
 
@@ -24,6 +24,7 @@ _SIDES = [
     *((f"{n}{a}", f"{n}{b}") for n in ("item", "player", "team", "model") for a, b in ("12", "ab")),
     ("home", "away"),
     ("first", "second"),
+    ("white", "black"),
     ("winner", "loser"),
 ]
 
@@ -49,8 +50,8 @@ def read_pairs(grid: Grid, columns: list[int]) -> Ballots:
         *(each.iloc[played] for each in (left, right, winner))
     )
     faults |= {rows[played[at]]: fault for at, fault in unclear.items()}
-    ties = (won[:, 0] == won[:, 1]).sum()
-    what = f"pairs of {left.name!r} and {right.name!r}, {ties:,} of them ties"
+    ties = (~won.any(axis=1)).sum() - len(unclear)
+    what = f"pairs of {left.name!r} and {right.name!r}, {max(ties, 0):,} of them ties"
     keys = -won.ravel().astype(float)
     return Ballots(what, rows, played.repeat(2), sides.ravel(), keys, labels, columns, faults)
 
@@ -86,6 +87,13 @@ def read_long(
     rows, items = grid.cells.index.to_numpy(), grid[item]
     named = items.notna().to_numpy()
     faults = dict.fromkeys(rows[~named & ~np.isnan(places)].tolist(), f"has no {items.name!r}")
+    if is_rank and key(column.name) in RANK_NAMES:
+        # Exports often write 0 or -1 for "did not finish", which must not win.
+        from_zero = (np.bincount(group, places == 0) > 0).all()
+        low = rows[places < (0 if from_zero else 1)].tolist()
+        faults |= dict.fromkeys(
+            low, f"has a {column.name!r} below the first: blank it if it is none"
+        )
     codes, labels = encode(items[named], "item")
     ranked = ~np.isnan(places[named])
     kept = np.flatnonzero(named)[ranked]

@@ -16,7 +16,7 @@ _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleve
 _ORDINALS = {word: rank for rank, word in enumerate(_WORDS.split(), 1)}
 ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))"
 _RANK = re.compile(
-    rf"(?:(?:rank|choice|place)\s*|#)?({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:0+|50*))?)\.?"
+    rf"(?:(?:rank|choice|place)\s*|[#=]|t(?=[0-9]))?({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:0+|50*))?)\.?"
     r"(?:\s*(?:choice|place|preference|pick)|\s+[(\-=].*)?"
 )
 
@@ -69,7 +69,9 @@ def rank_of(text: str) -> float | None:
     """The rank that some text names, if it names one."""
     if not (found := _RANK.fullmatch(text.casefold())):
         return None
-    return _ORDINALS.get(found[1]) or float(found[1].rstrip("stndrh").replace(",", "."))
+    rank = _ORDINALS.get(found[1]) or float(found[1].rstrip("stndrh").replace(",", "."))
+    is_reversed = rank == 1 and re.search("worst|least|lowest", found[0])
+    return None if is_reversed else rank
 
 
 def is_numeric(column: pd.Series) -> bool:

@@ -23,6 +23,7 @@ _NOUN = r"(?:rank(?:ing)?|choice|pref(?:erence)?|place|pos(?:ition)?|pick|top|pr
 _POSITION = re.compile(
     rf"(?<![^\W_])(?:({ORDINAL})(?![^\W_])|{_NOUN}[\s_#]*([0-9]{{1,4}})(?![-\w]))"
 )
+_SCORED = re.compile(r"(?<![a-z])(points|score|rating)$", re.IGNORECASE)
 
 
 class Question(NamedTuple):
@@ -63,12 +64,13 @@ def _by_position(grid: Grid, free: list[int], stated: bool) -> Iterator[Question
         found = list(_POSITION.finditer(text))
         if len(found) == 1:
             rest = question or text[: found[0].start()] + text[found[0].end() :]
-            rest = rest if question else re.sub(rf"\b{_NOUN}\b", "", rest)
+            rest = rest if question else re.sub(rf"\b{_NOUN}\b|\(.*\)", "", rest)
             groups.setdefault(rest.strip(" -_:"), []).append(
                 (rank_of(found[0][1] or found[0][2]) or 0, at)
             )
         elif text.isdecimal() and (stated or ranks.share(grid[at], len(free)) < 0.5):
             groups.setdefault(question, []).append((rank_of(text) or 0, at))
+    numbered = {at for places in groups.values() if len(places) > 1 for _, at in places}
     for name, places in groups.items():
         columns = [at for _, at in sorted(places)]
         if len(places) > 1 and sorted(place for place, _ in places) == list(
@@ -77,9 +79,23 @@ def _by_position(grid: Grid, free: list[int], stated: bool) -> Iterator[Question
             values = pd.Series([v for at in columns for v in grid[at].array.categories.tolist()])
             # Columns such as "first run" and "second run" may hold measurements.
             if stated or 2 * values.str.fullmatch(r"-?[0-9]*[.,][0-9]+").sum() < len(values):
+                _check_whole(grid, columns, [at for at in free if at not in numbered], set(values))
                 yield Question(name, grid.headings[columns[0]].wording, "positions", columns, True)
     if stated and not groups:
         yield Question("", "", "positions", free, True)
+
+
+def _check_whole(grid: Grid, columns: list[int], others: list[int], items: set[str]) -> None:
+    """A neighbour such as "last" is one more position if it never repeats an item of its row."""
+    for at in {min(columns) - 1, max(columns) + 1}.intersection(others):
+        answers = grid.cells[[*columns, at]][:2000].astype(object).dropna(subset=at)
+        repeats = answers[columns].eq(answers[at], axis=0).any(axis=None)
+        words = any(re.search(r"[^\W\d]", item) for item in items)
+        if words and answers[at].isin(items).any() and not repeats:
+            name = grid.headings[at].name
+            raise ReadError(
+                f"{name!r} may be one more position: list them, best first, with `columns`"
+            )
 
 
 def _in_one_cell(grid: Grid, free: list[int], stated: bool) -> Iterator[Question]:
@@ -103,7 +119,8 @@ def _by_item(grid: Grid, free: list[int], stated: bool) -> Iterator[Question]:
                 ranks.item_columns(grid, columns, stated) if grid.header.kind == "a table" else []
             )
         if len(columns) > 1:
-            likely = stated or ranks.look_like_rankings(_rank_table(grid, columns))
+            scored = all(_SCORED.search(grid.headings[at].name) for at in columns)
+            likely = stated or (not scored and ranks.look_like_rankings(_rank_table(grid, columns)))
             yield Question(name, grid.headings[columns[0]].wording, "ranks", columns, likely)
 
 
@@ -138,6 +155,8 @@ def _read_ranks(grid: Grid, columns: list[int]) -> Ballots:
         )
     order, column = np.nonzero(~np.isnan(table))
     what = "a column per item, where 1 is best"
+    if tied := (np.diff(np.sort(table, axis=1)) == 0).any(axis=1).sum():
+        what += f" and {tied:,} rows have ties"
     return Ballots(what, rows, order, item[column], table[order, column], labels, columns, faults)
 
 

@@ -14,7 +14,8 @@ ORDER_NAMES = (
 )  # fmt: skip
 
 _NOT_ITEMS = {*ORDER_NAMES, *(f"{name}id" for name in ORDER_NAMES), "", "no", "row", "index"}
-_NOT_ITEMS |= {"weight", "weights", "count", "frequency"}
+COUNT_NAMES = {"weight", "weights", "count", "frequency", "votes"}
+_NOT_ITEMS |= COUNT_NAMES
 _SAMPLE = 2000
 
 
@@ -26,7 +27,7 @@ def share(column: pd.Series, most: int) -> float:
 
 
 def look_like_rankings(table: Floats) -> bool:
-    """Whether at least half of the answers have no tie, or rank their ties in a usual way."""
+    """Whether half of the answers have no tie, or nearly all rank their ties in a usual way."""
     table = np.sort(table[~np.isnan(table).all(axis=1)][:_SAMPLE], axis=1)
     place = np.arange(1, table.shape[1] + 1)
     blank = np.isnan(table)
@@ -34,10 +35,12 @@ def look_like_rankings(table: Floats) -> bool:
     untied = (blank | (steps > 0)).all(axis=1)
     dense = (blank | (steps <= 1)).all(axis=1)
     competition = (blank | (steps == 0) | (table == place)).all(axis=1)
-    middle = np.nansum(table, axis=1) == (place * ~blank).sum(axis=1)
     in_range = (blank | ((table >= 1) & (table <= table.shape[1]))).all(axis=1)
-    valid = in_range & (untied | dense | competition | middle)
-    return bool(len(table)) and 2 * valid.sum() >= len(table) and bool((~blank[:, 1]).any())
+    middle = (np.nansum(table, axis=1) == (place * ~blank).sum(axis=1)) & (table % 1 > 0).any(
+        axis=1
+    )
+    usual = in_range & (untied | dense | competition | middle)
+    return bool((~blank[:, 1]).any() and ((in_range & untied).mean() >= 0.5 or usual.mean() >= 0.9))
 
 
 def item_columns(grid: Grid, columns: list[int], stated: bool) -> list[int]:
@@ -52,9 +55,10 @@ def item_columns(grid: Grid, columns: list[int], stated: bool) -> list[int]:
     found = [
         at for at in columns if at in ranked or (ranked[0] < at < ranked[-1] and shares[at] != 0)
     ]
-    # A column that no one filled is an item too, if it stands among or beside the others.
-    for end, step in ((0, -1), (-1, 1)):
-        while np.isnan(shares.get(found[end] + step, 0)):
+    # A column that no one filled is an item too, if the ranks run high enough to need it.
+    highest = max(np.nanmax(as_ranks(grid[at])[0]) for at in ranked)
+    for end, step in ((-1, 1), (0, -1)):
+        while len(found) < highest and np.isnan(shares.get(found[end] + step, 0)):
             found = sorted([*found, found[end] + step])
     if not stated:
         _check_unambiguous(grid, found)
@@ -80,7 +84,7 @@ def _check_unambiguous(grid: Grid, columns: list[int]) -> None:
     for start, end in sorted(parts, key=lambda part: part[0] - part[1]):
         if 2 * (end - start) >= max(4, len(columns)) and len(table) > 2:
             part = _share_of_permutations(table[:, start:end])
-            if part >= max(0.9, whole + 0.5) and np.nanmax(table[:, start:end]) == end - start:
+            if part >= max(0.9, whole + 0.3) and np.nanmax(table[:, start:end]) > 1:
                 raise ReadError(
                     f"{listed(names[:start] + names[end:])} may be items or other answers: list "
                     "the items with `columns`, or name the others with `context`"

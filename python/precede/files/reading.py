@@ -19,8 +19,9 @@ from precede.errors import ParameterError, ReadError, listed
 from precede.files import detection, preflib
 from precede.files.ballots import Ballots
 from precede.files.extras import Extras
-from precede.files.headers import Grid, Header, shortened
+from precede.files.headers import Grid, Header, key, shortened
 from precede.files.items import read_items
+from precede.files.ranks import COUNT_NAMES
 from precede.files.sheets import Sheet, open_sheet
 
 
@@ -150,4 +151,9 @@ def _account(source: Sheet, ballots: Ballots, orders: Orders, faults: int, spare
         notes.append(f"Items that an order leaves out count as {meaning} (see `unranked`).")
     if spare is not None:
         notes.append(f"Not used: {listed(map(shortened, spare.columns))}.")
+        for name in (name for name in spare.columns if key(name) in COUNT_NAMES):
+            notes.append(f"If {name!r} says how often an order was given, name it with `weights`.")
+    if (folded := orders.labels.astype(str).str.casefold()).has_duplicates:
+        alike = listed(orders.labels[folded.duplicated(keep=False)])
+        notes.append(f"Labels that differ only in letter case are different items: {alike}.")
     return "\n".join(notes)

@@ -7,7 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,10 @@ FORMULA_START = r"[=+\-@\t\r]"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
+_FOOTER = re.compile(
+    r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
+    re.IGNORECASE,
+)
 _SAMPLE, _HEAD = 16_384, 60
 
 
@@ -126,7 +130,9 @@ def open_sheet(
     if not text or text.isspace():
         raise ReadError(f"{name} is empty")
     form = f"{str(encoding).lower()} text"
-    return Sheet(name, form, text if text.endswith("\n") else text + "\n", delimiter)
+    return _without_footer(
+        Sheet(name, form, text if text.endswith("\n") else text + "\n", delimiter)
+    )
 
 
 def clean(text: str) -> str:
@@ -149,6 +155,14 @@ def blamed_on(name: str) -> Iterator[None]:
     except Exception as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise ReadError(f"can't read {name}: {cause}") from error
+
+
+def _without_footer(sheet: Sheet) -> Sheet:
+    """Drop a last line of one cell, such as "Source: ..." or "Exported on ..."."""
+    start = sheet.text.rfind("\n", 0, len(sheet.text.rstrip("\n,;\t "))) + 1
+    if start and _FOOTER.fullmatch(sheet.text[start : start + 1000].rstrip("\n,;\t ")):
+        return replace(sheet, form=f"{sheet.form}, less a footer", text=sheet.text[:start])
+    return sheet
 
 
 def _encoding(name: str, data: bytes) -> str | None:
@@ -192,4 +206,4 @@ def _from_workbook(name: str, wanted: str | None) -> Sheet:
     for row in sheets[filled[0]].to_python(skip_empty_area=False):
         whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in row)
         csv.writer(text, lineterminator="\n").writerow(whole)
-    return Sheet(name, f"sheet {filled[0]!r}", text.getvalue(), ",")
+    return _without_footer(Sheet(name, f"sheet {filled[0]!r}", text.getvalue(), ","))

@@ -1,6 +1,7 @@
 """`read_table`: a matrix of scores, or a table of attributes."""
 
 from collections.abc import Collection
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ from precede.errors import LimitError, ReadError, listed
 from precede.files.headers import Grid, Header, Heading, key
 from precede.files.numbers import GAPS, is_numeric, typed_columns
 from precede.files.sheets import MOST_CELLS, Sheet, clean, open_sheet
+
+_SUMMARIES: dict[str, Any] = {name: name for name in ("sum", "mean", "median", "min", "max")}
+_SUMMARIES |= {"total": "sum", "totals": "sum", "average": "mean"}
+_SUMMARIES["geomean"] = lambda column: np.exp(np.log(column[column > 0]).mean())
 
 
 def read_table(
@@ -115,7 +120,7 @@ def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFram
     if (twice := pd.Index(row * len(names) + column).duplicated()).any():
         at = twice.argmax()
         cell = listed([rows[row[at]], names[column[at]]])
-        raise ReadError(f"row {grid.cells.index[at]} gives a second value for {cell}")
+        raise ReadError(f"row {grid.cells.index[at]} gives a second value for {cell}: keep one")
     if len(rows) * len(names) > MOST_CELLS:
         raise LimitError(
             f"{len(rows):,} by {len(names):,} is past the limit of {MOST_CELLS:,} cells"
@@ -147,15 +152,15 @@ def _headings(grid: Grid, columns: Collection[int]) -> list[str]:
 
 
 def _without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """A last row that only sums or averages the others is no row of scores."""
-    if len(table) > 2 and key(table.index[-1]) in ("total", "totals", "sum", "mean", "average"):
-        numbers = table.select_dtypes("number")
-        rest, last = numbers.iloc[:-1], numbers.iloc[-1]
-        if (
-            last.isna() | np.isclose(last, rest.sum(), 0.01) | np.isclose(last, rest.mean(), 0.01)
-        ).all():
-            return table.iloc[:-1], f" Left out {table.index[-1]!r}, which sums up the other rows."
-    return table, ""
+    """Last rows that only sum up the others are no rows of scores."""
+    count = sum(1 for _ in takewhile(lambda label: key(label) in _SUMMARIES, table.index[:1:-1]))
+    numbers = table.select_dtypes("number")
+    for label, row in numbers.iloc[len(table) - count :].iterrows():
+        expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])
+        if not (row.isna() | np.isclose(row, expected, 0.01)).all():
+            return table, ""
+    left_out = f" Left out {listed(table.index[-count:])} as a summary." if count else ""
+    return table.iloc[: len(table) - count], left_out
 
 
 def _check_distinct(names: list[str]) -> None:

@@ -81,8 +81,7 @@ class Auto(OrderMethod):
         spreads = {name: _spread(member, sample) for name, member in self.members_.items()}
         lead = self._lead()
         self._factors = {
-            name: weight * spreads[lead] / (spreads[name] or 1)
-            for name, weight in self.weights_.items()
+            name: weight * spreads[lead] / spreads[name] for name, weight in self.weights_.items()
         }
         for name, member in self.members_.items():
             if name != lead and isinstance(member, Linear):
@@ -214,8 +213,9 @@ def _weigh(
 
 
 def _spread(member: Any, orders: Orders) -> float:
-    """The standard deviation of a member's scores within orders."""
-    scores, weights = member.rate(orders), orders.per_entry(orders.weights)
-    if orders.unranked == "unseen":
-        scores -= orders.per_entry(np.add.reduceat(scores, orders.offsets[:-1]) / orders.lengths)
-    return float(np.sqrt(np.cov(scores, aweights=weights, ddof=0)))
+    """The standard deviation of a member's scores within orders, or 1 if they are all level."""
+    if orders.unranked == "last":
+        orders = orders[: 1 + _MOST_ENTRIES // len(orders.labels)].completed()
+    scores = member.rate(orders)
+    scores -= orders.per_entry(np.add.reduceat(scores, orders.offsets[:-1]) / orders.lengths)
+    return float(np.sqrt(np.average(scores**2, weights=orders.per_entry(orders.weights)))) or 1.0

@@ -111,9 +111,11 @@ class Boosted(OrderMethod):
         loss, start = self._loss(units), self.start_.scores_of(units)
         seen = np.flatnonzero(units.weights())
         columns = self.design_.side_by_side(units, start)[seen]
-        self._booster = trees.booster(columns, self.learning_rate, self.leaves)
         # In units of information, so that LightGBM's penalties mean the same at any order length.
-        scores, scale = start.copy(), 1 / loss.dispersion(loss(start))
+        scores, first = start.copy(), loss(start)
+        scale = min(1 / loss.dispersion(first), 1e12 / (first.curvature.sum() + 1))
+        curvature = scale * first.curvature.sum()
+        self._booster = trees.booster(columns, self.learning_rate, self.leaves, curvature)
 
         def slopes(grown: Floats, _: Any) -> tuple[Floats, Floats]:
             scores[seen] = start[seen] + grown

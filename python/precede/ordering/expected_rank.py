@@ -18,6 +18,9 @@ from precede.ordering.losses import Squares
 from precede.ordering.units import Units
 from precede.registry import register
 
+_MOST_COPIES = 1_000_000
+"""A learner that takes no weights gets copies of rows, in proportion, up to about this many."""
+
 
 @register("ERR")
 class ExpectedRank(Linear):
@@ -63,7 +66,8 @@ class ExpectedRank(Linear):
         if "sample_weight" in inspect.signature(self.learner.fit).parameters:
             self.learner_.fit(columns[seen], loss.targets[seen], sample_weight=loss.weights[seen])
         else:
-            each = np.repeat(seen, np.rint(loss.weights[seen]).astype(np.int64).clip(1))
+            times = loss.weights[seen] * min(1, _MOST_COPIES / loss.weights.sum())
+            each = np.repeat(seen, np.rint(times).astype(np.int64).clip(1))
             self.learner_.fit(columns[each], loss.targets[each])
 
     def rate(self, sets: Orders) -> Floats:

@@ -88,7 +88,7 @@ class BradleyTerry(Loss):
         # An order of n items counts n (n - 1) times, as it does in the curvature.
         sizes = field_sizes(orders)
         pairs = orders.weights * sizes * (sizes - 1)
-        self._entries = float(pairs.sum() ** 2 / (pairs @ (sizes - 1)))
+        self._entries = float(pairs.sum() / np.average(sizes - 1, weights=pairs))
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))

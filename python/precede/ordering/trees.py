@@ -15,8 +15,11 @@ _FIRST_PROCESS = os.getpid()
 _NUMBER = r"-?\d+(\.\d+)?(e[-+]\d+)?"
 
 
-def booster(columns: Any, learning_rate: float, leaves: int) -> Any:
-    """A booster with no trees yet, or None if no column could be split."""
+def booster(columns: Any, learning_rate: float, leaves: int, curvature: float) -> Any:
+    """A booster with no trees yet, or None if no column could be split.
+
+    `curvature` is that of all rows together.
+    """
     import lightgbm
 
     settings = {
@@ -26,7 +29,7 @@ def booster(columns: Any, learning_rate: float, leaves: int) -> Any:
         # A row stands for any number of entries, so only sums of curvature may limit a split.
         "min_data_in_leaf": 0,
         "min_data_in_bin": 1,
-        "min_sum_hessian_in_leaf": 3.0,
+        "min_sum_hessian_in_leaf": max(3.0, 1e-6 * curvature),  # above float32's rounding
         "lambda_l2": 20.0,
         "feature_pre_filter": False,
         "deterministic": True,

@@ -1,5 +1,6 @@
 """The contract that every method passes, for the authors of plugins."""
 
+from precede.errors import MethodError
 from precede.estimator.method import Method
 from precede.registry import get
 from precede.testing.matrices import check_matrix_method
@@ -16,4 +17,6 @@ def check_method(method: type[Method] | str) -> None:
     >>> check_method("borda")
     """
     found = get(method) if isinstance(method, str) else method
+    if not (isinstance(found, type) and issubclass(found, Method)):
+        raise MethodError(f"{method!r} is not a subclass of OrderMethod or MatrixMethod")
     {"orders": check_order_method, "matrix": check_matrix_method}[found.task](found)

@@ -1,12 +1,13 @@
 """The default method: both directions, weighed by their errors on held-out training rows."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
 from precede.archive import State
 from precede.arguments import check_choice
-from precede.arrays import Floats
+from precede.arrays import Flags, Floats
 from precede.data.matrix import Matrix
 from precede.estimator.matrix import MatrixMethod
 from precede.gaps.blas import threads_for
@@ -17,6 +18,9 @@ from precede.twoway.kernels import KernelRidge
 from precede.twoway.members import FAMILIES, NAMES, Members
 from precede.twoway.stacking import stack
 from precede.twoway.twostep import across_columns, column_kernel
+
+_PAST_CEILING = 1.25
+"""A new best score may pass an estimated ceiling a little."""
 
 
 @register("blend")
@@ -35,6 +39,7 @@ class Blend(MatrixMethod):
         self.scale = scale
 
     def learn(self, matrix: Matrix) -> None:
+        vars(self).pop("_in_logs", None)
         with threads_for(matrix.values.size):
             self._learn(matrix)
 
@@ -77,7 +82,10 @@ class Blend(MatrixMethod):
     def fill(self, rows: Matrix) -> Floats:
         with threads_for(max(rows.values.size, self.training_.values.size)):
             filled = self._blended(rows.part(slice(None), self.columns_))
-        return filled[:, np.argsort(self.columns_)]
+        filled = filled[:, np.argsort(self.columns_)]
+        if self.scale == "auto" and (refuted := self._refuted(rows, filled)).any():
+            filled[refuted] = self._in_logs.fill(rows.part(refuted))
+        return filled
 
     def extend(self, rows: Matrix, features: Floats) -> Floats:
         if self.extension_ is None:
@@ -100,6 +108,25 @@ class Blend(MatrixMethod):
             (Members.from_state(training, each), weights) for each, weights in state["parts"]
         ]
         self.extension_ = state["extension"] and KernelRidge(**state["extension"])
+
+    def _refuted(self, rows: Matrix, filled: Floats) -> Flags:
+        """The rows, in a matrix of positive scores, that the chosen scale can't be right for.
+
+        Those pass the ceiling of its logits, or come out negative. Logs have neither fault.
+        """
+        refuted = np.asarray((filled < 0).any(axis=1))
+        for scale in (
+            members.scale for members, _ in self.parts_ if members.scale.kind == "logits"
+        ):
+            ceilings = np.where(scale.anchors > 0, scale.anchors, np.inf)
+            refuted |= (rows.values[:, self.columns_] > _PAST_CEILING * ceilings).any(axis=1)
+        if refuted.any() and not (self.training_.values <= 0).any():
+            return refuted & ~(rows.values <= 0).any(axis=1)
+        return np.zeros_like(refuted)
+
+    @cached_property
+    def _in_logs(self) -> "Blend":
+        return Blend(scale="logs")._learned(self.training_)
 
     def _blended(self, rows: Matrix) -> Floats:
         """The filled values of `rows`, whose columns are in canonical order."""
