@@ -14,7 +14,7 @@ import precede
 from benches import rankers, real_orders
 from benches.tables import markdown
 from precede import Orders
-from tests.strategies import planted
+from tests.strategies import planted, random_orders
 
 PEERS = {
     "mean rank": precede.get("borda"),
@@ -71,7 +71,7 @@ def real(repeats: int, jobs: int) -> None:
         }
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table[list(methods)].mean()
-    print(markdown(table, "data, training orders"))
+    print(markdown(table, "data, training orders", 4))
 
 
 def artificial(jobs: int) -> None:
@@ -108,9 +108,25 @@ def coverage(runs: int = 1000) -> None:
     print(markdown(pd.DataFrame(rows, ["x", "x by z", "kind", "kind by z", "all"]).T, "model"))
 
 
+def leaderboards(runs: int = 200) -> None:
+    """How often 95% intervals hold the score that 200,000 more orders give."""
+    rows: dict[str, dict[str, float]] = {}
+    for (count, length), name in product(((80, 10), (600, 2)), ("BT", "PL", "borda")):
+        truth = precede.leaderboard(
+            Orders(random_orders(200_000, length, 15, runs)), name, resamples=10
+        )
+        samples = (Orders(random_orders(count, length, 15, seed)) for seed in range(runs))
+        boards = (precede.leaderboard(orders, name).loc[truth.index] for orders in samples)
+        covered = [truth["score"].between(board["lower"], board["upper"]) for board in boards]
+        rows.setdefault(name, {})[f"{count} orders of {length}"] = float(np.mean(covered))
+    print(markdown(pd.DataFrame(rows).T, "leaderboard of 15 items"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["real", "artificial", "coverage"])
+    parser.add_argument(
+        "parts", nargs="*", default=["real", "artificial", "coverage", "leaderboards"]
+    )
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
@@ -120,6 +136,8 @@ def main() -> None:
         artificial(options.jobs)
     if "coverage" in options.parts:
         coverage()
+    if "leaderboards" in options.parts:
+        leaderboards()
 
 
 if __name__ == "__main__":

@@ -9,14 +9,16 @@ from benches.speed.shapes import Made
 
 
 def pair_counts(data: Made, array: Any, codes: Any, size: int) -> Any:
-    """One `bincount` over all pairs of each order."""
+    """`bincount` over all pairs of each order, in blocks that are quicker than one large call."""
     earlier, later = np.nonzero(data.places[:, None] < data.places)
     values = array if codes is None else codes[array]
-    weights = None if data.weights is None else np.repeat(data.weights, len(earlier))
-    keys = (values * size)[:, earlier] + values[:, later]
-    counts = np.bincount(
-        keys.ravel(order="K" if weights is None else "C"), weights, size * size
-    ).reshape(size, size)
+    counts, step = 0, max(8_000_000, 4 * size * size) // len(earlier)
+    for block in (slice(start, start + step) for start in range(0, len(array), step)):
+        columns = np.ascontiguousarray(values[block].T, np.int32)
+        weights = None if data.weights is None else np.tile(data.weights[block], len(earlier))
+        keys = (columns * size)[earlier]
+        keys += columns[later]
+        counts += np.bincount(keys.ravel(), weights, size * size).reshape(size, size)
     if data.top_k:
         everyone = np.ones(size) if codes is None else np.bincount(codes, minlength=size)
         counts = np.outer(np.bincount(values.ravel(), minlength=size), everyone) - counts.T

@@ -20,7 +20,7 @@ def cases(size: str) -> Iterator[Case]:
     data = made("plain", ORDERS[size])
     for name in ("SC", "PC"):
         yield _fit_given(name, data)
-    yield _sort(SORTED[size])
+    yield sort_case(SORTED[size])
     for shape in SHAPES:
         yield _fit(made(shape, ORDERS[size]))
     for shape in ("plain", "long", "top-k", "many items"):
@@ -66,7 +66,7 @@ def _regression(data: Made) -> Case:
     )
 
 
-def _sort(count: int) -> Case:
+def sort_case(count: int) -> Case:
     """Nearly every item has its own values, so that none can be sorted as a copy of another."""
     rng = np.random.default_rng(0)
     codes = rng.integers(12, size=(max(count, 1000), 5))

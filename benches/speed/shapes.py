@@ -71,7 +71,7 @@ def made(shape: str, count: int) -> Made:
     size = 30 if count <= 100 else 1000
     if shape == "long":
         length = min(200, size)
-        count = max(3, count * 10 // length)
+        count = max(3, count * 2 // length)
     if shape in ("many items", "many values", "top-k"):
         size = max(size, min(count // 2, 5000 if shape == "top-k" else 100_000))
     codes = rng.integers(5, size=(size, 5))

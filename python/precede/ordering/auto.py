@@ -33,7 +33,10 @@ _MOST_ENTRIES = 150_000
 """Cross-validation works on a subsample of about this size."""
 _ENOUGH_HELD_OUT = 1000
 """No more folds are run once this many distinct orders have been held out."""
-_LEAST_FOR_TREES = 50
+_CHALLENGERS = ("ERR", "boosted")
+"""ERR takes no account of whom an item met, and trees can fit anything. Both need many orders, so
+they join only when there are some, and start behind by the widest gap on one order."""
+_LEAST_FOR_CHALLENGERS = 50
 _LEAST_WEIGHT = 0.1
 _WIDEST_GAP = 2.0
 """Between two rhos."""
@@ -173,11 +176,13 @@ def _context_helps(splits: list[tuple[Orders, Orders]]) -> bool:
 
 
 def _candidates(orders: Orders, sample: Orders, seed: int) -> dict[str, Any]:
-    names = ["BT", "PL", "ERR"] if losses.pairs_are_affordable(orders) else ["PL", "ERR"]
+    names = ["BT", "PL"] if losses.pairs_are_affordable(orders) else ["PL"]
     candidates = {name: _MEMBERS[name]() for name in names}
+    if copies(sample.weights).sum() < _LEAST_FOR_CHALLENGERS:
+        return candidates
+    candidates["ERR"] = ExpectedRank()
     has_columns = orders.attributes.shape[1] + orders.context.shape[1] > 0
-    enough = copies(sample.weights).sum() >= _LEAST_FOR_TREES
-    if has_columns and enough and (rounds := Boosted(seed=seed).best_rounds(sample)):
+    if has_columns and (rounds := Boosted(seed=seed).best_rounds(sample)):
         candidates["boosted"] = Boosted(rounds, seed=seed)
     return candidates
 
@@ -197,15 +202,15 @@ def _weigh(
         return {}, dict.fromkeys(names, 1 / len(names))
 
     means, count = settled(rhos @ weights / weights.sum()), copies(weights).sum()
-    # The trees were counted on these same orders, so they give up one order's widest gap.
-    is_trees = np.array([name == "boosted" for name in names])
-    fair = means - is_trees * _WIDEST_GAP / count
+    fair = means - np.isin(names, _CHALLENGERS) * _WIDEST_GAP / count
     gaps = rhos[fair.argmax()] - rhos
     squares = (gaps - np.average(gaps, 1, weights, keepdims=True)) ** 2 @ weights / weights.sum()
     # One more order, with the widest gap, keeps a few orders that agree from looking decisive.
     errors = np.sqrt(squares * count + _WIDEST_GAP**2) / count
     chances = 2 * scipy.special.ndtr((fair - fair.max()) / errors)
-    lead = np.where(is_trees, -np.inf, means).argmax()  # `explain` needs a linear member
+    lead = np.where(
+        np.isin(names, "boosted"), -np.inf, fair
+    ).argmax()  # `explain` needs a linear member
     chances[lead] = max(chances[lead], _LEAST_WEIGHT)
     kept = [at for at in np.argsort(-chances, kind="stable") if chances[at] >= _LEAST_WEIGHT]
     shares = {names[at]: float(chances[at] / chances[kept].sum()) for at in kept}
