@@ -47,7 +47,7 @@ def cases(size: str) -> Iterator[Case]:
         # Each pair's term is found once for the first row sums, and once when an item leaves.
         yield Case(
             "greedy search by PC, 5,000 items",
-            sort_case(5000).ours,
+            sort_case(5000, 12).ours,
             "its 25 million exp and log1p alone, in cache",
             lambda: list(pool.map(softplus, [500 // threads] * threads)),
         )

@@ -20,7 +20,7 @@ def cases(size: str) -> Iterator[Case]:
     data = made("plain", ORDERS[size])
     for name in ("SC", "PC"):
         yield _fit_given(name, data)
-    yield sort_case(SORTED[size])
+    yield from (sort_case(SORTED[size], values) for values in (5, 12))
     for shape in SHAPES:
         yield _fit(made(shape, ORDERS[size]))
     for shape in ("plain", "long", "top-k", "many items"):
@@ -66,14 +66,14 @@ def _regression(data: Made) -> Case:
     )
 
 
-def sort_case(count: int) -> Case:
-    """Nearly every item has its own values, so that none can be sorted as a copy of another."""
+def sort_case(count: int, values: int) -> Case:
+    """With 5 values to each attribute many items are copies of others; with 12, hardly any."""
     rng = np.random.default_rng(0)
-    codes = rng.integers(12, size=(max(count, 1000), 5))
+    codes = rng.integers(values, size=(max(count, 1000), 5))
     data = Made("", made("plain", 100_000).array, codes, np.arange(10))
     model, tables = precede.create("PC").fit(data.orders()), baselines.log_ratios(data, data.array)
     return Case(
-        f"PC sort, {count:,} items",
+        f"PC sort, {count:,} items, 5 attributes of {values} values",
         lambda: model.sort(range(count)),
         "NumPy table",
         lambda: baselines.greedy(baselines.log_preferences(tables, codes[:count])),
