@@ -68,6 +68,7 @@ def test_ctrl_c_stops_every_long_loop():
         wide = orders(300, 10, 400_000, items=rng.integers(60, size=(400_000, 5)).astype(str))
         long, pc = Orders(np.arange(10**6)[None]), create("PC").fit(wide)
         noise = Orders(rng.random((25, 150)).argsort())
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
         for work in (
             lambda: pc.sort(wide.labels),
             lambda: create("SC", search="exhaustive", time_limit=None).fit(noise).sort(range(150)),

@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -162,7 +163,10 @@ def test_several_python_threads_can_search_at_once():
 
 
 @pytest.mark.parametrize(("search", "n"), [("local", 1500), ("exhaustive", 60)])
-def test_ctrl_c_stops_a_search(search, n):
+def test_ctrl_c_stops_a_search(search, n, request):
+    # A process that a shell starts in the background ignores Ctrl-C.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     weights = random_table(n)
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
