@@ -34,14 +34,19 @@ def main() -> None:
     print("|---|---|--:|---|--:|--:|--:|")
     for size, case in cases(options.topics, options.sizes):
         if options.match in case.work:
-            ours, peer = measure(case.ours), measure(case.peer)
+            ours = measure(case.ours)
+            row = f"| {case.work} | {size} | {duration(ours.seconds)} | {case.peer_name}"
+            try:
+                peer = measure(case.peer)
+            except (ValueError, RuntimeError):
+                print(f"{row} | fails | | {ours.megabytes:.0f} / |", flush=True)
+                continue
             if case.agree and not case.agree(ours.result, peer.result):
                 raise SystemExit(f"precede and {case.peer_name} disagree on: {case.work}")
             ratio = peer.seconds / ours.seconds
             digits = 0 if ratio >= 20 else 1 if ratio >= 1 else 2
             print(
-                f"| {case.work} | {size} | {duration(ours.seconds)} | {case.peer_name} "
-                f"| {duration(peer.seconds)} | {ratio:,.{digits}f} "
+                f"{row} | {duration(peer.seconds)} | {ratio:,.{digits}f} "
                 f"| {ours.megabytes:.0f} / {peer.megabytes:.0f} |",
                 flush=True,
             )

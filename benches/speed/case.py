@@ -40,10 +40,10 @@ def measure(call: Callable[[], Any], budget: float = 0.3) -> Measurement:
     before = _megabytes("VmRSS")
     result, first = _timed(call)
     peak = _megabytes("VmHWM") - before
-    times: list[float] = []
-    while first < 2 and sum(times) < budget:
-        times.append(_timed(call)[1])
-    return Measurement(result, min([first, *times]), peak)
+    best, deadline = first, time.perf_counter() + budget
+    while first < 2 and time.perf_counter() < deadline:
+        best = min(best, _timed(call)[1])
+    return Measurement(result, best, peak)
 
 
 def _timed(call: Callable[[], Any]) -> tuple[Any, float]:

@@ -24,11 +24,11 @@ ORDERS = {"tiny": 30, "usual": 10_000, "large": 100_000}
 def cases(size: str) -> Iterator[Case]:
     count = ORDERS[size]
     for shape in ("plain", "strings", "long"):
-        yield _luce(made(shape, count if shape == "plain" else max(30, count // 5)))
+        yield _luce(made(shape, max(30, count // 5) if shape == "strings" else count))
     yield _luce_with_attributes(made("plain", count))
     for shape in ("plain", "strings", "ties", "weights"):
         yield _bradley_terry(made(shape, count))
-    yield _bradley_terry(made("long", max(30, count // 10)))
+    yield _bradley_terry(made("long", count))
     for shape in ("plain", "many items", "many values"):
         yield _expected_rank(made(shape, count))
         yield _beside_lightgbm("auto", made(shape, count))

@@ -91,4 +91,6 @@ def made(shape: str, count: int) -> Made:
     weights = rng.integers(1, 5, count).astype(float) if shape == "weights" else None
     note = "" if shape in ("plain", "long", "many items") else f", {shape}"
     title = f"{count:,} orders of {length}, {size:,} items{note}"
-    return Made(title, array, codes, places, weights, shape == "top-k", shape == "strings")
+    data = Made(title, array, codes, places, weights, shape == "top-k", shape == "strings")
+    _ = data.given, data.items  # built now, so that neither side's time includes them
+    return data
