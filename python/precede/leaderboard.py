@@ -69,7 +69,8 @@ def leaderboard(
     if by is None:
         return _table(orders, model, level, resamples, seed)
 
-    segment = context[by].astype(object).map(plain, na_action="ignore").fillna(BLANK).to_numpy()
+    named = context[by].astype(object).map(plain, na_action="ignore")
+    segment = named.astype(object).fillna(BLANK).to_numpy()
     values = [plain(value) for value in context[by].dropna().drop_duplicates().sort_values()]
     tables = {
         value: _table(orders[chosen], model, level, resamples, seed)
