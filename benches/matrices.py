@@ -14,7 +14,7 @@ import precede
 from benches import DATA
 from benches.matrix_peers import PEERS
 from benches.tables import markdown
-from precede.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions
 
 FOLDS = 5
 COUNTS = (5, 10)

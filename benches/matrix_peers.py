@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from precede.arrays import Floats
+from precede._runtime.arrays import Floats
 
 Peer = Callable[[Floats, Floats], Floats]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from precede import Orders, PrecedeError, _core
-from precede.data.counts import count_pairs
+from precede.orders.counts import count_pairs
 
 ORDERS = Orders([[0, {1, 2}, 3], [], [3, 1]], weights=[1, 2, 0.5])
 FLAT, CODES, SCORES = ORDERS.flat, np.array([[1, 2, 0, 2], [1, 1, 1, 1]], np.int32), np.arange(4.0)

@@ -10,11 +10,10 @@ import precede
 
 ROOT = Path(precede.__file__).parent
 FLOORS = [
-    {"errors", "_core", "arguments", "arrays", "atomic", "progress"},
-    {"data", "search", "gaps", "correlation", "resampling", "archive"},
-    {"estimator", "registry", "files"},
-    {"ordering", "twoway"},
-    {"evaluation", "leaderboard", "datasets"},
+    {"errors", "_core", "_runtime"},
+    {"tables", "search", "correlation", "registry", "method", "model_files"},
+    {"orders", "matrix"},
+    {"io", "evaluation", "leaderboards", "datasets"},
     {"report", "testing"},
     {"cli", "__main__"},
 ]
@@ -45,7 +44,7 @@ def test_imports_point_down_or_sideways():
         own = name.split(".")[0]
         for other in {target.split(".")[0] for target in imports(path)} - {"__version__"}:
             assert FLOOR_OF[other] <= FLOOR_OF[own], f"{name} imports {other}"
-            assert {own, other} != {"ordering", "twoway"}, f"{name} imports {other}"
+            assert {own, other} != {"orders", "matrix"}, f"{name} imports {other}"
 
 
 def test_no_imports_form_a_cycle():

@@ -16,7 +16,7 @@ import precede
 from benches.speed.case import Case
 from benches.speed.shapes import Made, made
 from precede import Orders
-from precede.ordering.losses import PlackettLuce
+from precede.orders.linear.losses import PlackettLuce
 
 ORDERS = {"tiny": 30, "usual": 10_000, "large": 100_000}
 

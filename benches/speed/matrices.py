@@ -17,7 +17,7 @@ import precede
 from benches.matrices import tasks
 from benches.matrix_peers import Peer, by_rows
 from benches.speed.case import Case
-from precede.arrays import Floats
+from precede._runtime.arrays import Floats
 from precede.datasets import low_rank_matrix
 
 

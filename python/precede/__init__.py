@@ -1,20 +1,24 @@
 """precede learns how to order things, from example orders or from a table of scores."""
 
-from precede import datasets, ordering, testing
+from precede import datasets, testing
 from precede._core import __version__
-from precede.correlation import kendall, rho, rho_test, spearman, tau
-from precede.data.matrix import Matrix
-from precede.data.orders import Orders
+from precede.correlation import kendall, rho_test, spearman
 from precede.errors import PrecedeError, PrecedeWarning
-from precede.estimator.matrix import MatrixMethod
-from precede.estimator.orders import OrderMethod
 from precede.evaluation import Comparison, Selection, compare, select_attributes
-from precede.files import read_orders, read_table, write_orders
-from precede.leaderboard import leaderboard
+from precede.io import read_orders, read_table, write_orders
+from precede.leaderboards import leaderboard
+from precede.matrix import methods as _matrix_methods  # noqa: F401
+from precede.matrix.base import MatrixMethod
+from precede.matrix.completion import complete
+from precede.matrix.dataset import Matrix
+from precede.matrix.suggestion import suggest
+from precede.orders import methods as _order_methods  # noqa: F401
+from precede.orders.agreement import rho, tau
+from precede.orders.base import OrderMethod
+from precede.orders.dataset import Orders
 from precede.registry import create, get, load, methods, register
 from precede.report import plots, write_report
 from precede.search import BestOrder, best_order
-from precede.twoway import complete, suggest
 
 __all__ = [
     "BestOrder",
@@ -37,7 +41,6 @@ __all__ = [
     "leaderboard",
     "load",
     "methods",
-    "ordering",
     "plots",
     "read_orders",
     "read_table",

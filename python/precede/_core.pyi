@@ -6,7 +6,7 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from precede.arrays import Codes, Flags, Floats, Positions
+from precede._runtime.arrays import Codes, Flags, Floats, Positions
 
 _Flat: TypeAlias = tuple[Positions, Codes, NDArray[np.uint8], Floats]
 _Counts: TypeAlias = tuple[Positions, Codes, Floats, Floats, Floats]

@@ -7,11 +7,11 @@ from importlib import metadata
 from threading import RLock
 from typing import Any, TypeVar
 
-from precede import archive
-from precede.arguments import check_choice
-from precede.atomic import PathLike
+from precede import model_files
+from precede._runtime.arguments import check_choice
+from precede._runtime.atomic import PathLike
 from precede.errors import MethodError, ModelFileError, PluginWarning, quietly, warn
-from precede.estimator.method import Method, check_parameters
+from precede.method import Method, check_parameters
 
 ENTRY_POINTS = "precede.methods"
 
@@ -67,7 +67,7 @@ def create(name: str, /, **parameters: Any) -> Any:
 
 def load(path: PathLike) -> Any:
     """Open a model that `save` wrote. The file names a registered method, and holds no code."""
-    with archive.opened(path) as packed:
+    with model_files.opened(path) as packed:
         try:
             method = get(packed["method"])
         except MethodError as error:

@@ -12,8 +12,8 @@ import precede
 from precede import Orders, PrecedeError, _core, compare
 from precede.datasets import artificial_orders, low_rank_matrix
 from precede.errors import quietly
-from precede.estimator.orders import informative
-from precede.evaluation.trials import run_all
+from precede.evaluation.cross_validation import run_all
+from precede.orders.base import informative
 from tests.strategies import examples
 
 

@@ -7,7 +7,7 @@ import pytest
 import precede
 from precede.errors import ModelFileError
 from tests.fuzz import targets
-from tests.test_archive import repack
+from tests.test_model_files import repack
 
 FINDINGS = [
     ("ERR", ["parameters", "learner"], 1),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli import demo, general, matrices, orders
+from precede.cli import demo, general, matrix_commands, order_commands
 from precede.cli.output import note
 from precede.errors import PrecedeError
 
@@ -24,8 +24,14 @@ precede report survey.csv -o report.html
 ```
 """
 _COMMANDS = {
-    "Example orders": (orders.rank, orders.fit, orders.sort, orders.explain, orders.convert),
-    "Tables of scores": (matrices.complete, matrices.suggest),
+    "Example orders": (
+        order_commands.rank,
+        order_commands.fit,
+        order_commands.sort,
+        order_commands.explain,
+        order_commands.convert,
+    ),
+    "Tables of scores": (matrix_commands.complete, matrix_commands.suggest),
     "Either": (general.compare, general.report, general.methods, demo.demo),
 }
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from precede import registry
-from precede.atomic import replacing
+from precede._runtime.atomic import replacing
 from precede.cli.output import aligned, note
 from precede.correlation import spearman
 from precede.datasets import food_survey, machine_scores
 from precede.errors import ParameterError
-from precede.files.writing import as_csv
-from precede.twoway import suggest
+from precede.io.write import as_csv
+from precede.matrix.suggestion import suggest
 
 _NEW_DISHES = slice(2, None, 5)
 

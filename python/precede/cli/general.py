@@ -7,10 +7,10 @@ import pandas as pd
 from cyclopts import Parameter
 
 from precede import evaluation, registry
+from precede._runtime.progress import working
 from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, read_either
 from precede.cli.output import Destination, Output, check_destination, note
-from precede.data.orders import Orders
-from precede.progress import working
+from precede.orders.dataset import Orders
 from precede.report import write_report
 
 _USUAL = {"orders": ["auto", "BT", "PC", "R"], "matrix": ["blend", "row", "transposed"]}

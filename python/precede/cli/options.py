@@ -11,12 +11,12 @@ from cyclopts import Parameter, Token
 
 from precede import registry
 from precede.cli.output import note
-from precede.data.matrix import as_matrix
-from precede.data.orders import Orders
 from precede.errors import ParameterError, PrecedeError, ReadError
-from precede.files import read_orders, read_table
-from precede.files.ballots import NoRanking
-from precede.files.sheets import Sheet, open_sheet
+from precede.io import read_orders, read_table
+from precede.io.layouts.reading import NoRanking
+from precede.io.sources import Sheet, open_sheet
+from precede.matrix.dataset import as_matrix
+from precede.orders.dataset import Orders
 
 
 def _split(_: Any, tokens: Sequence[Token]) -> list[str]:

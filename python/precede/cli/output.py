@@ -11,9 +11,9 @@ import pandas as pd
 from cyclopts import Parameter
 from rich.cells import cell_len
 
-from precede.atomic import replacing
+from precede._runtime.atomic import replacing
 from precede.errors import ParameterError
-from precede.files.writing import as_csv
+from precede.io.write import as_csv
 from precede.report.cells import as_text
 
 Destination = Annotated[Path, Parameter(name=["--output", "-o"])]

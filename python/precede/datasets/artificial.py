@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from precede.arguments import check_count, check_number
-from precede.data.orders import Orders
+from precede._runtime.arguments import check_count, check_number
 from precede.errors import LimitError, ParameterError
+from precede.orders.dataset import Orders
 
 _MOST_ITEMS = 10_000_000
 

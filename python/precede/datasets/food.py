@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from precede.data.orders import Orders
+from precede.orders.dataset import Orders
 
 _DISHES = [
     ("margherita pizza", "baked", "cheese", "mild", 9),

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from precede.arguments import check_count, check_number
+from precede._runtime.arguments import check_count, check_number
 
 # How much of each program's work is on integers, vectors, memory and disk, and can run in parallel.
 _PROGRAMS = {

@@ -5,16 +5,16 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from precede.arguments import check_choice, check_count, check_level
-from precede.data.orders import Orders
-from precede.data.tables import Table
+from precede._runtime.arguments import check_choice, check_count, check_level
 from precede.errors import ParameterError
-from precede.estimator.method import Method
-from precede.evaluation.matrices import HeldOutRows
-from precede.evaluation.orders import HeldOutItems, HeldOutOrders
+from precede.evaluation.cross_validation import Trial
+from precede.evaluation.held_out_orders import HeldOutItems, HeldOutOrders
+from precede.evaluation.held_out_rows import HeldOutRows
 from precede.evaluation.result import Comparison
-from precede.evaluation.trials import Trial
+from precede.method import Method
+from precede.orders.dataset import Orders
 from precede.registry import name_of, unfitted
+from precede.tables.frames import Table
 
 Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 

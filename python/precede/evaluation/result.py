@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede.arrays import Floats
-from precede.resampling import copies
+from precede._runtime.arrays import Floats
+from precede.orders.resampling import copies
 
 
 class Mean(NamedTuple):

@@ -8,16 +8,16 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede.arguments import check_count
-from precede.data.orders import Orders
+from precede._runtime.arguments import check_count
 from precede.errors import DataError, DataWarning, quietly
-from precede.estimator.method import Method
-from precede.estimator.orders import checked
-from precede.evaluation.orders import HeldOutOrders
+from precede.evaluation.cross_validation import run_all
+from precede.evaluation.held_out_orders import HeldOutOrders
 from precede.evaluation.result import mean
-from precede.evaluation.trials import run_all
+from precede.method import Method
+from precede.orders.base import checked
+from precede.orders.dataset import Orders
+from precede.orders.resampling import part
 from precede.registry import unfitted
-from precede.resampling import part
 
 _Subset: TypeAlias = tuple[str, ...]
 

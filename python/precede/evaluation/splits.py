@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from precede.arguments import check_count
-from precede.arrays import Floats, Positions
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, ParameterError
-from precede.resampling import copies
+from precede.orders.resampling import copies
 
 
 class Split(NamedTuple):

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from precede.arrays import sums_by
-from precede.data.matrix import as_matrix
-from precede.data.orders import Orders
-from precede.data.tables import Table
+from precede._runtime.arrays import sums_by
 from precede.evaluation import Comparison
-from precede.ordering.places import field_sizes
+from precede.matrix.dataset import as_matrix
+from precede.orders.dataset import Orders
+from precede.orders.places import field_sizes
+from precede.tables.frames import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precede.atomic import PathLike, replacing
-from precede.data.counts import wins
-from precede.data.matrix import as_matrix
-from precede.data.orders import Orders
-from precede.data.tables import Table
+from precede._runtime.atomic import PathLike, replacing
 from precede.errors import (
     DataWarning,
     ParameterError,
@@ -21,13 +17,17 @@ from precede.errors import (
     PrecedeWarning,
     quietly,
 )
-from precede.estimator.method import Method
 from precede.evaluation import compare
-from precede.leaderboard import leaderboard
+from precede.leaderboards.items import leaderboard
+from precede.matrix.dataset import as_matrix
+from precede.matrix.suggestion import suggest
+from precede.method import Method
+from precede.orders.counts import wins
+from precede.orders.dataset import Orders
 from precede.registry import name_of, unfitted
 from precede.report import plots
 from precede.report.page import Page
-from precede.twoway import suggest
+from precede.tables.frames import Table
 
 _PLOTTED, _EFFECTS, _COLUMNS = 60, 40, 60
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from precede import _core
-from precede.arguments import check_choice, check_count, check_number
-from precede.data.labels import Label
-from precede.data.tables import Table
+from precede._runtime.arguments import check_choice, check_count, check_number
 from precede.errors import DataError
 from precede.search.weights import as_weights, check_finite
+from precede.tables.frames import Table
+from precede.tables.labels import Label
 
 SEARCHES = ("greedy", "local", "exhaustive")
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from precede.arrays import Floats
-from precede.data.labels import Label, as_labels, locate, require
-from precede.data.tables import Table, as_frame, has_default_index
+from precede._runtime.arrays import Floats
 from precede.errors import DataError, LimitError, listed
+from precede.tables.frames import Table, as_frame, has_default_index
+from precede.tables.labels import Label, as_labels, locate, require
 
 MOST_ITEMS = 20_000
 """The most items in a dense search. Their table takes 3.2 GB, and a search half as much again."""

@@ -1,10 +1,10 @@
 """The contract that every method passes, for the authors of plugins."""
 
 from precede.errors import MethodError
-from precede.estimator.method import Method
+from precede.method import Method
 from precede.registry import get
-from precede.testing.matrices import check_matrix_method
-from precede.testing.orders import check_order_method
+from precede.testing.matrix_methods import check_matrix_method
+from precede.testing.order_methods import check_order_method
 
 __all__ = ["check_method"]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from precede.errors import NotFittedError
-from precede.estimator.method import Method
+from precede.method import Method
 from precede.registry import load
 
 

@@ -7,9 +7,9 @@ use super::arrays::{Array, cells, filled};
 use super::orders::Flat;
 use super::threads::run;
 use crate::error::at_most;
-use crate::likelihood::{Pass, bradley_terry, plackett_luce};
 use crate::orders::Orders;
-use crate::pairs::MOST_PAIRS;
+use crate::orders::likelihood::{Pass, bradley_terry, plackett_luce};
+use crate::orders::pairs::MOST_PAIRS;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Pairs>()?;

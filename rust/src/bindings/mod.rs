@@ -1,9 +1,9 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
-mod gaps;
 mod labels;
 mod likelihood;
+mod matrix;
 mod orders;
 mod preference;
 mod search;
@@ -34,7 +34,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     likelihood::register(module)?;
     orders::register(module)?;
     preference::register(module)?;
-    gaps::register(module)?;
+    matrix::register(module)?;
     search::register(module)?;
     threads::register(module)
 }

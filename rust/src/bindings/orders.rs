@@ -8,8 +8,9 @@ use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::correlation::{self, Measure};
 use crate::error::{Result, at_most, require};
+use crate::io::preflib;
+use crate::orders::arrange;
 use crate::orders::{MOST_ENTRIES, Orders, Spans};
-use crate::{arrange, preflib};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;

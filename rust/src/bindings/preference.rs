@@ -9,10 +9,10 @@ use super::search::limit;
 use super::threads::run;
 use crate::error::{Error, Result, require};
 use crate::orders::Orders;
-use crate::pairs::{self, Attribute, Counts};
-use crate::preference::sorting::Preference;
-use crate::preference::{Criterion, Evidence};
-use crate::sparse::Sparse;
+use crate::orders::pairs::{self, Attribute, Counts};
+use crate::orders::preference::sorting::Preference;
+use crate::orders::preference::{Criterion, Evidence};
+use crate::orders::sparse::Sparse;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Tables>()?;

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::Result;
-use crate::job::Job;
+use crate::runtime::job::Job;
 
 /// Below this many steps (of about a nanosecond), waking threads costs more than it saves.
 const SMALL: usize = 300_000;

@@ -6,8 +6,8 @@ use std::array::from_fn;
 
 use super::Weights;
 use crate::error::Result;
-use crate::job::Job;
-use crate::vector::{self, dispatched};
+use crate::runtime::job::Job;
+use crate::runtime::vector::{self, dispatched};
 
 /// The items that are handled together, one to a vector lane.
 pub const STRIP: usize = 32;

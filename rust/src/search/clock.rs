@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use crate::error::Result;
-use crate::job::Job;
+use crate::runtime::job::Job;
 
 /// A job with a time limit.
 #[derive(Clone, Copy, Debug)]

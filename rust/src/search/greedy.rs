@@ -2,8 +2,8 @@
 
 use super::Weights;
 use crate::error::Result;
-use crate::job::Job;
-use crate::vector;
+use crate::runtime::job::Job;
+use crate::runtime::vector;
 
 /// How far apart rounding can put equal running totals that started as `sums`.
 pub fn slack(sums: &[f64]) -> f64 {

@@ -8,8 +8,8 @@ use std::array::from_fn;
 use super::blocks::{Block, STRIP, positions, unit};
 use super::clock::Clock;
 use crate::error::Result;
-use crate::job::Job;
-use crate::vector::dispatched;
+use crate::runtime::job::Job;
+use crate::runtime::vector::dispatched;
 
 /// What one item gains by preceding each item of a strip.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use super::blocks::positions;
 use super::clock::Clock;
 use super::insertion::{Margins, Summit};
 use crate::error::Result;
-use crate::vector::dispatched;
+use crate::runtime::vector::dispatched;
 
 /// The distance to keep at first, as a share of the distance between unrelated local optima.
 const SPACING: f64 = 0.4;

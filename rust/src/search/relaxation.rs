@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::clock::Clock;
 use crate::error::Result;
-use crate::vector::{clamp, dispatched};
+use crate::runtime::vector::{clamp, dispatched};
 
 /// The most items in a relaxation, which holds about 30 bytes for each cell of their table.
 pub const MOST_ITEMS: usize = 2_000;

@@ -7,8 +7,8 @@ use super::blocks::{self, Block, positions};
 use super::clock::Clock;
 use super::{Weights, greedy, relaxation, stages};
 use crate::error::{Result, at_most, require};
-use crate::job::{Job, pieces};
-use crate::vector::{self, dispatched};
+use crate::runtime::job::{Job, pieces};
+use crate::runtime::vector::{self, dispatched};
 
 /// An order is proven if the bound is within this share of the weights' absolute sum.
 const PROVEN: f64 = 1e-9;

@@ -7,7 +7,7 @@ use super::clock::Clock;
 use super::insertion::Margins;
 use super::{Weights, branch, population, relaxation, subsets};
 use crate::error::Result;
-use crate::job::Job;
+use crate::runtime::job::Job;
 
 /// Up to this size, trying every subset of a block is quicker than any stage.
 pub const SMALL: usize = 11;

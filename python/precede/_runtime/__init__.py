@@ -1,0 +1,1 @@
+"""What any program needs: argument checks, array types, atomic writes, progress and threads."""

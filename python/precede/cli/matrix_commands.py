@@ -1,0 +1,141 @@
+"""The commands for a table of scores."""
+
+from typing import Annotated, Any, Literal
+
+import pandas as pd
+from cyclopts import Parameter
+
+from precede import registry
+from precede._runtime.progress import working
+from precede.cli.options import AsMatrix, File, Names, Saved, Settings, model
+from precede.cli.output import Output, note
+from precede.errors import ParameterError
+from precede.matrix import suggestion
+from precede.matrix.dataset import as_matrix
+from precede.report.cells import as_text
+from precede.tables.labels import require
+
+
+def complete(
+    file: File,
+    /,
+    *,
+    method: str = "blend",
+    settings: Settings = None,
+    row: str | None = None,
+    column: str | None = None,
+    best: Literal["high", "low"] | None = None,
+    long: bool = False,
+    plain: bool = False,
+    level: float = 0.9,
+    reading: AsMatrix = AsMatrix(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """Fill the gaps in a table of scores.
+
+    A predicted cell has a * in a table. In CSV, a last column lists each row's predicted cells.
+
+    ```
+    precede complete scores.csv -o filled.csv
+    precede complete scores.csv --row "new program" --best high
+    ```
+
+    Args:
+        file: The table, or - for standard input.
+        method: Any matrix method.
+        row: List this row's columns, best first.
+        column: List this column's rows, best first.
+        best: Whether high or low scores are good.
+        long: Write a line per cell, with intervals. JSON is always written this way.
+        plain: Write only the numbers, with no marks.
+        level: How often an interval should hold the truth.
+    """
+    out.check(file, *reading.files.values())
+    if (row is not None) + (column is not None) != (best is not None):
+        raise ParameterError("to list best first, give one of `row` and `column`, and `best` too")
+    chosen = registry.unfitted(model(method, settings), "matrix")
+    matrix = as_matrix(reading.read(saved.open(file), saved))
+    rows, columns = (
+        labels if name is None else labels[require(pd.Index([name]), labels, "the matrix")]
+        for name, labels in ((row, matrix.index), (column, matrix.columns))
+    )
+    with working("fitting"):
+        filled = chosen.fit_transform(matrix, **reading.sides())
+        if best or long or out.kind == "json":
+            table = _cells(chosen, matrix.loc[rows], filled, columns, level)
+            table = (
+                table.sort_values("value", ascending=best == "low", kind="stable")
+                if best
+                else table
+            )
+        else:
+            table = _wide(matrix, filled, "" if plain else out.kind)
+    choice = f" ({chosen.chosen_})" if hasattr(chosen, "chosen_") else ""
+    count = (matrix.isna() & filled.notna()).to_numpy().sum()
+    note(f"Predicted {count:,} cells with {registry.name_of(type(chosen))}{choice}.")
+    out.write(table)
+
+
+def suggest(
+    file: File,
+    /,
+    *,
+    k: Annotated[int, Parameter(name="-k")] = 5,
+    allowed: Names = None,
+    known: Names = None,
+    reading: AsMatrix = AsMatrix(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """Choose the columns that are most worth measuring in a new row.
+
+    ```
+    precede suggest scores.csv -k 5
+    ```
+
+    Args:
+        file: The table, or - for standard input.
+        k: How many columns.
+        allowed: Choose only among these.
+        known: Columns that are already measured.
+    """
+    out.check(file)
+    if reading.files:
+        raise ParameterError(
+            f"suggest goes by the scores alone, so drop `{next(iter(reading.files))}`"
+        )
+    columns = suggestion.suggest(reading.read(saved.open(file), saved), k, allowed, known or ())
+    out.write(pd.DataFrame({"rank": range(1, len(columns) + 1), "column": columns}))
+
+
+def _cells(
+    fitted: Any, rows: pd.DataFrame, filled: pd.DataFrame, columns: pd.Index, level: float
+) -> Any:
+    lower, upper = fitted.predict_interval(rows, level)
+    parts = {
+        "value": filled.loc[rows.index],
+        "predicted": rows.isna(),
+        "lower": lower,
+        "upper": upper,
+    }
+    cells = pd.MultiIndex.from_product([rows.index, columns], names=["row", "column"])
+    table = pd.DataFrame(
+        {name: part[columns].to_numpy().ravel() for name, part in parts.items()}, cells
+    )
+    table["predicted"] &= table["value"].notna()
+    table[["lower", "upper"]] = table[["lower", "upper"]].where(table["predicted"], axis=0)
+    return table.reset_index()
+
+
+def _wide(matrix: pd.DataFrame, filled: pd.DataFrame, marks: str) -> pd.DataFrame:
+    predicted = matrix.isna() & filled.notna()
+    table = filled.rename_axis(matrix.index.name or "row")
+    if marks == "table":
+        table = table.apply(as_text) + predicted.map({True: "*", False: " "}.get).to_numpy()
+    if marks == "csv":
+        names = ["; ".join(matrix.columns[row]) for row in predicted.to_numpy()]
+        table.insert(table.shape[1], "predicted", names, allow_duplicates=True)
+    table = table.reset_index(allow_duplicates=True)
+    table.attrs["numbers"] = matrix.columns.tolist()
+    return table

@@ -1,0 +1,166 @@
+"""The commands for example orders."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+from cyclopts import Parameter
+
+from precede import registry
+from precede._runtime.progress import working
+from precede.cli.options import AsOrders, File, Saved, Settings, model, pairs
+from precede.cli.output import Destination, Output, check_destination, note
+from precede.errors import MethodError
+from precede.io import write_orders
+from precede.io.read_items import read_candidates
+from precede.leaderboards.items import leaderboard
+
+
+def rank(
+    file: File,
+    /,
+    *,
+    method: str = "BT",
+    settings: Settings = None,
+    by: str | None = None,
+    cluster: str | None = None,
+    level: float = 0.95,
+    resamples: int | None = None,
+    seed: int = 0,
+    reading: AsOrders = AsOrders(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """One overall order of the items, with intervals.
+
+    ```
+    precede rank survey.csv --by gender
+    precede rank battles.csv --cluster prompt -o board.csv
+    precede rank ballots.soi --unranked last --method kemeny
+    ```
+
+    Args:
+        file: The orders, or - for standard input.
+        method: Any order method.
+        by: A column. Each of its values gets a table.
+        cluster: A column. Orders that share a value are one unit of evidence.
+        level: How often an interval should hold the truth.
+        resamples: The draws behind the intervals.
+        seed: For the draws.
+    """
+    out.check(file, reading.items)
+    chosen = model(method, settings)
+    orders = reading.beside(by, cluster).read(saved.open(file), saved)
+    board = leaderboard(orders, chosen, cluster, by, level=level, resamples=resamples, seed=seed)
+    out.write(board.reset_index(allow_duplicates=True))
+
+
+def fit(
+    file: File,
+    /,
+    *,
+    output: Destination,
+    method: str = "auto",
+    settings: Settings = None,
+    reading: AsOrders = AsOrders(),
+    saved: Saved = Saved(),
+) -> None:
+    """Learn a rule for sorting items, and save it.
+
+    ```
+    precede fit survey.csv --items dishes.csv --context age -o taste.model
+    precede fit races.csv --order year,round --item driver --rank position -o races.model
+    ```
+
+    Args:
+        file: The orders, or - for standard input.
+        output: The model file to write.
+        method: Any order method.
+    """
+    check_destination(output, file, reading.items)
+    chosen = registry.unfitted(model(method, settings), "orders")
+    orders = reading.read(saved.open(file), saved)
+    with working("fitting"):
+        chosen.fit(orders).save(output)
+    choice = f" ({chosen.chosen_})" if hasattr(chosen, "chosen_") else ""
+    note(f"Saved {registry.name_of(type(chosen))}{choice} to {output}.")
+
+
+def sort(
+    model_file: Annotated[Path, Parameter(name="MODEL")],
+    items: File,
+    /,
+    *,
+    context: list[str] | None = None,
+    label: str | None = None,
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """Sort items with a saved model, best first.
+
+    ```
+    precede sort taste.model new-dishes.csv --context "age=under 40"
+    ```
+
+    Args:
+        model_file: What `precede fit` wrote.
+        items: A table of items with their attributes, or a label per line; - for standard input.
+        context: NAME=VALUE, for each thing that is known about this order.
+        label: The column of labels, if it is not the one that training used.
+    """
+    out.check(model_file, items)
+    fitted = _order_model(model_file)
+    candidates = read_candidates(saved.open(items), fitted._schema, label, saved.decimal)
+    order = fitted.sort(candidates, pairs(context) or None)
+    out.write(pd.DataFrame({"rank": range(1, len(order) + 1), "item": order}))
+
+
+def explain(
+    model_file: Annotated[Path, Parameter(name="MODEL")],
+    /,
+    *,
+    level: float = 0.95,
+    out: Output = Output(),
+) -> None:
+    """Show which attributes drive a saved model's orders. A higher effect is earlier.
+
+    ```
+    precede explain taste.model
+    ```
+
+    Args:
+        model_file: What `precede fit` wrote.
+        level: How often an interval should hold the truth.
+    """
+    out.check(model_file)
+    fitted = _order_model(model_file)
+    table = fitted.explain(level)
+    if hasattr(fitted, "chosen_"):
+        note(f"The model is {fitted.chosen_}.")
+    if (table["context"] != "").any():
+        note("A row with a context is the shift from the row without.")
+    out.write(table)
+
+
+def convert(
+    file: File, /, *, output: Destination, reading: AsOrders = AsOrders(), saved: Saved = Saved()
+) -> None:
+    """Write orders as long CSV or as PrefLib.
+
+    ```
+    precede convert export.xlsx -o ballots.toi
+    ```
+
+    Args:
+        file: The orders, or - for standard input.
+        output: A name that ends in .csv, .soc, .soi, .toc or .toi.
+    """
+    check_destination(output, file, reading.items)
+    write_orders(reading.read(saved.open(file), saved), output)
+
+
+def _order_model(path: Path) -> Any:
+    fitted = registry.load(path)
+    if fitted.task != "orders":
+        raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
+    return fitted

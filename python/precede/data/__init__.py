@@ -1,1 +1,0 @@
-"""Labelled data: from what users hold to the integer and float arrays that methods work on."""

@@ -1,1 +1,0 @@
-"""The base classes of methods. They own labels, validation, scoring and saving."""

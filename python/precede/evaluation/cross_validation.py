@@ -1,0 +1,113 @@
+"""Running every method on every fold, through joblib."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from precede import _core
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Floats, Positions
+from precede._runtime.progress import track
+from precede.errors import DataWarning, quietly
+from precede.registry import unfitted
+
+_T = TypeVar("_T")
+_MOST_BATCHES = 50
+
+
+class Outcome(NamedTuple):
+    """Some held-out examples, their weights, and a row of scores for each measure."""
+
+    examples: Positions
+    weights: Floats
+    scores: Floats
+
+
+class Trial(ABC):
+    """Some data, cut into folds."""
+
+    task: ClassVar[str]
+    measures: ClassVar[tuple[str, ...]]
+    examples: pd.Index
+    weights: Floats
+    folds: Sequence[Any]
+
+    @abstractmethod
+    def baseline(self) -> Any:
+        """A trivial method that the others should beat."""
+
+    @abstractmethod
+    def run(self, model: Any, fold: Any) -> Outcome:
+        """Fit a new model without the fold, and score it on the fold."""
+
+    def shortcut(self, model: Any) -> tuple[list[Outcome], Sequence[Any]]:
+        """The outcomes that a model can give without new fits, and the folds that are left."""
+        return [], self.folds
+
+    def scores(self, model: Any, n_jobs: int | None, name: str | None) -> tuple[Floats, float]:
+        """Each example's scores, averaged over the folds that tested it; and the seconds taken."""
+        with quietly(DataWarning):
+            (outcomes, folds), seconds = _timed(partial(self.shortcut, unfitted(model, self.task)))
+        count = min(len(folds), _MOST_BATCHES)
+        batches = [partial(self._run_all, model, folds[at::count]) for at in range(count)]
+        for found, taken in run_all(batches, n_jobs, name):
+            outcomes, seconds = outcomes + found, seconds + taken
+
+        totals, weights = np.zeros((2, len(self.measures), len(self.examples)))
+        for examples, held, scores in outcomes:
+            totals[:, examples] += np.nan_to_num(scores) * held
+            weights[:, examples] += ~np.isnan(scores) * held
+        return totals / np.where(weights > 0, weights, np.nan), seconds
+
+    def _run_all(self, model: Any, folds: Sequence[Any]) -> tuple[list[Outcome], float]:
+        # A fold that lacks some category or item is no fault of the data.
+        with quietly(DataWarning):
+            return _timed(lambda: [self.run(unfitted(model, self.task), fold) for fold in folds])
+
+
+def run_all(tasks: Sequence[Callable[[], _T]], n_jobs: int | None, name: str | None) -> list[_T]:
+    """The result of each task, in order. With a `name`, long work shows its progress."""
+    if n_jobs is not None and n_jobs != -1:
+        check_count("n_jobs, unless it is -1 for every core,", n_jobs)
+    if len(tasks) < 2:
+        return [task() for task in tasks]
+
+    import joblib
+
+    alone = joblib.effective_n_jobs(n_jobs) == 1
+    with nullcontext() if alone else _one_thread():
+        results: Any = (task() for task in tasks)
+        if not alone:
+            streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+            workers = joblib.Parallel(n_jobs, return_as="generator" if streams else "list")
+            results = workers(joblib.delayed(_in_worker)(task) for task in tasks)
+        return list(results if name is None else track(results, len(tasks), name))
+
+
+def _in_worker(task: Callable[[], _T]) -> _T:
+    with _one_thread():
+        return task()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Workers already fill the cores, so neither the extension nor BLAS should add threads."""
+    import threadpoolctl
+
+    before = _core.cap_threads(1)
+    try:
+        with threadpoolctl.threadpool_limits(1):
+            yield
+    finally:
+        _core.cap_threads(before)
+
+
+def _timed(call: Callable[[], _T]) -> tuple[_T, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start

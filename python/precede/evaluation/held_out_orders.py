@@ -1,0 +1,117 @@
+"""Folds of example orders."""
+
+import copy
+from collections.abc import Collection, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Flags, Floats
+from precede.errors import DataError, ParameterError
+from precede.evaluation.cross_validation import Outcome, Trial
+from precede.evaluation.splits import OneAtATime, Split, splits
+from precede.orders.base import OrderMethod, agreement, checked, informative
+from precede.orders.dataset import Orders
+from precede.orders.methods.consensus import Borda
+from precede.orders.resampling import distinct, folds, part
+
+
+class _OfOrders(Trial):
+    task, measures = "orders", ("rho",)
+
+    def __init__(self, orders: Orders, truth: Orders | None) -> None:
+        if truth is not None and len(checked(truth)) != len(orders):
+            raise DataError(f"truth has {len(truth)} orders, and the examples have {len(orders)}")
+        self.orders, self.truth = orders, orders if truth is None else truth
+        self.examples = pd.RangeIndex(len(orders), name="order")
+        self.weights = orders.weights * informative(orders)
+        if self.weights.sum() <= 1 and np.count_nonzero(self.weights) < 2:
+            raise DataError("to hold one out takes at least two orders that compare something")
+
+    def baseline(self) -> Any:
+        return Borda()
+
+
+class HeldOutOrders(_OfOrders):
+    """Whole orders are held out. One with a weight is that many copies, each dealt on its own."""
+
+    def __init__(
+        self, orders: Orders, truth: Orders | None, cv: Any, groups: Any, seed: int
+    ) -> None:
+        super().__init__(orders, truth)
+        if isinstance(cv, str) and cv != "loo" and groups is None:
+            cv, groups = "loo", cv
+        if isinstance(groups, str):
+            groups = orders.with_context([groups]).context[groups]
+        if isinstance(cv, int | np.integer) and groups is None:
+            self.folds = self._dealt(check_count("cv", cv, least=2), seed)
+        else:
+            self.folds = splits(cv, self.weights, groups, seed)
+
+    def run(self, model: Any, fold: Split) -> Outcome:
+        model.fit(part(self.orders, fold.training(self.weights)))
+        return Outcome(fold.test, fold.held, model.score_each(self.truth[fold.test])[None])
+
+    def shortcut(self, model: Any) -> tuple[list[Outcome], Sequence[Split]]:
+        if not (
+            isinstance(self.folds, OneAtATime)
+            and self.truth is self.orders
+            and _has_shortcut(model)
+        ):
+            return [], self.folds
+        examples = self.folds.examples
+        orders = self.orders if len(examples) == len(self.orders) else self.orders[examples]
+        scores = model.fit(orders).rate_held_out(model._visible(orders))
+        if scores is None:
+            return [], self.folds
+        done = ~np.logical_or.reduceat(np.isnan(scores), orders.offsets[:-1])
+        rhos = agreement(orders, scores)[None, done]
+        return [Outcome(examples[done], self.weights[examples[done]], rhos)], self.folds[~done]
+
+    def with_attributes(self, names: Collection[str]) -> Self:
+        """The same folds, with only some of the attributes."""
+        other = copy.copy(self)
+        other.orders = other.truth = self.orders.with_attributes(names)
+        return other
+
+    def _dealt(self, count: int, seed: int) -> list[Split]:
+        merged, position = distinct(self.orders.reweighted(self.weights))
+        shares = (
+            np.append(held / merged.weights, 0)[position] for held in folds(merged, count, seed)
+        )
+        return [_split(self.weights * share) for share in shares]
+
+
+class HeldOutItems(_OfOrders):
+    """Items are held out: training never sees them, and each order tests them among themselves."""
+
+    def __init__(self, orders: Orders, truth: Orders | None, cv: Any, seed: int) -> None:
+        super().__init__(orders, truth)
+        if not isinstance(cv, int | np.integer):
+            raise ParameterError("to hold out items, give cv as a number of folds")
+        listed = orders.appearances() > 0
+        fold = np.full(len(listed), -1)
+        fold[listed] = np.random.default_rng(seed).permutation(listed.sum()) % check_count(
+            "cv", cv, 2
+        )
+        self.folds = [fold == at for at in np.unique(fold[listed])]
+
+    def run(self, model: Any, fold: Flags) -> Outcome:
+        rhos = model.fit(self.orders.with_items(~fold)).score_each(self.truth.with_items(fold))
+        return Outcome(np.arange(len(rhos)), self.weights, rhos[None])
+
+
+def _has_shortcut(model: OrderMethod) -> bool:
+    """Whether `rate_held_out` was written for the model's own `learn` and `rate`."""
+    hooks = ("rate_held_out", "learn", "rate")
+    nearest = next(
+        kind for kind in type(model).__mro__ if any(hook in vars(kind) for hook in hooks)
+    )
+    return "rate_held_out" in vars(nearest)
+
+
+def _split(held: Floats) -> Split:
+    test = np.flatnonzero(held)
+    return Split(test, held[test])

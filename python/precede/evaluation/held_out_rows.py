@@ -1,0 +1,83 @@
+"""Folds of a matrix's rows. A held-out row shows a few cells, and is scored on its others."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Flags, Floats
+from precede.correlation import spearman
+from precede.errors import DataError
+from precede.evaluation.cross_validation import Outcome, Trial
+from precede.evaluation.splits import Split, splits
+from precede.matrix.base import MatrixMethod
+from precede.matrix.dataset import Matrix, as_matrix
+from precede.tables.frames import Table
+from precede.tables.labels import as_labels, require, sorted_order
+
+
+class ColumnMeans(MatrixMethod):
+    """The baseline: it ignores what a new row shows."""
+
+    def learn(self, matrix: Matrix) -> None:
+        self.means_ = np.nanmean(matrix.values, axis=0)
+
+    def fill(self, rows: Matrix) -> Floats:
+        return np.broadcast_to(self.means_, rows.values.shape)
+
+
+class HeldOutRows(Trial):
+    """Errors are in units of each column's standard deviation, so that no column rules them."""
+
+    task, measures = "matrix", ("rho", "rmse")
+
+    def __init__(
+        self, matrix: Table, cv: Any, groups: Any, known: Any, seed: int, sides: dict[str, Table]
+    ) -> None:
+        self.matrix, self.sides = as_matrix(matrix), sides
+        self.examples, self.weights = self.matrix.index, np.ones(len(self.matrix))
+        if len(self.matrix) < 3 or self.matrix.shape[1] < 2:
+            raise DataError("to hold out rows takes a matrix of at least 3 rows and 2 columns")
+        # Drawn in order of label, so that nothing depends on how rows or columns are listed.
+        self._row_rank = np.argsort(sorted_order(self.examples))
+        by_label = groups is None and isinstance(cv, int | np.integer)
+        self.folds = splits(cv, self.weights, self._row_rank if by_label else groups, seed)
+        self.shown = self._shown(known, np.random.default_rng([seed, 1]))
+
+    def baseline(self) -> Any:
+        return ColumnMeans()
+
+    def run(self, model: Any, fold: Split) -> Outcome:
+        train, test = self.matrix[fold.training(self.weights) > 0], self.matrix.iloc[fold.test]
+        shown = self.shown[fold.test]
+        rows = {name: table for name, table in self.sides.items() if name.startswith("row")}
+        guesses = np.asarray(model.fit(train, **self.sides).predict(test.where(shown), **rows))
+        truth, spread = test.to_numpy(), self.matrix.std().to_numpy()
+        scored = ~shown & ~np.isnan(truth) & train.notna().any().to_numpy()
+        squares = np.where(scored, (guesses - truth) / np.where(spread > 0, spread, 1), 0) ** 2
+        rmse = np.sqrt(
+            squares.sum(axis=1) / np.where(scored.any(axis=1), scored.sum(axis=1), np.nan)
+        )
+        rho = [
+            _rho(*(row[cells] for row in rows))
+            for cells, *rows in zip(scored, truth, guesses, strict=True)
+        ]
+        return Outcome(fold.test, fold.held, np.array([rho, rmse]))
+
+    def _shown(self, known: Any, rng: np.random.Generator) -> Flags:
+        has, columns = self.matrix.notna().to_numpy(), self.matrix.columns
+        if known is not None and not isinstance(known, int | np.integer):
+            stated = as_labels([known] if isinstance(known, str) else list(known), "known column")
+            shown = np.isin(np.arange(len(columns)), require(stated, columns, "the matrix"))
+            if shown.all():
+                raise DataError("every column is known, which leaves none to predict")
+            return has & shown
+        count = min(5, len(columns) // 2) if known is None else check_count("known", known, least=0)
+        lots = rng.random(has.shape)[self._row_rank][:, np.argsort(sorted_order(columns))]
+        turn = np.where(has, lots, 2).argsort(axis=1).argsort(axis=1)
+        return turn < np.minimum(count, has.sum(axis=1, keepdims=True) - 1)
+
+
+def _rho(truth: Floats, guesses: Floats) -> float:
+    return np.nan_to_num(spearman(truth, guesses)) if pd.unique(truth).size > 1 else np.nan

@@ -1,0 +1,106 @@
+"""An order per line, with no header: `a > b = c > d`, or a cell for each position."""
+
+import re
+
+import numpy as np
+
+from precede.errors import ReadError
+from precede.io.headers import Grid
+from precede.io.layouts.reading import Ballots
+from precede.io.sources import Sheet, clean
+
+_LETTER = re.compile(r"[^\W\d]")
+_DELIMITER = re.compile(r"[,;\t]")
+
+
+def split(order: str) -> list[list[str]]:
+    """The ties in `a > b = c`."""
+    return [[clean(label) for label in tie.split("=")] for tie in order.split(">")]
+
+
+def has_arrows(grid: Grid) -> bool:
+    """Whether most lines hold a `>`, with no header of several columns above them."""
+    rows = [row for row in grid.sheet.head if any(row) and not row[0].startswith("#")]
+    arrows = [any(">" in cell for cell in row) for row in rows]
+    if 2 * sum(arrows) < len(rows) - grid.header.titles - 1 or not any(arrows):
+        return False
+    first = arrows.index(True)
+    if first == 0:
+        return sum(arrows) > 1 or len(rows) == 1 or sum(map(bool, rows[0])) == 1
+    return sum(map(bool, rows[first - 1])) == 1 or all(
+        sum(map(bool, row)) == 1 for row in rows[first:]
+    )
+
+
+def read_arrows(sheet: Sheet) -> Ballots:
+    """Lines that start with `#` are comments, and those above the first order may be titles."""
+    lines = {
+        number: _unquoted(line)
+        for number, line in enumerate(map(str.strip, sheet.text.split("\n")), 1)
+        if line.strip(',;" \t') and not line.startswith("#")
+    }
+    if lines and all(re.match(r"[0-9]+\s*:\s", line) for line in lines.values()):
+        raise ReadError(f"each line of {sheet.name} starts with a count: repeat it, or use PrefLib")
+    orders = {number: split(line) for number, line in lines.items()}
+    first = min((number for number, line in lines.items() if ">" in line), default=0)
+    if first > min(lines, default=0):
+        known = {
+            x for number, order in orders.items() if number >= first for tie in order for x in tie
+        }
+        orders = {n: order for n, order in orders.items() if n >= first or order[0][0] in known}
+    _check_no_columns(sheet, [order for order in orders.values() if len(order) > 1])
+    return Ballots.of_lists(
+        "an order per line", np.array(list(orders), np.int64), list(orders.values())
+    )
+
+
+def has_no_header(grid: Grid) -> bool:
+    """Whether the first row is itself an order: most of its cells are words that come up again."""
+    first = [heading.name for heading in grid.header.headings if heading.name]
+    below = {
+        label for _, column in grid.cells.items() for label in column.array.categories.tolist()
+    }
+    again = [label for label in first if label in below]
+    return len(first) > 1 and 2 * len(again) > len(first) and any(map(_LETTER.search, again))
+
+
+def read_cells(grid: Grid) -> Ballots:
+    """A row of one cell above the first longer one is a title, unless it names an item."""
+    cells = grid.sheet.cells(0)
+    titles, rest = cells.iloc[: grid.header.titles], cells.iloc[grid.header.titles :]
+    if len(titles):
+        cells = cells.drop(titles.index[~titles[0].isin(rest.stack().dropna().unique())])
+        cells = cells.apply(lambda column: column.cat.remove_unused_categories())
+    names, others = cells[0].dropna(), cells.iloc[:, 1:].stack().dropna()
+    if (
+        len(names) > 2
+        and names.is_unique
+        and others.duplicated().any()
+        and not names.isin(others).any()
+    ):
+        raise ReadError(
+            f"the first column of {grid.sheet.name} seems to hold no items: add a header"
+        )
+    return Ballots.of_positions("an order per line, with a cell per position", cells)
+
+
+def _check_no_columns(sheet: Sheet, orders: list[list[list[str]]]) -> None:
+    """In `7,a > b` the 7 is another column, if only the first labels ever hold a delimiter."""
+    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
+        outer = (order[end][end] for order in orders)
+        inner = (label for order in orders for tie in order[rest] for label in tie)
+        if (
+            len(orders) > 1
+            and all(map(_DELIMITER.search, outer))
+            and not any(map(_DELIMITER.search, inner))
+        ):
+            raise ReadError(
+                f"{sheet.name} seems to have columns beside its orders: add a header row"
+            )
+
+
+def _unquoted(line: str) -> str:
+    """A line that a spreadsheet saved as its first cell."""
+    line = line.rstrip(",;\t")
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
+    return quoted[1].replace('""', '"') if quoted else line

@@ -1,0 +1,98 @@
+"""Writing orders as PrefLib or as long CSV, and tables as CSV that is safe in a spreadsheet."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.atomic import PathLike, replacing
+from precede.errors import DataError, ParameterError, listed
+from precede.io.extras import WEIGHT
+from precede.io.layouts import preflib
+from precede.io.sources import FORMULA_START
+from precede.orders.base import checked
+from precede.orders.dataset import Orders
+
+
+def write_orders(orders: Orders, path: PathLike) -> None:
+    """Write orders atomically: as long CSV for .csv, or as PrefLib for .soc, .soi, .toc or .toi.
+
+    CSV keeps weights, attributes and context. PrefLib keeps only labels and whole weights. Neither
+    can say that unlisted items are last, so top-k ballots are written out in full.
+    """
+    orders, suffix = checked(orders).completed(), Path(path).suffix.lower()
+    if suffix not in (".csv", *preflib.SUFFIXES):
+        raise ParameterError(f"the file must end in one of {listed(['.csv', *preflib.SUFFIXES])}")
+    text = as_csv(_long(orders), index=False) if suffix == ".csv" else _preflib(orders, Path(path))
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def as_csv(table: pd.DataFrame, index: bool = True) -> str:
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+    table = table.reset_index(allow_duplicates=True) if index else table
+    columns = [
+        column if column.dtype.kind in "biuf" else column.map(_inert) for _, column in table.items()
+    ]
+    header = [_inert(name) for name in table.columns]
+    return pd.DataFrame(dict(enumerate(columns))).to_csv(
+        index=False, header=header, lineterminator="\n"
+    )
+
+
+def _inert(cell: Any) -> Any:
+    is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell.lstrip(" "))
+    return f"'{cell}" if is_formula else cell
+
+
+def _long(orders: Orders) -> pd.DataFrame:
+    order, starts = orders.per_entry(np.arange(len(orders))), np.flatnonzero(~orders.tied)
+    rank = starts[np.cumsum(~orders.tied) - 1] - orders.offsets[order] + 1
+    columns = {
+        "order": order + 1,
+        "item": pd.Categorical.from_codes(orders.item, orders.labels),
+        "rank": rank,
+    }
+    if (orders.weights != 1).any():
+        columns[WEIGHT] = orders.weights[order]
+    parts = pd.DataFrame(columns), orders.attributes.take(orders.row), orders.context.take(order)
+    table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+    if table.columns.has_duplicates:
+        raise DataError(
+            f"two columns would be called {listed(table.columns[table.columns.duplicated()])}"
+        )
+    return table
+
+
+def _preflib(orders: Orders, path: Path) -> str:
+    kind, labels = path.suffix.lower()[1:], orders.labels.astype(str)
+    if (orders.weights % 1).any():
+        raise DataError(
+            "PrefLib counts voters, so weights must be whole numbers: write .csv instead"
+        )
+    if labels.str.contains(r"[\r\n]").any():
+        raise DataError("PrefLib can't hold a label with a line break: write .csv instead")
+    tied, partial = orders.tied.any(), (orders.lengths < len(labels)).any()
+    if (tied and kind[0] == "s") or (partial and kind[2] == "c"):
+        raise DataError(
+            f"these orders need the suffix .{'t' if tied else 's'}o{'i' if partial else 'c'}"
+        )
+
+    counts: Counter[str] = Counter()
+    for order, weight in zip(orders.over(orders.item, len(labels)), orders.weights, strict=True):
+        counts[",".join(map(_place, order))] += int(weight)
+    headers = {"FILE NAME": path.name, "TITLE": path.stem, "DATA TYPE": kind}
+    headers |= {"NUMBER ALTERNATIVES": str(len(labels)), "NUMBER VOTERS": str(counts.total())}
+    headers |= {"NUMBER UNIQUE ORDERS": str(len(+counts))}
+    headers |= {f"ALTERNATIVE NAME {number}": label for number, label in enumerate(labels, 1)}
+    lines = [f"# {name}: {value}\n" for name, value in headers.items()]
+    return "".join(lines + [f"{count}: {order}\n" for order, count in (+counts).most_common()])
+
+
+def _place(place: int | set[int]) -> str:
+    if isinstance(place, set):
+        return "{" + ",".join(map(_place, sorted(place))) + "}"
+    return str(place + 1)

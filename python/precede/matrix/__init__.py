@@ -1,0 +1,1 @@
+"""Learning from a table of scores with gaps."""

@@ -1,0 +1,113 @@
+"""Kernel ridge regression on the features of one side, tuned by closed-form leave-one-out."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Flags, Floats
+from precede.matrix.masking import canonical
+
+# As shares of the trace of the centred kernel, from almost no smoothing to almost all.
+PENALTIES = np.geomspace(1e-6, 1e2, 17)
+MOST_LANDMARKS = 1000
+MOST_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """exp(-distance / reach) from some landmarks, or the linear kernel if there is no reach."""
+
+    landmarks: Floats
+    reach: float = 0.0
+
+    @classmethod
+    def exponential(cls, landmarks: Floats) -> Self:
+        """The kernel whose reach is the root mean squared distance between `landmarks`."""
+        return cls(landmarks, float(np.sqrt(2 * landmarks.var(axis=0).sum())) or 1.0)
+
+    def __call__(self, features: Floats) -> Floats:
+        if not self.reach:
+            return features
+        return np.exp(scipy.spatial.distance.cdist(features, self.landmarks) / -self.reach)
+
+
+@dataclass(frozen=True)
+class KernelRidge:
+    """A fitted regression, from features to any number of targets."""
+
+    landmarks: Floats
+    reach: float
+    coefficients: Floats
+    intercept: Floats
+
+    def __call__(self, features: Floats) -> Floats:
+        return Kernel(self.landmarks, self.reach)(features) @ self.coefficients + self.intercept
+
+
+class Smoother:
+    """Ridge regression with an intercept, at any penalty, from one eigendecomposition.
+
+    With the centred kernel U diag(s) U', the fitted values are H y for
+    H = 1/n + U diag(s / (s + penalty)) U', and leaving example i out divides its residual by
+    1 - H[i, i]. With more examples than landmarks, the kernel is Nyström's low-rank one.
+    """
+
+    def __init__(self, kernel: Kernel, features: Floats):
+        self.kernel, table = kernel, kernel(features)
+        self._centre = table.mean(axis=0)
+        self._basis = np.eye(table.shape[1])
+        if kernel.reach:
+            sizes, axes = _spectrum(kernel(kernel.landmarks))
+            self._basis = axes / np.sqrt(sizes)
+        table = (table - self._centre) @ self._basis
+        self._sizes, axes = _spectrum(table.T @ table)
+        axes /= np.sqrt(self._sizes)
+        self._basis, self._axes = self._basis @ axes, table @ axes
+
+    def fitted(self, targets: Floats, penalty: float) -> Floats:
+        """H `targets`."""
+        return targets.mean(axis=0) + self._axes @ self._weights(targets, penalty)
+
+    def held_out(self, targets: Floats, penalty: float) -> Floats:
+        """Each example's targets as the others predict them."""
+        leverage = 1 / len(targets) + self._axes**2 @ self._shares(penalty)
+        return (
+            targets
+            - (targets - self.fitted(targets, penalty)) / np.maximum(1 - leverage, 1e-12)[:, None]
+        )
+
+    def fit(self, targets: Floats, penalty: float) -> KernelRidge:
+        """The regression of `targets`."""
+        coefficients = self._basis @ self._weights(targets, penalty)
+        intercept = targets.mean(axis=0) - self._centre @ coefficients
+        return KernelRidge(self.kernel.landmarks, self.kernel.reach, coefficients, intercept)
+
+    def _weights(self, targets: Floats, penalty: float) -> Floats:
+        return self._shares(penalty)[:, None] * (self._axes.T @ (targets - targets.mean(axis=0)))
+
+    def _shares(self, penalty: float) -> Floats:
+        return self._sizes / (self._sizes + penalty * self._sizes.sum())
+
+
+def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, float]:
+    """The kernel and the penalty with the least leave-one-out error in the `scored` cells."""
+    count = min(MOST_LANDMARKS, max(MOST_CELLS // len(features), 100))
+    kernels = Kernel(features[:0]), Kernel.exponential(features[canonical(features)[0][:count]])
+    smoothers = [Smoother(kernel, features) for kernel in kernels]
+
+    def error(choice: tuple[Smoother, float]) -> float:
+        # Rounded, so that a tie goes to the stronger penalty however the matrix is listed.
+        return np.float32(
+            np.sum((choice[0].held_out(targets, choice[1]) - targets) ** 2, where=scored)
+        ).item()
+
+    return min(((each, penalty) for penalty in PENALTIES[::-1] for each in smoothers), key=error)
+
+
+def _spectrum(matrix: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues of a Gram matrix that are more than rounding, and their vectors."""
+    sizes, axes = np.linalg.eigh(matrix)
+    kept = sizes > 1e-10 * sizes.max(initial=1e-10)
+    return sizes[kept], axes[:, kept]

@@ -1,0 +1,85 @@
+"""The regressors behind `row` and `transposed`. Each has an intercept."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from precede._runtime.arguments import check_choice
+from precede._runtime.arrays import Floats
+from precede.errors import ParameterError
+
+NAMES = ("linear", "ridge", "svm", "mlp")
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A name from `NAMES`, or a scikit-learn regressor, with the settings that the names take."""
+
+    kind: Any
+    alpha: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        if isinstance(self.kind, str):
+            check_choice("learner", self.kind, NAMES)
+        elif isinstance(self.kind, type) or not all(
+            hasattr(self.kind, name) for name in ("fit", "predict", "get_params")
+        ):
+            raise ParameterError(
+                f"learner must be a name or a regressor such as SVR(), not {self.kind!r}"
+            )
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether one factorisation of the examples serves all targets."""
+        return self.kind in ("linear", "ridge")
+
+    def regress_all(
+        self, problems: Iterable[tuple[Floats, Floats, Floats]], n_jobs: int | None
+    ) -> Iterable[Floats]:
+        """The result of `regress` for each problem, in order."""
+        from joblib import Parallel, delayed
+
+        return Parallel(n_jobs)(delayed(self.regress)(*problem) for problem in problems)
+
+    def regress(self, examples: Floats, targets: Floats, queries: Floats) -> Floats:
+        """Learn `targets`, a column each, from `examples`, and predict them for `queries`."""
+        if self.is_linear:
+            return self._least_squares(examples, targets, queries)
+        from sklearn.exceptions import ConvergenceWarning
+
+        with warnings.catch_warnings():
+            if self.kind == "mlp":  # its limit on steps is part of its regularisation
+                warnings.simplefilter("ignore", ConvergenceWarning)
+            model = self._estimator().fit(
+                examples, targets[:, 0] if targets.shape[1] == 1 else targets
+            )
+        return np.reshape(model.predict(queries), (len(queries), -1))
+
+    def _least_squares(self, examples: Floats, targets: Floats, queries: Floats) -> Floats:
+        centre, mean = examples.mean(axis=0), targets.mean(axis=0)
+        left, sizes, right = np.linalg.svd(examples - centre, full_matrices=False)
+        # Directions at the level of rounding are dropped, which gives the minimum-norm solution.
+        kept = sizes > 1e-11 * np.abs(examples).max() * np.sqrt(examples.size)
+        gains = sizes[kept] / (sizes[kept] ** 2 + (self.alpha if self.kind == "ridge" else 0))
+        return mean + ((queries - centre) @ right[kept].T * gains) @ (
+            left[:, kept].T @ (targets - mean)
+        )
+
+    def _estimator(self) -> Any:
+        from sklearn import base, neural_network, svm
+
+        if self.kind == "svm":
+            return svm.SVR()
+        if self.kind == "mlp":
+            return neural_network.MLPRegressor(
+                hidden_layer_sizes=(16,),
+                solver="lbfgs",
+                alpha=self.alpha,
+                max_iter=100,
+                random_state=self.seed,
+            )
+        return base.clone(self.kind)

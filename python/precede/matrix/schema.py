@@ -1,0 +1,152 @@
+"""A training matrix's labels, and how later rows are matched to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.errors import DataError, DataWarning, listed, warn
+from precede.matrix.dataset import Matrix, as_matrix
+from precede.matrix.sides import Side
+from precede.model_files import State
+from precede.tables.frames import Table, has_default_index
+from precede.tables.labels import locate, require
+
+Tables: TypeAlias = dict[str, dict[str, Table]]
+"""By "row" or "column", and then by "attributes" or "similarity": a table, or None."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Rows to predict: as the caller will get them back, and as a method sees them."""
+
+    frame: pd.DataFrame
+    rows: Matrix
+    learned: Positions
+    """Where in the frame the columns of `rows` are."""
+    new: Positions
+    """Where in the frame the columns are that have features, but had no training cell."""
+    new_features: Floats
+    recalled: Matrix
+    """`rows`, with the training cells of those that are training rows, if there are new columns."""
+
+    def answer(self, filled: Floats, extended: Floats) -> pd.DataFrame:
+        """The frame with predictions, for the learned and the new columns, in its gaps."""
+        given = self.frame.to_numpy()
+        if not np.array_equal(self.learned, np.arange(given.shape[1])):
+            learned, filled = filled, np.full(given.shape, np.nan)
+            filled[:, self.learned], filled[:, self.new] = learned, extended
+        np.copyto(filled, given, where=~np.isnan(given))
+        return pd.DataFrame(filled, self.frame.index, self.frame.columns, copy=False)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The training matrix as it was given, and what describes its two sides."""
+
+    frame: pd.DataFrame
+    row_side: Side
+    column_side: Side
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame, tables: Tables, extends: bool) -> Self:
+        """Take in a checked matrix, for a method that `extends` to new columns or doesn't."""
+        rows, columns = _measured(frame)
+        if not rows.any():
+            raise DataError("the matrix has no known cell to learn from")
+        row_side = Side.fit("row", frame.index, rows, tables["row"])
+        column_side = Side.fit("column", frame.columns, columns, tables["column"])
+        if not columns.all() and not (extends and column_side.sources):
+            empty = listed(frame.columns[~columns])
+            warn(f"column {empty} has no value to learn from, so its gaps stay", DataWarning)
+        return cls(frame, row_side, column_side)
+
+    @cached_property
+    def columns(self) -> pd.Index:
+        """The labels of the columns that have a value."""
+        measured = _measured(self.frame)[1]
+        return self.frame.columns if measured.all() else self.frame.columns[measured]
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """The rows and columns that have a value."""
+        rows, columns = _measured(self.frame)
+        whole = Matrix(
+            np.ascontiguousarray(self.frame.to_numpy()),
+            self.row_side.features(self.frame.index)[0],
+            self.column_side.features(self.frame.columns)[0],
+        )
+        return whole if rows.all() and columns.all() else whole.part(rows, columns)
+
+    def request(self, table: Table, tables: Tables, extends: bool) -> Request:
+        """Match new rows to the training columns, by label, or by position if they have none."""
+        frame, columns = as_matrix(table, columns=self.frame.columns), self.frame.columns
+        if isinstance(table, np.ndarray | list | tuple):
+            if frame.shape[1] != len(columns):
+                raise DataError(
+                    f"the rows have {frame.shape[1]} unlabelled columns, and training had "
+                    f"{len(columns)}: give them all, with NaN in the gaps, or label them"
+                )
+            frame.columns = columns
+        if not frame.columns.equals(columns):
+            strange = frame.columns[locate(frame.columns, columns, "the training matrix") < 0]
+            if not (extends and self.column_side.sources):
+                remedy = ": drop it, or describe columns to two-step or blend in fit"
+                require(strange, columns, "the training matrix", remedy)
+            if frame.shape[1] - len(strange) < len(columns):
+                frame = frame.reindex(columns=columns.append(strange).rename(columns.name))
+        return self._request(frame, tables, extends, not has_default_index(frame))
+
+    def own(self, extends: bool) -> Request:
+        """The training matrix itself, as rows to predict."""
+        return self._request(self.frame, {"row": {}, "column": {}}, extends, by_label=True)
+
+    def to_state(self) -> State:
+        """All of it as arrays and JSON values."""
+        frame = self.frame
+        return {
+            "values": frame.to_numpy(),
+            "labels": [[axis.tolist(), axis.name] for axis in frame.axes],
+            "sides": [self.row_side.to_state(), self.column_side.to_state()],
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Take back what `to_state` gave."""
+        axes = (pd.Index(labels, name=name) for labels, name in state["labels"])
+        sides = map(Side.from_state, ("row", "column"), state["sides"])
+        return cls(as_matrix(pd.DataFrame(state["values"], *axes)), *sides)
+
+    def _request(
+        self, frame: pd.DataFrame, tables: Tables, extends: bool, by_label: bool
+    ) -> Request:
+        features, described = self.row_side.features(frame.index, tables["row"], by_label)
+        if self.row_side.sources and not described.all():
+            given = " and ".join(f"row_{kind}" for kind in self.row_side.sources)
+            bare = listed(frame.index[~described])
+            warn(f"fit had {given}, but row {bare} has none: pass them here too", DataWarning)
+        learned, values = frame.columns.get_indexer(self.columns), frame.to_numpy()
+        if not frame.columns.equals(self.columns):
+            values = values[:, learned]
+        rows = recalled = Matrix(values, features, self.matrix.column_features)
+
+        is_new = np.full(frame.shape[1], extends and bool(self.column_side.sources))
+        is_new[learned] = False
+        new = np.flatnonzero(is_new)
+        new_features, described = self.column_side.features(frame.columns[new], tables["column"])
+        if len(new):
+            remedy = ": drop it, or describe it in column_attributes or column_similarity"
+            require(frame.columns[new][~described], self.columns, "the training matrix", remedy)
+        if len(new) and by_label:
+            trained = self.frame.reindex(frame.index, columns=self.columns).to_numpy()
+            recalled = rows.holding(np.where(np.isnan(values), trained, values))
+        return Request(frame, rows, learned, new, new_features, recalled)
+
+
+def _measured(frame: pd.DataFrame) -> tuple[Flags, Flags]:
+    """Which rows, and which columns, have a value."""
+    gaps = np.isnan(frame.to_numpy())
+    return ~gaps.all(axis=1), ~gaps.all(axis=0)

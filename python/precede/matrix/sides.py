@@ -1,0 +1,126 @@
+"""One side of a matrix, its rows or its columns: from attributes and similarities to features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Flags, Floats
+from precede.errors import DataError, listed
+from precede.matrix.dataset import as_rows
+from precede.matrix.encodings import Attributes, Similarity
+from precede.model_files import State
+from precede.tables.frames import Table, as_frame, has_default_index
+from precede.tables.labels import as_labels, locate, require
+
+ENCODINGS: dict[str, type[Attributes | Similarity]] = {
+    "attributes": Attributes,
+    "similarity": Similarity,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table that `fit` was given: its encoding, and the features of every label that it held."""
+
+    encoding: Attributes | Similarity
+    labels: pd.Index
+    features: Floats
+
+
+@dataclass(frozen=True)
+class Side:
+    """What describes the rows, or the columns. Its `name` is "row" or "column"."""
+
+    name: str
+    sources: dict[str, Source]
+
+    @classmethod
+    def fit(cls, name: str, labels: pd.Index, training: Flags, tables: dict[str, Table]) -> Self:
+        """Learn to encode `tables` from the `training` ones of `labels`. They may hold more."""
+        sources = {}
+        for kind, table in tables.items():
+            if table is not None:
+                what = f"{name}_{kind}"
+                frame = _indexed(table, labels, what)
+                positions = require(labels, frame.index, what)
+                encoding, features = ENCODINGS[kind].fit(frame, positions[training])
+                sources[kind] = Source(encoding, frame.index, features)
+        return cls(name, sources)
+
+    def features(
+        self, labels: pd.Index, tables: dict[str, Table] | None = None, recall: bool = True
+    ) -> tuple[Floats, Flags]:
+        """The features of `labels`, and which of them anything describes.
+
+        They come from `tables`, or else, with `recall`, from the tables that `fit` was given.
+        """
+        blocks, described = [np.zeros((len(labels), 0))], np.zeros(len(labels), bool)
+        for kind in ENCODINGS:
+            what, source = f"{self.name}_{kind}", self.sources.get(kind)
+            table = (tables or {}).get(kind)
+            if source is None:
+                if table is not None:
+                    raise DataError(f"fit was given no {what}: pass them there too, or not here")
+                continue
+            at = locate(labels, source.labels, what) if recall else np.full(len(labels), -1)
+            block = np.where(at[:, None] >= 0, source.features[at], 0)
+            if table is not None and len(labels):
+                frame = _indexed(table, labels, what)
+                given = locate(labels, frame.index, what)
+                require(labels[(at < 0) & (given < 0)], frame.index, what)
+                block[given >= 0] = source.encoding.encode(frame, what)[given[given >= 0]]
+            blocks.append(block)
+            described |= (at >= 0) | (table is not None)
+        return np.hstack(blocks), described
+
+    def to_state(self) -> State:
+        """The side as arrays and JSON values."""
+        return {
+            kind: [source.encoding.to_state(), source.labels.tolist(), source.features]
+            for kind, source in self.sources.items()
+        }
+
+    @classmethod
+    def from_state(cls, name: str, state: State) -> Self:
+        """Take back what `to_state` gave."""
+        sources = {
+            kind: Source(ENCODINGS[kind].from_state(encoding), pd.Index(labels), features)
+            for kind, (encoding, labels, features) in state.items()
+        }
+        return cls(name, sources)
+
+
+def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
+    """`table` indexed by label. If either has no labels, it has a row for each of `labels`."""
+    frame = as_frame(as_rows(table), what)
+    if not frame.shape[1]:
+        raise DataError(f"{what} has no columns: leave it out")
+    counted = labels.equals(pd.RangeIndex(len(labels)))
+    if has_default_index(frame) and not counted and not isinstance(table, np.ndarray):
+        holders = [name for name, column in frame.items() if _holds(column, labels)]
+        frame = frame.set_index(holders[0]) if holders else frame
+    found = labels.isin(frame.index).all()
+    if isinstance(table, np.ndarray) or (not found and (counted or has_default_index(frame))):
+        if len(frame) == len(labels):
+            square = frame.columns.astype(str).equals(frame.index.astype(str))
+            if square and what.endswith("similarity"):
+                frame = frame.set_axis(labels, axis=1)
+            frame = frame.set_axis(labels)
+        elif not found:
+            raise DataError(
+                f"{what} has {len(frame)} rows for {len(labels)} labels such as "
+                f"{listed(labels[:1])}: index it by those labels"
+            )
+    return frame.set_axis(as_labels(frame.index, f"row of {what}"))
+
+
+def _holds(column: pd.Series, labels: pd.Index) -> bool:
+    """Whether a column is of labels: it holds them all, or it is text and holds some."""
+    found = labels.isin(column)
+    return (
+        column.dtype.kind != "f"
+        and column.is_unique
+        and (found.any() if column.dtype.kind == "O" else found.all())
+    )

@@ -1,5 +1,0 @@
-"""Methods that learn from example orders. Each registers itself when it is imported."""
-
-from precede.ordering import auto, classification, consensus, regression
-
-__all__ = ["auto", "classification", "consensus", "regression"]

@@ -1,0 +1,154 @@
+"""The items that orders draw from: their labels and attributes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Codes, Positions
+from precede.errors import DataError, listed
+from precede.tables.attributes import Schema, is_category, typed
+from precede.tables.frames import check_columns, has_default_index
+from precede.tables.labels import as_labels, require, sorted_order
+
+NO_COLUMNS = pd.DataFrame()
+
+
+@dataclass(frozen=True)
+class Items:
+    """Sorted labels, and the distinct rows of attributes under which each item appears.
+
+    With fixed attributes, an item is a row. Where attributes vary by order, each distinct pair of
+    label and attributes is a row, and rows are sorted by label.
+    """
+
+    labels: pd.Index
+    fixed: pd.DataFrame = field(default_factory=lambda: NO_COLUMNS)
+    """The attributes that never change, a row per label."""
+    column: str | None = None
+    """The name under which the item table held the labels."""
+    positional: bool = False
+    """Whether the labels are only the row numbers of the item table."""
+    varying: pd.DataFrame | None = None
+    """The attributes that change from order to order, a row per row."""
+    owner: Codes | None = None
+    """The item of each row of `varying`."""
+
+    @classmethod
+    def from_table(
+        cls, frame: pd.DataFrame, ordered: pd.Index, label: Any, categorical: Collection[object]
+    ) -> tuple[Self, Positions]:
+        """The items of an item table, and the position among them of each `ordered` label."""
+        if frame.index.nlevels > 1:
+            raise DataError("the item table's index has several levels: labels take just one")
+        column = label_column(frame, ordered) if label is None else label
+        if column is not None and column != frame.index.name:
+            check_columns(frame, [column], "the item table")
+            frame = frame.set_index(column)
+        frame = frame.drop(columns=[frame.index.name], errors="ignore")
+        labels = as_labels(frame.index, "row of the item table")
+        by_label = sorted_order(labels)
+        fixed = typed(frame, categorical).take(by_label).reset_index(drop=True)
+        name = None if frame.index.name is None else str(frame.index.name)
+        items = cls(labels[by_label], fixed, name, _counts_rows(frame.index))
+        return items, require(ordered, items.labels, "the item table")
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.labels if self.owner is None else self.owner)
+
+    @cached_property
+    def schema(self) -> Schema:
+        """The columns of `attributes`."""
+        return Schema.of(self.attributes)
+
+    @cached_property
+    def attributes(self) -> pd.DataFrame:
+        """All attributes, a row per row, indexed by label."""
+        frame = self.fixed.set_axis(self.labels) if self.fixed.shape[1] else None
+        frame = pd.DataFrame(index=self.labels) if frame is None else frame
+        if self.varying is None:
+            return frame
+        frame = frame.take(self.owner)
+        return pd.concat([frame, self.varying.set_axis(frame.index)], axis=1)
+
+    def joined(self, item: Codes, attributes: pd.DataFrame) -> tuple[Self, Codes]:
+        """Add typed attributes that are given for each entry. Also gives each entry's row."""
+        if twice := [name for name in attributes.columns if name in self.fixed.columns]:
+            raise DataError(f"both the orders and the item table have {listed(twice)}: keep one")
+        attributes = attributes.reset_index(drop=True)
+        example = np.full(len(self.labels), -1)
+        example[item] = np.arange(len(item))
+        fixed, varying, row = dict(self.fixed.items()), [], item.astype(np.int64)
+        for name in sorted(attributes.columns):
+            codes, values = pd.factorize(attributes[name], sort=True, use_na_sentinel=False)
+            if (codes == codes[example[item]]).all():
+                fixed[name] = attributes[name].reindex(example).array
+            else:
+                varying.append(name)
+                row = pd.factorize(row * len(values) + codes, sort=True)[0]
+        items = replace(self, fixed=pd.DataFrame(fixed))
+        if not varying:
+            return items, item
+        example = np.empty(row.max() + 1, np.int64)
+        example[row] = np.arange(len(row))
+        columns = [name for name in attributes.columns if name in varying]
+        rows = attributes[columns].take(example).reset_index(drop=True)
+        return replace(items, varying=rows, owner=item[example]), row.astype(np.int32)
+
+    def pruned(self, row: Codes) -> tuple[Self, Codes]:
+        """Forget the varying attributes of other orders, so that a test fold leaves no trace."""
+        if self.varying is None or self.owner is None:
+            return self, row
+        used = np.zeros(self.size, bool)
+        used[row] = True
+        rows = self.varying[used].reset_index(drop=True)
+        for name in [name for name, column in rows.items() if is_category(column)]:
+            rows[name] = rows[name].array.remove_unused_categories()
+        renumbered = np.cumsum(used, dtype=np.int32) - 1
+        return replace(self, varying=rows, owner=self.owner[used]), renumbered[row]
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    """Whether an index is the default one, perhaps shuffled."""
+    if index.name is not None or index.dtype.kind != "i":
+        return False
+    return np.array_equal(np.sort(index), np.arange(len(index)))
+
+
+def label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
+    """The column that holds the labels, or None if the index does."""
+    in_index = ordered.isin(frame.index).all()
+    if in_index and not _counts_rows(frame.index):
+        return None
+    holding = [name for name, column in frame.items() if ordered.isin(column).all()]
+    distinct = [name for name in holding if frame[name].is_unique]
+    if len(distinct) > 1:
+        raise DataError(
+            f"columns {listed(distinct)} all hold the items' labels: pick one with `label`"
+        )
+    if (
+        in_index
+        and distinct
+        and not (has_default_index(frame) or frame.index.equals(pd.Index(frame[distinct[0]])))
+    ):
+        raise DataError(f"the index or {distinct[0]!r} may hold the labels: name one")
+    if distinct or in_index:
+        return distinct[0] if distinct else None
+
+    # No reading works. The nearest one gives the error that is of most use.
+    spelled = ordered.astype(str)
+    found = {name: spelled.isin(column.astype(str)).sum() for name, column in frame.items()}
+    best = max(found, key=found.__getitem__, default=None)
+    if best is not None and found[best] > spelled.isin(frame.index.astype(str)).sum():
+        return best
+    if _counts_rows(frame.index) and not spelled.isin(frame.index.astype(str)).any():
+        raise DataError(
+            f"no column of the item table holds the items {listed(ordered, 3)}: "
+            "put their labels in a column or in the index"
+        )
+    return None

@@ -1,0 +1,74 @@
+"""The linear model's effects as a reader wants them: one per category, one slope per number."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede._runtime.arrays import Floats
+from precede.orders.effects import effect_rows, with_importance
+from precede.orders.linear.design import Design
+from precede.tables.encoding import Features
+
+
+class Reading(NamedTuple):
+    """One attribute's reported effects, as rows that multiply the centred effects of its terms."""
+
+    name: str
+    values: list[Any]
+    rows: Any
+    columns: slice
+
+
+def readings(features: Features) -> list[Reading]:
+    """A number's slope is per unit, and takes in the overall tilt of its curve."""
+    found, start = [], 0
+    for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
+        first, *curve = group
+        if first.kind != "number":
+            values, rows = first.values, scipy.sparse.eye_array(len(first.values))
+        else:
+            slope = np.ones(1)
+            for term in curve:
+                knots = (np.array(term.values) - first.values[0]) / first.values[1]
+                slope = np.append(slope, term.shares * knots / (term.shares @ knots**2))
+            values, rows = [""], scipy.sparse.csr_array(slope[None] / first.values[1])
+        found.append(Reading(name, values, rows, slice(start, start := start + rows.shape[1])))
+    return found
+
+
+def contrasts(design: Design) -> Any:
+    """The reported effects as rows that multiply the flattened, centred W."""
+    items = [reading.rows for reading in readings(design.items)]
+    context = [np.ones((1, 1)), *(reading.rows for reading in readings(design.context))]
+    return scipy.sparse.kron(*map(scipy.sparse.block_diag, (items, context)), format="csr")
+
+
+def table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
+    """The rows of `explain`. A row with a context is the shift from the row without."""
+    contexts = [""] + [
+        f"{reading.name}={value}" if value != "" else reading.name
+        for reading in readings(design.context)
+        for value in reading.values
+    ]
+    estimates = (contrasts(design) @ effects.ravel()).reshape(-1, len(contexts))
+    margins = np.broadcast_to(margins, estimates.size).reshape(estimates.shape)
+    variation = _mean_squares(design.items)[:, None] * effects**2
+    variation = variation @ np.append(1, _mean_squares(design.context))
+
+    parts, start = [], 0
+    for name, values, _, columns in readings(design.items):
+        own = slice(start, start := start + len(values))
+        effect, margin = estimates[own].T.ravel(), margins[own].T.ravel()
+        bounds = {"lower": effect - margin, "upper": effect + margin}
+        where = np.repeat(contexts, len(values))
+        rows = effect_rows(name, values * len(contexts), effect, context=where, **bounds)
+        parts.append((rows, float(np.sqrt(variation[columns].sum()))))
+    return with_importance(parts)
+
+
+def _mean_squares(features: Features) -> Floats:
+    """Of each column. A number is standardised, and so has a mean of 0 and a mean square of 1."""
+    return np.where(features.shares > 0, features.shares, 1.0)

@@ -1,0 +1,101 @@
+"""R: combine the examples into one order, then regress rank in it on the attributes.
+
+Kamishima and Akaho, "Learning from Order Examples" (2002), section 4.2.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede import _core
+from precede._runtime.arrays import Floats
+from precede.model_files import State
+from precede.orders.base import OrderMethod
+from precede.orders.counts import count_pairs
+from precede.orders.dataset import Orders
+from precede.orders.effects import effect_rows, with_importance
+from precede.orders.methods.domains import seen_rows
+from precede.registry import register
+from precede.tables.encoding import Features, settled
+
+_MOST_DENSE_COLUMNS = 400
+
+
+@register("R")
+class Regression(OrderMethod):
+    """The paper's regression method, with the intercept that its printed formula leaves out.
+
+    Where the normal equations are singular it takes the minimum-norm solution on centred
+    indicators, so that no category is special. Its effects are in places of the combined order.
+
+    >>> sizes = {"name": ["a", "b", "c", "d"], "size": [1, 2, 3, 4]}
+    >>> Regression().fit(Orders([["c", "b", "a"]], items=sizes)).sort(["a", "d"])
+    ['d', 'a']
+    """
+
+    uses_context = False
+
+    def learn(self, orders: Orders) -> None:
+        attributes, seen = orders.attributes, seen_rows(orders)
+        ranks = combined_ranks(orders, seen)
+        self.places_ = len(ranks)
+        self.features_ = Features.of(attributes, seen * 1.0, labels=attributes.columns.empty)
+        earliness = (ranks.mean() - ranks) / self.places_
+        columns = self.features_.matrix(attributes)[seen]
+        self.coefficients_ = _least_squares(columns, self.features_, earliness)
+
+    def rate(self, sets: Orders) -> Floats:
+        scores = self.features_.matrix(sets.attributes) @ self.coefficients_
+        return settled(scores)[sets.row] * self.places_
+
+    def effects(self, level: float) -> pd.DataFrame:
+        parts = []
+        by_term = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
+        for term, effects in zip(self.features_.terms, by_term, strict=False):
+            if term.kind == "number":
+                rows = effect_rows(term.name, [""], effects / term.values[1])
+                spread = abs(effects[0])
+            else:
+                rows = effect_rows(term.name, term.values, effects)
+                spread = (term.shares @ effects**2) ** 0.5
+            parts.append((rows, spread))
+        return with_importance(parts)
+
+    def get_state(self) -> State:
+        features = self.features_.to_state()
+        return {"features": features, "coefficients": self.coefficients_, "places": self.places_}
+
+    def set_state(self, state: State) -> None:
+        self.features_ = Features.from_state(state["features"])
+        self.coefficients_ = state["coefficients"].reshape(self.features_.size)
+        self.places_ = int(state["places"])
+
+
+def combined_ranks(orders: Orders, seen: Any) -> Floats:
+    """The mid-ranks of the seen rows in the combined order: PC's greedy search over PREF'."""
+    codes = np.arange(1, len(seen) + 1, dtype=np.int32)[None]
+    tables = _core.Tables(count_pairs(orders, codes, [len(seen)]), [0.5])
+    rows = np.flatnonzero(seen)
+    steps = tables.sort(
+        Orders(np.arange(len(rows))[None]).flat, codes[:, rows], True, "greedy", None
+    )
+    leaving = np.bincount(steps)
+    return (np.cumsum(leaving) - (leaving - 1) / 2)[steps]
+
+
+def _least_squares(columns: Any, features: Features, target: Floats) -> Floats:
+    """The effects of the minimum-norm solution."""
+    if features.size <= _MOST_DENSE_COLUMNS:
+        gram = features.centre_gradient(features.centre_gradient((columns.T @ columns).toarray()).T)
+        moments = features.centre_gradient(columns.T @ target)
+        return features.centre(np.linalg.pinv(gram, rtol=1e-11, hermitian=True) @ moments)
+    centred = scipy.sparse.linalg.LinearOperator(
+        columns.shape,
+        lambda coefficients: columns @ features.centre(coefficients),
+        lambda residuals: features.centre_gradient(columns.T @ residuals),
+    )
+    # Started from zero, LSMR never leaves the row space, and so ends at the minimum norm.
+    fit = scipy.sparse.linalg.lsmr(centred, target, atol=1e-14, btol=1e-14, maxiter=20_000)
+    return features.centre(fit[0])

@@ -1,0 +1,191 @@
+"""What an order method remembers of its training data, and how later data is fitted to that."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede.errors import DataError, DataWarning, listed, warn
+from precede.model_files import State
+from precede.orders.dataset import Orders
+from precede.orders.entries import from_lists
+from precede.orders.items import Items
+from precede.tables.attributes import Schema, is_category
+from precede.tables.frames import as_frame, check_columns, has_default_index
+from precede.tables.labels import as_labels, locate, nearest, require, sorted_order
+
+_NO_ORDERS = Orders([])
+
+
+@dataclass(frozen=True)
+class OrderSchema:
+    """Training's items with their fixed attributes, and the columns of attributes and context."""
+
+    items: Items
+    attributes: Schema
+    context: Schema
+
+    @classmethod
+    def of(cls, orders: Orders) -> Self:
+        """The schema of training orders."""
+        items, context = orders._items, orders._context
+        fixed = replace(items, varying=None, owner=None)
+        return cls(fixed, items.schema, Schema({}) if context is None else Schema.of(context))
+
+    def conform(self, orders: Orders) -> Orders:
+        """`orders` with training's columns. Its own attributes come before the remembered ones."""
+        return orders._with(items=self._items(orders._items), context=self._context(orders))
+
+    def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
+        """Labels, or a table of items, as one order; and the labels to report for its rows."""
+        if _is_table(given):
+            items, reported = self._from_table(as_frame(given, "the table of items"), label)
+        else:
+            reported = from_lists([given]).labels
+            items = Items(reported)
+        whole = _NO_ORDERS._with(items=items).all_items()._with(context=self._one_row(context))
+        return self.conform(whole), reported
+
+    def to_state(self) -> State:
+        """The schema as arrays and JSON values."""
+        fixed = self.items.fixed
+        return {
+            "labels": self.items.labels.tolist(),
+            "column": self.items.column,
+            "positional": self.items.positional,
+            "attributes": self.attributes.to_state(),
+            "context": self.context.to_state(),
+            "fixed": [
+                [name, column.array.codes if is_category(column) else column.to_numpy()]
+                for name, column in fixed.items()
+            ],
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Take back what `to_state` gave."""
+        attributes = Schema.from_state(state["attributes"])
+        labels = as_labels(state["labels"], "item")
+        kinds = attributes.columns
+        columns = {
+            name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
+            for name, cells in state["fixed"]
+        }
+        fixed = pd.DataFrame(columns, index=pd.RangeIndex(len(labels)))
+        items = Items(labels, fixed, state["column"], state["positional"])
+        return cls(items, attributes, Schema.from_state(state["context"]))
+
+    def _items(self, given: Items) -> Items:
+        wanted, known = self.attributes.columns, self.items.labels
+        if given.fixed is self.items.fixed and given.varying is None and given.labels is known:
+            return given
+        new = given.labels[locate(given.labels, known, "the model") < 0]
+        if not wanted:
+            if len(new):
+                message = f"training never saw {listed(new)}{nearest(new[0], known)}"
+                warn(f"{message}, and has no attributes to place new items by", DataWarning)
+            return Items(given.labels)
+
+        frame = given.attributes
+        lacking = [name for name in wanted if name not in frame.columns]
+        _check_case(lacking, frame.columns)
+        if varying := [name for name in lacking if name not in self.items.fixed.columns]:
+            raise DataError(f"{listed(varying)} vary by order: give a table of items that has them")
+        if lacking:
+            remedy = f": give new items in a table that has {listed(lacking)}"
+            kept = self.items.fixed.take(
+                require(frame.index, known, "the model's item table", remedy)
+            )
+            if len(lacking) == len(wanted) and given.owner is None:
+                return Items(given.labels, kept)
+            frame = frame.assign(**{name: kept[name].array for name in lacking})
+        frame = self.attributes.conform(frame, "the table of items").reset_index(drop=True)
+        if given.owner is None:
+            return Items(given.labels, frame)
+        return Items(given.labels, varying=frame, owner=given.owner)
+
+    def _context(self, orders: Orders) -> pd.DataFrame | None:
+        if not self.context.columns:
+            return None
+        frame, wanted = orders.context, list(self.context.columns)
+        _check_case([name for name in wanted if name not in frame.columns], frame.columns)
+        return self.context.conform(frame.reindex(columns=wanted), "the context")
+
+    def _one_row(self, context: Any) -> pd.DataFrame | None:
+        if context is None or not self.context.columns:
+            return None
+        if isinstance(context, Mapping | pd.Series):
+            context = {name: np.ravel(np.array(value, object)) for name, value in context.items()}
+        frame = as_frame(context, "the context").rename(columns=str)
+        if frame.columns.empty:
+            return None
+        if len(frame) != 1:
+            raise DataError(f"the context of one order is a dict or one row, not {len(frame)} rows")
+        known = pd.DataFrame(columns=list(self.context.columns))
+        check_columns(known, frame.columns, "the model's context")
+        return frame
+
+    def _from_table(self, frame: pd.DataFrame, label: str | None) -> tuple[Items, pd.Index]:
+        frame = frame.rename(columns=str)
+        column = self._label_column(frame) if label is None else label
+        if column is not None:
+            check_columns(frame, [column], "the table of items")
+            frame = frame.set_index(column)
+        labels = as_labels(frame.index, "row of the table of items")
+        by_label = sorted_order(labels)
+        fixed, labels = frame.take(by_label).reset_index(drop=True), labels[by_label]
+        if not (self.attributes.columns and self._only_counts(frame)):
+            return Items(labels, fixed), labels
+
+        # Row numbers name training's items only if this is training's table, or an edited copy.
+        same = np.zeros(len(frame), bool)
+        if self.items.positional and set(self.items.fixed.columns) <= set(fixed.columns):
+            then = self.items.fixed.reindex(fixed.index).astype(object)
+            now = fixed[then.columns].astype(object)
+            cells = ((now == then) | (now.isna() & then.isna())).to_numpy()
+            same = cells.all(axis=1) | (2 * cells.all(axis=1).sum() > len(frame))
+        own = pd.Index([row if same[row] else f"row {row}" for row in range(len(frame))])
+        return Items(own, fixed), labels
+
+    def _only_counts(self, frame: pd.DataFrame) -> bool:
+        """Whether an index of 0, 1, 2... is row numbers, and not labels as it was in training."""
+        items = self.items
+        by_index = items.column is None and not items.positional and items.labels.dtype.kind == "i"
+        return has_default_index(frame) and not by_index
+
+    def _label_column(self, frame: pd.DataFrame) -> str | None:
+        """Training's; or else what holds a known label, be it the index; or else spare text."""
+        known = self.items.labels
+        if self.items.column in frame.columns:
+            return self.items.column
+        is_known = self.items.column is None and frame.index.isin(known).any()
+        if frame.index.name is not None or frame.index.dtype.kind != "i":
+            return None
+        if is_known and not self._only_counts(frame):
+            return None
+        others = frame.drop(columns=list(self.attributes.columns), errors="ignore")
+        distinct = {name: column for name, column in others.items() if column.is_unique}
+        spare = [name for name, column in distinct.items() if column.isin(known).any()] or [
+            name for name, column in distinct.items() if pd.api.types.is_string_dtype(column)
+        ]
+        if len(spare) > 1:
+            raise DataError(f"any of {listed(spare)} could hold the labels: pick one with `label`")
+        return spare[0] if spare else None
+
+
+def _check_case(lacking: list[str], given: pd.Index) -> None:
+    """A column that is only misspelled must not pass for one that was left out."""
+    spelled = {str(name).casefold(): name for name in given}
+    for name in lacking:
+        if name.casefold() in spelled:
+            raise DataError(f"training had {name!r}, not {spelled[name.casefold()]!r}: rename it")
+
+
+def _is_table(given: Any) -> bool:
+    if isinstance(given, str) or not (isinstance(given, Iterable) or hasattr(given, "columns")):
+        raise DataError(f"give a list of labels or a table of items, not {given!r}")
+    if isinstance(given, np.ndarray):
+        return given.ndim == 2
+    return isinstance(given, Mapping) or hasattr(given, "columns")

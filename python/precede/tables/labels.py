@@ -1,0 +1,118 @@
+"""Labels: the strings or integers that name items, rows and columns."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from precede import _core
+from precede._runtime.arrays import Codes, Positions
+from precede.errors import DataError, listed
+
+Label: TypeAlias = str | int
+
+
+def as_labels(values: Any, what: str, *, distinct: bool = False) -> pd.Index:
+    """An index of `values`, which must be distinct labels. Errors call each one `what`.
+
+    `distinct` says that they are known to differ.
+    """
+    labels = pd.Index(values, tupleize_cols=False).to_flat_index().rename(None)
+    if isinstance(labels, pd.CategoricalIndex):
+        labels = pd.Index(np.asarray(labels))
+    if labels.hasnans:
+        raise DataError(f"one {what} has no label: fill it in or remove it")
+    if labels.dtype.kind == "f" and ((labels % 1 == 0) & (abs(labels) < 2**53)).all():
+        labels = labels.astype(np.int64)  # pandas turns whole numbers into floats around gaps
+    if labels.dtype == object:
+        labels = labels.infer_objects()
+    if labels.inferred_type not in ("integer", "string", "empty"):
+        _check_mixture(labels, what)
+    if not distinct and labels.has_duplicates:
+        twice = labels[labels.duplicated()].unique()
+        raise DataError(f"more than one {what} is labelled {listed(twice)}: give each its own")
+    return labels
+
+
+def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
+    """The distinct labels in an array or column, sorted, and each value's position among them."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        column = pd.Categorical(values)
+        if not column.isna().any():
+            codes, used = encode(column.codes, what)
+            position, labels = encode(column.categories[used], what)
+            return position[codes], labels
+        values = np.asarray(column)
+    if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
+        codes, distinct = _core.number_labels(np.require(values, np.int64, ["C", "A"]))
+        if distinct is not None and values.dtype != bool:
+            return codes, pd.Index(distinct)
+    try:
+        found, distinct = pd.factorize(values, use_na_sentinel=False)
+    except TypeError as error:
+        raise DataError(f"{what} labels must be strings or integers ({error})") from error
+    return in_label_order(found, as_labels(distinct, what, distinct=True))
+
+
+def in_label_order(codes: Codes, labels: pd.Index) -> tuple[Codes, pd.Index]:
+    """The same values as positions among the sorted labels."""
+    order = sorted_order(labels)
+    position = np.empty(len(order), np.int32)
+    position[order] = np.arange(len(order))
+    return position[codes], labels[order]
+
+
+def sorted_order(labels: pd.Index) -> Positions:
+    """The positions that put labels in order, integers before strings."""
+    if labels.dtype != object:
+        return labels.argsort()
+    keys = [(isinstance(label, str), label) for label in labels]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+
+
+def locate(wanted: pd.Index, known: pd.Index, where: str) -> Positions:
+    """The position of each label among `known`, or -1. Finding "7" in place of 7 is an error."""
+    positions = known.get_indexer(wanted)
+    absent = wanted[positions < 0]
+    if len(absent) and {absent.inferred_type, known.inferred_type} not in ({"string"}, {"integer"}):
+        spelled = {str(label): label for label in known.tolist()}
+        for label in absent.tolist():
+            if str(label) in spelled:
+                raise DataError(
+                    f"{where} has {spelled[str(label)]!r} but not {label!r}: one is text and the "
+                    "other an integer, so convert one side"
+                )
+    return positions
+
+
+def require(wanted: pd.Index, known: pd.Index, where: str, remedy: str = "") -> Positions:
+    """Like `locate`, but an absent label is an error that names the nearest one."""
+    positions = locate(wanted, known, where)
+    if (positions < 0).any():
+        absent = wanted[positions < 0]
+        raise DataError(f"{where} lacks {listed(absent)}{nearest(absent[0], known)}{remedy}")
+    return positions
+
+
+def nearest(label: object, known: Iterable[object]) -> str:
+    """A hint, for the end of a message, at the label that was probably meant."""
+    spelled = {str(other).casefold(): other for other in known}
+    for cutoff in (0.6, 0.0):  # the first is far quicker among many labels
+        if matches := get_close_matches(str(label).casefold(), spelled, 1, cutoff):
+            return f" (the nearest label is {listed([spelled[matches[0]]])})"
+    return ""
+
+
+def _check_mixture(labels: pd.Index, what: str) -> None:
+    for label in labels:
+        if isinstance(label, bool) or not isinstance(label, str | Integral):
+            raise DataError(f"{what} labels must be strings or integers, not {listed([label])}")
+    texts = {label for label in labels if isinstance(label, str)}
+    if both := [label for label in labels if label not in texts and str(label) in texts]:
+        raise DataError(
+            f"{what} labels include both {listed(both[:1])} and {str(both[0])!r}: one is text and "
+            "the other an integer, so convert one"
+        )

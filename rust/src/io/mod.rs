@@ -1,0 +1,3 @@
+//! Parsers for the files that no library reads quickly.
+
+pub mod preflib;

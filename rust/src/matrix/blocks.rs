@@ -1,0 +1,171 @@
+//! Solving with the block A[c, c] of a positive definite A, for each row's chosen columns c.
+//!
+//! Rows that choose the same columns share one factorisation.
+
+use rustc_hash::FxHashMap;
+
+use super::cholesky::{Cholesky, Panel};
+use super::{Grid, positions};
+use crate::error::{Result, require};
+use crate::runtime::job::{Job, pieces};
+use crate::runtime::vector;
+
+/// A matrix, and the columns that each row chooses from it.
+pub struct Blocks<'a> {
+    matrix: Grid<'a, f64>,
+    chosen: Grid<'a, bool>,
+    groups: Vec<Vec<usize>>,
+}
+
+/// The rows that choose one block, with its factor and some space to work in.
+#[derive(Default)]
+struct Block<'a> {
+    rows: &'a [usize],
+    columns: Vec<usize>,
+    factor: Cholesky,
+    panel: Panel,
+}
+
+impl Block<'_> {
+    fn parts(&mut self) -> (&[usize], &[usize], &Cholesky, &mut Panel) {
+        (self.rows, &self.columns, &self.factor, &mut self.panel)
+    }
+}
+
+impl<'a> Blocks<'a> {
+    /// Groups the rows of `chosen`, which has a flag for each column of `matrix`.
+    pub fn new(matrix: Grid<'a, f64>, chosen: Grid<'a, bool>) -> Result<Self> {
+        let (height, width) = chosen.shape();
+        require(
+            matrix.shape() == (width, width),
+            "the matrix must be square, and as wide as the flags",
+        )?;
+        let (mut places, mut groups) = (FxHashMap::default(), Vec::new());
+        for row in 0..height {
+            let key: Vec<u8> = chosen.row(row).iter().map(|&flag| flag.into()).collect();
+            let place = *places.entry(key).or_insert(groups.len());
+            if place == groups.len() {
+                groups.push(Vec::new());
+            }
+            groups[place].push(row);
+        }
+        Ok(Self {
+            matrix,
+            chosen,
+            groups,
+        })
+    }
+
+    /// For each row b of `right`, inv(A[c, c]) b[c] in the columns c, and zero elsewhere.
+    pub fn solve(&self, right: Grid<f64>, job: &Job) -> Result<Vec<f64>> {
+        require(
+            right.shape() == self.chosen.shape(),
+            "the right sides must match the flags",
+        )?;
+        self.by_row(self.matrix.width, job, |block, out| {
+            let (rows, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), rows.len(), |i, cells| {
+                for (cell, &row) in cells.iter_mut().zip(rows) {
+                    *cell = right.row(row)[columns[i]];
+                }
+            });
+            factor.solve(panel);
+            for (at, out) in out.chunks_exact_mut(right.width).enumerate() {
+                for (solved, &column) in panel.rows().zip(columns) {
+                    out[column] = solved[at];
+                }
+            }
+        })
+    }
+
+    /// For each row, the diagonal of T[c, :]' inv(A[c, c]) T[c, :], where T is `table`.
+    pub fn quadratic_forms(&self, table: Grid<f64>, job: &Job) -> Result<Vec<f64>> {
+        require(
+            table.shape() == self.matrix.shape(),
+            "the table must match the matrix",
+        )?;
+        self.by_row(self.matrix.width, job, |block, out| {
+            let (_, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), table.width, |i, cells| {
+                cells.copy_from_slice(table.row(columns[i]))
+            });
+            factor.whiten(panel);
+            let (first, rest) = out.split_at_mut(table.width);
+            for whitened in panel.rows() {
+                first
+                    .iter_mut()
+                    .zip(whitened)
+                    .for_each(|(sum, x)| *sum += x * x);
+            }
+            rest.chunks_exact_mut(table.width)
+                .for_each(|out| out.copy_from_slice(first));
+        })
+    }
+
+    /// For each row, the log of the determinant of A[c, c].
+    pub fn log_determinants(&self, job: &Job) -> Result<Vec<f64>> {
+        self.by_row(1, job, |block, out| {
+            out.fill(block.factor.log_determinant())
+        })
+    }
+
+    /// The sum over rows of inv(A[c, c]), each in its place in a matrix like A.
+    pub fn inverse_sum(&self, job: &Job) -> Result<Vec<f64>> {
+        let width = self.matrix.width;
+        let zeros = || vec![0.0; width * width];
+        let count = (self.groups.len() / 32).min(8);
+        let parts = self.fold(count, job, zeros, |block, sums| {
+            let (rows, columns, factor, panel) = block.parts();
+            panel.fill(columns.len(), columns.len(), |i, cells| {
+                cells[i] = rows.len() as f64
+            });
+            factor.solve(panel);
+            for (inverse, &i) in panel.rows().zip(columns) {
+                let sums = &mut sums[i * width..][..width];
+                inverse.iter().zip(columns).for_each(|(x, &j)| sums[j] += x);
+            }
+        })?;
+        Ok(vector::total(parts.into_iter().chain([zeros()])))
+    }
+
+    /// Has `work` write each block's rows of `width` results, and puts them in order.
+    fn by_row(
+        &self,
+        width: usize,
+        job: &Job,
+        work: impl Fn(&mut Block, &mut [f64]) + Sync,
+    ) -> Result<Vec<f64>> {
+        let parts = self.fold(16, job, Vec::new, |block, results| {
+            let start = results.len();
+            results.resize(start + block.rows.len() * width, 0.0);
+            work(block, &mut results[start..]);
+        })?;
+        let mut out = vec![0.0; self.chosen.shape().0 * width];
+        let results = parts.iter().flat_map(|part| part.chunks_exact(width));
+        for (result, row) in results.zip(self.groups.iter().flatten()) {
+            out[row * width..][..width].copy_from_slice(result);
+        }
+        Ok(out)
+    }
+
+    /// Factors each block and hands it to `work`, with the state of one of `count` pieces.
+    fn fold(
+        &self,
+        count: usize,
+        job: &Job,
+        start: impl Fn() -> Vec<f64> + Sync,
+        work: impl Fn(&mut Block, &mut Vec<f64>) + Sync,
+    ) -> Result<Vec<Vec<f64>>> {
+        job.map(pieces(self.groups.len(), count), |piece| {
+            let (mut block, mut state) = (Block::default(), start());
+            for rows in &self.groups[piece] {
+                job.check()?;
+                block.rows = rows;
+                positions(self.chosen.row(rows[0]).iter().copied(), &mut block.columns);
+                block.factor.factor_block(self.matrix, &block.columns);
+                work(&mut block, &mut state);
+            }
+            Ok(state)
+        })
+    }
+}

@@ -1,0 +1,171 @@
+//! Bradley-Terry: x precedes y with the chance logistic(score(x) - score(y)), pair by pair.
+
+use super::{Pass, piece_count};
+use crate::error::{Result, require};
+use crate::orders::Orders;
+use crate::orders::logistic::{Odds, log_logistic, logistic};
+use crate::orders::pairs::{self, Attribute, scan};
+use crate::runtime::job::{Job, pieces};
+use crate::runtime::vector::{self, dispatched};
+
+const BLOCK: usize = 256;
+
+/// The distinct pairs of some orders. A tie is half a win for each side.
+#[derive(Debug, Default)]
+pub struct Pairs {
+    items: Vec<[u32; 2]>,
+    /// The weight of all meetings, and of those that the first item lost.
+    games: Vec<f64>,
+    losses: Vec<f64>,
+    size: usize,
+}
+
+impl Pairs {
+    /// Counts the pairs. With `top_k`, the items that an order leaves out are tied at its end.
+    pub fn new(orders: &Orders, top_k: bool, job: &Job) -> Result<Self> {
+        let n = orders.size;
+        let codes: Vec<i32> = (1..=n as i32).collect();
+        let (items, mut all) = (
+            Attribute::new(&codes, n + 1, n)?,
+            Self {
+                size: n,
+                ..Self::default()
+            },
+        );
+        if top_k {
+            // Every pair meets in every ballot, and what neither side wins is a tie.
+            let leads = pairs::count(orders, &[items], true, job)?[0]
+                .dense(|(a, b)| (a - b, b - a), job)?;
+            let ballots = vector::sum(orders.weights);
+            for (x, leads) in leads.chunks(n + 1).skip(1).enumerate() {
+                job.check()?;
+                (x + 1..n).for_each(|y| all.push(x, y, ballots, (ballots - leads[y + 1]) / 2.0));
+            }
+            return Ok(all);
+        }
+        let wins = scan::count(orders, &items, 0.5, None, job)?;
+        let losses = wins.transposed();
+        for x in 1..=n {
+            job.check()?;
+            wins.merge_row(&losses, x, |y, won, lost| {
+                if y > x {
+                    all.push(x - 1, y - 1, won + lost, lost);
+                }
+            });
+        }
+        Ok(all)
+    }
+
+    fn push(&mut self, x: usize, y: usize, games: f64, losses: f64) {
+        self.items.push([x as u32, y as u32]);
+        self.games.push(games);
+        self.losses.push(losses);
+    }
+
+    /// The number of distinct pairs.
+    pub fn count(&self) -> usize {
+        self.items.len()
+    }
+
+    /// One pass, in time linear in the distinct pairs.
+    pub fn pass(&self, scores: &[f64], job: &Job) -> Result<Pass> {
+        require(scores.len() == self.size, "there must be a score per item")?;
+        let count = piece_count(2 * self.count(), self.size);
+        let parts = job.map(pieces(self.count(), count), |piece| {
+            let mut pass = Pass::new(self.size);
+            for start in piece.clone().step_by(BLOCK) {
+                job.check()?;
+                let block = start..piece.end.min(start + BLOCK);
+                let outcomes = (&self.games[block.clone()], &self.losses[block.clone()]);
+                add_block(&self.items[block], outcomes, scores, &mut pass);
+            }
+            Ok(pass)
+        })?;
+        Ok(Pass::total(parts, self.size))
+    }
+
+    /// The two items of each pair, and minus the Hessian's cell between them.
+    pub fn couplings(&self, scores: &[f64]) -> Result<(Vec<u32>, Vec<f64>)> {
+        require(scores.len() == self.size, "there must be a score per item")?;
+        let coupling = |(&[x, y], games): (&[u32; 2], &f64)| {
+            let lead = scores[x as usize] - scores[y as usize];
+            games * logistic(lead, Odds::of(lead)) * logistic(-lead, Odds::of(lead))
+        };
+        Ok((
+            self.items.concat(),
+            self.items.iter().zip(&self.games).map(coupling).collect(),
+        ))
+    }
+}
+
+dispatched! {
+    /// Gathers, computes and scatters in separate loops, so that the middle ones vectorise.
+    fn add_block(items: &[[u32; 2]], outcomes: (&[f64], &[f64]), scores: &[f64], pass: &mut Pass) {
+        let n = items.len().min(BLOCK);
+        let (games, losses) = (&outcomes.0[..n], &outcomes.1[..n]);
+        let [mut cells, mut gradient, mut curvature] = [[0.0; BLOCK]; 3];
+        for (cell, &[x, y]) in cells.iter_mut().zip(items) {
+            *cell = scores[x as usize] - scores[y as usize];
+        }
+        let mut odds = [Odds::default(); BLOCK];
+        for at in 0..n {
+            odds[at] = Odds::of(cells[at]);
+        }
+        for at in 0..n {
+            let (lead, odds) = (cells[at], odds[at]);
+            let upsets = games[at] * logistic(-lead, odds);
+            gradient[at] = losses[at] - upsets;
+            curvature[at] = upsets * logistic(lead, odds);
+            cells[at] = losses[at] * lead - games[at] * log_logistic(lead, odds);
+        }
+        pass.loss += vector::sum(&cells[..n]);
+        // Pairs are sorted by their first item, whose sums wait in registers until it changes.
+        let (mut first, mut sums) = (items[0][0], [0.0; 2]);
+        for (at, &[x, y]) in items[..n].iter().enumerate() {
+            if x != first {
+                pass.add(first as usize, sums[0], sums[1]);
+                (first, sums) = (x, [0.0; 2]);
+            }
+            sums = [sums[0] + gradient[at], sums[1] + curvature[at]];
+            pass.add(y as usize, -gradient[at], curvature[at]);
+        }
+        pass.add(first as usize, sums[0], sums[1]);
+    }
+}
+
+/// Writes the gradient of one copy of each order in each of its entries: expected less real wins.
+pub fn residuals(orders: &Orders, scores: &[f64], out: &mut [f64], job: &Job) -> Result<()> {
+    require(
+        scores.len() == orders.size,
+        "there must be a score per item",
+    )?;
+    orders.spans.fill(
+        out,
+        job,
+        <(Vec<_>, Vec<_>)>::default,
+        |(own, chances), order, out| {
+            let order = orders.get(order);
+            own.clear();
+            own.extend(order.item.iter().map(|&item| scores[item as usize]));
+            chances.resize(own.len(), 0.0);
+            for tie in order.ties() {
+                // Both counts take the item's meeting with itself for a tie.
+                let wins = (own.len() - tie.end) as f64 + tie.len() as f64 / 2.0;
+                for at in tie {
+                    job.check()?;
+                    beat(own[at], own, chances);
+                    out[at] = vector::sum(chances) - wins;
+                }
+            }
+            Ok(())
+        },
+    )
+}
+
+dispatched! {
+    fn beat(score: f64, others: &[f64], chances: &mut [f64]) {
+        for (chance, other) in chances.iter_mut().zip(others) {
+            *chance = logistic(score - other, Odds::of(score - other));
+        }
+    }
+}

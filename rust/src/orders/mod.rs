@@ -1,0 +1,11 @@
+//! Example orders: their pair counts, preferences and likelihoods.
+
+pub mod arrange;
+mod dataset;
+pub mod likelihood;
+mod logistic;
+pub mod pairs;
+pub mod preference;
+pub mod sparse;
+
+pub use dataset::{MOST_ENTRIES, Order, Orders, Slices, Spans, any_set, check_codes};

@@ -1,0 +1,184 @@
+//! The paper's preference functions, PREF and PREF'.
+//!
+//! Naive Bayes makes the log odds of PREF(x, y) a sum over attributes of
+//! `ln((#(v, w) + prior) / (#(w, v) + prior))`, where v and w are the values of x and y.
+//! PREF' is the same with the item itself as the one attribute, and a prior of a half.
+
+mod compared;
+mod remaining;
+pub mod sorting;
+
+use std::borrow::Cow;
+
+use crate::error::{Result, require};
+use crate::orders::logistic::{Odds, log_logistic, logistic};
+use crate::orders::pairs::{Counts, MOST_PAIRS, less};
+use crate::orders::sparse::Sparse;
+use crate::runtime::job::{Job, pieces};
+use crate::runtime::vector::{self, dispatched};
+
+/// What a search adds up.
+#[derive(Clone, Copy, Debug)]
+pub enum Criterion {
+    /// PREF itself, for SC.
+    Sum,
+    /// Its logarithm, for PC and R: the product itself underflows on long orders.
+    Product,
+}
+
+dispatched! {
+    /// Turns log odds into the terms of a criterion, in place.
+    pub fn to_terms(criterion: Criterion, cells: &mut [f64]) {
+        let mut odds = [Odds::default(); 128];
+        for block in cells.chunks_mut(odds.len()) {
+            for (odds, &z) in odds.iter_mut().zip(&*block) {
+                *odds = Odds::of(z);
+            }
+            for (z, &odds) in block.iter_mut().zip(&odds) {
+                *z = match criterion {
+                    Criterion::Sum => logistic(*z, odds),
+                    Criterion::Product => log_logistic(*z, odds),
+                };
+            }
+        }
+    }
+}
+
+/// One attribute's antisymmetric table of log ratios.
+#[derive(Debug)]
+pub struct Evidence {
+    counts: Counts,
+    prior: f64,
+    /// ln(count + prior) for the small whole counts, which are most of them.
+    logs: Vec<f64>,
+    ratios: Ratios,
+}
+
+#[derive(Debug)]
+enum Ratios {
+    /// Of every pair, row by row.
+    Dense(Vec<f64>),
+    /// Of the pairs that were counted, where those are few.
+    Sparse(Sparse),
+}
+
+impl Evidence {
+    /// The table for some counts.
+    pub fn new(counts: Counts, prior: f64, job: &Job) -> Result<Self> {
+        require(prior > 0.0 && prior.is_finite(), "a prior must be positive")?;
+        let (size, listed) = (counts.pairs.size(), counts.pairs.listed());
+        let logs = (0..(4 * size).min(4096))
+            .map(|count| (count as f64 + prior).ln())
+            .collect();
+        let mut this = Self {
+            counts,
+            prior,
+            logs,
+            ratios: Ratios::Dense(Vec::new()),
+        };
+        this.ratios = if size * size <= (16 * listed + 16_384).min(MOST_PAIRS) {
+            let both = |counts| (this.log_ratio(counts), -this.log_ratio(counts));
+            Ratios::Dense(this.counts.dense(both, job)?)
+        } else {
+            Ratios::Sparse(this.counted_ratios(job)?)
+        };
+        Ok(this)
+    }
+
+    fn counted_ratios(&self, job: &Job) -> Result<Sparse> {
+        let (pairs, transposed) = (&self.counts.pairs, self.counts.pairs.transposed());
+        let parts = job.map(
+            pieces(self.size(), (pairs.listed() / 4096).min(32)),
+            |piece| {
+                let mut part = Sparse::default();
+                for v in piece {
+                    pairs.merge_row(&transposed, v, |w, forth, back| {
+                        part.push(w, self.log_ratio(self.counts.resolve(v, w, (forth, back))));
+                    });
+                    part.end_row();
+                }
+                Ok(part)
+            },
+        )?;
+        Ok(Sparse::stacked(parts))
+    }
+
+    /// The number of codes, the missing value included.
+    pub fn size(&self) -> usize {
+        self.counts.pairs.size()
+    }
+
+    #[inline(always)]
+    fn log_ratio(&self, (wins, losses): (f64, f64)) -> f64 {
+        let log = |count: f64| match self.logs.get(count as u32 as usize) {
+            Some(&log) if f64::from(count as u32) == count => log,
+            _ => (count + self.prior).ln(),
+        };
+        log(wins) - log(losses)
+    }
+
+    #[inline(always)]
+    fn uncounted(&self, v: usize, w: usize) -> f64 {
+        match self.counts.is_top_k() {
+            true => self.log_ratio(self.counts.resolve(v, w, (0.0, 0.0))),
+            false => 0.0,
+        }
+    }
+
+    /// The log ratio of `v` to every value.
+    #[inline]
+    pub fn row(&self, v: usize) -> Cow<'_, [f64]> {
+        let counted = match &self.ratios {
+            Ratios::Dense(table) => return table[v * self.size()..][..self.size()].into(),
+            Ratios::Sparse(counted) => counted,
+        };
+        let mut row = match self.counts.is_top_k() {
+            true => (0..self.size()).map(|w| self.uncounted(v, w)).collect(),
+            false => vec![0.0; self.size()],
+        };
+        counted.entries(v).for_each(|(w, ratio)| row[w] = ratio);
+        row.into()
+    }
+
+    /// Adds to `out` the log ratio by which each of `values` precedes `w`.
+    #[inline(always)]
+    pub fn add_column(&self, values: &[i32], w: usize, out: &mut [f64]) {
+        let cells = out.iter_mut().zip(values.iter().map(|&v| v as usize));
+        match &self.ratios {
+            Ratios::Sparse(counted) if self.size() > 16 * values.len() => {
+                let ratio = |v| counted.get(w, v).unwrap_or_else(|| self.uncounted(w, v));
+                cells.for_each(|(cell, v)| *cell -= ratio(v));
+            }
+            _ => {
+                let row: &[f64] = &self.row(w);
+                cells.for_each(|(cell, v)| *cell -= row[v]);
+            }
+        }
+    }
+
+    /// The log ratio of v to w without some of their pairs.
+    #[inline]
+    pub fn without(&self, v: usize, w: usize, (own_wins, own_losses): (f64, f64)) -> f64 {
+        let (wins, losses) = self.counts.get(v, w);
+        self.log_ratio((less(wins, own_wins), less(losses, own_losses)))
+    }
+
+    /// Each value's mean log ratio against all values, the missing one aside.
+    pub fn means(&self, job: &Job) -> Result<Vec<f64>> {
+        job.map(1..self.size(), |v| {
+            let sum = match self.sparse() {
+                Some(counted) => vector::sum(counted.row(v).1),
+                None => vector::sum(&self.row(v)),
+            };
+            Ok(sum / (self.size() - 1) as f64)
+        })
+    }
+
+    /// The log ratios of the counted pairs, if every other is zero.
+    pub fn sparse(&self) -> Option<&Sparse> {
+        match &self.ratios {
+            Ratios::Sparse(counted) if !self.counts.is_top_k() => Some(counted),
+            _ => None,
+        }
+    }
+}
