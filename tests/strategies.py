@@ -33,7 +33,9 @@ class Example:
 
     def orders(self, attributes=True):
         items = self.items if attributes else self.items[[]]
-        return precede.Orders(as_sets(self.listed), items, None, self.weights, self.unranked)
+        return precede.Orders(
+            as_sets(self.listed), items, None, self.weights, self.unranked, weighting="counts"
+        )
 
 
 def as_sets(orders):

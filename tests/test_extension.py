@@ -14,6 +14,11 @@ FLAT, CODES, SCORES = ORDERS.flat, np.array([[1, 2, 0, 2], [1, 1, 1, 1]], np.int
 COUNTS = [tuple(counts) for counts in count_pairs(ORDERS, CODES, [2, 1])]
 TOP_K = [tuple(c) for c in count_pairs(Orders([[0, 1], [3, 2]], unranked="last"), CODES, [2, 1])]
 SQUARE, CHOSEN = np.eye(3) + 0.1, np.array([[True, False, True]] * 2)
+TREE = (
+    *(np.array(a, np.int32) for a in ([0], [1, -1, -1])),
+    np.arange(3.0),
+    np.array([1, 2, 0, 0, 0, 0], np.int32),
+)
 
 CALLS = {
     "number_labels": [np.array([5, 9, 5])],
@@ -29,6 +34,7 @@ CALLS = {
     "luce_pass": [FLAT, True, SCORES],
     "luce_couplings": [FLAT, SCORES],
     "residuals": [FLAT, SCORES, True],
+    "predict_trees": [*TREE, np.ones((2, 2))],
     "search_order": [SQUARE, "exhaustive", 0.1, 0],
     "Pairs": [FLAT, 4, True, SCORES],
     "Tables": [COUNTS, [0.25, 1.0], FLAT, CODES, True, 0.1],

@@ -1,6 +1,7 @@
 """Imports point down, or sideways without a cycle."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -11,7 +12,7 @@ import precede
 ROOT = Path(precede.__file__).parent
 FLOORS = [
     {"errors", "_core", "_runtime"},
-    {"tables", "search", "correlation", "registry", "method", "model_files"},
+    {"tables", "search", "correlation", "registry", "method", "model_files", "migrations"},
     {"orders", "matrix"},
     {"io", "evaluation", "leaderboards", "datasets"},
     {"report", "testing"},
@@ -28,9 +29,7 @@ MODULES = {module_of(path): path for path in ROOT.rglob("*.py") if path != ROOT 
 
 
 def imports(path):
-    """What a module imports when it runs, and so not what it names only for annotations."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
-    tree.body = [n for n in tree.body if not ast.unparse(n).startswith("if TYPE_CHECKING")]
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "precede":
             source = node.module.removeprefix("precede").removeprefix(".")
@@ -50,6 +49,15 @@ def test_imports_point_down_or_sideways():
 def test_no_imports_form_a_cycle():
     graph = {name: set(imports(path)) for name, path in MODULES.items()}
     assert set(TopologicalSorter(graph).static_order()) >= set(MODULES)
+
+
+def test_no_module_reads_a_private_attribute_of_another():
+    for name, path in MODULES.items():
+        nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+        reads = [n for n in nodes if isinstance(n, ast.Attribute) and re.match("_[a-z]", n.attr)]
+        own = {n.name for n in nodes if isinstance(n, ast.FunctionDef)}
+        own |= {n.attr for n in reads if ast.unparse(n.value) in ("self", "cls", "sys")}
+        assert {n.attr for n in reads} <= own, name
 
 
 def test_only_the_bindings_know_of_python():

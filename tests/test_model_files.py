@@ -47,6 +47,17 @@ def test_a_file_of_format_1_opens_whole(name):
     )
 
 
+@pytest.mark.parametrize("name", ["auto-trees", "auto-no-context"])
+def test_a_blend_of_format_1_opens_whole_and_can_be_saved_again(name, tmp_path):
+    kept = json.loads((SAVED / "blends-1.json").read_text())
+    orders = Orders.from_long(kept["table"], score="score", attributes=["x", "y"], context="group")
+    precede.load(SAVED / f"{name}-1.precede").save(tmp_path / "again")
+    for model in map(precede.load, (SAVED / f"{name}-1.precede", tmp_path / "again")):
+        np.testing.assert_allclose(model.predict_scores(orders), kept[name]["scores"], atol=1e-7)
+        np.testing.assert_allclose(model.explain()["upper"], kept[name]["effects"], atol=1e-7)
+        assert model.chosen_ == kept[name]["chosen"]
+
+
 @pytest.mark.parametrize("name", precede.methods("orders"))
 def test_labels_and_categories_of_every_type_survive(name, tmp_path):
     items = pd.DataFrame(
@@ -80,8 +91,8 @@ def test_truncated_foreign_and_missing_files_are_named(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with_document(saved, format=2)
-    with pytest.raises(ModelFileError, match=r"format 2.*upgrade"):
+    with_document(saved, format=3)
+    with pytest.raises(ModelFileError, match=r"format 3.*upgrade"):
         precede.load(saved)
 
 

@@ -1,4 +1,4 @@
-from precede._runtime import threads as blas
+from precede._runtime import threads
 
 
 def test_calls_that_overlap_leave_the_threads_as_they_were(monkeypatch):
@@ -9,10 +9,10 @@ def test_calls_that_overlap_leave_the_threads_as_they_were(monkeypatch):
             self.num_threads = count
 
     library = Library()
-    monkeypatch.setattr(blas, "_libraries", lambda: [library])
-    with blas.threads_for(blas.SMALL + 1):
+    monkeypatch.setattr(threads, "_libraries", lambda _: [library])
+    with threads.one_blas_thread(when=False):
         assert library.num_threads == 4
-    first, second = blas.threads_for(1), blas.threads_for(1)
+    first, second = threads.one_blas_thread(), threads.one_blas_thread()
     first.__enter__()
     with second:
         assert library.num_threads == 1

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -15,6 +15,15 @@ class PrecedeError(ValueError):
 
 class DataError(PrecedeError):
     """Orders, a table or a matrix that can't be used as given."""
+
+
+class InvalidRowsError(DataError):
+    """Rows of a table that hold no valid order. `rows` has their labels in its index."""
+
+    def __init__(self, first: str, rows: Sequence[object] = ()) -> None:
+        more = f", and {len(rows) - 1:,} more rows are invalid" if len(rows) > 1 else ""
+        super().__init__(first + more)
+        self.rows = list(rows)
 
 
 class ParameterError(PrecedeError):

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from precede import model_files
 from precede._runtime.atomic import PathLike
-from precede.errors import ModelFileError, NotFittedError, ParameterError, listed
+from precede.errors import ModelFileError, NotFittedError, ParameterError, listed, quietly
 from precede.model_files import State
 
 
@@ -21,7 +21,10 @@ class Method(ABC):
     task: ClassVar[str]
     """What the method learns from: "orders" or "matrix"."""
 
-    _registered_as: ClassVar[str]
+    chosen_: str = ""
+    """Optional: one line on what `fit` chose for itself, which commands and reports pass on."""
+
+    registered_as: ClassVar[str]
     _fitted = False
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -57,7 +60,30 @@ class Method(ABC):
 
     def save(self, path: PathLike) -> None:
         """Write the fitted model to a file for `precede.load`, atomically and without pickle."""
-        model_files.write(path, self._pack())
+        self._check_fitted()
+        # vars() skips inherited names: a subclass must not load as the class that it extends.
+        if "registered_as" not in vars(type(self)):
+            raise ModelFileError(
+                f"{type(self).__name__} is not registered, so a file can't name it: "
+                "use precede.register, or save it with joblib.dump"
+            )
+        model_files.write(path, {"method": self.registered_as, **self.to_document()})
+
+    def to_document(self) -> State:
+        """The parameters of a fitted model, what it knows of its training data, and its state."""
+        parameters = self.get_params(deep=False)
+        return {"parameters": parameters, "schema": self._get_schema(), "state": self.get_state()}
+
+    @classmethod
+    def from_document(cls, document: State) -> Self:
+        """Take back what `to_document` gave."""
+        model = cls(**document["parameters"])
+        model._set_schema(document["schema"])
+        model.set_state(document["state"])
+        model._fitted = True
+        with quietly():
+            model._try_out()
+        return model
 
     def __repr__(self) -> str:
         defaults = _defaults(type(self))
@@ -79,27 +105,6 @@ class Method(ABC):
     def _check_fitted(self) -> None:
         if not self._fitted:
             raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
-
-    def _pack(self) -> State:
-        self._check_fitted()
-        # vars() skips inherited names: a subclass must not load as the class that it extends.
-        if "_registered_as" not in vars(type(self)):
-            raise ModelFileError(
-                f"{type(self).__name__} is not registered, so a file can't name it: "
-                "use precede.register, or save it with joblib.dump"
-            )
-        return {
-            "method": self._registered_as,
-            "parameters": self.get_params(deep=False),
-            "schema": self._get_schema(),
-            "state": self.get_state(),
-        }
-
-    def _unpack(self, packed: State) -> Self:
-        self._set_schema(packed["schema"])
-        self.set_state(packed["state"])
-        self._fitted = True
-        return self
 
     @abstractmethod
     def _try_out(self) -> None:

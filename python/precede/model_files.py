@@ -3,6 +3,7 @@
 Nothing in it is code. Where the document holds `{"$array": "3.npy"}`, the state held that array.
 """
 
+import dataclasses
 import io
 import json
 import zipfile
@@ -10,23 +11,63 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from types import UnionType
+from typing import Any, TypeAlias, get_args, get_origin, get_type_hints
 
 import numpy as np
+import pandas as pd
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from precede import migrations
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import ModelFileError
 
 State: TypeAlias = dict[str, Any]
-"""Numeric arrays and JSON values, nested in lists and in dicts with text keys."""
+"""Numeric arrays and JSON values, nested in lists, in dataclasses and in dicts with text keys."""
 
-FORMAT = 1
+FORMAT = 2
 DOCUMENT = "precede.json"
 MOST_BYTES = 8 << 30
 # Files are written uncompressed, so only one that was repacked can grow at all when it is opened.
 MOST_GROWTH = 100
+
+
+def _as_state(value: Any) -> Any:
+    """A dataclass as the state of its fields, or of its only one. Other values stay as they are."""
+    if not dataclasses.is_dataclass(value):
+        return value
+    state = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    # A user's names are no keys in JSON, where one could pass for "$array".
+    state |= {name: list(each.items()) for name, each in state.items() if isinstance(each, dict)}
+    return state if len(state) > 1 else next(iter(state.values()))
+
+
+def restored(kind: Any, state: Any) -> Any:
+    """A value of the annotated `kind`, from what a file holds of it. A file never names a class."""
+    origin, parts = get_origin(kind), get_args(kind)
+    if state is None or (dataclasses.is_dataclass(state) and not isinstance(state, type)):
+        return state
+    if origin is UnionType:
+        names = set(state) if isinstance(state, dict) else None
+        named = (each for each in parts if set(_fields(each)) == names)
+        return restored(next(named, parts[0]), state)
+    if origin is list:
+        return [restored(parts[0], each) for each in state]
+    if origin is tuple:
+        return tuple(map(restored, parts, state))
+    if origin is dict:
+        return {key: restored(parts[1], each) for key, each in dict(state).items()}
+    if fields := _fields(kind):
+        given = [state] if len(fields) == 1 else state
+        given = given if isinstance(given, dict) else dict(zip(fields, given, strict=True))
+        return kind(**{name: restored(fields[name], each) for name, each in given.items()})
+    return pd.Index(state) if kind is pd.Index else state
+
+
+@cache
+def _fields(kind: Any) -> dict[str, Any]:
+    return get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
 
 
 def write(path: PathLike, state: State) -> None:
@@ -38,8 +79,10 @@ def write(path: PathLike, state: State) -> None:
             name = f"{len(arrays)}.npy"
             arrays[name] = np.asarray(value, order="C")
             return {"$array": name}
-        if isinstance(value, np.generic):
-            return value.item()
+        if isinstance(value, np.generic | pd.Index):
+            return value.tolist()
+        if dataclasses.is_dataclass(value):
+            return _as_state(value)
         raise ModelFileError(
             f"a model file holds only numbers, text and numeric arrays, and this model holds a "
             f"{type(value).__name__}: save it with joblib.dump instead"
@@ -92,6 +135,7 @@ def _read(archive: zipfile.ZipFile, path: Path) -> State:
             f"{path} has format {version}, and this precede reads up to format {FORMAT}: "
             "upgrade precede to open it"
         )
-    return json.loads(
+    state = json.loads(
         document, object_hook=lambda node: array(node["$array"]) if "$array" in node else node
     )
+    return migrations.from_format_1(state) if version == 1 else state

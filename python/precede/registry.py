@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from precede import model_files
 from precede._runtime.arguments import check_choice
 from precede._runtime.atomic import PathLike
-from precede.errors import MethodError, ModelFileError, PluginWarning, quietly, warn
+from precede.errors import MethodError, ModelFileError, PluginWarning, warn
 from precede.method import Method, check_parameters
 
 ENTRY_POINTS = "precede.methods"
@@ -31,9 +31,9 @@ def register(name: str) -> Callable[[type[_M]], type[_M]]:
         if taken := _methods.get(name.casefold()):
             owner = f"{taken.__module__}.{taken.__qualname__}"
             raise MethodError(f"the name {name!r} is taken by {owner}: choose another")
-        if "_registered_as" in vars(method):
+        if "registered_as" in vars(method):
             raise MethodError(f"{method.__name__} is already registered as {name_of(method)!r}")
-        method._registered_as = name
+        method.registered_as = name
         _methods[name.casefold()] = method
         return method
 
@@ -67,15 +67,12 @@ def create(name: str, /, **parameters: Any) -> Any:
 
 def load(path: PathLike) -> Any:
     """Open a model that `save` wrote. The file names a registered method, and holds no code."""
-    with model_files.opened(path) as packed:
+    with model_files.opened(path) as document:
         try:
-            method = get(packed["method"])
+            method = get(document["method"])
         except MethodError as error:
             raise ModelFileError(f"{path} needs a plugin that is not available: {error}") from None
-        model = method(**packed["parameters"])._unpack(packed)
-        with quietly():
-            model._try_out()
-        return model
+        return method.from_document(document)
 
 
 def unfitted(method: str | Method, task: str) -> Any:
@@ -94,7 +91,12 @@ def unfitted(method: str | Method, task: str) -> Any:
 
 def name_of(method: type[Method]) -> str:
     """The name under which a class is registered, or else its own."""
-    return vars(method).get("_registered_as", method.__name__)
+    return vars(method).get("registered_as", method.__name__)
+
+
+def title_of(model: Method) -> str:
+    """A fitted model's method, with what it chose."""
+    return name_of(type(model)) + (f" ({model.chosen_})" if model.chosen_ else "")
 
 
 def _discover() -> dict[str, str]:

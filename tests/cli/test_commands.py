@@ -187,6 +187,8 @@ def test_every_real_file_gives_a_result(run, data):
         "qualtrics": "--question Fruits",
     }
     for path in [*data.glob("orders/**/*.*"), *data.glob("exports/*")]:
+        if path.stem.startswith(("conjoint", "bean")):  # choices, for which there is no layout
+            continue
         board = frame(run(f"rank --format csv {options.get(path.stem, '')}", path))
         assert board["score"].dropna().is_monotonic_decreasing
         assert board["rank"].iloc[0] == 1

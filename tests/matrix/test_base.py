@@ -85,6 +85,20 @@ def test_rows_that_do_not_match_are_refused(rows, message):
         fitted("row", MATRIX).predict(rows)
 
 
+def test_side_tables_find_their_labels_whatever_the_order_of_their_columns():
+    table = pd.DataFrame({"like": [*MATRIX.index[1:], "x"], "name": MATRIX.index})
+    table["size"] = MATRIX["c0"].to_numpy()
+    first, swapped = (
+        fitted("two-step", MATRIX, row_attributes=t) for t in (table, table.iloc[:, ::-1])
+    )
+    blank = MATRIX[:3] * np.nan
+    pd.testing.assert_frame_equal(first.predict(blank), swapped.predict(blank))
+    with pytest.raises(DataError, match="'like', 'name' all hold"):
+        fitted("row", MATRIX, row_attributes=table.assign(like=MATRIX.index[::-1]))
+    with pytest.raises(ParameterError, match="'row_atributes' is none of"):
+        fitted("row", MATRIX, row_atributes=table)
+
+
 def test_text_in_place_of_an_integer_label_is_explained():
     with pytest.raises(DataError, match="one is text"):
         fitted("row", MATRIX.to_numpy()).predict({"0": 1.0})

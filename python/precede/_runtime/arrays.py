@@ -1,5 +1,6 @@
 """The kinds of array that pass between modules, and spans within flat arrays."""
 
+from collections.abc import Iterator
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -9,6 +10,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.int64]
 Codes: TypeAlias = NDArray[np.int32]
+
+BATCH_CELLS = 1 << 19
 
 _T = TypeVar("_T", bound=np.generic)
 
@@ -35,6 +38,22 @@ def ranges(starts: Positions, lengths: Positions) -> Positions:
     """
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def first_rows(group: Positions) -> Positions:
+    """Where each group first appears, if groups are numbered as they appear."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+
+
+def rounded(scores: Floats) -> Floats:
+    """Scores of about unit size on a grid of 2⁻³⁰, so that rounding error can't break a tie."""
+    return np.rint(scores * 2.0**30) / 2.0**30
+
+
+def batches(height: int, width: int) -> Iterator[slice]:
+    """Runs of rows that are small enough to be copied many times over."""
+    size = max(BATCH_CELLS // width, 1)
+    return (slice(start, start + size) for start in range(0, height, size))
 
 
 def sums_by(group: NDArray[np.integer], values: Floats, size: int = 0) -> Floats:

@@ -1,8 +1,9 @@
-"""Keeping BLAS on one thread through a long run of small products."""
+"""Keeping BLAS on one thread, where more would only get in each other's way."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 # Up to this many cells, waking BLAS's threads costs more than it saves: on a busy machine, several
@@ -11,14 +12,14 @@ SMALL = 100_000
 
 
 @contextmanager
-def threads_for(cells: int) -> Iterator[None]:
-    """Use one thread of BLAS if the work is on so few `cells`.
+def one_blas_thread(when: bool = True) -> Iterator[None]:
+    """Hold BLAS to one thread, `when` the caller asks.
 
     The setting is the whole process's. Only a caller that lowers it puts it back, so calls that
     overlap can't leave it low.
     """
-    counts = [(library, library.num_threads) for library in _libraries() if cells <= SMALL]
-    lowered = [(library, count) for library, count in counts if count > 1]
+    libraries = _libraries(len(sys.modules)) if when else []
+    lowered = [(library, count) for library in libraries if (count := library.num_threads) > 1]
     try:
         for library, _ in lowered:
             library.set_num_threads(1)
@@ -28,8 +29,9 @@ def threads_for(cells: int) -> Iterator[None]:
             library.set_num_threads(count)
 
 
-@cache
-def _libraries() -> list[Any]:
+@lru_cache(maxsize=1)
+def _libraries(imported: int) -> list[Any]:
+    """The search is slow, so it is made again only after more modules were `imported`."""
     import threadpoolctl
 
     return threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers

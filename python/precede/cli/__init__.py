@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli import demo, general, matrix_commands, order_commands
+from precede.cli.demo import demo
+from precede.cli.general import compare, methods, report
+from precede.cli.matrix_commands import complete, suggest
+from precede.cli.order_commands import convert, explain, fit, rank, sort
 from precede.cli.output import note
 from precede.errors import PrecedeError
 
@@ -24,15 +27,9 @@ precede report survey.csv -o report.html
 ```
 """
 _COMMANDS = {
-    "Example orders": (
-        order_commands.rank,
-        order_commands.fit,
-        order_commands.sort,
-        order_commands.explain,
-        order_commands.convert,
-    ),
-    "Tables of scores": (matrix_commands.complete, matrix_commands.suggest),
-    "Either": (general.compare, general.report, general.methods, demo.demo),
+    "Example orders": (rank, fit, sort, explain, convert),
+    "Tables of scores": (complete, suggest),
+    "Either": (compare, report, methods, demo),
 }
 
 

@@ -71,9 +71,8 @@ def complete(
             )
         else:
             table = _wide(matrix, filled, "" if plain else out.kind)
-    choice = f" ({chosen.chosen_})" if hasattr(chosen, "chosen_") else ""
     count = (matrix.isna() & filled.notna()).to_numpy().sum()
-    note(f"Predicted {count:,} cells with {registry.name_of(type(chosen))}{choice}.")
+    note(f"Predicted {count:,} cells with {registry.title_of(chosen)}.")
     out.write(table)
 
 

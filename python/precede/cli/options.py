@@ -14,7 +14,7 @@ from precede.cli.output import note
 from precede.errors import ParameterError, PrecedeError, ReadError
 from precede.io import read_orders, read_table
 from precede.io.layouts.reading import NoRanking
-from precede.io.sources import Sheet, open_sheet
+from precede.io.sources import Source, open_source
 from precede.matrix.dataset import as_matrix
 from precede.orders.dataset import Orders
 
@@ -43,9 +43,9 @@ class Saved:
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a number such as 1,234 leaves it open."""
 
-    def open(self, path: Path) -> Sheet:
-        """The file's rows of text."""
-        return open_sheet(str(path), self.sheet, self.encoding, self.delimiter)
+    def open(self, path: Path) -> Source:
+        """The file's rows."""
+        return open_source(str(path), self.sheet, self.encoding, self.delimiter)
 
 
 @Parameter(name="*", group="Reading orders (lists take commas)")
@@ -60,7 +60,11 @@ class AsOrders:
     context: Names = None
     """Columns that describe a whole order, such as the respondent's age."""
     weights: str | None = None
-    """A column that says how many times each order was given."""
+    """A column of counts, or of survey weights."""
+    weighting: Literal["counts", "sampling"] | None = None
+    """What the weights are. By default whole numbers are counts, unless there are respondents."""
+    respondent: str | None = None
+    """A column that says who gave each order. A respondent's orders are one unit of evidence."""
     categorical: Names = None
     """Columns of numbers that are really codes."""
     unranked: Literal["unseen", "last"] = "unseen"
@@ -101,12 +105,12 @@ class AsOrders:
             self, context=(self.context or []) + new, categorical=(self.categorical or []) + new
         )
 
-    def read(self, sheet: Sheet, saved: Saved) -> Orders:
+    def read(self, source: Source, saved: Saved) -> Orders:
         """The orders in a file. Says how it was read."""
         options = {each.name: getattr(self, each.name) for each in fields(self)}
         rules = options["non_numeric"] or ["error"]
         options["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
-        orders = read_orders(sheet, decimal=saved.decimal, **options)
+        orders = read_orders(source, decimal=saved.decimal, **options)
         note(orders.source)
         return orders
 
@@ -130,12 +134,12 @@ class AsMatrix:
         """The side tables that were given, by their keyword."""
         return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
 
-    def read(self, sheet: Sheet, saved: Saved) -> pd.DataFrame:
+    def read(self, source: Source, saved: Saved) -> pd.DataFrame:
         """The matrix in a file. Says how it was read."""
         if self.cells and len(self.cells) != 3:
             raise ParameterError("`cells` takes three columns: row,column,value")
         row, column, value = self.cells or (None, None, None)
-        table = read_table(sheet, row=row, column=column, value=value, decimal=saved.decimal)
+        table = read_table(source, row=row, column=column, value=value, decimal=saved.decimal)
         note(table.attrs["source"])
         return table
 
@@ -148,16 +152,16 @@ def read_either(
     path: Path, saved: Saved, orders: AsOrders, matrix: AsMatrix
 ) -> Orders | pd.DataFrame:
     """Orders, if the file holds any, and else a matrix."""
-    sheet = saved.open(path)
+    source = saved.open(path)
     if orders.layout == "matrix" or matrix != AsMatrix():
-        return matrix.read(sheet, saved)
+        return matrix.read(source, saved)
     try:
-        return orders.read(sheet, saved)
+        return orders.read(source, saved)
     except NoRanking as error:
         if orders != AsOrders():
             raise
         try:
-            table = read_table(sheet, decimal=saved.decimal)
+            table = read_table(source, decimal=saved.decimal)
             as_matrix(table)
         except PrecedeError as other:
             raise ReadError(f"{error}. Nor is it a matrix: {other}") from None

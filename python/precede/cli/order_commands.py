@@ -12,7 +12,7 @@ from precede.cli.options import AsOrders, File, Saved, Settings, model, pairs
 from precede.cli.output import Destination, Output, check_destination, note
 from precede.errors import MethodError
 from precede.io import write_orders
-from precede.io.read_items import read_candidates
+from precede.io.items import read_candidates
 from precede.leaderboards.items import leaderboard
 
 
@@ -82,8 +82,7 @@ def fit(
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):
         chosen.fit(orders).save(output)
-    choice = f" ({chosen.chosen_})" if hasattr(chosen, "chosen_") else ""
-    note(f"Saved {registry.name_of(type(chosen))}{choice} to {output}.")
+    note(f"Saved {registry.title_of(chosen)} to {output}.")
 
 
 def sort(
@@ -110,7 +109,7 @@ def sort(
     """
     out.check(model_file, items)
     fitted = _order_model(model_file)
-    candidates = read_candidates(saved.open(items), fitted._schema, label, saved.decimal)
+    candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
     order = fitted.sort(candidates, pairs(context) or None)
     out.write(pd.DataFrame({"rank": range(1, len(order) + 1), "item": order}))
 
@@ -135,8 +134,9 @@ def explain(
     out.check(model_file)
     fitted = _order_model(model_file)
     table = fitted.explain(level)
-    if hasattr(fitted, "chosen_"):
+    if fitted.chosen_:
         note(f"The model is {fitted.chosen_}.")
+    note(f"Effects are in {table.attrs['unit']}, and a number's is for each of its own units.")
     if (table["context"] != "").any():
         note("A row with a context is the shift from the row without.")
     out.write(table)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count, check_level
 from precede.errors import ParameterError
-from precede.evaluation.cross_validation import Trial
+from precede.evaluation.cross_validation import CrossValidation
 from precede.evaluation.held_out_orders import HeldOutItems, HeldOutOrders
 from precede.evaluation.held_out_rows import HeldOutRows
 from precede.evaluation.result import Comparison
@@ -61,29 +61,29 @@ def compare(
     """
     level, seed = check_level(level), check_count("seed", seed, least=0)
     by_item = check_choice("hold_out", hold_out, ("examples", "items")) == "items"
-    trial: Trial
+    validation: CrossValidation
     if not isinstance(data, Orders):
         _refuse("a matrix", hold_out=by_item, truth=truth is not None)
-        trial = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
+        validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
     else:
         _refuse("orders", known=known is not None, sides=sides is not None)
         _refuse("held-out items", groups=by_item and groups is not None)
-        trial = (
+        validation = (
             HeldOutItems(data, truth, cv, seed)
             if by_item
             else HeldOutOrders(data, truth, cv, groups, seed)
         )
 
-    models = _named(methods, trial.task) | {BASELINE: trial.baseline()}
-    found = {name: trial.scores(model, n_jobs, name) for name, model in models.items()}
+    models = _named(methods, validation.task) | {BASELINE: validation.baseline()}
+    found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
     tables = {
         measure: pd.DataFrame(
-            {name: scores[at] for name, (scores, _) in found.items()}, trial.examples
+            {name: scores[at] for name, (scores, _) in found.items()}, validation.examples
         )
-        for at, measure in enumerate(trial.measures)
+        for at, measure in enumerate(validation.measures)
     }
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
-    return Comparison(tables["rho"], tables.get("rmse"), trial.weights, seconds, level)
+    return Comparison(tables["rho"], tables.get("rmse"), validation.weights, seconds, level)
 
 
 def _named(methods: Methods, task: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from precede import _core
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede._runtime.progress import track
+from precede._runtime.threads import one_blas_thread
 from precede.errors import DataWarning, quietly
 from precede.registry import unfitted
 
@@ -29,13 +30,15 @@ class Outcome(NamedTuple):
     scores: Floats
 
 
-class Trial(ABC):
+class CrossValidation(ABC):
     """Some data, cut into folds."""
 
     task: ClassVar[str]
     measures: ClassVar[tuple[str, ...]]
     examples: pd.Index
     weights: Floats
+    units: Positions | None = None
+    """The unit of evidence of each example, where that is not each copy of it."""
     folds: Sequence[Any]
 
     @abstractmethod
@@ -98,11 +101,9 @@ def _in_worker(task: Callable[[], _T]) -> _T:
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """Workers already fill the cores, so neither the extension nor BLAS should add threads."""
-    import threadpoolctl
-
     before = _core.cap_threads(1)
     try:
-        with threadpoolctl.threadpool_limits(1):
+        with one_blas_thread():
             yield
     finally:
         _core.cap_threads(before)

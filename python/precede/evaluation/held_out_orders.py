@@ -10,15 +10,17 @@ import pandas as pd
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError, ParameterError
-from precede.evaluation.cross_validation import Outcome, Trial
+from precede.evaluation.cross_validation import CrossValidation, Outcome
 from precede.evaluation.splits import OneAtATime, Split, splits
-from precede.orders.base import OrderMethod, agreement, checked, informative
-from precede.orders.dataset import Orders
+from precede.orders.agreement import agreement
+from precede.orders.base import OrderMethod
+from precede.orders.dataset import Orders, checked, informative
 from precede.orders.methods.consensus import Borda
-from precede.orders.resampling import distinct, folds, part
+from precede.orders.resampling import folds, part
+from precede.tables.folds import fold_of
 
 
-class _OfOrders(Trial):
+class _OfOrders(CrossValidation):
     task, measures = "orders", ("rho",)
 
     def __init__(self, orders: Orders, truth: Orders | None) -> None:
@@ -35,7 +37,7 @@ class _OfOrders(Trial):
 
 
 class HeldOutOrders(_OfOrders):
-    """Whole orders are held out. One with a weight is that many copies, each dealt on its own."""
+    """Whole orders are held out. A count is that many copies, each in a fold of its own."""
 
     def __init__(
         self, orders: Orders, truth: Orders | None, cv: Any, groups: Any, seed: int
@@ -44,9 +46,10 @@ class HeldOutOrders(_OfOrders):
         if isinstance(cv, str) and cv != "loo" and groups is None:
             cv, groups = "loo", cv
         if isinstance(groups, str):
-            groups = orders.with_context([groups]).context[groups]
+            groups = orders.column(groups)
         if isinstance(cv, int | np.integer) and groups is None:
-            self.folds = self._dealt(check_count("cv", cv, least=2), seed)
+            counted = orders.reweighted(self.weights, orders.weighting)
+            self.folds = list(map(_split, folds(counted, check_count("cv", cv, least=2), seed)))
         else:
             self.folds = splits(cv, self.weights, groups, seed)
 
@@ -63,7 +66,7 @@ class HeldOutOrders(_OfOrders):
             return [], self.folds
         examples = self.folds.examples
         orders = self.orders if len(examples) == len(self.orders) else self.orders[examples]
-        scores = model.fit(orders).rate_held_out(model._visible(orders))
+        scores = model.fit(orders).rate_held_out(model.visible(orders))
         if scores is None:
             return [], self.folds
         done = ~np.logical_or.reduceat(np.isnan(scores), orders.offsets[:-1])
@@ -76,13 +79,6 @@ class HeldOutOrders(_OfOrders):
         other.orders = other.truth = self.orders.with_attributes(names)
         return other
 
-    def _dealt(self, count: int, seed: int) -> list[Split]:
-        merged, position = distinct(self.orders.reweighted(self.weights))
-        shares = (
-            np.append(held / merged.weights, 0)[position] for held in folds(merged, count, seed)
-        )
-        return [_split(self.weights * share) for share in shares]
-
 
 class HeldOutItems(_OfOrders):
     """Items are held out: training never sees them, and each order tests them among themselves."""
@@ -93,9 +89,7 @@ class HeldOutItems(_OfOrders):
             raise ParameterError("to hold out items, give cv as a number of folds")
         listed = orders.appearances() > 0
         fold = np.full(len(listed), -1)
-        fold[listed] = np.random.default_rng(seed).permutation(listed.sum()) % check_count(
-            "cv", cv, 2
-        )
+        fold[listed] = fold_of(listed.sum(), check_count("cv", cv, 2), seed)
         self.folds = [fold == at for at in np.unique(fold[listed])]
 
     def run(self, model: Any, fold: Flags) -> Outcome:

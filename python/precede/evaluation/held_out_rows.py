@@ -9,10 +9,11 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Flags, Floats
 from precede.correlation import spearman
 from precede.errors import DataError
-from precede.evaluation.cross_validation import Outcome, Trial
+from precede.evaluation.cross_validation import CrossValidation, Outcome
 from precede.evaluation.splits import Split, splits
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix, as_matrix
+from precede.matrix.masking import shown_cells, squared_errors
 from precede.tables.frames import Table
 from precede.tables.labels import as_labels, require, sorted_order
 
@@ -27,7 +28,7 @@ class ColumnMeans(MatrixMethod):
         return np.broadcast_to(self.means_, rows.values.shape)
 
 
-class HeldOutRows(Trial):
+class HeldOutRows(CrossValidation):
     """Errors are in units of each column's standard deviation, so that no column rules them."""
 
     task, measures = "matrix", ("rho", "rmse")
@@ -53,12 +54,10 @@ class HeldOutRows(Trial):
         shown = self.shown[fold.test]
         rows = {name: table for name, table in self.sides.items() if name.startswith("row")}
         guesses = np.asarray(model.fit(train, **self.sides).predict(test.where(shown), **rows))
-        truth, spread = test.to_numpy(), self.matrix.std().to_numpy()
-        scored = ~shown & ~np.isnan(truth) & train.notna().any().to_numpy()
-        squares = np.where(scored, (guesses - truth) / np.where(spread > 0, spread, 1), 0) ** 2
-        rmse = np.sqrt(
-            squares.sum(axis=1) / np.where(scored.any(axis=1), scored.sum(axis=1), np.nan)
-        )
+        truth, sd = test.to_numpy(), self.matrix.std().to_numpy()
+        hidden = ~shown & train.notna().any().to_numpy()
+        squares = squared_errors(truth, guesses, hidden, sd)
+        scored, rmse = ~squares.mask, np.sqrt(squares.mean(axis=1).filled(np.nan))
         rho = [
             _rho(*(row[cells] for row in rows))
             for cells, *rows in zip(scored, truth, guesses, strict=True)
@@ -75,8 +74,7 @@ class HeldOutRows(Trial):
             return has & shown
         count = min(5, len(columns) // 2) if known is None else check_count("known", known, least=0)
         lots = rng.random(has.shape)[self._row_rank][:, np.argsort(sorted_order(columns))]
-        turn = np.where(has, lots, 2).argsort(axis=1).argsort(axis=1)
-        return turn < np.minimum(count, has.sum(axis=1, keepdims=True) - 1)
+        return shown_cells(has, count, lots)
 
 
 def _rho(truth: Floats, guesses: Floats) -> float:

@@ -3,22 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats
-from precede.orders.resampling import copies
-
-
-class Mean(NamedTuple):
-    """A weighted mean, its standard error, and the number of examples behind it."""
-
-    value: float
-    error: float
-    examples: int
+from precede._runtime.arrays import Floats, Positions
+from precede.tables.means import mean
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +26,8 @@ class Comparison:
     seconds: pd.Series
     """Each method's time in fitting and predicting, summed over the folds."""
     level: float
+    units: Positions | None = None
+    """The unit of evidence of each example, where that is not each copy of it."""
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -42,14 +36,16 @@ class Comparison:
         for measure, table in self._measures().items():
             prefix = "" if measure == "rho" else f"{measure}_"
             for name, row in rows.items():
-                value, error, count = mean(table[name].to_numpy(), self.weights)
+                value, error, count = mean(table[name].to_numpy(), self.weights, self.units)
                 margin = error * scipy.special.stdtrit(count - 1, (1 + self.level) / 2)
                 row |= {
                     measure: value,
                     f"{prefix}lower": max(value - margin, -1 if measure == "rho" else 0),
                     f"{prefix}upper": min(value + margin, 1 if measure == "rho" else np.inf),
                 }
-                row |= {"examples": max(count, row.pop("examples", 0))}
+                tested = table[name].notna().to_numpy() & (self.weights > 0)
+                count = count if self.units is None else tested.sum()
+                row |= {"examples": max(int(count), row.pop("examples", 0))}
         table = pd.DataFrame.from_dict(rows, orient="index").assign(seconds=self.seconds)
         return table.rename_axis("method")
 
@@ -63,7 +59,8 @@ class Comparison:
         for measure, table in self._measures().items():
             tests = []
             for first, second in combinations(table.columns, 2):
-                value, error, count = mean((table[first] - table[second]).to_numpy(), self.weights)
+                gaps = (table[first] - table[second]).to_numpy()
+                value, error, count = mean(gaps, self.weights, self.units)
                 t = value / error if error else np.sign(value) * np.inf if value else 0.0
                 tests.append(
                     [first, second, measure, value, t, 2 * scipy.special.stdtr(count - 1, -abs(t))]
@@ -79,19 +76,6 @@ class Comparison:
 
     def _measures(self) -> dict[str, pd.DataFrame]:
         return {"rho": self.scores} | ({} if self.rmse is None else {"rmse": self.rmse})
-
-
-def mean(values: Floats, weights: Floats) -> Mean:
-    """The mean of the values that are not NaN, with weights as frequencies."""
-    counted = ~np.isnan(values) & (weights > 0)
-    values, weights = values[counted], weights[counted]
-    if not counted.any():
-        return Mean(np.nan, np.nan, 0)
-    value, count = np.average(values, weights=weights), int(copies(weights).sum())
-    variance = np.average((values - value) ** 2, weights=weights)
-    return Mean(
-        float(value), float(np.sqrt(variance / (count - 1))) if count > 1 else np.nan, count
-    )
 
 
 def _holm(p: Floats) -> Floats:

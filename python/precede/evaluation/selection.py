@@ -12,12 +12,11 @@ from precede._runtime.arguments import check_count
 from precede.errors import DataError, DataWarning, quietly
 from precede.evaluation.cross_validation import run_all
 from precede.evaluation.held_out_orders import HeldOutOrders
-from precede.evaluation.result import mean
 from precede.method import Method
-from precede.orders.base import checked
-from precede.orders.dataset import Orders
+from precede.orders.dataset import Orders, checked
 from precede.orders.resampling import part
 from precede.registry import unfitted
+from precede.tables.means import mean
 
 _Subset: TypeAlias = tuple[str, ...]
 
@@ -69,9 +68,9 @@ def select_attributes(
     )
     tried = search(orders)
 
-    trial, rhos, weights = HeldOutOrders(orders, None, outer, None, seed), [], []
-    for fold in trial.folds:
-        train = part(orders, fold.training(trial.weights))
+    validation, rhos, weights = HeldOutOrders(orders, None, outer, None, seed), [], []
+    for fold in validation.folds:
+        train = part(orders, fold.training(validation.weights))
         best = next(iter(search(train)))
         with quietly(DataWarning):
             fitted = unfitted(model, "orders").fit(train.with_attributes(best))

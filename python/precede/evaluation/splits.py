@@ -10,7 +10,7 @@ import pandas as pd
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, ParameterError
-from precede.orders.resampling import copies
+from precede.tables.folds import copies, fold_of
 
 
 class Split(NamedTuple):
@@ -66,7 +66,7 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
     if not group.any():
         raise DataError("all examples are in one group, which leaves nothing to train on")
     if cv != "loo":
-        group = np.random.default_rng(seed).permutation(group.max() + 1)[group] % cv
+        group = fold_of(group.max() + 1, cv, seed)[group]
     tests = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     return [Split(test, weights[test]) for test in tests]
 

@@ -1,11 +1,11 @@
 """Files of orders and of scores, as people really have them.
 
-One step turns a file into rows of text (`sheets`). One step per layout turns rows into `Ballots`,
-and `reading` makes `Orders` of those.
+A source gives a typed frame, a layout reshapes it, and a public constructor does the rest. So a
+file and a frame of the same rows give the same result.
 """
 
+from precede.io.matrices import read_table
 from precede.io.read import read_orders
-from precede.io.read_table import read_table
 from precede.io.write import write_orders
 
 __all__ = ["read_orders", "read_table", "write_orders"]

@@ -1,16 +1,17 @@
 """Finding a sheet's header, below any titles, and the question that each column belongs to."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
 from precede.errors import ReadError
-from precede.io.sources import Sheet
-from precede.tables.frames import meant
+from precede.io.names import meant
+from precede.io.sources import Source, as_text
 
 
 class Heading(NamedTuple):
@@ -34,11 +35,11 @@ class Header:
     kind: str = "a table"
 
     @classmethod
-    def of(cls, sheet: Sheet) -> Self:
+    def of(cls, source: Source) -> Self:
         """Qualtrics' header, SurveyMonkey's, or a plain one."""
-        rows = [(at, row) for at, row in enumerate(sheet.head) if any(row)]
+        rows = [(at, row) for at, row in enumerate(source.head) if any(row)]
         if not rows:
-            raise ReadError(f"{sheet.name} has nothing in its first {len(sheet.head)} rows")
+            raise ReadError(f"{source.name} has nothing in its first {len(source.head)} rows")
         titles = _titles(rows)
         (first_at, first), (second_at, second), (third_at, third) = [
             *rows[titles:],
@@ -56,15 +57,21 @@ class Header:
 
 @dataclass(frozen=True)
 class Grid:
-    """A header and the rows below it. A column is known by its position."""
+    """A header and the rows below it. `grid[at]` is the text of the column at a position."""
 
-    sheet: Sheet
+    source: Source
     header: Header
+    _texts: dict[int, pd.Series] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        """A file under the header that it seems to have."""
+        return cls(source, Header.of(source))
 
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The cells below the header."""
-        return self.sheet.cells(self.header.end)
+        return self.source.cells(self.header.end)
 
     @cached_property
     def headings(self) -> dict[int, Heading]:
@@ -73,11 +80,24 @@ class Grid:
         return {
             at: given.get(at, Heading(""))
             for at, column in self.cells.items()
-            if given.get(at, Heading("")).name or len(column.array.categories)
+            if given.get(at, Heading("")).name or column.notna().any()
         }
 
     def __getitem__(self, at: int) -> pd.Series:
-        return self.cells[at].rename(self.headings[at].name)
+        if at not in self._texts:
+            self._texts[at] = as_text(self.cells[at]).rename(self.headings[at].name)
+        return self._texts[at]
+
+    def frame(self, columns: Iterable[int]) -> pd.DataFrame:
+        """The text of some columns, under their names."""
+        return pd.concat([self.cells[[]], *(self[at] for at in dict.fromkeys(columns))], axis=1)
+
+    def typed(
+        self, columns: Mapping[Any, int], codes: Collection[Any], decimal: str | None
+    ) -> pd.DataFrame:
+        """Some columns with their types, under the names given. Those in `codes` are text."""
+        table = self.cells[list(columns.values())].set_axis(list(columns), axis=1)
+        return self.source.typed(table, codes, decimal)
 
     def named(self, *names: str) -> int | None:
         """The column with the first of these names, whatever its case, spaces and punctuation."""
@@ -86,17 +106,17 @@ class Grid:
 
     def find(self, name: str) -> int:
         """The column that a user means."""
-        return meant(
-            name, {at: heading.name for at, heading in self.headings.items()}, self.sheet.name
-        )
+        names = {at: heading.name for at, heading in self.headings.items()}
+        return meant(name, names, self.source.name)
 
     def check_width(self) -> None:
         """Refuse a cell beyond the header, which a stray delimiter would have pushed there."""
         width = max(at for at, heading in enumerate(self.header.headings) if heading.name) + 1
         if len(beyond := self.cells.iloc[:, width:].dropna(how="all")):
+            mark = self.source.delimiter
+            remedy = f"a cell that holds {mark!r} needs quotes" if mark else "head every column"
             raise ReadError(
-                f"row {beyond.index[0]} has more cells than the header's {width}: a cell that "
-                f"holds {self.sheet.delimiter!r} needs quotes around it"
+                f"row {beyond.index[0]} has more cells than the header's {width}: {remedy}"
             )
 
 

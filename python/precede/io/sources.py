@@ -1,13 +1,13 @@
-"""From a file to rows of text. Decoding, dialect and workbooks are each one library call."""
+"""From a file to a typed frame. Decoding, dialect and each format are one library call."""
 
 import csv
 import io
 import re
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,6 +18,8 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike
 from precede.errors import LimitError, PrecedeError, ReadError, listed
+from precede.tables.cells import EITHER, as_numbers, decimal_mark, distinct_values, plain
+from precede.tables.frames import is_text
 
 MOST_BYTES = 2 << 30
 MOST_CELLS = 200_000_000
@@ -26,6 +28,7 @@ FORMULA_START = r"[=+\-@\t\r]"
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
+# A last line of one cell, such as "Source: ..." or "Exported on ...".
 _FOOTER = re.compile(
     r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
     re.IGNORECASE,
@@ -34,22 +37,85 @@ _SAMPLE, _HEAD = 16_384, 60
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """A file as delimited text. A workbook's sheet, or a Parquet table, is written out as that."""
+class Source:
+    """A file's rows, numbered from 1 as a spreadsheet shows them. A column is known by position."""
 
     name: str
     form: str
-    text: str
-    stated_delimiter: str | None = None
+    table: pd.DataFrame = field(default_factory=pd.DataFrame)
+    has_types: bool = False
+    """Whether its columns have types, as in Parquet, where the first row is their names."""
 
     @property
     def account(self) -> str:
         """Leaves out the folder, since it goes into reports that are passed around."""
         return f"Read {Path(self.name).name} ({self.form})"
 
+    @property
+    def delimiter(self) -> str:
+        """What separates the cells of a row, in a file of text."""
+        return ""
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The first rows as text, from which to find a header."""
+        return [list(map(_spelled, row)) for row in self._rows(0, _HEAD).to_numpy().tolist()]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Each row as one text."""
+        rows = self._rows(0).to_numpy().tolist()
+        return [",".join(map(_spelled, row)).strip(",") for row in rows]
+
+    def cells(self, skipped: int) -> pd.DataFrame:
+        """The rows after some, with their text as cleaned categories. Empty rows are left out."""
+        rows = self._rows(skipped)
+        table = pd.DataFrame({at: _cleaned(column) for at, column in rows.items()})
+        table.index += skipped + 1
+        filled = table.notna().any(axis=1)
+        return table if filled.all() else table[filled]
+
+    def typed(self, cells: pd.DataFrame, codes: Collection[Any], decimal: str | None) -> Any:
+        """Some `cells` as a caller would hold them. Those in `codes` are text.
+
+        Unless the file has types, a column that is mostly numbers is numbers. Its stray words
+        stay, to be named later.
+        """
+        columns = {name: as_text(each) if name in codes else each for name, each in cells.items()}
+        columns = {name: _uncoded(each) for name, each in columns.items()}
+        numeric = [name for name in cells if name not in codes and self._is_numbers(cells[name])]
+        decimal = decimal or decimal_mark((cells[name] for name in numeric), self.delimiter)
+        for name in numeric:
+            numbers, words = as_numbers(cells[name], decimal)
+            columns[name] = np.where(words, columns[name], numbers) if words.any() else numbers
+        return pd.DataFrame(columns, cells.index)
+
+    def _rows(self, skipped: int, most: int | None = None) -> pd.DataFrame:
+        rows = self.table[max(skipped - self.has_types, 0) : most]
+        if self.has_types and not skipped:
+            names = rows.columns.astype(str).tolist()
+            rows = pd.DataFrame([names, *rows.to_numpy(object)], dtype=object)
+        rows = rows.set_axis(range(rows.shape[1]), axis=1)
+        return rows.infer_objects() if skipped else rows
+
+    def _is_numbers(self, column: pd.Series) -> bool:
+        """Exports often save a workbook's numbers as text, but not with zeros in front."""
+        if self.has_types or column.dtype.kind == "b":
+            return False
+        cells, texts = as_numbers(column, EITHER), distinct_values(column)[1] * is_text(column)
+        is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
+        return (cells.mostly_numbers or not cells.words.any()) and not is_code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text(Source):
+    """Delimited text, which has no types."""
+
+    text: str
+    stated_delimiter: str | None = None
+
     @cached_property
     def delimiter(self) -> str:
-        """What separates the cells of a row."""
         import clevercsv
 
         if self.stated_delimiter is not None:
@@ -61,18 +127,14 @@ class Sheet:
 
     @cached_property
     def head(self) -> list[list[str]]:
-        """The cleaned cells of the first rows."""
         lines = (line[0] for line in re.finditer(r".*\n", self.text))
         with blamed_on(self.name):
             rows = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
             return [list(map(clean, row)) for row in islice(rows, _HEAD)]
 
-    def cells(self, skipped: int) -> pd.DataFrame:
-        """Cleaned, categorical text after some rows, by row number. Empty rows are left out."""
-        table = self.parse(skipped, dtype=str, keep_default_na=False, na_values=[""])
-        table = pd.DataFrame({at: _cleaned(column) for at, column in table.items()}, table.index)
-        filled = table.notna().any(axis=1)
-        return table if filled.all() else table[filled]
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     def parse(self, skipped: int, **options: Any) -> pd.DataFrame:
         """pandas' reading of the rows after some, numbered from 1, with a column for every cell."""
@@ -99,13 +161,16 @@ class Sheet:
             )
         return table.set_axis(table.index + skipped + 1)
 
+    def _rows(self, skipped: int, most: int | None = None) -> pd.DataFrame:
+        return self.parse(skipped, nrows=most, dtype=str, keep_default_na=False, na_values=[""])
 
-def open_sheet(
+
+def open_source(
     path: PathLike,
     sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
-) -> Sheet:
+) -> Source:
     """Read a file, or standard input for "-". Its name says if it is a workbook or Parquet."""
     name, suffix = "standard input" if path == "-" else str(path), Path(path).suffix.lower()
     if delimiter is not None and not (len(delimiter) == 1 and delimiter.isascii()):
@@ -117,8 +182,10 @@ def open_sheet(
             return _from_workbook(name, sheet)
         if suffix in (".parquet", ".pq"):
             table = pd.read_parquet(path)
-            named = any(table.index.names) or table.index.dtype.kind == "O"
-            return Sheet(name, "Parquet", table.to_csv(index=named, lineterminator="\n"), ",")
+            if any(table.index.names) or table.index.dtype.kind == "O":
+                names = [each or "" for each in table.index.names]
+                table = table.reset_index(names=names, allow_duplicates=True)
+            return Source(name, "Parquet", table, has_types=True)
 
         data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
         encoding = encoding or _encoding(name, data)
@@ -130,9 +197,18 @@ def open_sheet(
     if not text or text.isspace():
         raise ReadError(f"{name} is empty")
     form = f"{str(encoding).lower()} text"
-    return _without_footer(
-        Sheet(name, form, text if text.endswith("\n") else text + "\n", delimiter)
-    )
+    start = text.rfind("\n", 0, len(text.rstrip("\n,;\t "))) + 1
+    if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
+        form, text = f"{form}, less a footer", text[:start]
+    return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Some `cells` as categories of text, which is what labels are. The number 7.0 is "7"."""
+    if column.dtype == "category" and column.array.categories.dtype == "str":
+        return column
+    codes, values = distinct_values(column)
+    return pd.Series(_merged(codes, list(map(_spelled, values))), column.index, name=column.name)
 
 
 def clean(text: str) -> str:
@@ -157,14 +233,6 @@ def blamed_on(name: str) -> Iterator[None]:
         raise ReadError(f"can't read {name}: {cause}") from error
 
 
-def _without_footer(sheet: Sheet) -> Sheet:
-    """Drop a last line of one cell, such as "Source: ..." or "Exported on ..."."""
-    start = sheet.text.rfind("\n", 0, len(sheet.text.rstrip("\n,;\t "))) + 1
-    if start and _FOOTER.fullmatch(sheet.text[start : start + 1000].rstrip("\n,;\t ")):
-        return replace(sheet, form=f"{sheet.form}, less a footer", text=sheet.text[:start])
-    return sheet
-
-
 def _encoding(name: str, data: bytes) -> str | None:
     """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
     import chardet
@@ -177,19 +245,34 @@ def _encoding(name: str, data: bytes) -> str | None:
     return "cp1252"
 
 
-def _cleaned(column: pd.Series) -> pd.Categorical:
+def _spelled(cell: Any) -> str:
+    return "" if pd.isna(cell) is True else clean(str(plain(cell)))
+
+
+def _cleaned(column: pd.Series) -> Any:
+    """A column of text as cleaned categories, and any other as it is."""
+    if column.notna().any() and not is_text(column):
+        return column.array
     codes, values = pd.factorize(column)
     given = values.tolist()
-    is_plain = (joined := "".join(given)).isascii() and joined.replace(".", "").isalnum()
-    if not is_plain and (cleaned := list(map(clean, given))) != given:
-        merged, values = pd.factorize(
-            pd.Index([text or None for text in (*cleaned, "")], dtype=str)
-        )
-        codes = merged[codes]
-    return pd.Categorical.from_codes(codes, values, validate=False)
+    if values.dtype == "str" and re.fullmatch("[0-9A-Za-z.]*", "".join(given)) and all(given):
+        return pd.Categorical.from_codes(codes, values, validate=False)  # a quick way for most
+    return _merged(codes, [clean(value) if isinstance(value, str) else value for value in given])
 
 
-def _from_workbook(name: str, wanted: str | None) -> Sheet:
+def _merged(codes: Any, values: list[Any]) -> pd.Categorical:
+    """Categories from codes into values that may repeat, or be blank."""
+    merged, distinct = pd.factorize(pd.Series([*values, None], dtype=object).replace("", None))
+    categories = distinct.infer_objects() if len(distinct) else distinct.astype(str)
+    return pd.Categorical.from_codes(merged[codes], categories, validate=False)
+
+
+def _uncoded(column: pd.Series) -> pd.Series:
+    is_coded = column.dtype == "category" and column.array.categories.dtype.kind == "O"
+    return column.astype(column.array.categories.dtype) if is_coded else column
+
+
+def _from_workbook(name: str, wanted: str | None) -> Source:
     import python_calamine as calamine
 
     book = calamine.CalamineWorkbook.from_path(name)
@@ -202,8 +285,7 @@ def _from_workbook(name: str, wanted: str | None) -> Sheet:
     if len(filled) != 1:
         found = f"the sheets {listed(filled)}: pick one with `sheet`" if filled else "no cells"
         raise ReadError(f"{name} has {found}")
-    text = io.StringIO()
-    for row in sheets[filled[0]].to_python(skip_empty_area=False):
-        whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in row)
-        csv.writer(text, lineterminator="\n").writerow(whole)
-    return _without_footer(Sheet(name, f"sheet {filled[0]!r}", text.getvalue(), ","))
+    rows, form = sheets[filled[0]].to_python(skip_empty_area=False), f"sheet {filled[0]!r}"
+    if len(rows) > 1 and _FOOTER.fullmatch(f'"{rows[-1][0]}"') and not any(rows[-1][1:]):
+        rows, form = rows[:-1], f"{form}, less a footer"
+    return Source(name, form, pd.DataFrame(rows, dtype=object).replace("", None))

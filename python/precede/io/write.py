@@ -10,18 +10,18 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import DataError, ParameterError, listed
-from precede.io.extras import WEIGHT
+from precede.io.extras import KEPT_AS
 from precede.io.layouts import preflib
 from precede.io.sources import FORMULA_START
-from precede.orders.base import checked
-from precede.orders.dataset import Orders
+from precede.orders.about import usual_weighting
+from precede.orders.dataset import Orders, checked
 
 
 def write_orders(orders: Orders, path: PathLike) -> None:
     """Write orders atomically: as long CSV for .csv, or as PrefLib for .soc, .soi, .toc or .toi.
 
-    CSV keeps weights, attributes and context. PrefLib keeps only labels and whole weights. Neither
-    can say that unlisted items are last, so top-k ballots are written out in full.
+    CSV keeps all that is known of the items and of each order. PrefLib keeps only labels and
+    counts. Top-k ballots are written out in full.
     """
     orders, suffix = checked(orders).completed(), Path(path).suffix.lower()
     if suffix not in (".csv", *preflib.SUFFIXES):
@@ -35,7 +35,8 @@ def as_csv(table: pd.DataFrame, index: bool = True) -> str:
     """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     table = table.reset_index(allow_duplicates=True) if index else table
     columns = [
-        column if column.dtype.kind in "biuf" else column.map(_inert) for _, column in table.items()
+        column if column.dtype.kind in "biufM" else column.map(_inert)
+        for _, column in table.items()
     ]
     header = [_inert(name) for name in table.columns]
     return pd.DataFrame(dict(enumerate(columns))).to_csv(
@@ -56,8 +57,19 @@ def _long(orders: Orders) -> pd.DataFrame:
         "item": pd.Categorical.from_codes(orders.item, orders.labels),
         "rank": rank,
     }
-    if (orders.weights != 1).any():
-        columns[WEIGHT] = orders.weights[order]
+    # Where the weights alone would be taken for the other kind, their kind is written too.
+    is_weighted = (orders.weights != 1).any() or orders.weighting == "sampling"
+    usual = usual_weighting(orders.weights, orders.respondent is not None)
+    is_plain = not is_weighted or orders.weighting == usual
+    about = {
+        "weights": orders.weights if is_weighted else None,
+        "weighting": None if is_plain else np.full(len(orders), orders.weighting),
+        "respondent": orders.respondent,
+        "time": orders.time,
+    }
+    columns |= {KEPT_AS[key]: values[order] for key, values in about.items() if values is not None}
+    if orders.worst.any():
+        columns[KEPT_AS["worst"]] = orders.worst.astype(int)
     parts = pd.DataFrame(columns), orders.attributes.take(orders.row), orders.context.take(order)
     table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     if table.columns.has_duplicates:
@@ -69,9 +81,9 @@ def _long(orders: Orders) -> pd.DataFrame:
 
 def _preflib(orders: Orders, path: Path) -> str:
     kind, labels = path.suffix.lower()[1:], orders.labels.astype(str)
-    if (orders.weights % 1).any():
+    if (orders.weights % 1).any() or orders.worst.any():
         raise DataError(
-            "PrefLib counts voters, so weights must be whole numbers: write .csv instead"
+            "PrefLib holds whole numbers of voters, and no best-worst answers: write .csv instead"
         )
     if labels.str.contains(r"[\r\n]").any():
         raise DataError("PrefLib can't hold a label with a line break: write .csv instead")

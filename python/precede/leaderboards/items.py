@@ -7,16 +7,16 @@ import pandas as pd
 import scipy
 
 from precede._runtime.arguments import check_count, check_level
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats
 from precede._runtime.progress import track
 from precede.errors import DataError, DataWarning, quietly, warn
 from precede.method import Method
-from precede.orders.base import checked, informative
 from precede.orders.connectivity import diagnose
-from precede.orders.dataset import Orders
-from precede.orders.resampling import bootstrap, copies, distinct, unit_count
+from precede.orders.dataset import Orders, checked, informative
+from precede.orders.resampling import bootstrap, distinct
 from precede.registry import unfitted
-from precede.tables.attributes import plain
+from precede.tables.cells import plain
+from precede.tables.folds import copies, effective_size
 
 BLANK = "(blank)"
 
@@ -65,7 +65,8 @@ def leaderboard(
     if resamples is not None:
         check_count("resamples", resamples, least=10)
     fixed = set(orders.attributes.columns) - set(orders.varying)
-    orders = orders.with_attributes(fixed).with_context([] if cluster is None else [cluster])
+    orders = orders.with_attributes(fixed).without_context()
+    orders = orders if cluster is None else orders.with_respondent(context[cluster])
     if by is None:
         return _table(orders, model, level, resamples, seed)
 
@@ -85,7 +86,11 @@ def leaderboard(
 def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed: int) -> Any:
     appearances = orders.appearances()
     orders = orders if (teaches := informative(orders)).all() else orders[teaches]
-    scores, items = _scores(model, orders.without_context())
+    if orders.respondent is not None and not np.any(orders.units):
+        raise DataError(
+            f"all orders of a table are from {orders.respondent[0]!r}: one cluster is too few"
+        )
+    scores, items = _scores(model, orders)
     notes, compared, groups = diagnose(orders)
     if groups > 1:
         warn(
@@ -96,21 +101,21 @@ def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed
     rated = compared | (model.uses_attributes and orders.attributes.notna().any(axis=1).to_numpy())
 
     rng = np.random.default_rng(seed)
-    covariance = model.score_covariance(items, _clusters(orders))
+    covariance = model.score_covariance(items, orders.units)
     if covariance is None:
         errors = _refitted(model, orders, scores, rated, resamples or _REFITS, rng)
-        spread = np.sqrt((errors**2).mean(axis=0))
+        errors_sd = np.sqrt((errors**2).mean(axis=0))
     else:
-        errors, spread = _drawn(covariance, resamples or _DRAWS, rng)
-    units = unit_count(orders, _clusters(orders))
+        errors, errors_sd = _drawn(covariance, resamples or _DRAWS, rng)
+    units = effective_size(orders.weights, orders.units)
     quantile = scipy.special.stdtrit(max(units - 1, 2), (1 + level) / 2)
     stretch = quantile / scipy.special.ndtri((1 + level) / 2)
 
     columns = _rank_columns(scores[rated], scores[rated] + stretch * errors[:, rated], level)
     columns |= {"score": scores[rated]}
     columns |= {
-        "lower": (scores - quantile * spread)[rated],
-        "upper": (scores + quantile * spread)[rated],
+        "lower": (scores - quantile * errors_sd)[rated],
+        "upper": (scores + quantile * errors_sd)[rated],
     }
     table = pd.DataFrame(columns, index=np.flatnonzero(rated)).reindex(range(len(scores)))
     whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
@@ -127,27 +132,16 @@ def _scores(model: Any, orders: Orders) -> tuple[Floats, Orders]:
     return model.fit(orders).predict_scores(items), items
 
 
-def _clusters(orders: Orders) -> Positions | None:
-    if orders.context.columns.empty:
-        return None
-    name, column = next(orders.context.items())
-    codes, values = pd.factorize(column)
-    codes[codes < 0] = len(values) + np.arange((codes < 0).sum())  # a blank joins no other
-    if codes.max() == 0:
-        raise DataError(
-            f"all orders of a table have the {name} {values[0]}: one cluster is too few"
-        )
-    return codes
-
-
 def _drawn(covariance: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Errors from a normal distribution, and their standard deviations."""
     noise = rng.standard_normal((count, len(covariance)))
     if covariance.ndim == 1:
         return noise * np.sqrt(covariance), np.sqrt(covariance)
     # The symmetric root is unique, and unlike Cholesky's it stands a matrix that is singular.
-    sizes, axes = np.linalg.eigh(covariance)
-    return noise @ axes * np.sqrt(sizes.clip(0)) @ axes.T, np.sqrt(covariance.diagonal().clip(0))
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance)
+    return noise @ eigenvectors * np.sqrt(eigenvalues.clip(0)) @ eigenvectors.T, np.sqrt(
+        covariance.diagonal().clip(0)
+    )
 
 
 def _refitted(
@@ -155,17 +149,15 @@ def _refitted(
 ) -> Floats:
     """Errors from a bootstrap of whole orders or clusters."""
     orders = distinct(orders)[0]
-    clusters, bare = _clusters(orders), orders.without_context()
     with quietly():
         draws = [
-            _scores(model, bare.reweighted(bootstrap(orders.weights, clusters, rng)))[0]
+            _scores(model, bootstrap(orders, rng))[0]
             for _ in track(range(count), count, "resampling")
         ]
     # Resampling can't show what an item seldom met might have done: one that won its only game
-    # wins in every resample. So each is in doubt by its lead and the field's spread, over the
+    # wins in every resample. So each is in doubt by its lead and the field's errors_sd, over the
     # number of its orders and one.
-    seen = bare.reweighted(copies(orders.weights)).appearances()
-    seen = np.full(len(seen), seen.max()) if orders.unranked == "last" else seen
+    seen = orders.reweighted(copies(orders.weights)).exposure()
     doubt = np.hypot(scores - scores[rated].mean(), scores[rated].std()) / (1 + seen)
     errors = np.array(draws) - scores
     return errors + doubt * rng.standard_normal(errors.shape)

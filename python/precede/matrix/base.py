@@ -1,20 +1,21 @@
 """The base class of methods that fill the gaps in a matrix of scores."""
 
 from abc import abstractmethod
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_level
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, batches
 from precede.errors import DataError, MethodError
 from precede.matrix.dataset import Matrix, as_matrix
 from precede.matrix.intervals import Intervals
-from precede.matrix.masking import Trials, canonical
-from precede.matrix.models.gaussian import batches
-from precede.matrix.models.scales import moments, per
-from precede.matrix.schema import Labelled, Request, Tables
+from precede.matrix.masking import Masking, canonical, squared_errors
+from precede.matrix.models.scales import moments, reciprocal
+from precede.matrix.schema import Labelled, Request
+from precede.matrix.sides import SideTables
 from precede.method import Method
 from precede.model_files import State
 from precede.registry import unfitted
@@ -58,88 +59,69 @@ class MatrixMethod(Method):
         """Optional hook: for `rows` with no gaps, the values of new columns with these features."""
         raise MethodError(f"{type(self).__name__} can't predict new columns")
 
-    def fit(
-        self,
-        matrix: Table,
-        y: None = None,
-        *,
-        row_attributes: Table = None,
-        column_attributes: Table = None,
-        row_similarity: Table = None,
-        column_similarity: Table = None,
-    ) -> Self:
+    def fit(self, matrix: Table, y: None = None, **tables: Unpack[SideTables]) -> Self:
         """Learn from `matrix`, in which NaN is a gap.
 
-        The keywords are tables with a row for each row, or each column, of the matrix. They may
-        also describe rows and columns that will come later.
+        The keywords `row_attributes`, `column_attributes`, `row_similarity` and `column_similarity`
+        are tables with a row for each row, or each column. They may describe later ones too.
         """
         self._fitted = False
-        tables = _tables(row_attributes, column_attributes, row_similarity, column_similarity)
         self._labelled = Labelled.fit(as_matrix(matrix), tables, self._extends)
-        self._learned(self._labelled.matrix)
+        self.fit_arrays(self._labelled.matrix)
         self._fitted = True
         return self
 
-    def predict(
-        self,
-        rows: Table,
-        *,
-        row_attributes: Table = None,
-        column_attributes: Table = None,
-        row_similarity: Table = None,
-        column_similarity: Table = None,
-    ) -> pd.DataFrame:
+    def predict(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`rows` with their gaps filled and their known cells untouched.
 
         Columns are matched by label, and those that `rows` lack are added. A dict or a Series is
         one row. The keywords describe rows and columns that `fit` was not told of.
         """
-        tables = _tables(row_attributes, column_attributes, row_similarity, column_similarity)
         return self._answer(self._request(rows, tables))
 
     def predict_interval(
-        self, rows: Table, level: float = 0.9, **tables: Table
+        self, rows: Table, level: float = 0.9, **tables: Unpack[SideTables]
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Lower and upper bounds that hold a share `level` of the true values in gaps.
 
         They are calibrated on held-out training rows, for which the first call refits the method
         five times. A known cell is its own bounds. It takes the keywords of `predict`.
         """
-        level, request = check_level(level), self._request(rows, _tables(**tables))
+        level, request = check_level(level), self._request(rows, tables)
         intervals = self._calibrated()
-        lower, upper = intervals.around(request.rows.values, self._filled(request.rows), level)
-        extended = self._extended(request.recalled, request.new_features)
+        lower, upper = intervals.around(request.rows.values, self.filled(request.rows), level)
+        extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
-        below, above = intervals.new_column_reaches(blank, level) if extended.size else (0, 0)
+        below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
         return request.answer(lower, extended + below), request.answer(upper, extended + above)
 
-    def transform(self, rows: Table, **tables: Table) -> pd.DataFrame:
+    def transform(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`predict`, with the columns in the training matrix's order, as a `Pipeline` needs."""
         return self.predict(rows, **tables)[self._labelled.frame.columns]
 
-    def fit_transform(self, matrix: Table, y: None = None, **tables: Table) -> pd.DataFrame:
+    def fit_transform(
+        self, matrix: Table, y: None = None, **tables: Unpack[SideTables]
+    ) -> pd.DataFrame:
         """Learn from `matrix`, and fill its own gaps. It takes the keywords of `fit`."""
         return self._answer(self.fit(matrix, **tables)._labelled.own(self._extends))
 
-    def score(self, rows: Table, y: None = None, **tables: Table) -> float:
+    def score(self, rows: Table, y: None = None, **tables: Unpack[SideTables]) -> float:
         """R² on `rows`, with a random half of each one's cells known and the rest predicted.
 
         1 is perfect, and 0 is as good as the training columns' means. Each column's errors count
         in its own standard deviations.
         """
-        matrix = self._request(rows, _tables(**tables)).rows
+        matrix = self._request(rows, tables).rows
         matrix = matrix.part(~matrix.blank)
         if not len(matrix.values):
             raise DataError("the rows have no known cell to score against")
         matrix = matrix.part(canonical(matrix.values)[0])
-        half = int(np.median((~np.isnan(matrix.values)).sum(axis=1))) // 2
-        trials = Trials.draw(matrix.values, [half], max(len(matrix.values), 50))
-        predicted = self._filled(matrix.part(trials.rows).holding(trials.shown(matrix.values)))
-        mean, spread = moments(self.training_.values)
-        ours, trivial = (
-            np.sum(((matrix.values[trials.rows] - guess) * per(spread))[trials.hidden] ** 2)
-            for guess in (predicted, mean)
-        )
+        masking = Masking.of_half(matrix.values, max(len(matrix.values), 50))
+        predicted = self.filled(matrix.part(masking.rows).holding(masking.shown(matrix.values)))
+        mean, sd = moments(self.training_.values)
+        truth, hidden = matrix.values[masking.rows], masking.hidden & (sd > 0)
+        squares = (squared_errors(truth, guess, hidden, sd) for guess in (predicted, mean))
+        ours, trivial = (each.filled(0).sum() for each in squares)
         return float(1 - ours / trivial) if trivial else 0.0
 
     def explain(self) -> pd.DataFrame:
@@ -149,14 +131,14 @@ class MatrixMethod(Method):
         the share of the column's variance that this leaves explained.
         """
         rmse = pd.Series(self._calibrated().column_errors(), self._labelled.columns)
-        frame, (_, spread) = self._labelled.frame, moments(self.training_.values)
+        frame, (_, sd) = self._labelled.frame, moments(self.training_.values)
         table = {
             "known": frame.count(),
             "mean": frame.mean(),
             "sd": frame.std(ddof=0),
             "rmse": rmse,
         }
-        table["r2"] = (1 - (rmse * per(spread)) ** 2).where(spread > 0)
+        table["r2"] = (1 - (rmse * reciprocal(sd)) ** 2).where(sd > 0)
         return pd.DataFrame(table, frame.columns).rename_axis("column")
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -169,33 +151,13 @@ class MatrixMethod(Method):
         check_choice("transform", transform or "default", ("default", "pandas"))
         return self
 
-    @property
-    def _extends(self) -> bool:
-        return type(self).extend is not MatrixMethod.extend
-
-    def _learned(self, matrix: Matrix) -> Self:
+    def fit_arrays(self, matrix: Matrix) -> Self:
+        """`fit` without labels, for a model that is a part of another. `filled` then predicts."""
         self.training_, self._intervals = matrix, None
         self.learn(matrix)
         return self
 
-    def _refitted(self, matrix: Matrix) -> Self:
-        return unfitted(self, "matrix")._learned(matrix)
-
-    def _calibrated(self) -> Intervals:
-        self._check_fitted()
-        if self._intervals is None:
-            self._intervals = Intervals(self, self.training_)
-        return self._intervals
-
-    def _request(self, rows: Table, tables: Tables) -> Request:
-        self._check_fitted()
-        return self._labelled.request(rows, tables, self._extends)
-
-    def _answer(self, request: Request) -> pd.DataFrame:
-        extended = self._extended(request.recalled, request.new_features)
-        return request.answer(self._filled(request.rows), extended)
-
-    def _filled(self, rows: Matrix) -> Floats:
+    def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""
         gaps, filled = np.isnan(rows.values), rows.values.copy()
         blank = rows.blank & ~rows.row_features.any(axis=1)
@@ -213,11 +175,29 @@ class MatrixMethod(Method):
             filled[asked[batch]] = np.where(np.isnan(given.values), predicted, given.values)
         return filled
 
-    def _extended(self, rows: Matrix, features: Floats) -> Floats:
+    def extended(self, rows: Matrix, features: Floats) -> Floats:
         """The values of new columns with these `features`."""
         if not len(features):
             return np.zeros((len(rows.values), 0))
-        return self.extend(rows.holding(self._filled(rows)), features)
+        return self.extend(rows.holding(self.filled(rows)), features)
+
+    @property
+    def _extends(self) -> bool:
+        return type(self).extend is not MatrixMethod.extend
+
+    def _calibrated(self) -> Intervals:
+        self._check_fitted()
+        if self._intervals is None:
+            self._intervals = Intervals(partial(_learned, self), self.training_)
+        return self._intervals
+
+    def _request(self, rows: Table, tables: SideTables) -> Request:
+        self._check_fitted()
+        return self._labelled.request(rows, tables, self._extends)
+
+    def _answer(self, request: Request) -> pd.DataFrame:
+        extended = self.extended(request.recalled, request.new_features)
+        return request.answer(self.filled(request.rows), extended)
 
     def _try_out(self) -> None:
         row = self._labelled.frame.iloc[:1].dropna(axis=1)
@@ -232,13 +212,5 @@ class MatrixMethod(Method):
         self.training_, self._intervals = self._labelled.matrix, None
 
 
-def _tables(
-    row_attributes: Table = None,
-    column_attributes: Table = None,
-    row_similarity: Table = None,
-    column_similarity: Table = None,
-) -> Tables:
-    return {
-        "row": {"attributes": row_attributes, "similarity": row_similarity},
-        "column": {"attributes": column_attributes, "similarity": column_similarity},
-    }
+def _learned(method: MatrixMethod, matrix: Matrix) -> MatrixMethod:
+    return unfitted(method, "matrix").fit_arrays(matrix)

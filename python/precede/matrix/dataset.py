@@ -9,9 +9,9 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, listed
-from precede.tables.attributes import parse_numbers
-from precede.tables.frames import Table, as_frame, has_default_index
-from precede.tables.labels import as_labels
+from precede.tables.cells import as_numbers
+from precede.tables.frames import Table, as_frame
+from precede.tables.labels import as_labels, with_row_labels
 
 LARGEST = 1e100  # far past any score, and its square is still finite
 
@@ -81,41 +81,20 @@ def as_rows(table: Table) -> Table:
 
 def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> tuple[Floats, list[pd.Index]]:
     """A copy of the frame's numbers, and its checked row and column labels."""
+    frame = with_row_labels(frame) if frame.shape[1] and frame.columns[0] not in columns else frame
     if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
         values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
-    elif frame.columns[0] not in columns and _starts_with_labels(frame):
-        return _taken_apart(frame.set_index(frame.columns[0]), frame.columns)
     else:
         values = np.column_stack([_numbers(column) for _, column in frame.items()])
     sides = zip(frame.axes, ("row", "column"), strict=True)
     return values, [as_labels(axis, side).rename(axis.name) for axis, side in sides]
 
 
-def _starts_with_labels(frame: pd.DataFrame) -> bool:
-    """Whether a frame with no index of its own has a first column of text."""
-    first = frame.iloc[:, 0]
-    if first.dtype.kind != "O" or not has_default_index(frame):
-        return False
-    numbers, words = _parsed(first)
-    if (count := int(np.count_nonzero(~np.isnan(numbers)))) < len(frame):
-        return len(words) >= max(count, 1)
-    # Digits as text, such as "007", are labels where the scores beside them are numbers.
-    others = [kind.kind != "O" for kind in frame.dtypes.iloc[1:]]
-    return isinstance(next(iter(first), None), str) and bool(others) and all(others)
-
-
 def _numbers(column: pd.Series) -> Floats:
-    numbers, words = _parsed(column)
-    if len(words):
-        raise _bad_cell(column, words.index[0], "a number")
+    numbers, words = as_numbers(column)
+    if words.any():
+        raise _bad_cell(column, int(words.argmax()), "a number")
     return numbers
-
-
-def _parsed(column: pd.Series) -> tuple[Floats, pd.Series]:
-    try:
-        return parse_numbers(column)
-    except TypeError as error:
-        raise DataError(f"column {listed([column.name])} must hold numbers ({error})") from error
 
 
 def _bad_cell(column: pd.Series, at: int, wanted: str) -> DataError:

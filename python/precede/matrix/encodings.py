@@ -9,8 +9,8 @@ import pandas as pd
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, listed
 from precede.matrix.dataset import as_matrix
-from precede.model_files import State
-from precede.tables.attributes import Schema, is_category, typed
+from precede.tables.attributes import Schema, typed
+from precede.tables.encoding import Features
 from precede.tables.frames import has_default_index
 from precede.tables.labels import require
 
@@ -20,42 +20,21 @@ MOST_LANDMARKS = 2000
 
 @dataclass(frozen=True)
 class Attributes:
-    """Standardised numbers, and a centred indicator for each category. What is missing is 0."""
+    """Standardised numbers, and centred one-hot codes of categories. What is missing is 0."""
 
     schema: Schema
-    codes: list[list[int]]
-    """For each attribute, the categories that have an indicator: the commonest in training."""
-    mean: Floats
-    spread: Floats
+    features: Features
 
     @classmethod
     def fit(cls, table: pd.DataFrame, training: Positions) -> tuple[Self, Floats]:
         """The encoding that suits the `training` rows, and the features of the whole table."""
-        frame = typed(table)
-        codes = [_commonest(column.iloc[training]) for _, column in frame.items()]
-        raw = pd.DataFrame(_expand(frame, codes)[training])
-        numeric = np.repeat([not kept for kept in codes], [len(kept) or 1 for kept in codes])
-        spread = np.where(raw.max() > raw.min(), np.where(numeric, raw.std(ddof=0), 1), np.inf)
-        encoding = cls(Schema.of(frame), codes, raw.mean().to_numpy(), spread)
-        return encoding, encoding._scaled(frame)
+        frame, weights = typed(table), np.bincount(training, minlength=len(table)).astype(float)
+        features = Features.of(frame, weights, most_values=MOST_CATEGORIES)
+        return cls(Schema.of(frame), features), features.centred(frame)
 
     def encode(self, table: pd.DataFrame, what: str) -> Floats:
         """The features of each row of `table`."""
-        return self._scaled(self.schema.conform(table, what))
-
-    def to_state(self) -> State:
-        """The encoding as arrays and JSON values."""
-        return vars(self) | {"schema": self.schema.to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        """Take back what `to_state` gave."""
-        return cls(
-            Schema.from_state(state["schema"]), state["codes"], state["mean"], state["spread"]
-        )
-
-    def _scaled(self, frame: pd.DataFrame) -> Floats:
-        return np.nan_to_num((_expand(frame, self.codes) - self.mean) / self.spread)
+        return self.features.centred(self.schema.conform(table, what))
 
 
 @dataclass(frozen=True)
@@ -83,10 +62,10 @@ class Similarity:
             )
         norms = np.sqrt(np.diag(square))
         square = square / np.outer(norms, norms)
-        sizes, axes = np.linalg.eigh((square + square.T) / 2)
+        eigenvalues, eigenvectors = np.linalg.eigh((square + square.T) / 2)
         # A table that is no true kernel has negative eigenvalues, which measure its noise.
-        kept = sizes > min(max(-sizes[0], 1e-9 * sizes[-1]), sizes[-1] / 2)
-        projection = axes[:, kept] / np.sqrt(sizes[kept])
+        kept = eigenvalues > min(max(-eigenvalues[0], 1e-9 * eigenvalues[-1]), eigenvalues[-1] / 2)
+        projection = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
         embedding = cls(landmarks.tolist(), norms, projection, square.mean(axis=0))
         return embedding, embedding.encode(table, "the similarity table")
 
@@ -102,15 +81,6 @@ class Similarity:
         similarities = _against(table, pd.Index(self.landmarks), what) / np.outer(norms, self.norms)
         return (similarities - self.mean) @ self.projection
 
-    def to_state(self) -> State:
-        """The embedding as arrays and JSON values."""
-        return vars(self)
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        """Take back what `to_state` gave."""
-        return cls(**state)
-
 
 def _is_symmetric(values: Floats) -> bool:
     return values.shape[0] == values.shape[1] and np.allclose(values, values.T, rtol=1e-3)
@@ -123,25 +93,3 @@ def _against(table: pd.DataFrame, landmarks: pd.Index, what: str) -> Floats:
         pair = listed([table.index[row], landmarks[column]])
         raise DataError(f"{what} has no value for the pair {pair}: fill it in")
     return values
-
-
-def _commonest(column: pd.Series) -> list[int]:
-    if not is_category(column):
-        return []
-    counts = np.bincount(column.array.codes + 1, minlength=2)[1:]
-    kept = np.argsort(-counts, kind="stable")[
-        : np.clip(np.count_nonzero(counts), 1, MOST_CATEGORIES)
-    ]
-    return sorted(kept.tolist())
-
-
-def _expand(frame: pd.DataFrame, codes: list[list[int]]) -> Floats:
-    """Numbers as they are and categories as indicators, with NaN where a value is missing."""
-    blocks = [np.zeros((len(frame), 0))]
-    for (_, column), kept in zip(frame.items(), codes, strict=True):
-        if kept:
-            indicators = column.array.codes[:, None] == kept
-            blocks.append(np.where(indicators.any(axis=1, keepdims=True), indicators, np.nan))
-        else:
-            blocks.append(column.to_numpy()[:, None])
-    return np.hstack(blocks)

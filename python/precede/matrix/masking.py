@@ -1,16 +1,16 @@
-"""Trials: training rows that are held out with only some cells known, to measure errors on."""
+"""Masked validation: rows are held out with only some cells known, and scored on the others."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from precede._runtime.arrays import Flags, Floats, Positions
-from precede.matrix.models.gaussian import batches
-from precede.matrix.models.scales import moments, per
+from precede._runtime.arrays import Flags, Floats, Positions, batches
+from precede.matrix.models.scales import moments, reciprocal
+from precede.tables.folds import FOLDS, fold_of
+from precede.tables.hashing import mix
 
-FOLDS = 5
 MOST_ROWS = 4000
 
 
@@ -20,39 +20,39 @@ def canonical(values: Floats) -> tuple[Positions, Positions]:
     The order is as good as random, but depends neither on how the matrix is listed nor on the
     columns' units. Folds and ties that follow it don't either.
     """
-    mean, spread = moments(values)
+    mean, sd = moments(values)
 
     def hashes(batch: slice) -> Positions:
-        scores = np.rint((values[batch] - mean) * (per(spread) * 99991))
-        return _mix(np.where(np.isnan(scores), 2**62, scores).astype(np.int64))
+        scores = np.rint((values[batch] - mean) * (reciprocal(sd) * 99991))
+        return mix(np.where(np.isnan(scores), 2**62, scores).astype(np.int64))
 
     rows, columns = np.zeros(len(values), np.int64), np.zeros(len(mean), np.int64)
     for batch in batches(*values.shape):
         columns += hashes(batch).sum(axis=0)
-    first = _mix(columns)
+    first = mix(columns)
     for batch in batches(*values.shape):
         cells = hashes(batch)
-        rows[batch] = _mix(cells ^ first).sum(axis=1)
-        columns += _mix(cells ^ rows[batch, None]).sum(axis=0)
-    return np.argsort(rows, kind="stable")[:MOST_ROWS], np.lexsort((spread, mean, columns))
+        rows[batch] = mix(cells ^ first).sum(axis=1)
+        columns += mix(cells ^ rows[batch, None]).sum(axis=0)
+    return np.argsort(rows, kind="stable")[:MOST_ROWS], np.lexsort((sd, mean, columns))
 
 
 @dataclass(frozen=True)
-class Trials:
-    """Held-out rows, fold after fold. A row may come several times, with other cells known."""
+class Masking:
+    """Cases, fold after fold: each a held-out row, which may come again with other cells known."""
 
     rows: Positions
     known: Flags
     hidden: Flags
     """The cells that were measured but are not known."""
     levels: Positions
-    """For each trial, which of the counts of known cells it was drawn for."""
+    """For each case, which of the counts of known cells it was drawn for."""
 
     @classmethod
     def draw(cls, values: Floats, counts: Sequence[int], repeats: int, sharing: int = 1) -> Self:
-        """Up to `repeats` trials for each of the `counts` of known cells.
+        """Up to `repeats` cases for each of the `counts` of known cells.
 
-        Runs of `sharing` trials, or more at high counts, know the same columns as far as their gaps
+        Runs of `sharing` cases, or more at high counts, know the same columns as far as their gaps
         allow, and so share their solves. A row with too few cells knows all but one.
         """
         measured, random = ~np.isnan(values), np.random.default_rng(0)
@@ -60,35 +60,44 @@ class Trials:
         drawn = []
         for count in counts:
             fit = np.flatnonzero(own > min(count, np.median(own) - 1))
-            # Fewer where a trial costs more: it has many cells, and solves for its known ones.
+            # Fewer where a case costs more: it has many cells, and solves for its known ones.
             cost = 4 * values.shape[1] + count**3 / 1000
             size = int(np.clip(repeats * 400 / cost, 2 * FOLDS, repeats))
             drawn.append(np.resize(random.permutation(fit), size))
         rows = np.concatenate(drawn)
         levels = np.repeat(np.arange(len(counts)), [len(each) for each in drawn])
-        order = np.argsort(rows % FOLDS, kind="stable")
+        order = np.argsort(fold_of(len(values))[rows], kind="stable")
         rows, levels = rows[order], levels[order]
 
         at, runs = np.arange(len(rows)), np.maximum(np.asarray(counts)[levels] // 10, sharing)
-        draws = random.random((len(rows), values.shape[1]))[at - at % runs]
-        draws[~measured[rows]] = 2
-        sizes = np.minimum(np.asarray(counts)[levels], own[rows] - 1)
-        known = draws < np.take_along_axis(np.sort(draws, axis=1), sizes[:, None], axis=1)
+        lots = random.random((len(rows), values.shape[1]))[at - at % runs]
+        known = shown_cells(measured[rows], np.asarray(counts)[levels], lots)
         return cls(rows, known, measured[rows] & ~known, levels)
 
-    def folds(self, height: int) -> Iterator[tuple[Flags, slice]]:
-        """For each fold, which of `height` rows are left to learn from, and its run of trials."""
-        edges = np.searchsorted(self.rows % FOLDS, np.arange(FOLDS + 1))
-        for fold in np.flatnonzero(np.diff(edges)):
-            yield np.arange(height) % FOLDS != fold, slice(edges[fold], edges[fold + 1])
+    @classmethod
+    def of_half(cls, values: Floats, repeats: int, sharing: int = 1) -> Self:
+        """Cases in which a row knows half as many cells as the usual row has."""
+        half = int(np.median((~np.isnan(values)).sum(axis=1))) // 2
+        return cls.draw(values, [half], repeats, sharing)
+
+    def folds(self, height: int) -> Iterator[tuple[int, slice]]:
+        """The number of each fold of `height` rows that has any cases, and its run of them."""
+        edges = np.searchsorted(fold_of(height)[self.rows], np.arange(FOLDS + 1))
+        for fold in np.flatnonzero(np.diff(edges)).tolist():
+            yield fold, slice(edges[fold], edges[fold + 1])
 
     def shown(self, values: Floats) -> Floats:
-        """The trials' rows of `values`, with a gap in each cell that is not known."""
+        """The cases' rows of `values`, with a gap in each cell that is not known."""
         return np.where(self.known, values[self.rows], np.nan)
 
 
-def _mix(keys: Positions) -> Positions:
-    """A quick hash of each integer."""
-    keys = keys * 0x2545F4914F6CDD1D
-    keys ^= keys >> 29
-    return keys
+def shown_cells(measured: Flags, counts: Positions | int, lots: Floats) -> Flags:
+    """In each row, that many of its `measured` cells, by the lowest `lots`; or all but one."""
+    lots, counts = np.where(measured, lots, 2), np.minimum(counts, measured.sum(axis=1) - 1).clip(0)
+    return measured & (lots < np.take_along_axis(np.sort(lots, axis=1), counts[:, None], axis=1))
+
+
+def squared_errors(truth: Floats, guesses: Floats, hidden: Flags, sd: Floats) -> Any:
+    """Those of the `hidden` cells that have a guess, in column variances, as a masked array."""
+    errors = (guesses - truth) / np.where(sd > 0, sd, 1)
+    return np.ma.masked_array(errors**2, ~hidden | np.isnan(errors))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,10 @@ import pandas as pd
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.matrix.dataset import Matrix, as_matrix
-from precede.matrix.sides import Side
-from precede.model_files import State
+from precede.matrix.sides import Side, SideTables
+from precede.model_files import State, restored
 from precede.tables.frames import Table, has_default_index
 from precede.tables.labels import locate, require
-
-Tables: TypeAlias = dict[str, dict[str, Table]]
-"""By "row" or "column", and then by "attributes" or "similarity": a table, or None."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +49,13 @@ class Labelled:
     column_side: Side
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, tables: Tables, extends: bool) -> Self:
+    def fit(cls, frame: pd.DataFrame, tables: SideTables, extends: bool) -> Self:
         """Take in a checked matrix, for a method that `extends` to new columns or doesn't."""
         rows, columns = _measured(frame)
         if not rows.any():
             raise DataError("the matrix has no known cell to learn from")
-        row_side = Side.fit("row", frame.index, rows, tables["row"])
-        column_side = Side.fit("column", frame.columns, columns, tables["column"])
+        row_side = Side.fit("row", frame.index, rows, tables)
+        column_side = Side.fit("column", frame.columns, columns, tables)
         if not columns.all() and not (extends and column_side.sources):
             empty = listed(frame.columns[~columns])
             warn(f"column {empty} has no value to learn from, so its gaps stay", DataWarning)
@@ -76,12 +73,12 @@ class Labelled:
         rows, columns = _measured(self.frame)
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),
-            self.row_side.features(self.frame.index)[0],
-            self.column_side.features(self.frame.columns)[0],
+            self.row_side.features(self.frame.index, {})[0],
+            self.column_side.features(self.frame.columns, {})[0],
         )
         return whole if rows.all() and columns.all() else whole.part(rows, columns)
 
-    def request(self, table: Table, tables: Tables, extends: bool) -> Request:
+    def request(self, table: Table, tables: SideTables, extends: bool) -> Request:
         """Match new rows to the training columns, by label, or by position if they have none."""
         frame, columns = as_matrix(table, columns=self.frame.columns), self.frame.columns
         if isinstance(table, np.ndarray | list | tuple):
@@ -102,28 +99,25 @@ class Labelled:
 
     def own(self, extends: bool) -> Request:
         """The training matrix itself, as rows to predict."""
-        return self._request(self.frame, {"row": {}, "column": {}}, extends, by_label=True)
+        return self._request(self.frame, {}, extends, by_label=True)
 
     def to_state(self) -> State:
         """All of it as arrays and JSON values."""
-        frame = self.frame
-        return {
-            "values": frame.to_numpy(),
-            "labels": [[axis.tolist(), axis.name] for axis in frame.axes],
-            "sides": [self.row_side.to_state(), self.column_side.to_state()],
-        }
+        labels = [[axis, axis.name] for axis in self.frame.axes]
+        sides = [self.row_side, self.column_side]
+        return {"values": self.frame.to_numpy(), "labels": labels, "sides": sides}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Take back what `to_state` gave."""
         axes = (pd.Index(labels, name=name) for labels, name in state["labels"])
-        sides = map(Side.from_state, ("row", "column"), state["sides"])
+        sides = restored(list[Side], state["sides"])
         return cls(as_matrix(pd.DataFrame(state["values"], *axes)), *sides)
 
     def _request(
-        self, frame: pd.DataFrame, tables: Tables, extends: bool, by_label: bool
+        self, frame: pd.DataFrame, tables: SideTables, extends: bool, by_label: bool
     ) -> Request:
-        features, described = self.row_side.features(frame.index, tables["row"], by_label)
+        features, described = self.row_side.features(frame.index, tables, by_label)
         if self.row_side.sources and not described.all():
             given = " and ".join(f"row_{kind}" for kind in self.row_side.sources)
             bare = listed(frame.index[~described])
@@ -136,7 +130,7 @@ class Labelled:
         is_new = np.full(frame.shape[1], extends and bool(self.column_side.sources))
         is_new[learned] = False
         new = np.flatnonzero(is_new)
-        new_features, described = self.column_side.features(frame.columns[new], tables["column"])
+        new_features, described = self.column_side.features(frame.columns[new], tables)
         if len(new):
             remedy = ": drop it, or describe it in column_attributes or column_similarity"
             require(frame.columns[new][~described], self.columns, "the training matrix", remedy)

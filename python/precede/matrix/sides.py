@@ -1,18 +1,17 @@
 """One side of a matrix, its rows or its columns: from attributes and similarities to features."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import DataError, listed
+from precede.errors import DataError, ParameterError, listed
 from precede.matrix.dataset import as_rows
 from precede.matrix.encodings import Attributes, Similarity
-from precede.model_files import State
 from precede.tables.frames import Table, as_frame, has_default_index
-from precede.tables.labels import as_labels, locate, require
+from precede.tables.labels import as_labels, label_column, locate, require
 
 ENCODINGS: dict[str, type[Attributes | Similarity]] = {
     "attributes": Attributes,
@@ -20,8 +19,17 @@ ENCODINGS: dict[str, type[Attributes | Similarity]] = {
 }
 
 
+class SideTables(TypedDict, total=False):
+    """The keywords that describe a matrix's rows and columns."""
+
+    row_attributes: Table
+    column_attributes: Table
+    row_similarity: Table
+    column_similarity: Table
+
+
 @dataclass(frozen=True)
-class Source:
+class Encoded:
     """A table that `fit` was given: its encoding, and the features of every label that it held."""
 
     encoding: Attributes | Similarity
@@ -34,23 +42,22 @@ class Side:
     """What describes the rows, or the columns. Its `name` is "row" or "column"."""
 
     name: str
-    sources: dict[str, Source]
+    sources: dict[str, Encoded]
 
     @classmethod
-    def fit(cls, name: str, labels: pd.Index, training: Flags, tables: dict[str, Table]) -> Self:
+    def fit(cls, name: str, labels: pd.Index, training: Flags, tables: SideTables) -> Self:
         """Learn to encode `tables` from the `training` ones of `labels`. They may hold more."""
         sources = {}
-        for kind, table in tables.items():
-            if table is not None:
-                what = f"{name}_{kind}"
+        for kind in ENCODINGS:
+            if (table := _given(tables, what := f"{name}_{kind}")) is not None:
                 frame = _indexed(table, labels, what)
                 positions = require(labels, frame.index, what)
                 encoding, features = ENCODINGS[kind].fit(frame, positions[training])
-                sources[kind] = Source(encoding, frame.index, features)
+                sources[kind] = Encoded(encoding, frame.index, features)
         return cls(name, sources)
 
     def features(
-        self, labels: pd.Index, tables: dict[str, Table] | None = None, recall: bool = True
+        self, labels: pd.Index, tables: SideTables, recall: bool = True
     ) -> tuple[Floats, Flags]:
         """The features of `labels`, and which of them anything describes.
 
@@ -59,7 +66,7 @@ class Side:
         blocks, described = [np.zeros((len(labels), 0))], np.zeros(len(labels), bool)
         for kind in ENCODINGS:
             what, source = f"{self.name}_{kind}", self.sources.get(kind)
-            table = (tables or {}).get(kind)
+            table = _given(tables, what)
             if source is None:
                 if table is not None:
                     raise DataError(f"fit was given no {what}: pass them there too, or not here")
@@ -75,21 +82,11 @@ class Side:
             described |= (at >= 0) | (table is not None)
         return np.hstack(blocks), described
 
-    def to_state(self) -> State:
-        """The side as arrays and JSON values."""
-        return {
-            kind: [source.encoding.to_state(), source.labels.tolist(), source.features]
-            for kind, source in self.sources.items()
-        }
 
-    @classmethod
-    def from_state(cls, name: str, state: State) -> Self:
-        """Take back what `to_state` gave."""
-        sources = {
-            kind: Source(ENCODINGS[kind].from_state(encoding), pd.Index(labels), features)
-            for kind, (encoding, labels, features) in state.items()
-        }
-        return cls(name, sources)
+def _given(tables: SideTables, keyword: str) -> Table:
+    if unknown := set(tables) - set(SideTables.__annotations__):
+        raise ParameterError(f"{listed(unknown)} is none of {listed(SideTables.__annotations__)}")
+    return tables.get(keyword)
 
 
 def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
@@ -99,8 +96,8 @@ def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
         raise DataError(f"{what} has no columns: leave it out")
     counted = labels.equals(pd.RangeIndex(len(labels)))
     if has_default_index(frame) and not counted and not isinstance(table, np.ndarray):
-        holders = [name for name, column in frame.items() if _holds(column, labels)]
-        frame = frame.set_index(holders[0]) if holders else frame
+        column = label_column(frame, labels, what)
+        frame = frame if column is None else frame.set_index(column)
     found = labels.isin(frame.index).all()
     if isinstance(table, np.ndarray) or (not found and (counted or has_default_index(frame))):
         if len(frame) == len(labels):
@@ -114,13 +111,3 @@ def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
                 f"{listed(labels[:1])}: index it by those labels"
             )
     return frame.set_axis(as_labels(frame.index, f"row of {what}"))
-
-
-def _holds(column: pd.Series, labels: pd.Index) -> bool:
-    """Whether a column is of labels: it holds them all, or it is text and holds some."""
-    found = labels.isin(column)
-    return (
-        column.dtype.kind != "f"
-        and column.is_unique
-        and (found.any() if column.dtype.kind == "O" else found.all())
-    )

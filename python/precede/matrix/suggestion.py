@@ -7,7 +7,7 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
-from precede.matrix.models.scales import KINDS, moments, units
+from precede.matrix.models.scales import KINDS, moments, relative_sds
 from precede.matrix.models.tuning import Tuner
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
@@ -42,11 +42,11 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     values = frame.to_numpy()[measured.any(axis=1)]
     tuner = Tuner(values)
     (scale, gaussian), order = tuner.refit(tuner.best(KINDS)[0]), tuner.columns
-    varies, covariance = scale.spread > 0, gaussian.covariance
+    varies, covariance = scale.sd > 0, gaussian.covariance
     # What one column says of another counts by the rows that measured both: once as evidence, and
     # once as a sign that it is wanted.
     together = measured[:, order].T.astype(np.float32) @ measured[:, order]
-    belief = together**2 * np.outer(varies * units(moments(values)[1][order]) ** 2, varies)
+    belief = together**2 * np.outer(varies * relative_sds(moments(values)[1][order]) ** 2, varies)
 
     for column in np.flatnonzero(np.isin(order, given) & varies).tolist():
         covariance = _given(covariance, column)

@@ -1,63 +1,131 @@
-"""What is known about each whole order: its context and its weight."""
+"""What is known about each whole order: its weight, context, respondent and time."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arguments import check_choice
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, listed
-from precede.tables.attributes import parse_numbers, typed
-from precede.tables.frames import Table, as_frame, check_columns, column_names
+from precede.tables.attributes import as_categories, is_category, typed
+from precede.tables.cells import as_dates, as_numbers
+from precede.tables.frames import Table, as_frame
 
 
-def named_columns(frame: pd.DataFrame, context: Any, weights: Any) -> list[Any]:
-    """The columns that `context` and `weights` name, where they are names and not data."""
-    names = column_names(context) if is_names(context) else []
-    names += [weights] if isinstance(weights, str) and weights not in names else []
-    check_columns(frame, names, "the table")
-    return names
+@dataclass(frozen=True)
+class About:
+    """A value, or a row, for each order."""
 
+    weights: Floats
+    weighting: str = "counts"
+    is_stated: bool = False
+    """Whether the user named the weighting, so that it holds for other weights too."""
+    context: pd.DataFrame | None = None
+    dates: frozenset[str] = frozenset()
+    """The columns of the context that were dates."""
+    respondent: pd.Categorical | None = None
+    time: pd.Index | None = None
 
-def resolve(frame: pd.DataFrame, context: Any, weights: Any) -> dict[str, Any]:
-    """`context` and `weights` as data, taken from `frame` where they are names."""
-    named_columns(frame, context, weights)
-    return {
-        "context": frame[column_names(context)] if is_names(context) else context,
-        "weights": frame[weights] if isinstance(weights, str) else weights,
-    }
+    @classmethod
+    def of(
+        cls,
+        count: int,
+        context: Table,
+        weights: Any,
+        respondent: Any,
+        time: Any,
+        weighting: str | None,
+        categorical: list[Any],
+    ) -> Self:
+        """Check what a user says of `count` orders."""
+        about = cls(np.ones(count), is_stated=weighting is not None).with_respondent(respondent)
+        if weighting is not None:
+            check_choice("weighting", weighting, ("counts", "sampling"))
+            about = replace(about, weighting=weighting)
+        if time is not None:
+            about = replace(about, time=_times(_per_order(time, count, "time")))
+        about = about if context is None else about.with_context(context, categorical)
+        return about if weights is None else about.reweighted(weights)
 
+    def reweighted(self, weights: Any, weighting: str | None = None) -> Self:
+        """The same with other weights, which are of the usual kind unless one was named."""
+        given = _per_order(weights, len(self.weights), "weights")
+        numbers = as_numbers(given.astype(str) if given.dtype == object else given).numbers
+        # The bound keeps every sum of counts finite.
+        if not (valid := (numbers >= 0) & (numbers < 1e100)).all():
+            raise DataError(
+                f"order {valid.argmin()} has the weight {listed(given[~valid][:1])}: a weight is "
+                "finite and not negative"
+            )
+        if weighting is None and not self.is_stated:
+            weighting = usual_weighting(numbers, self.respondent is not None)
+        return replace(self, weights=np.array(numbers), weighting=weighting or self.weighting)
 
-def checked_context(context: Table, count: int, categorical: list[Any]) -> pd.DataFrame | None:
-    """A typed table with a row for each of `count` orders, or None if it has no columns."""
-    frame = as_frame(context, "the context table")
-    if not frame.shape[1]:
-        return None
-    if len(frame) != count:
-        raise DataError(f"the context table has {len(frame)} rows, but there are {count} orders")
-    return typed(frame, categorical).reset_index(drop=True)
+    def with_context(self, context: Table, categorical: list[Any]) -> Self:
+        """The same with a table of context in place of its own."""
+        frame, count = as_frame(context, "the context table").rename(columns=str), len(self.weights)
+        if not frame.shape[1]:
+            return replace(self, context=None)
+        if len(frame) != count:
+            raise DataError(
+                f"the context table has {len(frame)} rows, but there are {count} orders"
+            )
+        table = typed(frame, categorical).reset_index(drop=True)
+        numbers = (name for name, column in table.items() if not is_category(column))
+        dates = frozenset(name for name in numbers if as_dates(frame[name]) is not None)
+        return replace(self, context=table, dates=dates)
 
+    def with_respondent(self, labels: Any) -> Self:
+        """The same with these respondents, or with none."""
+        given = None if labels is None else _per_order(labels, len(self.weights), "respondent")
+        return replace(self, respondent=None if given is None else as_categories(given))
 
-def checked_weights(weights: Any, count: int) -> Floats:
-    """A frequency for each of `count` orders."""
-    if weights is None:
-        return np.ones(count)
-    given = np.asarray(pd.Series(weights) if isinstance(weights, list) and weights else weights)
-    if given.shape != (count,):
-        raise DataError(f"weights must be one number for each of {count} orders, not {given.shape}")
-    numbers = given.astype(float) if given.dtype.kind in "biuf" else None
-    numbers = parse_numbers(pd.Series(given).map(str))[0] if numbers is None else numbers
-    # The bound keeps every sum of counts finite.
-    if not (valid := (numbers >= 0) & (numbers < 1e100)).all():
-        raise DataError(
-            f"order {valid.argmin()} has the weight {listed([given[valid.argmin()]])}: a weight "
-            "says how many times an order was given, so it is finite and not negative"
+    def take(self, chosen: Positions) -> Self:
+        """The same for some of the orders."""
+        context, respondent, time = (
+            None if part is None else part.take(chosen)
+            for part in (self.context, self.respondent, self.time)
         )
-    return numbers
+        context = None if context is None else context.reset_index(drop=True)
+        weights = self.weights[chosen]
+        return replace(self, weights=weights, context=context, respondent=respondent, time=time)
+
+    @cached_property
+    def units(self) -> Positions | None:
+        """Each order's unit of evidence, numbered from 0; or None if every copy is one."""
+        if self.respondent is None:
+            return np.arange(len(self.weights)) if self.weighting == "sampling" else None
+        codes = self.respondent.codes.astype(np.int64)
+        blank = codes < 0  # an order with no respondent joins no other
+        codes[blank] = len(self.respondent.categories) + np.arange(blank.sum())
+        return np.cumsum(np.bincount(codes) > 0)[codes] - 1
 
 
-def is_names(context: Any) -> bool:
-    """Whether `context` names columns, rather than being a table."""
-    if isinstance(context, list | tuple | pd.Index):
-        return all(isinstance(name, str | int) for name in context)
-    return isinstance(context, str | int)
+def usual_weighting(weights: Floats, has_respondents: bool) -> str:
+    """Whole numbers are counts, unless there are respondents. Others are sampling weights."""
+    return "sampling" if has_respondents or (weights != np.rint(weights)).any() else "counts"
+
+
+def _per_order(values: Any, count: int, name: str) -> pd.Series:
+    if isinstance(values, str):
+        raise DataError(f"there is no table with a column {values!r}: give {name} for each order")
+    is_kept = isinstance(values, list | pd.Series | pd.Index | pd.Categorical)
+    given = values if is_kept else np.asarray(values)
+    if (shape := (len(given),) if is_kept else given.shape) != (count,):
+        kind = "number" if name == "weights" else "value"
+        raise DataError(f"{name} must be one {kind} for each of {count} orders, not {shape}")
+    return pd.Series(given, name=name, copy=False).reset_index(drop=True)
+
+
+def _times(given: pd.Series) -> pd.Index:
+    dates = as_dates(given)
+    times = pd.Index(as_numbers(given).numbers if dates is None else dates).rename(None)
+    if (unknown := ~np.isfinite(times) if dates is None else times.isna()).any():
+        raise DataError(
+            f"order {unknown.argmax()} has the time {listed(given[unknown][:1])}: give every order "
+            "a number, or a date such as 2024-12-31"
+        )
+    return times

@@ -40,15 +40,38 @@ def tau(a: Any, b: Any) -> Any:
     return _of_orders(a, b, kendall=True)
 
 
+def agreement(truth: Orders, scores: Floats) -> Floats:
+    """The rho of each order with some scores: 0 if they are all equal, NaN if it is one tie."""
+    rhos = _core.correlate_spans(truth.offsets, -scores, truth.rank, False)
+    if np.isnan(rhos).any():
+        places = np.diff(np.append(0, np.cumsum(~truth.tied))[truth.offsets])
+        rhos[np.isnan(rhos) & (places > 1)] = 0.0
+    return rhos
+
+
+def against_ballots(ballots: Orders, predicted: Orders) -> Floats:
+    """The rho of top-k ballots with one order of all items, in time linear in what they list."""
+    size, listed = len(ballots.labels), ballots.lengths
+    guess = np.empty(size)
+    guess[predicted.item] = predicted.rank - (size + 1) / 2
+    truth, last = ballots.rank - (size + 1) / 2, listed / 2  # centred; `last` is the final tie's
+    order = ballots.per_entry(np.arange(len(ballots)))
+    # The guesses sum to zero, so those of the unlisted items sum to minus those of the listed.
+    product = np.bincount(order, (truth - last[order]) * guess[ballots.item], len(ballots))
+    squares = np.bincount(order, truth**2, len(ballots)) + (size - listed) * last**2
+    scale = np.sqrt(squares * (guess @ guess))
+    return np.divide(product, scale, out=np.where(squares > 0, 0.0, np.nan), where=scale > 0)
+
+
 def _of_orders(a: Any, b: Any, kendall: bool) -> Any:
     if isinstance(a, Orders) != isinstance(b, Orders):
         raise DataError("compare two Orders, or two lists of labels, not one of each")
     if not isinstance(a, Orders):
-        both = as_listed([a, b])
-        ranks = np.full((2, len(both.labels)), np.nan)
+        both, labels, *_ = as_listed([a, b])
+        ranks = np.full((2, len(labels)), np.nan)
         ranks[np.repeat([0, 1], np.diff(both.offsets)), both.item] = _core.ranks(both.flat())
         if np.isnan(ranks).any():
-            raise _different("the orders", *(both.labels[~np.isnan(side)] for side in ranks))
+            raise _different("the orders", *(labels[~np.isnan(side)] for side in ranks))
         return float(_core.correlate_rows(ranks[:1], ranks[1:], kendall)[0])
 
     if len(a) != len(b):

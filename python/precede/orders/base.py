@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from precede import _core
 from precede._runtime.arguments import check_level
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, MethodError
 from precede.method import Method
 from precede.model_files import State
-from precede.orders.dataset import Orders
+from precede.orders.agreement import against_ballots, agreement
+from precede.orders.dataset import Orders, checked, informative
+from precede.orders.resampling import normalised
 from precede.orders.schema import OrderSchema
 from precede.tables.frames import Table
 from precede.tables.labels import Label, locate
@@ -49,6 +50,8 @@ class OrderMethod(Method):
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
     uses_context: ClassVar[bool] = True
     """If False, the hooks see no context."""
+    effect_unit: ClassVar[str] = "the method's scores"
+    """What the effects of `explain` are measured in."""
 
     @abstractmethod
     def learn(self, orders: Orders) -> None:
@@ -82,11 +85,16 @@ class OrderMethod(Method):
         return None
 
     @property
-    def labels_(self) -> pd.Index:
-        """The labels of the training data's items."""
+    def schema_(self) -> OrderSchema:
+        """The training data's items and columns."""
         if not hasattr(self, "_schema"):
             self._check_fitted()
-        return self._schema.items.labels
+        return self._schema
+
+    @property
+    def labels_(self) -> pd.Index:
+        """The labels of the training data's items."""
+        return self.schema_.items.labels
 
     def by_item(self, values: ArrayLike, sets: Orders, default: float = 0.0) -> Floats:
         """From a value for each of `labels_`, one for each entry; `default` for new items."""
@@ -95,13 +103,13 @@ class OrderMethod(Method):
 
     def fit(self, orders: Orders, y: None = None) -> Self:
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
-        self._fitted, orders = False, self._visible(orders)
+        self._fitted, orders = False, self.visible(orders)
         teaches = informative(orders)
         if not teaches.any():
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
             )
-        orders = orders if teaches.all() else orders[teaches]
+        orders = normalised(orders if teaches.all() else orders[teaches])
         self._schema = OrderSchema.of(orders)
         self.learn(orders)
         self._fitted = True
@@ -118,21 +126,20 @@ class OrderMethod(Method):
             context: A dict or one row. What it leaves out is taken to be average.
             label: The table's column of labels, if it is not the one that training used.
         """
-        self._check_fitted()
-        whole, labels = self._schema.one_set(items, context, label)
+        whole, labels = self.schema_.one_set(items, context, label)
         return labels[np.argsort(-self._rate(whole), kind="stable")].tolist()
 
     def predict(self, orders: Orders) -> Orders:
         """Each order's items as the model sorts them. Those that it can't tell apart stay tied."""
-        if checked(orders).unranked == "last" and not self._has_context():
-            return self._tiled(orders)
+        if self._shares_one_order(orders):
+            full = orders.completed()
+            return full.sorted_by(self.predict_scores(orders.all_items())[full.item])
         orders = orders.completed()
         return orders.sorted_by(self.predict_scores(orders))
 
     def predict_scores(self, orders: Orders) -> Floats:
         """The model's score for each entry of `orders`, given without sight of the true orders."""
-        self._check_fitted()
-        sets, moved = self._schema.conform(self._visible(orders))._with(top_k=False).hidden()
+        sets, moved = self.schema_.conform(self.visible(orders)).hidden()
         scores = np.empty(len(moved))
         scores[moved] = self._rate(sets)
         return scores
@@ -145,8 +152,8 @@ class OrderMethod(Method):
 
     def score_each(self, orders: Orders) -> Floats:
         """Each order's rho: 0 if the prediction is all one tie, and NaN if the truth is."""
-        if checked(orders).unranked == "last" and not self._has_context():
-            return _against_ballots(orders, self.predict(orders.all_items()))
+        if self._shares_one_order(orders):
+            return against_ballots(orders, self.predict(orders.all_items()))
         parts = [agreement(part, self.predict_scores(part)) for part in _written_out(orders)]
         return np.concatenate(parts)
 
@@ -154,31 +161,31 @@ class OrderMethod(Method):
         """What drives the model's orders: a row per attribute, value and context.
 
         A higher `effect` is earlier. `lower` and `upper` bound it at `level`, where the method has
-        intervals. `importance` is the attribute's share of the spread in scores.
+        intervals. `importance` is the attribute's share of the spread in scores. The table's
+        `attrs["unit"]` says what the effects are measured in. A number's is for each of its units.
         """
         self._check_fitted()
         table = self.effects(check_level(level)).reindex(columns=EFFECT_COLUMNS)
         blanks = {name: table[name].astype(object).fillna("") for name in ("value", "context")}
-        return table.assign(**blanks).reset_index(drop=True)
+        table = table.assign(**blanks).reset_index(drop=True)
+        table.attrs["unit"] = self.effect_unit
+        return table
 
-    def _visible(self, orders: Orders) -> Orders:
-        orders = checked(orders) if self.uses_context else checked(orders).without_context()
+    def visible(self, orders: Orders) -> Orders:
+        """`orders` as the hooks see them: without what the method has no use for."""
+        orders = checked(orders).plain()
+        orders = orders if self.uses_context else orders.without_context()
         return orders if self.uses_attributes else orders.without_attributes()
 
-    def _has_context(self) -> bool:
-        self._check_fitted()
-        return bool(self._schema.context.columns)
+    def _shares_one_order(self, orders: Orders) -> bool:
+        """Top-k ballots all hold every item, so with no context they share one prediction."""
+        return checked(orders).is_top_k and not self.schema_.context.columns
 
     def _rate(self, sets: Orders) -> Floats:
         scores = np.asarray(self.rate(sets) if len(sets.row) else [], float)
         if scores.shape != sets.row.shape or np.isnan(scores).any():
             raise MethodError(f"{type(self).__name__}.rate must give a number for each entry")
         return scores
-
-    def _tiled(self, ballots: Orders) -> Orders:
-        """Top-k ballots all hold every item, so with no context they share one prediction."""
-        full = ballots.completed()
-        return full.sorted_by(self.predict_scores(ballots.all_items())[full.item])
 
     def _try_out(self) -> None:
         few = self._schema.items.attributes[:2].rename_axis("item")
@@ -193,46 +200,10 @@ class OrderMethod(Method):
         self._schema = OrderSchema.from_state(schema)
 
 
-def checked(orders: object) -> Orders:
-    """`orders`, if it is an `Orders`."""
-    if not isinstance(orders, Orders):
-        raise DataError(f"expected Orders, not a {type(orders).__name__}: use precede.Orders(...)")
-    return orders
-
-
-def informative(orders: Orders) -> Any:
-    """Which orders have weight, and at least two items."""
-    least = 1 if orders.unranked == "last" and len(orders.labels) > 1 else 2
-    return (orders.lengths >= least) & (orders.weights > 0)
-
-
-def agreement(truth: Orders, scores: Floats) -> Floats:
-    """The rho of each order with some scores: 0 if they are all equal, NaN if it is one tie."""
-    rhos = _core.correlate_spans(truth.offsets, -scores, truth.rank, False)
-    if np.isnan(rhos).any():
-        places = np.diff(np.append(0, np.cumsum(~truth.tied))[truth.offsets])
-        rhos[np.isnan(rhos) & (places > 1)] = 0.0
-    return rhos
-
-
 def _written_out(orders: Orders) -> Iterator[Orders]:
     """The orders with every item listed, in parts that fit in memory."""
     step = max(1, _ENTRIES_AT_ONCE // max(1, len(orders.labels)))
-    if orders.unranked == "unseen" or len(orders) <= step:
+    if not orders.is_top_k or len(orders) <= step:
         yield orders.completed()
     else:
         yield from (orders[at : at + step].completed() for at in range(0, len(orders), step))
-
-
-def _against_ballots(ballots: Orders, predicted: Orders) -> Floats:
-    """The rho of top-k ballots with one order of all items, in time linear in what they list."""
-    size, listed = len(ballots.labels), ballots.lengths
-    guess = np.empty(size)
-    guess[predicted.item] = predicted.rank - (size + 1) / 2
-    truth, last = ballots.rank - (size + 1) / 2, listed / 2  # centred; `last` is the final tie's
-    order = ballots.per_entry(np.arange(len(ballots)))
-    # The guesses sum to zero, so those of the unlisted items sum to minus those of the listed.
-    product = np.bincount(order, (truth - last[order]) * guess[ballots.item], len(ballots))
-    squares = np.bincount(order, truth**2, len(ballots)) + (size - listed) * last**2
-    scale = np.sqrt(squares * (guess @ guess))
-    return np.divide(product, scale, out=np.where(squares > 0, 0.0, np.nan), where=scale > 0)

@@ -1,4 +1,4 @@
-"""What the comparisons can't settle: items that never lose, never win, or never meet."""
+"""Connectivity: items that never lose, never win, or never meet."""
 
 from typing import NamedTuple
 
@@ -25,12 +25,11 @@ def diagnose(orders: Orders) -> Diagnosis:
         orders.per_entry(place[end]) for end in (orders.offsets[:-1], orders.offsets[1:] - 1)
     )
     listed = np.bincount(item, minlength=size)
-    if orders.unranked == "last":
-        last = last + orders.per_entry(orders.lengths < size)
+    last = last + orders.per_entry(orders.unlisted > 0)
     lost, won = (
         np.bincount(item[flags], minlength=size) > 0 for flags in (place > first, place < last)
     )
-    if orders.unranked == "last":
+    if orders.is_top_k:
         lost = lost | (listed < len(orders))
         compared = np.ones(size, bool)
         group = np.zeros(size, int)

@@ -1,166 +1,184 @@
-"""The three ways in which a table holds orders: by ranks, long, and as pairs."""
+"""The constructors of `Orders` that take a table. Files come in through these too."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Mapping
+from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike
 
-from precede._runtime.arguments import check_choice
-from precede._runtime.arrays import Codes, Flags, Floats, Positions
-from precede.errors import DataError, listed
-from precede.orders.entries import Entries
-from precede.tables.attributes import parse_numbers, plain
-from precede.tables.labels import as_labels, encode, sorted_order
+from precede.errors import ParameterError
+from precede.orders import pairs, reshaping
+from precede.orders.entries import UNORDERED, Listing
+from precede.orders.reshaping import Long, NonNumeric
+from precede.tables.frames import (
+    Columns,
+    Table,
+    as_frame,
+    check_columns,
+    column_names,
+    names_columns,
+)
 
-NonNumeric: TypeAlias = str | Mapping[str, str]
-
-_TIE_WORDS = r"(tie|tied|draw|equal|both|neither)(\b.*|_.*)?"
+_ONE_PER_ORDER = ("weights", "respondent", "time")
 
 
-def from_ranks(frame: pd.DataFrame) -> Entries:
-    """A column per item and a row per order. A blank leaves the item out."""
-    labels = as_labels(frame.columns, "column")
-    by_label = sorted_order(labels)
-    ranks = np.empty(frame.shape)
-    for position, name in enumerate(frame.columns[by_label]):
-        ranks[:, position], words = parse_numbers(frame[name])
-        if len(words):
-            raise DataError(
-                f"column {name!r} holds {words.iloc[0]!r} in row {_row(frame, words.index[0])}, "
-                "which is not a rank: name it with `context` if it is not an item"
+class Options(TypedDict, total=False):
+    """The keywords of `Orders`. Beside a table, the first four may name its columns."""
+
+    context: Table | Columns
+    weights: ArrayLike | str | None
+    respondent: ArrayLike | str | None
+    time: ArrayLike | str | None
+    weighting: str | None
+    items: Table
+    label: str | int | None
+    unranked: str
+    categorical: Columns
+
+
+class Constructors:
+    """A class method for each way in which a table may hold orders."""
+
+    @classmethod
+    def from_ranks(cls, table: Table, **options: Unpack[Options]) -> Self:
+        """From a column per item and a row per order. 1 is best, and a blank is unranked.
+
+        Columns that other keywords name are not items.
+
+        >>> from precede import Orders
+        >>> Orders.from_ranks({"tea": [1, 2], "milk": [2, None], "water": [3, 1]}).to_lists()
+        [['tea', 'milk', 'water'], ['water', 'tea']]
+        """
+        frame = as_frame(table, "the table of ranks")
+        listing = reshaping.from_ranks(frame.drop(columns=named_columns(options), errors="ignore"))
+        return cls._made(listing, frame, options)
+
+    @classmethod
+    def from_long(
+        cls,
+        table: Table,
+        order: Columns = "order",
+        item: str | int = "item",
+        rank: str | int | None = None,
+        score: str | int | None = None,
+        *,
+        attributes: Columns = None,
+        non_numeric: NonNumeric = "error",
+        worst: str | int | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """From a row per order and item. Orders come in the order of their first rows.
+
+        Args:
+            order: The column or columns that say which order a row belongs to.
+            item: The column of labels.
+            rank: The column in which lower is better. A blank, NA or -99 leaves the item out.
+            score: In place of `rank`, a column in which higher is better.
+            attributes: Columns that describe the item, and that may vary from order to order.
+            non_numeric: What a word such as DNF in place of a number means: "error", "drop" or
+                "last"; or a dict of those by word. "last" takes in blanks too, as does the key "".
+            worst: A column with a 1 where the last item was picked as the worst.
+
+        >>> from precede import Orders
+        >>> race = {"race": [1, 1, 1], "car": ["b", "c", "a"], "place": ["2nd", "DNF", "1"]}
+        >>> Orders.from_long(race, "race", "car", "place", non_numeric="last").to_lists()
+        [['a', 'b', 'c']]
+        """
+        if (rank is None) == (score is None):
+            raise ParameterError("give either rank (lower is better) or score (higher is better)")
+        value, described = score if rank is None else rank, column_names(attributes)
+        long = _long(table, order, [item, value, *described, *column_names(worst)])
+        places = long.places(value, score is None, non_numeric)
+        marks = np.uint8(UNORDERED) * (places == np.inf)
+        if worst is not None:
+            marks = long.marks_beside_worst(places, long.picked(worst))
+        listing = long.listing(item, places, described, marks if marks.any() else None)
+        return cls._made(listing, long, options, item)
+
+    @classmethod
+    def from_choices(
+        cls,
+        table: Table,
+        order: Columns,
+        item: str | int | None = None,
+        best: str | int = "choice",
+        worst: str | int | None = None,
+        attributes: Columns = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """From a row per option shown. The options that were not picked are left unordered.
+
+        Args:
+            order: The column or columns that say which task a row belongs to.
+            item: The column of labels. With none, an option is known by its attributes alone.
+            best: A column with a 1 for the option that was chosen, and 0 for the others.
+            worst: The same for the option that was picked as the worst.
+            attributes: Columns that describe the option.
+
+        >>> from precede import Orders
+        >>> task = {"task": 1, "drink": ["milk", "tea", "water"], "choice": [0, 1, 0]}
+        >>> Orders.from_choices(task, "task", "drink").unordered
+        array([False,  True,  True])
+        """
+        described = column_names(attributes)
+        if item is None and not described:
+            raise ParameterError("say what the options are, with `item` or `attributes`")
+        if options.get("unranked") == "last":
+            raise ParameterError(
+                "a task says nothing of options that it did not show: drop `unranked`"
             )
-    ranked = ~np.isnan(ranks)
-    item = np.nonzero(ranked)[1].astype(np.int32)
-    return Entries.from_keys(ranked.sum(axis=1), item, ranks[ranked], labels[by_label])
+        long = _long(table, order, [*column_names(item), best, *column_names(worst), *described])
+        places, marks = long.choices(best, worst)
+        return cls._made(long.listing(item, places, described, marks), long, options, item)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        table: Table,
+        left: str | int = "left",
+        right: str | int = "right",
+        winner: str | int = "winner",
+        *,
+        attributes: Mapping[str, tuple[str | int, str | int]] | None = None,
+        **options: Unpack[Options],
+    ) -> Self:
+        """From a row per comparison. `winner` names an item, a side or a tie.
+
+        A side is "left" or "right", "a" or "b", "model_a" or "model_b", or its column's name. A
+        tie starts with "tie", "draw", "equal", "both" or "neither". A row with no winner is an
+        empty order. For a table of winners and losers, name the winners' column as both `left`
+        and `winner`. `attributes` gives each side a value: {"length": ("len_a", "len_b")}.
+
+        >>> from precede import Orders
+        >>> games = {"left": ["x", "x"], "right": ["y", "z"], "winner": ["right", "left"]}
+        >>> Orders.from_pairs(games).to_lists()
+        [['y', 'x'], ['x', 'z']]
+        """
+        frame = as_frame(table, "the table")
+        listing = pairs.from_pairs(frame, left, right, winner, attributes or {})
+        return cls._made(listing, frame, options)
+
+    @classmethod
+    def _made(cls: Any, listing: Listing, table: Any, options: Options, item: Any = None) -> Any:
+        """Orders with the columns that `options` name, of a frame or a `Long`, in their place."""
+        names, given = named_columns(options), dict[str, Any](options)
+        check_columns(table.frame if isinstance(table, Long) else table, names, "the table")
+        frame = table.per_order(names) if isinstance(table, Long) else table
+        if names_columns(options.get("context")):
+            given["context"] = frame[column_names(options["context"])]
+        for key in (key for key in _ONE_PER_ORDER if isinstance(given.get(key), str)):
+            given[key] = frame[given[key]]
+        return cls(listing, **({"label": item} if options.get("items") is None else {}) | given)
 
 
-def group_rows(frame: pd.DataFrame, keys: list[Any]) -> tuple[Positions, Positions]:
-    """Number the orders of a long table as they first appear. Also gives each one's first row."""
-    group = np.zeros(len(frame), np.int64)
-    for position, key in enumerate(keys):
-        codes, values = pd.factorize(frame[key])
-        if (codes < 0).any():
-            raise DataError(f"row {_row(frame, np.argmin(codes))} has no {key!r}, so no order")
-        group = pd.factorize(group * len(values) + codes)[0] if position else codes
-    return group, first_rows(group)
+def _long(table: Table, order: Columns, others: list[Any]) -> Long:
+    frame, keys = as_frame(table, "the table"), column_names(order)
+    check_columns(frame, [*keys, *others], "the table")
+    return Long.of(frame, keys)
 
 
-def first_rows(group: Positions) -> Positions:
-    """Where each group first appears, if groups are numbered as they appear."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
-
-
-def per_order(
-    frame: pd.DataFrame, names: list[Any], group: Positions, first: Positions
-) -> pd.DataFrame:
-    """Columns of a long table that describe whole orders, with a row per order."""
-    for name in names:
-        codes = pd.factorize(frame[name])[0]
-        if (differs := codes != codes[first][group]).any():
-            raise DataError(
-                f"column {name!r} changes within an order, at row {_row(frame, differs.argmax())}: "
-                "context and weights describe a whole order, and attributes an item"
-            )
-    return frame[names].take(first)
-
-
-def from_long(
-    frame: pd.DataFrame,
-    group: Positions,
-    item: pd.Series,
-    keys: Floats,
-    attributes: list[Any],
-    name: Callable[[int], str],
-) -> Entries:
-    """A row per order and item, with the lowest key first. A NaN key leaves the item out."""
-    if (blank := item.isna()).any():
-        raise DataError(f"row {_row(frame, blank.argmax())} has no {item.name!r}, so no item")
-    codes, labels = encode(item, "item")
-    rows = np.argsort(group, kind="stable")
-    rows = rows[~np.isnan(keys[rows])]
-    lengths = np.bincount(group[rows], minlength=group.max(initial=-1) + 1)
-    columns = frame[attributes].take(rows) if attributes else None
-    return Entries.from_keys(lengths, codes[rows], keys[rows], labels, columns).checked(name)
-
-
-def sort_keys(
-    column: pd.Series, parsed: tuple[Floats, pd.Series], sign: int, non_numeric: NonNumeric
-) -> Floats:
-    """Ranks, or negated scores, with words such as DNF made last (infinite) or dropped (NaN)."""
-    numbers, words = parsed
-    keys = sign * numbers
-    by_word = non_numeric if isinstance(non_numeric, Mapping) else {}
-    otherwise = "error" if isinstance(non_numeric, Mapping) else non_numeric
-    for rule in (otherwise, *by_word.values()):
-        check_choice("non_numeric", rule, ("error", "drop", "last"))
-
-    if by_word.get("", otherwise) == "last":
-        keys[np.isnan(keys)] = np.inf
-    rules = words.map({word: by_word.get(word, otherwise) for word in words.unique()})
-    if len(refused := words[rules == "error"]):
-        raise DataError(
-            f"column {column.name!r} holds {listed(refused.unique())}, first in row "
-            f"{_row(column, refused.index[0])}: set `non_numeric` to drop or last, "
-            "for all words or for each"
-        )
-    keys[words.index] = np.where(rules == "last", np.inf, np.nan)
-    return keys
-
-
-def from_pairs(left: pd.Series, right: pd.Series, winner: pd.Series) -> Entries:
-    """Two sides, and a winner that names an item, a side or a tie."""
-    for side in (left, right):
-        if (blank := side.isna()).any():
-            raise DataError(f"row {_row(side, blank.argmax())} has no {side.name!r}, so no item")
-    sides, labels, won, faults = outcomes(left, right, winner)
-    if faults:
-        raise DataError(f"row {_row(winner, min(faults))} {faults[min(faults)]}")
-    keys = -won.ravel().astype(float)
-    entries = Entries.from_keys(np.full(len(sides), 2), sides.ravel(), keys, labels)
-    return entries.checked(lambda position: f"row {_row(left, position)}")
-
-
-def outcomes(
-    left: pd.Series, right: pd.Series, winner: pd.Series
-) -> tuple[Codes, pd.Index, Flags, dict[int, str]]:
-    """Each pair's items, their labels, which side won, and what is wrong with unclear winners."""
-    (on_left, lefts), (on_right, rights) = encode(left, "item"), encode(right, "item")
-    both, labels = encode(lefts.append(rights), "item")
-    sides = np.column_stack([both[on_left], both[len(lefts) + on_right]])
-
-    said, words = pd.factorize(winner, use_na_sentinel=False)
-    spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
-    spelled = pd.Index([word if isinstance(word, str) else str(plain(word)) for word in words])
-    named = labels.astype(str).get_indexer(spelled)
-    by_item = sides == named[said, None]
-
-    def names_side(side: pd.Series, *usual: str) -> Flags:
-        """An item's label names a side too only if it is that column's very name."""
-        loosely = spoken.isin([str(side.name).casefold(), *usual]).to_numpy() & (named < 0)
-        return (loosely | (spelled == side.name))[said] & (
-            winner.name not in (left.name, right.name)
-        )
-
-    by_side = np.column_stack(
-        [names_side(left, "left", "a", "model_a"), names_side(right, "right", "b", "model_b")]
-    )
-    tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
-
-    # Items may be called like sides, so one reading must serve every row if any does.
-    fitting = [won for won in (by_item, by_side) if (won.any(axis=1) | tie).all()]
-    won = fitting[0] if len(fitting) == 1 else by_item | by_side
-    unclear = {
-        "could name a side or the other side's item": won.all(axis=1) & ~by_item.all(axis=1),
-        "names neither item, nor a side (left, right), nor a tie": ~won.any(axis=1) & ~tie,
-    }
-    faults = {
-        at: f"has the winner {listed([words[said[at]]])}, which {fault}"
-        for fault, rows in unclear.items()
-        for at in np.flatnonzero(rows).tolist()
-    }
-    return sides, labels, won, faults
-
-
-def _row(table: pd.DataFrame | pd.Series, position: Any) -> str:
-    return listed([table.index[position]])
+def named_columns(options: Mapping[str, Any]) -> list[Any]:
+    """The columns that the keywords name."""
+    names = column_names(options["context"]) if names_columns(options.get("context")) else []
+    names += [options[key] for key in _ONE_PER_ORDER if isinstance(options.get(key), str)]
+    return column_names(names)

@@ -23,7 +23,7 @@ class Counts(NamedTuple):
 def count_pairs(orders: Orders, codes: Codes, sizes: Sequence[int]) -> list[Counts]:
     """A table for each row of `codes`, which holds a code from 1 to its size, or 0 if missing."""
     with_missing = [size + 1 for size in sizes]
-    counted = _core.count_pairs(orders.flat, codes, with_missing, orders.unranked == "last")
+    counted = _core.count_pairs(orders.flat, codes, with_missing, orders.is_top_k)
     return [Counts(*parts) for parts in counted]
 
 

@@ -14,8 +14,8 @@ def effect_rows(attribute: str, values: Sequence[Any], effects: ArrayLike, **mor
 
 
 def with_importance(parts: Sequence[tuple[pd.DataFrame, float]]) -> pd.DataFrame:
-    """Join each attribute's rows, given with the spread of scores that it causes, widest first."""
-    total = sum(spread for _, spread in parts) or 1.0
+    """Join each attribute's rows, given with its standard deviation in scores, largest first."""
+    total = sum(sd for _, sd in parts) or 1.0
     widest = sorted(parts, key=lambda part: -part[1])
-    tables = [rows.assign(importance=spread / total) for rows, spread in widest]
+    tables = [rows.assign(importance=sd / total) for rows, sd in widest]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -1,16 +1,16 @@
-"""Orders as a constructor finds them, before they meet an item table."""
+"""The flat arrays in which orders are held."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from precede import _core
-from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of
+from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges
 from precede.errors import DataError, listed
 from precede.tables.labels import Label, as_labels, encode, in_label_order
 
@@ -22,6 +22,9 @@ Flat: TypeAlias = tuple[Positions, Codes, NDArray[np.uint8], Floats]
 
 _TIE = (set, frozenset)
 
+RANKED, UNORDERED, WORST = range(3)
+"""An entry's mark: it has a place; it was only not picked; or it was picked as the worst."""
+
 
 @dataclass(frozen=True)
 class Entries:
@@ -30,9 +33,12 @@ class Entries:
     offsets: Positions
     item: Codes
     tied: Flags
-    labels: pd.Index
-    attributes: pd.DataFrame | None = None
-    """Untyped columns, a row per entry."""
+    marks: NDArray[np.uint8] | None = None
+    """None if every entry is `RANKED`."""
+    source: Positions | None = None
+    """For entries from a table with a row for each, the position of that row."""
+    index: pd.Index | None = None
+    """That table's index."""
 
     @classmethod
     def from_keys(
@@ -40,27 +46,57 @@ class Entries:
         lengths: Positions,
         item: Codes,
         keys: Floats,
-        labels: pd.Index,
-        attributes: pd.DataFrame | None = None,
+        marks: NDArray[np.uint8] | None = None,
+        source: Positions | None = None,
+        index: pd.Index | None = None,
     ) -> Self:
         """Sort each order's entries by key, lowest first. Equal keys tie."""
         offsets = offsets_of(lengths)
         moved, tied = arrange(offsets, item, keys)
-        attributes = None if attributes is None else attributes.take(moved)
-        return cls(offsets, item[moved], tied, labels, attributes)
+        return cls(offsets, item, tied, marks, source, index).take(moved, offsets, tied)
 
-    def flat(self) -> Flat:
-        """The arrays, with a weight of 1 on each order."""
-        return self.offsets, self.item, self.tied.view(np.uint8), np.ones(len(self.offsets) - 1)
+    def take(self, chosen: Positions | Flags, offsets: Positions, tied: Flags) -> Self:
+        """Some of the entries, as other orders."""
+        marks = None if self.marks is None else self.marks[chosen]
+        source = None if self.source is None else self.source[chosen]
+        return type(self)(offsets, self.item[chosen], tied, marks, source, self.index)
 
-    def checked(self, name: Callable[[int], str] = "order {}".format) -> Self:
-        """Refuse an item that an order lists twice. `name` names an order from its position."""
-        if repeat := _core.first_repeat(self.flat(), len(self.labels)):
-            raise DataError(
-                f"{name(repeat[0])} lists {listed([self.labels[repeat[1]]])} twice: "
-                "an item has one place in an order"
-            )
-        return self
+    def flat(self, weights: Floats | None = None) -> Flat:
+        """The arrays for the extension, whose tie flag is 2 between unordered entries."""
+        flags = self.tied.view(np.uint8)
+        flags = flags if self.marks is None else flags << (self.marks == UNORDERED)
+        weights = np.ones(len(self.offsets) - 1) if weights is None else weights
+        return self.offsets, self.item, flags, weights
+
+    def with_last_ties_unordered(self, among: Flags) -> Self:
+        """In some orders, take a tie at the end, below another place, for what was not picked."""
+        starts = np.flatnonzero(~self.tied)
+        ends = self.offsets[1:]
+        last = np.append(0, starts)[np.searchsorted(starts, ends)]
+        found = among & (last > self.offsets[:-1]) & (ends - last > 1)
+        if not found.any():
+            return self
+        marks = np.zeros(len(self.item), np.uint8) if self.marks is None else self.marks.copy()
+        marks[ranges(last[found], (ends - last)[found])] = UNORDERED
+        return replace(self, marks=marks)
+
+    def repeats(self, size: int) -> Positions:
+        """The entries whose item, one of `size`, stands earlier in their order too."""
+        if _core.first_repeat(self.flat(), size) is None:
+            return np.zeros(0, np.int64)
+        order = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+        return np.flatnonzero(pd.Index(order * size + self.item).duplicated())
+
+
+class Listing(NamedTuple):
+    """Entries, and what a constructor knows of their items."""
+
+    entries: Entries
+    labels: pd.Index
+    attributes: pd.DataFrame | None = None
+    """Untyped columns, a row per entry."""
+    anonymous: bool = False
+    """Whether the labels only spell out the attributes."""
 
 
 def arrange(offsets: Positions, item: Codes, keys: Floats) -> tuple[Positions, Flags]:
@@ -73,31 +109,37 @@ def arrange(offsets: Positions, item: Codes, keys: Floats) -> tuple[Positions, F
     return moved, tied[:-1]
 
 
-def from_lists(orders: Iterable[Order] | NDArray[Any]) -> Entries:
+def from_lists(orders: Iterable[Order] | NDArray[Any]) -> Listing:
     """Entries from lists of labels, or from the rows of a 2-D array."""
     if isinstance(orders, np.ndarray) and orders.ndim == 2 and orders.dtype != object:
         offsets = np.arange(len(orders) + 1) * orders.shape[1]
         item, labels = encode(np.asarray(orders).ravel(), "item")
-        return Entries(offsets, item, np.zeros(len(item), bool), labels).checked()
+        return _checked(Entries(offsets, item, np.zeros(len(item), bool)), labels)
 
-    found = as_listed(orders)
-    item, labels = in_label_order(found.item, found.labels)
+    found, labels, *_ = as_listed(orders)
+    item, labels = in_label_order(found.item, labels)
     if not found.tied.any():
-        return replace(found, item=item, labels=labels)
+        return Listing(replace(found, item=item), labels)
     places = np.cumsum(~found.tied, dtype=float)
-    return Entries.from_keys(np.diff(found.offsets), item, places, labels)
+    return Listing(Entries.from_keys(np.diff(found.offsets), item, places), labels)
 
 
-def as_listed(orders: Iterable[Order] | NDArray[Any]) -> Entries:
+def as_listed(orders: Iterable[Order] | NDArray[Any]) -> Listing:
     """Entries from lists, with labels and ties left in the order in which they came."""
     lengths, item, tied, distinct = _core.number_lists(_as_lists(orders))
     for kind in set(map(type, distinct)):
         if kind is bool or not issubclass(kind, str | Real):
             odd = next(label for label in distinct if type(label) is kind)
             raise DataError(f"an order holds strings, integers and sets for ties, not {odd!r}")
-    return Entries(
-        offsets_of(lengths), item, tied, as_labels(distinct, "item", distinct=True)
-    ).checked()
+    labels = as_labels(distinct, "item", distinct=True)
+    return _checked(Entries(offsets_of(lengths), item, tied), labels)
+
+
+def _checked(entries: Entries, labels: pd.Index) -> Listing:
+    if repeat := _core.first_repeat(entries.flat(), len(labels)):
+        label = listed([labels[repeat[1]]])
+        raise DataError(f"order {repeat[0]} lists {label} twice: an item has one place in an order")
+    return Listing(entries, labels)
 
 
 def _as_lists(orders: Any) -> list[Any]:

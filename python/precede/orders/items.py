@@ -11,8 +11,8 @@ import pandas as pd
 from precede._runtime.arrays import Codes, Positions
 from precede.errors import DataError, listed
 from precede.tables.attributes import Schema, is_category, typed
-from precede.tables.frames import check_columns, has_default_index
-from precede.tables.labels import as_labels, require, sorted_order
+from precede.tables.frames import check_columns, counts_rows
+from precede.tables.labels import as_labels, label_column, require, sorted_order
 
 NO_COLUMNS = pd.DataFrame()
 
@@ -36,6 +36,8 @@ class Items:
     """The attributes that change from order to order, a row per row."""
     owner: Codes | None = None
     """The item of each row of `varying`."""
+    anonymous: bool = False
+    """Whether the labels only spell out the attributes, so that items have no own effects."""
 
     @classmethod
     def from_table(
@@ -44,7 +46,13 @@ class Items:
         """The items of an item table, and the position among them of each `ordered` label."""
         if frame.index.nlevels > 1:
             raise DataError("the item table's index has several levels: labels take just one")
-        column = label_column(frame, ordered) if label is None else label
+        column = label_column(frame, ordered, "the item table") if label is None else label
+        numbered = column is None and counts_rows(frame.index) and len(ordered)
+        if numbered and not ordered[:100].astype(str).str.isdecimal().any():
+            raise DataError(
+                f"no column of the item table holds the items {listed(ordered, 3)}: "
+                "put their labels in a column or in the index"
+            )
         if column is not None and column != frame.index.name:
             check_columns(frame, [column], "the item table")
             frame = frame.set_index(column)
@@ -53,7 +61,7 @@ class Items:
         by_label = sorted_order(labels)
         fixed = typed(frame, categorical).take(by_label).reset_index(drop=True)
         name = None if frame.index.name is None else str(frame.index.name)
-        items = cls(labels[by_label], fixed, name, _counts_rows(frame.index))
+        items = cls(labels[by_label], fixed, name, counts_rows(frame.index))
         return items, require(ordered, items.labels, "the item table")
 
     @property
@@ -111,44 +119,3 @@ class Items:
             rows[name] = rows[name].array.remove_unused_categories()
         renumbered = np.cumsum(used, dtype=np.int32) - 1
         return replace(self, varying=rows, owner=self.owner[used]), renumbered[row]
-
-
-def _counts_rows(index: pd.Index) -> bool:
-    """Whether an index is the default one, perhaps shuffled."""
-    if index.name is not None or index.dtype.kind != "i":
-        return False
-    return np.array_equal(np.sort(index), np.arange(len(index)))
-
-
-def label_column(frame: pd.DataFrame, ordered: pd.Index) -> Any:
-    """The column that holds the labels, or None if the index does."""
-    in_index = ordered.isin(frame.index).all()
-    if in_index and not _counts_rows(frame.index):
-        return None
-    holding = [name for name, column in frame.items() if ordered.isin(column).all()]
-    distinct = [name for name in holding if frame[name].is_unique]
-    if len(distinct) > 1:
-        raise DataError(
-            f"columns {listed(distinct)} all hold the items' labels: pick one with `label`"
-        )
-    if (
-        in_index
-        and distinct
-        and not (has_default_index(frame) or frame.index.equals(pd.Index(frame[distinct[0]])))
-    ):
-        raise DataError(f"the index or {distinct[0]!r} may hold the labels: name one")
-    if distinct or in_index:
-        return distinct[0] if distinct else None
-
-    # No reading works. The nearest one gives the error that is of most use.
-    spelled = ordered.astype(str)
-    found = {name: spelled.isin(column.astype(str)).sum() for name, column in frame.items()}
-    best = max(found, key=found.__getitem__, default=None)
-    if best is not None and found[best] > spelled.isin(frame.index.astype(str)).sum():
-        return best
-    if _counts_rows(frame.index) and not spelled.isin(frame.index.astype(str)).any():
-        raise DataError(
-            f"no column of the item table holds the items {listed(ordered, 3)}: "
-            "put their labels in a column or in the index"
-        )
-    return None

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from precede.errors import DataError, DataWarning, listed, warn
-from precede.model_files import State
+from precede.model_files import State, restored
 from precede.orders.dataset import Orders
 from precede.orders.entries import from_lists
 from precede.orders.items import Items
 from precede.tables.attributes import Schema, is_category
 from precede.tables.frames import as_frame, check_columns, has_default_index
-from precede.tables.labels import as_labels, locate, nearest, require, sorted_order
+from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
 
 _NO_ORDERS = Orders([])
 
@@ -30,13 +30,13 @@ class OrderSchema:
     @classmethod
     def of(cls, orders: Orders) -> Self:
         """The schema of training orders."""
-        items, context = orders._items, orders._context
+        items = orders.item_table
         fixed = replace(items, varying=None, owner=None)
-        return cls(fixed, items.schema, Schema({}) if context is None else Schema.of(context))
+        return cls(fixed, items.schema, Schema.of(orders.context))
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
-        return orders._with(items=self._items(orders._items), context=self._context(orders))
+        return orders.described_by(self._items(orders.item_table), self._context(orders))
 
     def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
         """Labels, or a table of items, as one order; and the labels to report for its rows."""
@@ -45,7 +45,8 @@ class OrderSchema:
         else:
             reported = from_lists([given]).labels
             items = Items(reported)
-        whole = _NO_ORDERS._with(items=items).all_items()._with(context=self._one_row(context))
+        whole = _NO_ORDERS.described_by(items, None).all_items()
+        whole = whole.described_by(items, self._one_row(context))
         return self.conform(whole), reported
 
     def to_state(self) -> State:
@@ -55,8 +56,8 @@ class OrderSchema:
             "labels": self.items.labels.tolist(),
             "column": self.items.column,
             "positional": self.items.positional,
-            "attributes": self.attributes.to_state(),
-            "context": self.context.to_state(),
+            "attributes": self.attributes,
+            "context": self.context,
             "fixed": [
                 [name, column.array.codes if is_category(column) else column.to_numpy()]
                 for name, column in fixed.items()
@@ -66,7 +67,7 @@ class OrderSchema:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Take back what `to_state` gave."""
-        attributes = Schema.from_state(state["attributes"])
+        attributes = restored(Schema, state["attributes"])
         labels = as_labels(state["labels"], "item")
         kinds = attributes.columns
         columns = {
@@ -75,7 +76,7 @@ class OrderSchema:
         }
         fixed = pd.DataFrame(columns, index=pd.RangeIndex(len(labels)))
         items = Items(labels, fixed, state["column"], state["positional"])
-        return cls(items, attributes, Schema.from_state(state["context"]))
+        return cls(items, attributes, restored(Schema, state["context"]))
 
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
@@ -129,7 +130,7 @@ class OrderSchema:
 
     def _from_table(self, frame: pd.DataFrame, label: str | None) -> tuple[Items, pd.Index]:
         frame = frame.rename(columns=str)
-        column = self._label_column(frame) if label is None else label
+        column = self.label_column(frame) if label is None else label
         if column is not None:
             check_columns(frame, [column], "the table of items")
             frame = frame.set_index(column)
@@ -155,24 +156,16 @@ class OrderSchema:
         by_index = items.column is None and not items.positional and items.labels.dtype.kind == "i"
         return has_default_index(frame) and not by_index
 
-    def _label_column(self, frame: pd.DataFrame) -> str | None:
-        """Training's; or else what holds a known label, be it the index; or else spare text."""
-        known = self.items.labels
+    def label_column(self, frame: pd.DataFrame) -> Any:
+        """The column of a later table that holds the labels: training's, or a spare one."""
         if self.items.column in frame.columns:
             return self.items.column
-        is_known = self.items.column is None and frame.index.isin(known).any()
-        if frame.index.name is not None or frame.index.dtype.kind != "i":
+        has_own_index = frame.index.name is not None or frame.index.dtype.kind != "i"
+        is_known = self.items.column is None and frame.index.isin(self.items.labels).any()
+        if has_own_index or (is_known and not self._only_counts(frame)):
             return None
-        if is_known and not self._only_counts(frame):
-            return None
-        others = frame.drop(columns=list(self.attributes.columns), errors="ignore")
-        distinct = {name: column for name, column in others.items() if column.is_unique}
-        spare = [name for name, column in distinct.items() if column.isin(known).any()] or [
-            name for name, column in distinct.items() if pd.api.types.is_string_dtype(column)
-        ]
-        if len(spare) > 1:
-            raise DataError(f"any of {listed(spare)} could hold the labels: pick one with `label`")
-        return spare[0] if spare else None
+        bare = frame.set_axis(pd.RangeIndex(-len(frame), 0))  # its row numbers are no labels
+        return label_column(bare, self.items.labels, "the table of items", self.attributes.columns)
 
 
 def _check_case(lacking: list[str], given: pd.Index) -> None:

@@ -12,7 +12,6 @@ from precede._runtime.arrays import sums_by
 from precede.evaluation import Comparison
 from precede.matrix.dataset import as_matrix
 from precede.orders.dataset import Orders
-from precede.orders.places import field_sizes
 from precede.tables.frames import Table
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ def rank_distribution(
 
     `items` picks and orders the rows.
     """
-    longest = int(field_sizes(orders).max())
+    longest = int((orders.lengths + orders.unlisted).max())
     edges = np.unique(np.linspace(0, longest, _MOST_PLACES + 1).round().astype(int))
     tie = np.cumsum(~orders.tied) - 1
     size, weights = np.bincount(tie)[tie], orders.per_entry(orders.weights)
@@ -67,7 +66,7 @@ def rank_distribution(
     counts = np.diff([sums_by(orders.item, each, len(orders.labels)) for each in within], axis=0)
     names = [f"{start + 1}{'+' * (longest > _MOST_PLACES)}" for start in edges[:-1]]
     table = pd.DataFrame(counts.T, orders.labels, names)
-    if orders.unranked == "last":
+    if orders.is_top_k:
         table["unlisted"] = orders.weights.sum() - table.sum(axis=1)
     table = table.div(table.sum(axis=1), axis=0)
     middle = table.to_numpy() @ np.arange(table.shape[1])

@@ -24,7 +24,7 @@ from precede.matrix.suggestion import suggest
 from precede.method import Method
 from precede.orders.counts import wins
 from precede.orders.dataset import Orders
-from precede.registry import name_of, unfitted
+from precede.registry import name_of, title_of, unfitted
 from precede.report import plots
 from precede.report.page import Page
 from precede.tables.frames import Table
@@ -153,10 +153,7 @@ def _matrix(
     _how_read(page, source)
 
     page.heading("The result")
-    choice = f" ({model.chosen_})" if hasattr(model, "chosen_") else ""
-    page.text(
-        f"Filled by {name_of(type(model))}{choice}. Predicted cells have a dot, or are shaded."
-    )
+    page.text(f"Filled by {title_of(model)}. Predicted cells have a dot, or are shaded.")
     shown = filled.iloc[:500, :500]
     page.plot(partial(plots.completed_matrix, matrix, shown), len(shown) + 6, "The filled table")
     if filled.shape[1] > _COLUMNS:

@@ -7,8 +7,9 @@ import pandas as pd
 
 from precede._runtime.arrays import Floats
 from precede.errors import DataError, LimitError, listed
+from precede.tables.cells import as_numbers
 from precede.tables.frames import Table, as_frame, has_default_index
-from precede.tables.labels import Label, as_labels, locate, require
+from precede.tables.labels import Label, as_labels, locate, require, with_row_labels
 
 MOST_ITEMS = 20_000
 """The most items in a dense search. Their table takes 3.2 GB, and a search half as much again."""
@@ -23,8 +24,7 @@ def as_weights(table: Table) -> tuple[Floats, Sequence[Label]]:
         _check_shape(*table.shape)
         return _floats(table), range(len(table))
     frame = as_frame(table, "weights")
-    if frame.shape[1] == len(frame) + 1 and pd.api.types.is_string_dtype(frame.iloc[:, 0]):
-        frame = frame.set_index(frame.columns[0])
+    frame = with_row_labels(frame) if frame.shape[1] == len(frame) + 1 else frame
     _check_shape(*frame.shape)
     labels = frame.columns.tolist()
     if labels != frame.index.tolist() or set(map(type, labels)) not in ({str}, {int}):
@@ -71,7 +71,7 @@ def _floats(cells: np.ndarray) -> Floats:
     if hasattr(cells, "mask"):
         cells = np.where(cells.mask, np.nan, cells)
     if cells.dtype.kind in "OUS":
-        cells = pd.to_numeric(cells.ravel(), errors="coerce").reshape(cells.shape)
+        cells = as_numbers(pd.Series(cells.ravel(), name="weights")).numbers.reshape(cells.shape)
     if cells.dtype.kind not in "biuf":
         raise DataError(f"weights must be real numbers, not {cells.dtype}")
     return np.require(cells, np.float64, ["C", "A", "E"])

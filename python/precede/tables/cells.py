@@ -1,68 +1,75 @@
-"""Cells of text as numbers and as ranks."""
+"""Cell values as numbers, ranks or dates. Files and frames both go through here."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from datetime import date, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import ReadError
+from precede.errors import DataError
 
 GAPS = frozenset({"", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null"})
+EITHER = ".,"
+"""In place of a decimal mark, where all that matters is whether a cell is a number."""
 
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: rank for rank, word in enumerate(_WORDS.split(), 1)}
 ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))"
 _RANK = re.compile(
-    rf"(?:(?:rank|choice|place)\s*|[#=]|t(?=[0-9]))?({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:0+|50*))?)\.?"
+    r"(?:(?:rank|choice|place)\s*|[#=]|t(?=[0-9]))?"
+    rf"({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:00?|50?))?)\.?"
     r"(?:\s*(?:choice|place|preference|pick)|\s+[(\-=].*)?"
 )
+_DAY = pd.Timedelta(days=1)
+_DATE = re.compile(r"([0-9]{4}([-/])[0-9]{1,2}\2[0-9]{1,2}|([0-9]{1,2}[-/.]){2}[0-9]{4})([T ].+)?")
 
 
-def _style(point: str, thousands: str) -> re.Pattern[str]:
+def _notation(point: str, thousands: str) -> tuple[re.Pattern[str], dict[int, str | None]]:
     whole = rf"[1-9][0-9]{{0,2}}(?:[{thousands} \xa0\u202f'][0-9]{{3}})+|[0-9]+"
     digits = rf"(?:{whole})(?:[{point}][0-9]*)?|[{point}][0-9]+"
-    return re.compile(rf"([-+\u2212]?(?:{digits})(?:[eE][-+]?[0-9]+)?)\s*%?")
+    marks = str.maketrans({**dict.fromkeys(".,' \xa0\u202f"), point: ".", "\u2212": "-"})
+    return re.compile(rf"([-+\u2212]?(?:{digits})(?:[eE][-+]?[0-9]+)?)\s*%?"), marks
 
 
-_STYLES = {".": _style(".", ","), ",": _style(",", ".")}
+_NOTATIONS = {".": _notation(".", ","), ",": _notation(",", ".")}
 
 
-def decimal_mark(columns: Iterable[pd.Series], delimiter: str) -> str:
-    """Whether some columns of numbers use a point or a comma, by the cells that only one fits."""
-    only: dict[str, str] = {}
-    doubtful = None
-    for column in columns:
-        for text in column.array.categories.tolist():
-            if "," in text or "." in text:
-                fits = [mark for mark, style in _STYLES.items() if style.fullmatch(text)]
-                if len(fits) == 1:
-                    only.setdefault(fits[0], f"{text} in column {column.name!r}")
-                elif fits and ("," in text or delimiter == ";"):
-                    doubtful = f"{text} in column {column.name!r}"
-    if len(only) > 1:
-        raise ReadError(f"{only['.']} has a decimal point, but {only[',']} a comma: set `decimal`")
-    if doubtful and not only:
-        raise ReadError(f"{doubtful} may be a decimal or thousands: set `decimal` to '.' or ','")
-    return next(iter(only), ".")
+class Cells(NamedTuple):
+    """A column's numbers, with NaN elsewhere; and which other cells are words rather than gaps."""
+
+    numbers: Floats
+    words: Flags
+
+    @property
+    def mostly_numbers(self) -> bool:
+        """Whether there are more numbers than words."""
+        return bool(np.count_nonzero(~np.isnan(self.numbers)) > self.words.sum())
 
 
-def as_numbers(column: pd.Series, decimal: str) -> tuple[Floats, Flags]:
-    """A column's numbers, with NaN elsewhere; and which cells are words rather than gaps."""
-    marks = str.maketrans({**dict.fromkeys(".,' \xa0\u202f"), decimal: ".", "\u2212": "-"})
+def as_numbers(column: pd.Series, decimal: str | None = None) -> Cells:
+    """The numbers in a column. A duration is in days, and a % sign is dropped.
 
-    def number(text: str) -> float:
-        found = _STYLES[decimal].fullmatch(text)
-        return float(found[1].translate(marks)) if found else np.nan
+    >>> as_numbers(pd.Series(["1,5", "NA", "DNF", 2]))
+    Cells(numbers=array([1.5, nan, nan, 2. ]), words=array([False, False,  True, False]))
+    """
+    marks = decimal or decimal_mark([column])
+    return _parsed(column, lambda text: _number(text, marks))
 
-    return _parsed(column, number, GAPS)
 
+def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
+    """The same where lower is better, so that "2nd" and "Second choice" are numbers too.
 
-def as_ranks(column: pd.Series) -> tuple[Floats, Flags]:
-    """The same for ranks, which may read "2", "2.0", "2nd" or "Second choice"."""
-    return _parsed(column, lambda text: rank_of(text) or np.nan, GAPS | {"-99"})
+    Survey tools write -99 for no answer, so that is a gap unless other numbers are negative too.
+    """
+    marks = decimal or decimal_mark([column])
+    ranks, words = _parsed(column, lambda text: rank_of(text) or _number(text, marks))
+    is_code = (ranks[ranks < 0] == -99).all()
+    return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
 
 
 def rank_of(text: str) -> float | None:
@@ -74,34 +81,100 @@ def rank_of(text: str) -> float | None:
     return None if is_reversed else rank
 
 
-def is_numeric(column: pd.Series) -> bool:
-    """Whether most of the cells that are not gaps are numbers, in either style."""
-    fits, words = _parsed(column, lambda text: 1 if _is_number(text) else np.nan, GAPS)
-    return bool(np.nansum(fits) > words.sum())
+def as_dates(column: pd.Series) -> pd.Series | None:
+    """The column as timestamps, if all that it holds is dates, as objects or as text."""
+    if column.dtype.kind in "biufm":
+        return None
+    if isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) and column.dtype.kind == "M":
+        return column
+    codes, values = distinct_values(column)
+    values = [None if str(each).casefold() in GAPS else each for each in values]
+    given = [each for each in values if each is not None]
+    if not given or not all(isinstance(v, date) or _DATE.fullmatch(str(v)) for v in given):
+        return None
+    texts = pd.Series([each and re.sub("[-/.]", "-", str(each), count=2) for each in values])
+    clock = " %H:%M" + ":%S" * (str(given[0]).count(":") > 1) if ":" in str(given[0]) else ""
+    forms = "ISO8601", f"%d-%m-%Y{clock}", f"%m-%d-%Y{clock}"
+    tried = (pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in forms)
+    readings = [each for each in tried if each.count() == len(given)]
+    if len(readings) > 1 and not readings[0].equals(readings[1]):
+        raise DataError(
+            f"in column {column.name!r}, {given[0]!r} may have the day or the month first: write "
+            "dates as 2024-12-31, or name the column with `categorical`"
+        )
+    if not readings:
+        return None
+    dates = readings[0].dt.tz_localize(None).reindex(codes)
+    return dates.set_axis(column.index).rename(column.name)
 
 
-def typed_columns(
-    frame: pd.DataFrame, as_text: Collection[Any], decimal: str | None, delimiter: str
-) -> pd.DataFrame:
-    """Numbers for the columns that are mostly numbers. Stray words stay, to be named later."""
-    numeric = [name for name in frame if name not in as_text and is_numeric(frame[name])]
-    decimal = decimal or decimal_mark((frame[name] for name in numeric), delimiter)
-    columns: dict[Any, Any] = dict(frame.items())
-    for name in numeric:
-        numbers, words = as_numbers(frame[name], decimal)
-        columns[name] = np.where(words, frame[name], numbers) if words.any() else numbers
-    return pd.DataFrame(columns, frame.index)
+def days(dates: pd.Series) -> Floats:
+    """Timestamps as days since 1970."""
+    return ((dates - pd.Timestamp(0, unit="s", tz=dates.dt.tz)) / _DAY).to_numpy(float)
 
 
-def _is_number(text: str) -> bool:
-    return any(style.fullmatch(text) for style in _STYLES.values())
+def decimal_mark(columns: Iterable[pd.Series], delimiter: str = "") -> str:
+    """Whether some columns of numbers use a point or a comma, by the cells that only one fits."""
+    only: dict[str, str] = {}
+    doubtful = None
+    for column in columns:
+        for text in distinct_values(column)[1] if column.dtype.kind == "O" else ():
+            if isinstance(text, str) and ("," in text or "." in text):
+                fits = [mark for mark, (form, _) in _NOTATIONS.items() if form.fullmatch(text)]
+                if len(fits) == 1:
+                    only.setdefault(fits[0], f"{text} in column {column.name!r}")
+                elif fits and ("," in text or delimiter == ";"):
+                    doubtful = f"{text} in column {column.name!r}"
+    remedy = "give numbers, or for a file set `decimal` to '.' or ','"
+    if len(only) > 1:
+        raise DataError(f"{only['.']} has a decimal point, but {only[',']} a comma: {remedy}")
+    if doubtful and not only:
+        raise DataError(f"{doubtful} may be a decimal or thousands: {remedy}")
+    return next(iter(only), ".")
 
 
-def _parsed(
-    column: pd.Series, parse: Callable[[str], float], gaps: Collection[str]
-) -> tuple[Floats, Flags]:
-    texts, codes = [*column.array.categories.tolist(), ""], column.array.codes
-    numbers = np.array(list(map(parse, texts)), float)
+def plain(value: Any) -> str | int | float:
+    """A cell as a JSON value. pandas turns whole numbers into floats around gaps."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value if isinstance(value, int | float) else str(value).strip()
+
+
+def _number(text: str, marks: str) -> float:
+    for mark in marks:
+        form, signs = _NOTATIONS[mark]
+        if found := form.fullmatch(text):
+            return float(found[1].translate(signs))
+    return np.nan
+
+
+def _parsed(column: pd.Series, parse: Callable[[str], float]) -> Cells:
+    if column.dtype.kind in "biufm":
+        numbers = column / _DAY if column.dtype.kind == "m" else column
+        return Cells(numbers.to_numpy(float, na_value=np.nan), np.zeros(len(column), bool))
+
+    def number(value: object) -> float:
+        if isinstance(value, str):
+            return parse(value)
+        if isinstance(value, timedelta):
+            return value / _DAY
+        return float(value) if isinstance(value, Real | Decimal | np.bool_) else np.nan
+
+    codes, values = distinct_values(column)
+    values.append("")  # for the code -1
+    numbers = np.array(list(map(number, values)), float)
     words = np.isnan(numbers)
-    words[words] = [texts[at].casefold() not in gaps for at in np.flatnonzero(words)]
-    return numbers[codes], words[codes]
+    words[words] = [str(values[at]).casefold() not in GAPS for at in np.flatnonzero(words)]
+    return Cells(numbers[codes], words[codes])
+
+
+def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:
+    """Each cell's position among the distinct values, or -1 if it is missing; and those values."""
+    try:
+        coded = column.array if column.dtype == "category" else None
+        codes, values = pd.factorize(column) if coded is None else (coded.codes, coded.categories)
+    except TypeError as error:
+        raise DataError(f"column {column.name!r} must hold plain values ({error})") from error
+    return codes, [each.strip() if isinstance(each, str) else each for each in values.tolist()]

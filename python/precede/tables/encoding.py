@@ -1,4 +1,4 @@
-"""Attributes or context as the centred columns of a linear model."""
+"""Attributes as the columns of a model: standardised numbers, linear splines and one-hot codes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,28 +9,27 @@ import pandas as pd
 import scipy
 
 from precede._runtime.arrays import Floats, Positions, offsets_of
-from precede.model_files import State
 from precede.tables.attributes import is_category
 from precede.tables.labels import locate
 
 ITEM = "item"
 
-_KNOTS = 12
+_MOST_KNOTS, _KNOTS = 12, 8
 
 
 @dataclass(frozen=True)
 class Term:
     """The columns that come from one attribute.
 
-    A "number" is one standardised column, and `values` holds its mean and spread. A "category" has
-    an indicator for each of `values`, as has a "label" for each item. A "curve" shares a number
-    between the two knots in `values` that it lies between. `shares` are the columns' means.
+    A "number" is one standardised column, and `values` holds its mean and standard deviation. A
+    "category" is one-hot over `values`, as is a "label" over the items. A "spline" shares a number
+    between the two knots in `values` that it lies between. `means` are those of the columns.
     """
 
     name: str
     kind: str
     values: list[Any]
-    shares: Floats
+    means: Floats
 
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
@@ -45,26 +44,29 @@ class Term:
             return at.clip(0), (at >= 0).astype(float)
         numbers = np.asarray(column)[:, None]
         if self.kind == "number":
-            mean, spread = self.values
-            return np.zeros(numbers.shape, np.int64), np.nan_to_num((numbers - mean) / spread)
+            mean, sd = self.values
+            scores = np.where(np.isnan(numbers), 0, (numbers - mean) / sd)
+            return np.zeros(numbers.shape, np.int64), scores
         place = np.interp(numbers, self.values, np.arange(len(self.values)))
         below = np.nan_to_num(place).astype(np.int64).clip(max=len(self.values) - 2)
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
 
 
+@dataclass
 class Features:
     """Terms side by side.
 
-    To stay sparse, the columns are not centred: the coefficients are, by `centre`, which comes to
-    the same. A value that is missing or new then counts as the average one.
+    To stay sparse, `matrix` does not centre its columns: `centre` does that to the coefficients,
+    which comes to the same. A value that is missing or new then counts as the average one.
     """
 
-    def __init__(self, terms: list[Term]) -> None:
-        self.terms = terms
-        self.sizes = np.array([len(term.shares) for term in terms], np.int64)
+    terms: list[Term]
+
+    def __post_init__(self) -> None:
+        self.sizes = np.array([len(term.means) for term in self.terms], np.int64)
         self.offsets = offsets_of(self.sizes)
         self.size = int(self.offsets[-1])
-        self.shares = np.concatenate([[], *(term.shares for term in terms)])
+        self.means = np.concatenate([[], *(term.means for term in self.terms)])
 
     @classmethod
     def of(
@@ -72,97 +74,99 @@ class Features:
         frame: pd.DataFrame,
         weights: Floats,
         *,
-        curves: bool = False,
+        splines: bool = False,
         labels: bool = False,
         most_values: int | None = None,
     ) -> Self:
-        """The terms of the rows that have weight. Attributes that are constant there have none.
+        """The terms of a typed frame's rows that have weight. A constant attribute has none.
 
         With `most_values`, a column's rarer categories count as missing.
         """
-        found: list[Term | None] = []
+        terms: list[Term] = []
         for name in sorted(frame.columns):
             column = frame[name]
             if is_category(column):
                 codes, values = column.array.codes, column.array.categories
-                found.append(_indicators(name, "category", codes, values, weights, most_values))
+                terms += _one_hot(name, "category", codes, values, weights, most_values)
             else:
-                found += _numeric(column.to_numpy(), frame, name, weights, curves)
+                terms += _numeric(column.to_numpy(), frame, name, weights, splines)
         if labels:
             codes, values = pd.factorize(frame.index)
-            found.append(_indicators(ITEM, "label", codes, values, weights, None))
-        return cls([term for term in found if term])
+            terms += _one_hot(ITEM, "label", codes, values, weights, None)
+        return cls(terms)
 
     @cached_property
     def term(self) -> Positions:
         """Each column's term."""
         return np.repeat(np.arange(len(self.terms)), self.sizes)
 
+    def columns_of(self, *kinds: str) -> Positions:
+        """The columns whose terms are of some kinds."""
+        return np.flatnonzero(np.repeat([term.kind in kinds for term in self.terms], self.sizes))
+
+    def cells(self, frame: pd.DataFrame) -> tuple[Any, Floats]:
+        """For each row of a frame, the same number of columns, and their uncentred values."""
+        ends = offsets_of(np.array([1 + (term.kind == "spline") for term in self.terms], np.int64))
+        columns, cells = (np.empty((len(frame), ends[-1]), kind, "F") for kind in (np.int32, float))
+        for term, first, start, end in zip(self.terms, self.offsets, ends, ends[1:], strict=False):
+            at, cells[:, start:end] = term.cells(frame)
+            columns[:, start:end] = at + first
+        return columns, cells
+
     def matrix(self, frame: pd.DataFrame) -> Any:
         """The sparse, uncentred columns for the rows of a frame."""
-        parts = [term.cells(frame) for term in self.terms]
-        none = np.zeros((len(frame), 0), np.int64)
-        starts = zip(parts, self.offsets, strict=False)
-        columns = np.hstack([none, *(at + start for (at, _), start in starts)])
-        cells = np.hstack([none.astype(float), *(cells for _, cells in parts)])
-        offsets = np.arange(len(frame) + 1) * cells.shape[1]
-        shape = len(frame), self.size
-        return scipy.sparse.csr_array((cells.ravel(), columns.ravel(), offsets), shape)
+        return sparse_rows(*self.cells(frame), self.size)
+
+    def centred(self, frame: pd.DataFrame) -> Floats:
+        """The dense, centred columns for the rows of a frame."""
+        return self.centre_gradient(self.matrix(frame).toarray().T).T
 
     def centre(self, coefficients: Floats) -> Floats:
         """Coefficients along the first axis, less the mean effect of their term."""
-        return coefficients - self._sums((coefficients.T * self.shares).T)
+        return coefficients - self._sums((coefficients.T * self.means).T)
 
     def centre_gradient(self, gradient: Floats) -> Floats:
         """The transpose of `centre`."""
-        return gradient - (self._sums(gradient).T * self.shares).T
-
-    def to_state(self) -> list[State]:
-        """The terms as arrays and JSON values."""
-        return [vars(term) for term in self.terms]
-
-    @classmethod
-    def from_state(cls, state: list[State]) -> Self:
-        """Take back what `to_state` gave."""
-        return cls([Term(**term) for term in state])
+        return gradient - (self._sums(gradient).T * self.means).T
 
     def _sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
 
 
-def settled(scores: Floats) -> Floats:
-    """Scores of about unit size on a grid of 2⁻³⁰, so that rounding can't break a tie."""
-    return np.rint(scores * 2.0**30) / 2.0**30
+def sparse_rows(columns: Positions, cells: Floats, width: int) -> Any:
+    """A sparse matrix in which every row has the same number of cells."""
+    kind = np.int32 if max(width, cells.size) < 2**31 else np.int64
+    offsets = np.arange(len(cells) + 1, dtype=kind) * cells.shape[1]
+    parts = cells.ravel(), columns.astype(kind, order="C").ravel(), offsets
+    return scipy.sparse.csr_array(parts, (len(cells), width))
 
 
-def _indicators(
+def _one_hot(
     name: str, kind: str, codes: Any, values: pd.Index, weights: Floats, most: int | None
-) -> Term | None:
+) -> list[Term]:
     totals = np.bincount(codes.astype(np.int64) + 1, weights, len(values) + 1)[1:]
-    seen = np.flatnonzero(
-        totals > (np.sort(totals)[-most - 1] if most and most < len(totals) else 0)
-    )
+    seen = np.flatnonzero(totals)
+    seen = np.sort(seen[np.argsort(-totals[seen], kind="stable")[:most]]) if most else seen
     if len(seen) < 2:
-        return None
-    return Term(name, kind, values[seen].tolist(), totals[seen] / totals[seen].sum())
+        return []
+    return [Term(name, kind, values[seen].tolist(), totals[seen] / totals[seen].sum())]
 
 
 def _numeric(
-    numbers: Floats, frame: pd.DataFrame, name: str, weights: Floats, curves: bool
+    numbers: Floats, frame: pd.DataFrame, name: str, weights: Floats, splines: bool
 ) -> list[Term]:
     seen = (weights > 0) & ~np.isnan(numbers)
-    values = np.unique(numbers[seen])
-    if len(values) < 2:
+    if not seen.any() or (values := numbers[seen]).min() == values.max():
         return []
     size = np.abs(values).max()  # divided out, so that squares neither overflow nor vanish
-    share, scaled = weights[seen] / weights[seen].sum(), numbers[seen] / size
-    mean = share @ scaled
-    spread = np.sqrt(share @ (scaled - mean) ** 2)
-    line = Term(name, "number", [float(mean * size), float(spread * size)], np.zeros(1))
-    if not curves or len(values) < 3:
+    shares, scaled = weights[seen] / weights[seen].sum(), values / size
+    mean = shares @ scaled
+    sd = np.sqrt(shares @ (scaled - mean) ** 2)
+    line = Term(name, "number", [float(mean * size), float(sd * size)], np.zeros(1))
+    if not splines or len(knots := np.unique(values)) < 3:
         return [line]
-    if len(values) > _KNOTS:
-        values = values[np.linspace(0, len(values) - 1, _KNOTS * 2 // 3).round().astype(int)]
-    at, cells = Term(name, "curve", values.tolist(), values).cells(frame)
-    totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(values))
-    return [line, Term(name, "curve", values.tolist(), totals / totals.sum())]
+    if len(knots) > _MOST_KNOTS:
+        knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
+    at, cells = Term(name, "spline", knots.tolist(), knots).cells(frame)
+    totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))
+    return [line, Term(name, "spline", knots.tolist(), totals / totals.sum())]

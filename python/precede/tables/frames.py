@@ -1,12 +1,12 @@
 """Any table as a pandas frame."""
 
-import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from precede._runtime.arrays import Positions
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -35,6 +35,34 @@ def has_default_index(frame: pd.DataFrame) -> bool:
     return frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
 
 
+def counts_rows(index: pd.Index) -> bool:
+    """Whether an index is the default one, perhaps shuffled."""
+    is_numbers = index.name is None and index.dtype.kind == "i"
+    return is_numbers and np.array_equal(np.sort(index), np.arange(len(index)))
+
+
+def is_text(column: pd.Series) -> bool:
+    """Whether a column holds any string."""
+    values = column.array.categories if column.dtype == "category" else column
+    return values.dtype.kind in "OU" and any(isinstance(value, str) for value in values)
+
+
+def names_columns(given: Any) -> bool:
+    """Whether an argument names columns, rather than being a table."""
+    if isinstance(given, list | tuple | pd.Index):
+        return all(isinstance(name, str | int) for name in given)
+    return isinstance(given, str | int)
+
+
+def group_rows(frame: pd.DataFrame) -> Positions:
+    """Number the distinct rows of a frame as they first appear. Gaps equal each other."""
+    group = np.zeros(len(frame), np.int64)
+    for position, (_, column) in enumerate(frame.items()):
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        group = pd.factorize(group * len(values) + codes)[0] if position else codes
+    return group
+
+
 def column_names(columns: Columns) -> list[Any]:
     """One name or several, as a list."""
     if columns is None:
@@ -50,33 +78,6 @@ def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> 
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )
-
-
-def matching(wanted: str, names: Iterable[tuple[int, str]]) -> list[int]:
-    """Those with this name; or else with it in another case; or else with it as a part."""
-    names, folded = list(names), " ".join(str(wanted).casefold().split())
-    found = (
-        [at for at, name in names if name == wanted]
-        or [at for at, name in names if name.casefold() == folded]
-        or [
-            at
-            for at, name in names
-            if re.search(rf"(?<![^\W_]){re.escape(folded)}", name.casefold())
-        ]
-    )
-    return list(dict.fromkeys(found))
-
-
-def meant(wanted: str, names: Mapping[int, str], what: str) -> int:
-    """The one column that `wanted` matches."""
-    found = matching(wanted, names.items())
-    if len(found) > 1:
-        raise DataError(
-            f"{wanted!r} could be any of the columns {listed(names[at] for at in found)}"
-        )
-    if not found:
-        raise DataError(f"{what} has no column {wanted!r}, only {listed(names.values(), 12)}")
-    return found[0]
 
 
 def _convert(table: Table) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Labels: the strings or integers that name items, rows and columns."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -11,6 +11,8 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arrays import Codes, Positions
 from precede.errors import DataError, listed
+from precede.tables.cells import EITHER, as_numbers
+from precede.tables.frames import counts_rows, has_default_index, is_text
 
 Label: TypeAlias = str | int
 
@@ -97,6 +99,53 @@ def require(wanted: pd.Index, known: pd.Index, where: str, remedy: str = "") -> 
     return positions
 
 
+def label_column(
+    frame: pd.DataFrame, known: pd.Index, what: str, attributes: Collection[object] | None = None
+) -> Any:
+    """The column that holds a table's labels, or None if its index does.
+
+    It is whichever holds the most of the `known` labels. Where the caller can tell the
+    `attributes`, it is none of those, and may also be the one spare column of text.
+
+    >>> label_column(pd.DataFrame({"size": [2, 1], "name": ["b", "c"]}), pd.Index(["b"]), "it")
+    'name'
+    """
+    in_index, numbered = known.isin(frame.index).sum(), counts_rows(frame.index)
+    if in_index == len(known) > 0 and not numbered:
+        return None
+    columns = {name: column for name, column in frame.items() if name not in (attributes or ())}
+    hits = {name: _hits(column, known, attributes is None) for name, column in columns.items()}
+    most = max(hits.values(), default=0)
+    if most < in_index + (in_index > 0 and not numbered):
+        return None
+    found = [name for name in hits if hits[name] == most]
+    if not most:
+        texts = [name for name in found if is_text(columns[name]) and attributes is not None]
+        found = [name for name in texts if as_numbers(columns[name], EITHER).words.any()] or texts
+    found = [name for name in found if columns[name].is_unique] or found[: bool(most)]
+    if len(found) > 1:
+        raise DataError(
+            f"in {what}, columns {listed(found)} all hold what may be its labels: make one of them "
+            "the index, or name it with `label`"
+        )
+    is_shuffled = numbered and not has_default_index(frame)
+    if found and most == in_index > 0 and is_shuffled and (frame.index != frame[found[0]]).any():
+        raise DataError(f"in {what}, the index or {found[0]!r} may hold the labels: name one")
+    return found[0] if found else None
+
+
+def with_row_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table of numbers, indexed by its first column if that is text and it has no other index."""
+    if not (frame.shape[1] and has_default_index(frame) and is_text(first := frame.iloc[:, 0])):
+        return frame
+    cells = as_numbers(first, EITHER)
+    # Digits as text, such as "007", are labels only where the cells beside them are not text.
+    stands_out = frame.shape[1] > 1 and not any(is_text(c) for _, c in frame.iloc[:, 1:].items())
+    is_labels = stands_out and not np.isnan(cells.numbers).any()
+    is_labels |= cells.words.any() and not cells.mostly_numbers
+    return frame.set_index(first.name) if is_labels else frame
+
+
 def nearest(label: object, known: Iterable[object]) -> str:
     """A hint, for the end of a message, at the label that was probably meant."""
     spelled = {str(other).casefold(): other for other in known}
@@ -104,6 +153,16 @@ def nearest(label: object, known: Iterable[object]) -> str:
         if matches := get_close_matches(str(label).casefold(), spelled, 1, cutoff):
             return f" (the nearest label is {listed([spelled[matches[0]]])})"
     return ""
+
+
+def _hits(column: pd.Series, known: pd.Index, may_be_attribute: bool) -> int:
+    """How many of the labels a column holds. An attribute may hold some by chance."""
+    if is_text(column):
+        held = (known if known.dtype.kind == "O" else known.astype(str)).isin(column).sum()
+        return int(held if column.is_unique or held == len(known) or not may_be_attribute else 0)
+    held = int(known.isin(column).sum()) if known.inferred_type != "string" else 0
+    is_chance = column.dtype.kind == "b" or not column.is_unique or 2 * held <= len(known)
+    return 0 if is_chance and may_be_attribute else held
 
 
 def _check_mixture(labels: pd.Index, what: str) -> None:

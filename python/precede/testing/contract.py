@@ -62,9 +62,8 @@ def check_contract(method: type[Any], data: Any, predict: Callable[[Any], Any]) 
 
 def reloaded(model: Any) -> Any:
     """The model after a trip through a file, or only through its state if it is not registered."""
-    if "_registered_as" not in vars(type(model)):
-        state = {"schema": model._get_schema(), "state": model.get_state()}
-        return type(model)(**model.get_params(deep=False))._unpack(state)
+    if "registered_as" not in vars(type(model)):
+        return type(model).from_document(model.to_document())
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
         return load(Path(folder, "model"))

@@ -8,7 +8,8 @@ from precede._runtime.arrays import Floats
 from precede.datasets.food import food_survey
 from precede.errors import quietly
 from precede.method import Method
-from precede.orders.base import OrderMethod, agreement
+from precede.orders.agreement import agreement
+from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.resampling import part
 from precede.testing.contract import alike, check_contract, reloaded, require
@@ -72,7 +73,7 @@ def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
                 reloaded(model).explain().equals(table), method, "a saved model explains the same"
             )
 
-    if (scores := model.rate_held_out(model._visible(train))) is not None:
+    if (scores := model.rate_held_out(model.visible(train))) is not None:
         quick = agreement(train, scores)
         for at in np.flatnonzero(~np.logical_or.reduceat(np.isnan(scores), train.offsets[:-1]))[:8]:
             refitted = method().fit(part(train, train.weights - (np.arange(len(train)) == at)))

@@ -8,6 +8,7 @@ mod orders;
 mod preference;
 mod search;
 mod threads;
+mod trees;
 
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
@@ -36,5 +37,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     preference::register(module)?;
     matrix::register(module)?;
     search::register(module)?;
+    trees::register(module)?;
     threads::register(module)
 }

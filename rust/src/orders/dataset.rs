@@ -9,6 +9,10 @@ use crate::runtime::vector::dispatched;
 /// Positions in the flat arrays fit in 31 bits.
 pub const MOST_ENTRIES: usize = i32::MAX as usize;
 
+/// The tie flag of an entry that was left unordered with the one before it, as the options of a
+/// choice are that were not chosen. Any other flag but 0 is a true tie, such as a draw.
+pub const UNORDERED: u8 = 2;
+
 /// Where each order starts and ends in the flat arrays.
 #[derive(Clone, Copy, Debug)]
 pub struct Spans<'a> {
@@ -143,6 +147,17 @@ impl<'a> Orders<'a> {
         }
     }
 
+    /// The weight of the orders that list each item.
+    pub fn appearances(&self) -> Vec<f64> {
+        let mut sums = vec![0.0; self.size];
+        for order in (0..self.spans.count()).map(|at| self.get(at)) {
+            for &item in order.item {
+                sums[item as usize] += order.weight;
+            }
+        }
+        sums
+    }
+
     /// The first order that holds an item twice, and that item.
     pub fn first_repeat(&self, job: &Job) -> Result<Option<(usize, i32)>> {
         let count = (self.item.len() / (self.size + 4096)).min(16);
@@ -183,6 +198,12 @@ impl Order<'_> {
             start += tie.len();
             start - tie.len()..start
         })
+    }
+
+    /// Whether the entries of one of the [`Order::ties`] say nothing about each other.
+    #[inline(always)]
+    pub fn is_unordered(&self, tie: &Range<usize>) -> bool {
+        self.tied[tie.end - 1] == UNORDERED
     }
 }
 

@@ -7,5 +7,6 @@ mod logistic;
 pub mod pairs;
 pub mod preference;
 pub mod sparse;
+pub mod trees;
 
 pub use dataset::{MOST_ENTRIES, Order, Orders, Slices, Spans, any_set, check_codes};

@@ -5,7 +5,7 @@ from sklearn.linear_model import RidgeCV
 
 import precede
 from precede.datasets import low_rank_matrix
-from precede.errors import NotFittedError, ParameterError
+from precede.errors import ParameterError
 from tests.matrix.examples import fitted, hidden, rms
 
 LATENT = low_rank_matrix(150, 12, rank=2, noise=0.05)
@@ -80,8 +80,7 @@ def test_the_weights_are_a_mean_at_every_count():
 def test_it_refuses_an_unknown_scale_and_says_nothing_before_fit():
     with pytest.raises(ParameterError, match="logits"):
         precede.create("blend", scale="log").fit(LATENT)
-    with pytest.raises(NotFittedError):
-        _ = precede.create("blend").chosen_
+    assert precede.create("blend").chosen_ == ""
 
 
 def test_it_beats_ridge_on_real_machines(data):

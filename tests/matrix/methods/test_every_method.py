@@ -14,7 +14,7 @@ from precede.testing.matrix_methods import check_matrix_method
 from tests.matrix.examples import METHODS, described, fitted, hidden, rms
 from tests.strategies import seeds
 
-SAVED = Path(__file__).parents[1] / "saved"
+SAVED = Path(__file__).parents[2] / "saved"
 
 pytestmark = pytest.mark.parametrize("name", METHODS)
 

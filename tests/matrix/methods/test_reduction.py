@@ -42,14 +42,14 @@ def test_each_learner_and_setting_equals_a_scikit_learn_loop(name, learner, mode
     columns = columns if setting in ("columns", "both") else None
     train, new = matrix[:30], hidden(matrix[30:], 6)
     new.iloc[1] = matrix.iloc[31].where(new.iloc[0].notna())  # two rows share a pattern
-    mean, spread = train.mean(), train.std(ddof=0)
+    mean, sd = train.mean(), train.std(ddof=0)
 
     ours = precede.create(name, learner=learner)
     ours.fit(train, row_attributes=rows, column_attributes=columns)
-    loop = expected(name, model, (train - mean) / spread, (new - mean) / spread, rows, columns)
+    loop = expected(name, model, (train - mean) / sd, (new - mean) / sd, rows, columns)
     # A hundred steps of L-BFGS magnify rounding, and libsvm stops at a tolerance.
     tolerance = {"mlp": 0.05, "svm": 5e-3}.get(learner, 1e-8)
-    np.testing.assert_allclose(ours.predict(new), loop * spread + mean, atol=tolerance)
+    np.testing.assert_allclose(ours.predict(new), loop * sd + mean, atol=tolerance)
 
 
 @pytest.mark.parametrize("shape", [(60, 8), (6, 14)])

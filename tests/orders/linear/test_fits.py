@@ -8,7 +8,7 @@ from xlogit import MultinomialLogit
 
 import precede
 from precede import Orders, PrecedeError
-from precede.errors import ConvergenceWarning
+from precede.errors import ConvergenceWarning, DataWarning
 from tests.strategies import planted, random_orders
 
 each_linear = pytest.mark.parametrize("name", ["BT", "PL", "ERR"])
@@ -141,7 +141,8 @@ def test_the_scale_of_a_number_changes_only_its_slope(name, survey):
 @each_linear
 def test_a_context_column_that_names_each_order_does_no_harm(name, survey):
     named = Orders(survey.to_lists(), survey.attributes, {"id": [f"r{n}" for n in range(300)]})
-    assert precede.create(name).fit(named).design_.context.size == 0
+    with pytest.warns(DataWarning, match="'id' has 300 values"):
+        assert precede.create(name).fit(named).model_.design.context.size == 0
 
 
 def test_unpenalised_err_is_least_squares_on_scaled_ranks():

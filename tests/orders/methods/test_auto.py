@@ -1,11 +1,13 @@
+import sys
+
 import lightgbm
 import numpy as np
 import pytest
 
 import precede
+from benches import wide
 from precede import Orders
-from precede.orders.methods import trees
-from tests.strategies import random_orders
+from precede.orders.methods.trees import Forest
 
 
 @pytest.fixture(scope="module")
@@ -27,41 +29,49 @@ def test_trees_find_an_interaction_and_auto_takes_them(crossed):
     assert auto.chosen_.startswith("boosted")
 
 
-def test_trees_are_saved_in_lightgbms_own_format(crossed, tmp_path):
+def test_explain_says_what_share_the_trees_hold_and_in_what_unit(crossed, survey):
+    table = precede.create("auto").fit(crossed).explain()
+    shares = table.groupby("attribute")["importance"].first()
+    assert shares["(trees)"] > 0.8 and shares.sum() == pytest.approx(1)
+    assert table.attrs["unit"] == "log odds"
+    assert "(trees)" not in precede.create("auto").fit(survey).explain()["attribute"].tolist()
+
+
+def test_with_no_gain_from_trees_auto_is_the_linear_model(survey):
+    auto, linear = (precede.create(name).fit(survey) for name in ("auto", "BT"))
+    assert auto.chosen_ == "BT" and 0.6 < auto.held_out_["BT"] < 0.8
+    np.testing.assert_array_equal(auto.predict_scores(survey), linear.predict_scores(survey))
+
+
+def test_an_interaction_among_many_fixed_attributes_carries_over_to_new_items():
+    train, test = wide.made(60, "product", "few", seed=0, count=500)
+    auto, linear = (precede.create(name).fit(train).score(test) for name in ("auto", "BT"))
+    assert auto > linear + 0.1
+
+
+def test_kept_trees_predict_what_lightgbm_does():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(500, 4)).round(1)
+    booster = lightgbm.train({"verbosity": -1}, lightgbm.Dataset(table, table.prod(axis=1)), 9)
+    forest = Forest.of(None, [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]])
+    np.testing.assert_allclose(forest.of_table(table), booster.predict(table), atol=1e-12)
+
+
+def test_saved_trees_predict_the_same_without_lightgbm(crossed, tmp_path, monkeypatch):
     model = precede.create("boosted", rounds=7).fit(crossed)
     model.save(tmp_path / "model")
-    text = precede.load(tmp_path / "model").get_state()["trees"]
-    assert lightgbm.Booster(model_str=text).num_trees() == 7
-    np.testing.assert_array_equal(
-        precede.load(tmp_path / "model").predict_scores(crossed), model.predict_scores(crossed)
-    )
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    loaded = precede.load(tmp_path / "model")
+    assert loaded.rounds_ == 7
+    np.testing.assert_array_equal(loaded.predict_scores(crossed), model.predict_scores(crossed))
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("left_child=", "left_child=0 "),
-        ("split_feature=", "split_feature=9"),
-        ("num_cat=0", "num_cat=1"),
-        ("end of", ""),
-    ],
-)
-def test_trees_that_would_crash_lightgbm_are_refused(crossed, old, new):
-    text = precede.create("boosted", rounds=2).fit(crossed).get_state()["trees"]
-    assert trees.checked(text, 3) == text
-    with pytest.raises(ValueError, match="not well formed"):
-        trees.checked(text.replace(old, new, 1), 3)
-
-
-def test_context_is_used_only_where_it_helps(survey):
-    assert precede.create("auto").fit(survey).chosen_.endswith("with context")
-    lists, rng = survey[:40].to_lists(), np.random.default_rng(0)
-    noisy = (Orders(lists, survey.attributes, {"coin": rng.random(40) < 0.5}) for _ in range(10))
-    models = [precede.create("auto").fit(orders) for orders in noisy]
-    rejected = [model for model in models if "without context" in model.chosen_]
-    assert len(rejected) >= 8
-    both = Orders(lists[:1] * 2, context={"coin": [True, False]})
-    np.testing.assert_array_equal(*rejected[0].predict_scores(both).reshape(2, -1))
+@pytest.mark.parametrize(("part", "value"), [("children", 0), ("features", 9), ("roots", -1)])
+def test_trees_that_loop_or_point_outside_are_refused(crossed, part, value):
+    model = precede.create("boosted", rounds=2).fit(crossed)
+    getattr(model.forest_, part)[0] = value
+    with pytest.raises(precede.PrecedeError, match="not well formed"):
+        model.predict(crossed)
 
 
 @pytest.mark.parametrize("name", ["auto", "boosted"])
@@ -71,22 +81,13 @@ def test_new_items_are_placed_by_their_attributes(name):
     assert precede.rho(precede.create(name).fit(made.orders).sort(unseen), unseen) > 0.95
 
 
-def test_shifts_with_a_dropped_context_are_still_explained_and_saved(tmp_path):
+def test_a_shift_too_small_to_change_an_order_is_still_explained_and_saved(tmp_path):
     lists = [list("abc")] * 60 + [list("bac")] * 40 + [list("abc")] * 95 + [list("bac")] * 5
     model = precede.create("auto").fit(Orders(lists, context={"group": ["x"] * 100 + ["y"] * 100}))
     model.save(tmp_path / "model")
     shifts = precede.load(tmp_path / "model").explain().query("context == 'group=x'")
-    assert not model.context_
     assert shifts["value"][shifts["lower"] > 0].tolist() == ["b"]
 
 
 def test_one_order_is_enough():
     assert precede.create("auto").fit(Orders([[3, 1, 2]])).sort([1, 2, 3]) == [3, 1, 2]
-
-
-def test_large_data_is_tuned_on_a_subsample(monkeypatch):
-    monkeypatch.setattr("precede.orders.methods.auto._MOST_ENTRIES", 500)
-    orders = Orders(random_orders(2000, 5, 20))
-    model = precede.create("auto").fit(orders)
-    assert sum(model.weights_.values()) == pytest.approx(1)
-    assert precede.rho(model.sort(range(20)), range(20)) > 0.98

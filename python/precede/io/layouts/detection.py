@@ -7,11 +7,12 @@ import numpy as np
 from precede.correlation import spearman
 from precede.errors import ParameterError, ReadError, listed
 from precede.io.headers import Grid, shortened
-from precede.io.layouts import lines, long, questions
-from precede.io.layouts.reading import Ballots, NoRanking
-from precede.orders.constructors import NonNumeric
-from precede.tables.cells import as_numbers, as_ranks, is_numeric
-from precede.tables.frames import Columns, column_names, matching
+from precede.io.layouts import lines, long, pairs, questions, ranks
+from precede.io.layouts.reading import NoRanking, Reading
+from precede.io.names import matching
+from precede.orders.reshaping import RANK_NAMES, NonNumeric
+from precede.tables.cells import EITHER, as_numbers, as_ranks
+from precede.tables.frames import Columns, column_names
 
 LAYOUTS = ("lines", "positions", "ranks", "cell", "long", "pairs", "preflib")
 
@@ -36,8 +37,8 @@ class Hints:
     decimal: str | None = None
 
 
-def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
-    """The orders in a sheet. `taken` columns are context, attributes or weights."""
+def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
+    """The reading of a file. `taken` columns are context, attributes or weights."""
     layout = hints.layout
     if hints.order or hints.item or hints.rank or hints.score:
         layout = layout or "long"
@@ -46,14 +47,14 @@ def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
     open_minded = layout is None and not (hints.question or hints.columns)
 
     if (open_minded or layout == "lines") and lines.has_arrows(grid):
-        return lines.read_arrows(grid.sheet)
+        return lines.read_arrows(grid.source)
     if layout == "lines":
         return lines.read_cells(grid)
     if grid.cells.empty:
-        raise ReadError(f"{grid.sheet.name} has a header but no rows")
-    if layout == "pairs" or (open_minded and long.pair_columns(grid)):
+        raise ReadError(f"{grid.source.name} has a header but no rows")
+    if layout == "pairs" or (open_minded and pairs.usual_columns(grid)):
         grid.check_width()
-        return long.read_pairs(grid, _pair_columns(grid, hints))
+        return pairs.read(grid, (hints.left, hints.right, hints.winner))
     if layout == "long" or (open_minded and _has_rank_column(grid)):
         return _long(grid, hints, taken)
 
@@ -64,7 +65,7 @@ def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
         return _long(grid, hints, taken)
     if not found:
         raise NoRanking(
-            f"found no ranking in {grid.sheet.name}. If a row is a person, list the ranking's "
+            f"found no ranking in {grid.source.name}. If a row is a person, list the ranking's "
             "`columns`, or set `layout` to ranks (1 is best), cell or lines. If it has pairs, name "
             f"`left`, `right` and `winner`. If it is long, {_DIRECTION}"
         )
@@ -76,29 +77,24 @@ def ballots(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
 
 
 def _has_rank_column(grid: Grid) -> bool:
-    at = grid.named(*long.RANK_NAMES) if grid.header.kind == "a table" else None
+    at = grid.named(*RANK_NAMES) if grid.header.kind == "a table" else None
     if at is None or len(grid.headings) < 3:
         return False
-    ranks, words = as_ranks(grid[at])
-    return bool((ranks > 0).sum() > words.sum() or is_numeric(grid[at])) and _repeats(grid)
+    return as_ranks(grid[at], EITHER).mostly_numbers and _repeats(grid)
 
 
 def _repeats(grid: Grid) -> bool:
     """Whether this may be a long table, and not a matrix, whose first column has distinct names."""
     first = grid[min(grid.headings)]
-    return len(grid.headings) <= 4 or not first.is_unique or is_numeric(first)
+    is_names = first.is_unique and not as_numbers(first, EITHER).mostly_numbers
+    return len(grid.headings) <= 4 or not is_names
 
 
-def _long(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
+def _long(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
     if hints.rank and hints.score:
         raise ParameterError(f"{_DIRECTION}, not both")
-    rank = (
-        grid.find(hints.rank)
-        if hints.rank
-        else None
-        if hints.score
-        else grid.named(*long.RANK_NAMES)
-    )
+    usual = None if hints.score else grid.named(*RANK_NAMES)
+    rank = grid.find(hints.rank) if hints.rank else usual
     score = grid.find(hints.score) if hints.score else grid.named(*long.SCORE_NAMES)
     if rank is not None and score is not None and not (hints.rank or hints.score):
         _check_agreement(grid, rank, score)
@@ -107,32 +103,23 @@ def _long(grid: Grid, hints: Hints, taken: list[int]) -> Ballots:
     grid.check_width()
     order = [grid.find(name) for name in column_names(hints.order)]
     item = grid.find(hints.item) if hints.item else None
-    return long.read_long(
+    return long.read(
         grid, order, item, value, rank is not None, taken, hints.non_numeric, hints.decimal
     )
 
 
 def _check_agreement(grid: Grid, rank: int, score: int) -> None:
     """A position beside a rating may be only where the item was shown."""
-    ranks, scores = (as_numbers(grid[at], ".")[0] for at in (rank, score))
+    ranks, scores = (as_numbers(grid[at], EITHER).numbers for at in (rank, score))
     both = ~np.isnan(ranks + scores)
     if spearman(ranks[both], scores[both]) > -0.3:
         names = listed(grid.headings[at].name for at in (rank, score))
         raise ReadError(f"the columns {names} disagree: {_DIRECTION}")
 
 
-def _pair_columns(grid: Grid, hints: Hints) -> list[int]:
-    usual = [*(long.pair_columns(grid) or (None, None, grid.named("winner")))]
-    given = zip((hints.left, hints.right, hints.winner), usual, strict=True)
-    found = [at for name, other in given if (at := grid.find(name) if name else other) is not None]
-    if len(found) < 3:
-        raise ReadError("for pairs, name the columns with `left`, `right` and `winner`")
-    return found
-
-
 def _questions(grid: Grid, hints: Hints, taken: list[int]) -> list[questions.Question]:
     if columns := [grid.find(name) for name in column_names(hints.columns)]:
-        ranked = any((as_ranks(grid[at])[0] > 0).any() for at in columns)
+        ranked = any(ranks.share(grid[at], np.inf) > 0 for at in columns)
         layout = hints.layout or (
             "cell" if len(columns) == 1 else "ranks" if ranked else "positions"
         )

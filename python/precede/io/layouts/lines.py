@@ -2,12 +2,10 @@
 
 import re
 
-import numpy as np
-
 from precede.errors import ReadError
 from precede.io.headers import Grid
-from precede.io.layouts.reading import Ballots
-from precede.io.sources import Sheet, clean
+from precede.io.layouts.reading import Reading
+from precede.io.sources import Source, as_text, clean
 
 _LETTER = re.compile(r"[^\W\d]")
 _DELIMITER = re.compile(r"[,;\t]")
@@ -20,7 +18,7 @@ def split(order: str) -> list[list[str]]:
 
 def has_arrows(grid: Grid) -> bool:
     """Whether most lines hold a `>`, with no header of several columns above them."""
-    rows = [row for row in grid.sheet.head if any(row) and not row[0].startswith("#")]
+    rows = [row for row in grid.source.head if any(row) and not row[0].startswith("#")]
     arrows = [any(">" in cell for cell in row) for row in rows]
     if 2 * sum(arrows) < len(rows) - grid.header.titles - 1 or not any(arrows):
         return False
@@ -32,15 +30,17 @@ def has_arrows(grid: Grid) -> bool:
     )
 
 
-def read_arrows(sheet: Sheet) -> Ballots:
+def read_arrows(source: Source) -> Reading:
     """Lines that start with `#` are comments, and those above the first order may be titles."""
     lines = {
-        number: _unquoted(line)
-        for number, line in enumerate(map(str.strip, sheet.text.split("\n")), 1)
-        if line.strip(',;" \t') and not line.startswith("#")
+        number: _unquoted(line.strip())
+        for number, line in enumerate(source.lines, 1)
+        if line.strip(',;" \t') and not line.lstrip().startswith("#")
     }
     if lines and all(re.match(r"[0-9]+\s*:\s", line) for line in lines.values()):
-        raise ReadError(f"each line of {sheet.name} starts with a count: repeat it, or use PrefLib")
+        raise ReadError(
+            f"each line of {source.name} starts with a count: repeat it, or use PrefLib"
+        )
     orders = {number: split(line) for number, line in lines.items()}
     first = min((number for number, line in lines.items() if ">" in line), default=0)
     if first > min(lines, default=0):
@@ -48,25 +48,21 @@ def read_arrows(sheet: Sheet) -> Ballots:
             x for number, order in orders.items() if number >= first for tie in order for x in tie
         }
         orders = {n: order for n, order in orders.items() if n >= first or order[0][0] in known}
-    _check_no_columns(sheet, [order for order in orders.values() if len(order) > 1])
-    return Ballots.of_lists(
-        "an order per line", np.array(list(orders), np.int64), list(orders.values())
-    )
+    _check_no_columns(source, [order for order in orders.values() if len(order) > 1])
+    return Reading.of_lists("an order per line", orders)
 
 
 def has_no_header(grid: Grid) -> bool:
     """Whether the first row is itself an order: most of its cells are words that come up again."""
     first = [heading.name for heading in grid.header.headings if heading.name]
-    below = {
-        label for _, column in grid.cells.items() for label in column.array.categories.tolist()
-    }
+    below = {label for at in grid.headings for label in grid[at].array.categories.tolist()}
     again = [label for label in first if label in below]
     return len(first) > 1 and 2 * len(again) > len(first) and any(map(_LETTER.search, again))
 
 
-def read_cells(grid: Grid) -> Ballots:
+def read_cells(grid: Grid) -> Reading:
     """A row of one cell above the first longer one is a title, unless it names an item."""
-    cells = grid.sheet.cells(0)
+    cells = grid.source.cells(0).apply(as_text)
     titles, rest = cells.iloc[: grid.header.titles], cells.iloc[grid.header.titles :]
     if len(titles):
         cells = cells.drop(titles.index[~titles[0].isin(rest.stack().dropna().unique())])
@@ -79,12 +75,12 @@ def read_cells(grid: Grid) -> Ballots:
         and not names.isin(others).any()
     ):
         raise ReadError(
-            f"the first column of {grid.sheet.name} seems to hold no items: add a header"
+            f"the first column of {grid.source.name} seems to hold no items: add a header"
         )
-    return Ballots.of_positions("an order per line, with a cell per position", cells)
+    return Reading.of_positions("an order per line, with a cell per position", cells)
 
 
-def _check_no_columns(sheet: Sheet, orders: list[list[list[str]]]) -> None:
+def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:
     """In `7,a > b` the 7 is another column, if only the first labels ever hold a delimiter."""
     for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
         outer = (order[end][end] for order in orders)
@@ -95,7 +91,7 @@ def _check_no_columns(sheet: Sheet, orders: list[list[list[str]]]) -> None:
             and not any(map(_DELIMITER.search, inner))
         ):
             raise ReadError(
-                f"{sheet.name} seems to have columns beside its orders: add a header row"
+                f"{source.name} seems to have columns beside its orders: add a header row"
             )
 
 

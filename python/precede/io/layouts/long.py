@@ -1,125 +1,61 @@
-"""A row per order and item, or a row per comparison."""
+"""A row per order and item."""
 
 from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import ReadError, listed
-from precede.io.headers import Grid, key
+from precede.io.headers import Grid
 from precede.io.layouts.ranks import ORDER_NAMES
-from precede.io.layouts.reading import Ballots
-from precede.orders import constructors as layouts
-from precede.tables.cells import as_numbers, as_ranks, decimal_mark, is_numeric
-from precede.tables.labels import encode
+from precede.io.layouts.reading import Reading
+from precede.orders.reshaping import NonNumeric
+from precede.tables.cells import EITHER, as_numbers, as_ranks
+from precede.tables.frames import group_rows
 
-RANK_NAMES = ("rank", "position", "place", "pos", "placing", "finish")
 SCORE_NAMES = ("score", "rating", "points")
 _ITEM_NAMES = ("item", "itemid", "label", "option", "alternative", "candidate", "product", "model")
-_SIDES = [
-    ("left", "right"),
-    ("modela", "modelb"),
-    ("a", "b"),
-    *((f"{n}{a}", f"{n}{b}") for n in ("item", "player", "team", "model") for a, b in ("12", "ab")),
-    ("home", "away"),
-    ("first", "second"),
-    ("white", "black"),
-    ("winner", "loser"),
-]
 
 
-def pair_columns(grid: Grid) -> list[int] | None:
-    """The two sides and the winner, if the header has a usual set of names for them."""
-    for left, right in _SIDES:
-        found = [grid.named(left), grid.named(right), grid.named("winner")]
-        if None not in found:
-            return [at for at in found if at is not None]
-    return None
-
-
-def read_pairs(grid: Grid, columns: list[int]) -> Ballots:
-    """A row with no winner is a comparison that was not made."""
-    left, right, winner = (grid[at] for at in columns)
-    rows, whole = grid.cells.index.to_numpy(), (left.notna() & right.notna()).to_numpy()
-    faults = dict.fromkeys(
-        rows[~whole & (left.notna() | right.notna())].tolist(), "lacks one of its sides"
-    )
-    played = np.flatnonzero(whole & winner.notna())
-    sides, labels, won, unclear = layouts.outcomes(
-        *(each.iloc[played] for each in (left, right, winner))
-    )
-    faults |= {rows[played[at]]: fault for at, fault in unclear.items()}
-    ties = (~won.any(axis=1)).sum() - len(unclear)
-    what = f"pairs of {left.name!r} and {right.name!r}, {max(ties, 0):,} of them ties"
-    keys = -won.ravel().astype(float)
-    return Ballots(what, rows, played.repeat(2), sides.ravel(), keys, labels, columns, faults)
-
-
-def read_long(
+def read(
     grid: Grid,
     order: list[int],
     item: int | None,
     value: int,
     is_rank: bool,
     taken: list[int],
-    non_numeric: layouts.NonNumeric,
+    non_numeric: NonNumeric,
     decimal: str | None,
-) -> Ballots:
+) -> Reading:
     """Columns that are not given are found by their names, or else by what they hold."""
-    column = grid[value]
-    numbers, words = as_numbers(column, decimal or decimal_mark([column], grid.sheet.delimiter))
-    if is_rank:
-        numbers = np.where(words, as_ranks(column)[0], np.where(numbers == -99, np.nan, numbers))
-        words &= np.isnan(numbers)
-    free = [at for at in grid.headings if at not in (value, item)]
-    order = order or _order_columns(grid, free, numbers if is_rank else None)
-    keys = pd.DataFrame({grid.headings[at].name: grid[at] for at in order})
-    group, first = layouts.group_rows(keys, list(keys))
-    item = (
-        _item_column(grid, [at for at in free if at not in order + taken], group)
-        if item is None
-        else item
-    )
-
-    stray = column[words].astype(str).set_axis(np.flatnonzero(words))
-    places = layouts.sort_keys(column, (numbers, stray), 1 if is_rank else -1, non_numeric)
-    rows, items = grid.cells.index.to_numpy(), grid[item]
-    named = items.notna().to_numpy()
-    faults = dict.fromkeys(rows[~named & ~np.isnan(places)].tolist(), f"has no {items.name!r}")
-    if is_rank and key(column.name) in RANK_NAMES:
-        # Exports often write 0 or -1 for "did not finish", which must not win.
-        from_zero = (np.bincount(group, places == 0) > 0).all()
-        low = rows[places < (0 if from_zero else 1)].tolist()
-        faults |= dict.fromkeys(
-            low, f"has a {column.name!r} below the first: blank it if it is none"
-        )
-    codes, labels = encode(items[named], "item")
-    ranked = ~np.isnan(places[named])
-    kept = np.flatnonzero(named)[ranked]
+    name, free = grid.headings[value].name, [at for at in grid.headings if at not in (value, item)]
+    order = order or _order_columns(grid, free, value if is_rank else None)
+    if item is None:
+        free = [at for at in free if at not in order + taken]
+        item = _item_column(grid, free, group_rows(grid.cells[order]))
+    frame, keys = grid.frame([*order, item]), [grid.headings[at].name for at in order]
+    frame[name] = grid.typed({name: value}, (), decimal)[name]
+    arguments = {"order": keys, "item": grid[item].name, "rank" if is_rank else "score": name}
     what = (
-        f"a long table with the order in {listed(keys.columns)}, the item in {items.name!r} and "
-        f"{'its rank' if is_rank else 'a score, higher being better,'} in {column.name!r}"
+        f"a long table with the order in {listed(keys)}, the item in {grid[item].name!r} and "
+        f"{'its rank' if is_rank else 'a score, higher being better,'} in {name!r}"
     )
-    if left_out := len(rows) - len(kept):
-        what += f"; {left_out:,} of {len(rows):,} rows are unranked"
-    used = [item, value, *order[: len(order) == 1]]  # a part of the key, such as a year, is spare
-    entries = group[kept], codes[ranked], places[kept], labels
-    about = {"column": items.name, "entry_rows": rows[kept], "row_orders": group}
-    return Ballots(what, rows[first], *entries, used, faults, **about)
+    # A part of a longer key, such as a year, can still be named as a segment.
+    used = [item, value, *order] if len(order) == 1 else [item, value]
+    labels = grid[item].array.categories
+    return Reading(what, "from_long", frame, arguments | {"non_numeric": non_numeric}, labels, used)
 
 
-def _order_columns(grid: Grid, free: list[int], ranks: Floats | None) -> list[int]:
+def _order_columns(grid: Grid, free: list[int], rank: int | None) -> list[int]:
     """The columns within whose values the ranks start at the top, and seldom repeat."""
     named = grid.named(*(name + suffix for name in ORDER_NAMES for suffix in ("", "id")))
     if named in free and named is not None and _has_repeats(grid[named]):
         return [named]
     free = [at for at in free if _has_repeats(grid[at]) and grid[at].notna().all()]
+    ranks = None if rank is None else as_ranks(grid.cells[rank], EITHER).numbers
     for size in (1, 2) if ranks is not None else ():
-        groups = {
-            keys: layouts.group_rows(grid.cells, list(keys))[0]
-            for keys in combinations(free[:30], size)
-        }
+        candidates = combinations(free[:30], size)
+        groups = {keys: group_rows(grid.cells[list(keys)]) for keys in candidates}
         fitting = [keys for keys, group in groups.items() if _ranks_fit(group, ranks)]
         if len({groups[keys].tobytes() for keys in fitting}) == 1:
             return list(fitting[0])
@@ -152,11 +88,8 @@ def _item_column(grid: Grid, free: list[int], group: Positions) -> int:
         for at in filled
     }
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
-    words = [
-        at
-        for at in fitting
-        if grid[at].array.categories.str.contains(r"[^\W\d]").any() and not is_numeric(grid[at])
-    ]
+    words = [at for at in fitting if grid[at].array.categories.str.contains(r"[^\W\d]").any()]
+    words = [at for at in words if not as_numbers(grid[at], EITHER).mostly_numbers]
     fitting = words or fitting
     if len({pd.factorize(grid[at])[0].tobytes() for at in fitting}) == 1:
         return fitting[0]

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 
 from precede import _core
 from precede.errors import ReadError
-from precede.io.layouts.reading import Ballots
-from precede.io.sources import Sheet, clean
+from precede.io.layouts.reading import Reading
+from precede.io.sources import Text, clean
 from precede.tables.labels import encode
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
@@ -16,21 +17,21 @@ SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 _HEADER = re.compile(r"# *(?i:ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS) *:(.*)")
 
 
-def is_preflib(sheet: Sheet) -> bool:
+def is_preflib(source: Text) -> bool:
     """By its name, or by its headers."""
-    return sheet.name.lower().endswith(SUFFIXES) or bool(_HEADER.search(sheet.text, 0, 4096))
+    return source.name.lower().endswith(SUFFIXES) or bool(_HEADER.search(source.text, 0, 4096))
 
 
-def read(sheet: Sheet) -> Ballots:
+def read(source: Text) -> Reading:
     """Items take their declared names, or else their numbers."""
-    counts, lengths, rows, numbers, places, malformed = _core.parse_preflib(sheet.text)
-    headers = _HEADER.findall(sheet.text)
+    counts, lengths, rows, numbers, places, malformed = _core.parse_preflib(source.text)
+    headers = _HEADER.findall(source.text)
     names = {int(number): clean(name) or number for number, name in headers if number}
     voters = [value.strip() for number, value in headers if not number]
     if voters and not len(malformed) and voters[0] not in ("", f"{counts.sum():.0f}"):
         raise ReadError(
-            f"{sheet.name} declares {voters[0]} voters but holds {counts.sum():.0f}: it may be cut "
-            "short; if not, correct its NUMBER VOTERS line"
+            f"{source.name} declares {voters[0]} voters but holds {counts.sum():.0f}: it may be "
+            "cut short; if not, correct its NUMBER VOTERS line"
         )
 
     codes, found = encode(np.concatenate([numbers, np.fromiter(names, np.int64)]), "alternative")
@@ -40,13 +41,16 @@ def read(sheet: Sheet) -> Ballots:
         f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found.tolist(), strict=True)
     ]
     position, labels = encode(np.array(titles, object), "item")
-    order, codes = np.repeat(np.arange(len(rows)), lengths), codes[: len(numbers)]
+    entry_rows = np.repeat(rows, lengths)
+    items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels)
+    what = f"a PrefLib file of {counts.sum():,.0f} voters"
+    reading = Reading.of_entries(what, entry_rows, items, places)
+    reading.frame["count"], reading.arguments["weights"] = np.repeat(counts, lengths), "count"
+    if names:  # a declared alternative is an item even if no one lists it
+        reading.arguments["items"] = pd.DataFrame(index=labels[position[found.isin(names)]])
 
-    faults = dict.fromkeys(malformed.tolist(), "is not of the form 'count: 1, {2, 3}, 4'")
+    reading.faults = dict.fromkeys(malformed.tolist(), "is not of the form 'count: 1, {2, 3}, 4'")
     if names and len(found) > len(names):
         for at in np.flatnonzero(~found.isin(names)[codes]):
-            faults[rows[order[at]]] = f"lists {numbers[at]}, which is not a declared alternative"
-    what = f"a PrefLib file of {counts.sum():,.0f} voters"
-    return Ballots(
-        what, rows, order, position[codes], places, labels, faults=faults, weights=counts
-    )
+            reading.faults[entry_rows[at]] = f"lists {numbers[at]}, an undeclared alternative"
+    return reading

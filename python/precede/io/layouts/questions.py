@@ -14,10 +14,9 @@ from precede._runtime.arrays import Floats
 from precede.errors import ReadError, listed
 from precede.io.headers import Grid, shortened
 from precede.io.layouts import lines, ranks
-from precede.io.layouts.reading import Ballots
-from precede.io.sources import clean
-from precede.tables.cells import ORDINAL, as_ranks, rank_of
-from precede.tables.labels import encode
+from precede.io.layouts.reading import Reading
+from precede.io.sources import as_text, clean
+from precede.tables.cells import EITHER, ORDINAL, as_ranks, rank_of
 
 _NOUN = r"(?:rank(?:ing)?|choice|pref(?:erence)?|place|pos(?:ition)?|pick|top|priority)"
 _POSITION = re.compile(
@@ -36,13 +35,13 @@ class Question(NamedTuple):
     likely: bool
     """Whether the answers look like rankings, and not like ratings or ticks."""
 
-    def read(self, grid: Grid) -> Ballots:
+    def read(self, grid: Grid) -> Reading:
         """The answers."""
-        ballots = _READERS[self.layout](grid, self.columns)
-        ballots.description = f"{grid.header.kind} with {ballots.description}"
+        reading = _READERS[self.layout](grid, self.columns)
+        reading.description = f"{grid.header.kind} with {reading.description}"
         if self.name:
-            ballots.description += f", in {shortened(self.name)!r}"
-        return ballots
+            reading.description += f", in {shortened(self.name)!r}"
+        return reading
 
 
 def find(grid: Grid, taken: list[int], layout: str | None) -> list[Question]:
@@ -88,7 +87,7 @@ def _by_position(grid: Grid, free: list[int], stated: bool) -> Iterator[Question
 def _check_whole(grid: Grid, columns: list[int], others: list[int], items: set[str]) -> None:
     """A neighbour such as "last" is one more position if it never repeats an item of its row."""
     for at in {min(columns) - 1, max(columns) + 1}.intersection(others):
-        answers = grid.cells[[*columns, at]][:2000].astype(object).dropna(subset=at)
+        answers = grid.cells[[*columns, at]][:2000].apply(as_text).astype(object).dropna(subset=at)
         repeats = answers[columns].eq(answers[at], axis=0).any(axis=None)
         words = any(re.search(r"[^\W\d]", item) for item in items)
         if words and answers[at].isin(items).any() and not repeats:
@@ -124,47 +123,37 @@ def _by_item(grid: Grid, free: list[int], stated: bool) -> Iterator[Question]:
             yield Question(name, grid.headings[columns[0]].wording, "ranks", columns, likely)
 
 
-def _read_positions(grid: Grid, columns: list[int]) -> Ballots:
-    return Ballots.of_positions("a column per position", grid.cells[columns])
+def _read_positions(grid: Grid, columns: list[int]) -> Reading:
+    return Reading.of_positions("a column per position", grid.cells[columns])
 
 
-def _read_cell(grid: Grid, columns: list[int]) -> Ballots:
+def _read_cell(grid: Grid, columns: list[int]) -> Reading:
     answers = grid[columns[0]].array
     arrows = answers.categories.str.contains(">", regex=False).mean() >= 0.5
     parsed = [
         lines.split(text) if arrows else [[x] for x in _listed(text)] for text in answers.categories
     ]
-    lists = [parsed[code] if code >= 0 else [] for code in answers.codes.tolist()]
-    ballots = Ballots.of_lists("a ranking in one cell", grid.cells.index.to_numpy(), lists)
-    ballots.used = columns
-    return ballots
+    rows = zip(grid.cells.index, answers.codes.tolist(), strict=True)
+    lists = {row: parsed[code] for row, code in rows if code >= 0}
+    reading = Reading.of_lists("a ranking in one cell", lists)
+    reading.used, reading.blank = columns, int(answers.isna().sum())
+    return reading
 
 
-def _read_ranks(grid: Grid, columns: list[int]) -> Ballots:
-    names = [grid.headings[at].item or grid.headings[at].name for at in columns]
-    item, labels = encode(np.array(names, object), "item")
-    if len(labels) < len(names):
-        raise ReadError(
-            f"more than one column ranks {listed({n for n in names if names.count(n) > 1})}"
-        )
-    table, rows, faults = _rank_table(grid, columns), grid.cells.index.to_numpy(), {}
-    for row, column in np.argwhere((table < 1) | (table > len(columns)))[::-1]:
-        cell = grid.cells[columns[column]].iloc[row]
-        faults[rows[row]] = (
-            f"gives {names[column]!r} the rank {cell!r}, not one from 1 to {len(columns)}"
-        )
-    order, column = np.nonzero(~np.isnan(table))
+def _read_ranks(grid: Grid, columns: list[int]) -> Reading:
+    names = pd.Index([grid.headings[at].item or grid.headings[at].name for at in columns])
+    if names.has_duplicates:
+        raise ReadError(f"more than one column ranks {listed(names[names.duplicated()].unique())}")
+    blank = np.isnan(_rank_table(grid, columns)).all(axis=1)
+    frame = grid.cells.loc[~blank, columns].set_axis(names, axis=1)
     what = "a column per item, where 1 is best"
-    if tied := (np.diff(np.sort(table, axis=1)) == 0).any(axis=1).sum():
-        what += f" and {tied:,} rows have ties"
-    return Ballots(what, rows, order, item[column], table[order, column], labels, columns, faults)
+    return Reading(what, "from_ranks", frame, {}, names, columns, blank=int(blank.sum()))
 
 
 def _rank_table(grid: Grid, columns: list[int]) -> Floats:
-    """Ranks, with NaN for a blank and 0 for anything else."""
-    return np.column_stack(
-        [np.where(words, 0, r) for r, words in (as_ranks(grid[at]) for at in columns)]
-    )
+    """Ranks, with NaN for a blank and 0 for a word."""
+    parsed = (as_ranks(grid.cells[at], EITHER) for at in columns)
+    return np.column_stack([np.where(words, 0, numbers) for numbers, words in parsed])
 
 
 def _listed(answer: str) -> list[str]:

@@ -6,7 +6,7 @@ import pandas as pd
 from precede._runtime.arrays import Floats
 from precede.errors import ReadError, listed
 from precede.io.headers import Grid, key
-from precede.tables.cells import as_ranks
+from precede.tables.cells import EITHER, as_ranks
 
 ORDER_NAMES = (
     "order", "ranking", "ballot", "respondent", "response", "voter", "judge", "rater", "user",
@@ -19,11 +19,12 @@ _NOT_ITEMS |= COUNT_NAMES
 _SAMPLE = 2000
 
 
-def share(column: pd.Series, most: int) -> float:
+def share(column: pd.Series, most: float) -> float:
     """The share of a column's answers that are ranks up to `most`, or NaN if it has none."""
-    ranks, words = as_ranks(column.iloc[:_SAMPLE])
+    ranks, words = as_ranks(column.iloc[:_SAMPLE], EITHER)
     answers = (words | ~np.isnan(ranks)).sum()
-    return float((ranks <= most).sum() / answers) if answers else np.nan
+    fitting = (ranks >= 1) & (ranks <= most) & (ranks % 0.5 == 0)
+    return float(fitting.sum() / answers) if answers else np.nan
 
 
 def look_like_rankings(table: Floats) -> bool:
@@ -56,7 +57,7 @@ def item_columns(grid: Grid, columns: list[int], stated: bool) -> list[int]:
         at for at in columns if at in ranked or (ranked[0] < at < ranked[-1] and shares[at] != 0)
     ]
     # A column that no one filled is an item too, if the ranks run high enough to need it.
-    highest = max(np.nanmax(as_ranks(grid[at])[0]) for at in ranked)
+    highest = max(np.nanmax(as_ranks(grid[at], EITHER).numbers) for at in ranked)
     for end, step in ((-1, 1), (0, -1)):
         while len(found) < highest and np.isnan(shares.get(found[end] + step, 0)):
             found = sorted([*found, found[end] + step])
@@ -66,13 +67,14 @@ def item_columns(grid: Grid, columns: list[int], stated: bool) -> list[int]:
 
 
 def _counts_rows(column: pd.Series, most: int) -> bool:
-    ranks = as_ranks(column.iloc[:_SAMPLE])[0]
+    ranks = as_ranks(column.iloc[:_SAMPLE], EITHER)[0]
     return len(ranks) > most and bool((np.diff(ranks) == 1).all())
 
 
 def _check_unambiguous(grid: Grid, columns: list[int]) -> None:
     names = [grid.headings[at].name for at in columns]
-    table = np.column_stack([as_ranks(grid[at].iloc[:_SAMPLE])[0] for at in columns])
+    table = np.column_stack([as_ranks(grid[at].iloc[:_SAMPLE], EITHER)[0] for at in columns])
+    table[table < 1] = np.nan
     if all(name.isdecimal() and 1 <= int(name[:9]) <= len(names) for name in names):
         raise ReadError(
             "the cells may be the ranks of numbered items, or the items in each position: "

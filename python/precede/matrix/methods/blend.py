@@ -1,4 +1,7 @@
-"""The default method: both directions, weighed by their errors on held-out training rows."""
+"""The default method: both directions, weighed by their errors on held-out training rows.
+
+The weighing is Breiman's "Stacked Regressions" (1996).
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -7,7 +10,7 @@ import numpy as np
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Flags, Floats
-from precede._runtime.threads import threads_for
+from precede._runtime.threads import SMALL, one_blas_thread
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix
 from precede.matrix.methods.members import FAMILIES, NAMES, Members
@@ -16,7 +19,7 @@ from precede.matrix.methods.two_step import across_columns, column_kernel
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.scales import KINDS
 from precede.matrix.models.tuning import Tuner
-from precede.model_files import State
+from precede.model_files import State, restored
 from precede.registry import register
 
 _PAST_CEILING = 1.25
@@ -40,7 +43,7 @@ class Blend(MatrixMethod):
 
     def learn(self, matrix: Matrix) -> None:
         vars(self).pop("_in_logs", None)
-        with threads_for(matrix.values.size):
+        with one_blas_thread(matrix.values.size <= SMALL):
             self._learn(matrix)
 
     def _learn(self, matrix: Matrix) -> None:
@@ -58,14 +61,12 @@ class Blend(MatrixMethod):
             for choice, each in zip(choices, weights, strict=True)
             if each.any()
         ]
-        self.extension_ = None
+        self.extension_, self.chosen_ = None, self._choice()
         if training.column_features.size:
             self.extension_ = across_columns(training, self._blended(training))
 
-    @property
-    def chosen_(self) -> str:
+    def _choice(self) -> str:
         """One line on the scale and the weights, averaged over the numbers of known cells."""
-        self._check_fitted()
         scales = [
             (
                 members.scale.kind.replace("plain", "plain values"),
@@ -80,7 +81,7 @@ class Blend(MatrixMethod):
         return f"works in {_shares(scales)}; weighs {_shares(families)}"
 
     def fill(self, rows: Matrix) -> Floats:
-        with threads_for(max(rows.values.size, self.training_.values.size)):
+        with one_blas_thread(max(rows.values.size, self.training_.values.size) <= SMALL):
             filled = self._blended(rows.part(slice(None), self.columns_))
         filled = filled[:, np.argsort(self.columns_)]
         if self.scale == "auto" and (refuted := self._refuted(rows, filled)).any():
@@ -93,21 +94,21 @@ class Blend(MatrixMethod):
         return rows.values[:, self.columns_] @ self.extension_(features).T
 
     def get_state(self) -> State:
-        return {
-            "rows": self.rows_,
-            "columns": self.columns_,
-            "counts": self.counts_,
-            "parts": [[members.to_state(), weights] for members, weights in self.parts_],
-            "extension": self.extension_ and vars(self.extension_),
-        }
+        parts = [
+            [{"scale": m.scale, "gaussian": m.gaussian, "described": m.described}, w]
+            for m, w in self.parts_
+        ]
+        sample = {"rows": self.rows_, "columns": self.columns_, "counts": self.counts_}
+        return sample | {"parts": parts, "extension": self.extension_}
 
     def set_state(self, state: State) -> None:
         self.rows_, self.columns_, self.counts_ = state["rows"], state["columns"], state["counts"]
-        training = self.training_.part(self.rows_, self.columns_)
+        training = {"training": self.training_.part(self.rows_, self.columns_)}
         self.parts_ = [
-            (Members.from_state(training, each), weights) for each, weights in state["parts"]
+            (restored(Members, each | training), weights) for each, weights in state["parts"]
         ]
-        self.extension_ = state["extension"] and KernelRidge(**state["extension"])
+        self.extension_ = restored(KernelRidge, state["extension"])
+        self.chosen_ = self._choice()
 
     def _refuted(self, rows: Matrix, filled: Floats) -> Flags:
         """The rows, in a matrix of positive scores, that the chosen scale can't be right for.
@@ -126,7 +127,7 @@ class Blend(MatrixMethod):
 
     @cached_property
     def _in_logs(self) -> "Blend":
-        return Blend(scale="logs")._learned(self.training_)
+        return Blend(scale="logs").fit_arrays(self.training_)
 
     def _blended(self, rows: Matrix) -> Floats:
         """The filled values of `rows`, whose columns are in canonical order."""

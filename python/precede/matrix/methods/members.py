@@ -14,8 +14,7 @@ from precede.matrix.methods.two_step import across_rows, column_kernel
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.neighbours import Neighbourhood, Ranks
-from precede.matrix.models.scales import Scale, units
-from precede.model_files import State
+from precede.matrix.models.scales import Scale, relative_sds
 
 # The noise in the Gaussian processes over rows, as a share of the signal.
 NOISES = {"sharp": 0.02, "smooth": 0.7}
@@ -69,7 +68,7 @@ class Members:
     def hedged(self, rows: Matrix, blended: Floats) -> Floats:
         """`blended`, moved up to half way to a cautious guess in rows that look like no others.
 
-        Regression goes far wrong on a row that breaks the correlations, and the trials hold too
+        Regression goes far wrong on a row that breaks the correlations, and the cases hold too
         few such rows to show it. The cautious guess is the row's neighbours plus its mean offset.
         """
         scores = self.scale.scores(rows.values)
@@ -81,22 +80,6 @@ class Members:
             shares = odds[odd, None] / (1 + odds[odd, None]) / 2
             blended[odd] += shares * (self.scale.values(guess) - blended[odd])
         return blended
-
-    def to_state(self) -> State:
-        """All but the training rows, as arrays and JSON values."""
-        described = self.described and [vars(self.described[0]), self.described[1].to_state()]
-        return {
-            "scale": vars(self.scale),
-            "gaussian": self.gaussian.to_state(),
-            "described": described,
-        }
-
-    @classmethod
-    def from_state(cls, training: Matrix, state: State) -> Self:
-        """Take back what `to_state` gave."""
-        described = state["described"]
-        described = described and (KernelRidge(**described[0]), Gaussian(**described[1]))
-        return cls(training, Scale(**state["scale"]), Gaussian(**state["gaussian"]), described)
 
     def _odds_of_odd(self, scores: Floats) -> Floats:
         """The posterior odds that each row is odd. Under Student's t, size alone is not odd."""
@@ -158,14 +141,14 @@ class Members:
         The kernel is exp(-d / 2) of the columns' mean absolute difference d, which one odd row
         can't dominate. Two unrelated columns are about 1 apart.
         """
-        unit, distance = units(self.scale.spread), scipy.spatial.distance
-        profiles = (self._centred[:MOST_PROFILE_ROWS] * unit).T.copy()
+        sds, distance = relative_sds(self.scale.sd), scipy.spatial.distance
+        profiles = (self._centred[:MOST_PROFILE_ROWS] * sds).T.copy()
         kernel = distance.squareform(
             np.exp(distance.pdist(profiles, "cityblock") / (-2 * profiles.shape[1]))
         )
         np.fill_diagonal(kernel, 1 + TRANSPOSED_NOISE)
-        kernel /= unit
-        kernel /= unit[:, None]
+        kernel /= sds
+        kernel /= sds[:, None]
         return Gaussian(self.gaussian.mean, kernel)
 
     @cached_property

@@ -1,5 +1,7 @@
 """Row-based and transposed learning: one reduction to regression, read in two directions.
 
+Piccart, Blockeel, Georges and Eeckhout, "Predictive Learning in Two-way Datasets".
+
 New rows with the same known columns, under the training rows, make a table with one block missing:
 
                      known   gaps
@@ -67,7 +69,7 @@ class _Reduction(MatrixMethod):
             raise ParameterError(f"standardize must be True or False, not {self.standardize!r}")
         if not self.standardize:
             zeros = np.zeros(values.shape[1])
-            self.scale_ = replace(self.scale_, mean=zeros, spread=zeros + 1)
+            self.scale_ = replace(self.scale_, mean=zeros, sd=zeros + 1)
         # A row's attributes are more columns that it knows, and a column's are more training rows.
         table = self.scale_.scores(values)
         self.means_ = table.mean(axis=0)

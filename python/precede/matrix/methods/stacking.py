@@ -33,16 +33,16 @@ def stack(tuner: Tuner, choices: list[Choice], sample: Matrix) -> Floats:
 
 def _errors(tuner: Tuner, choices: list[Choice], sample: Matrix) -> tuple[Positions, list[Floats]]:
     """Which members there are, and for each count, their errors by member and hidden cell."""
-    trials = tuner.trials
-    shown, tables = sample.part(trials.rows).holding(trials.shown(sample.values)), []
+    masking = tuner.masking
+    shown, tables = sample.part(masking.rows).holding(masking.shown(sample.values)), []
     for fold, (kept, run) in enumerate(tuner.folds):
         errors, training, rows = {}, sample.part(kept), shown.part(run)
         for at, choice in enumerate(choices):
             members = Members.fit(training, choice.scale, choice.fits[fold], choice.penalty)
             for name, predicted in members.predict(rows, RIVALS if at else NAMES):
-                errors[at, NAMES.index(name)] = tuner.errors(predicted, run)[trials.hidden[run]]
+                errors[at, NAMES.index(name)] = tuner.errors(predicted, run)[masking.hidden[run]]
         tables.append(np.stack(list(errors.values())))
-    table, levels = np.hstack(tables), np.repeat(trials.levels, trials.hidden.sum(axis=1))
+    table, levels = np.hstack(tables), np.repeat(masking.levels, masking.hidden.sum(axis=1))
     by_count = [table.compress(levels == at, axis=1) for at in range(len(tuner.counts))]
     return np.transpose(list(errors)), by_count
 
@@ -72,7 +72,7 @@ def _simplex(products: Floats, rows: int) -> Floats:
     """The w that minimises w' `products` w, among weights that are not negative and sum to 1.
 
     It is the least point of u' products u - 2 sum(u) over u >= 0, rescaled. A ridge worth two of
-    the `rows` spreads the weight over members that the trials can't tell apart.
+    the `rows` spreads the weight over members that the cases can't tell apart.
     """
     errors = np.diag(products) + 1e-12
     ridged = products + np.diag(2 / rows * errors.min() + 1e-9 * errors)

@@ -1,4 +1,8 @@
-"""Two-step kernel ridge regression: across rows by their features, and then across columns."""
+"""Two-step kernel ridge regression: across rows by their features, and then across columns.
+
+Stock, Pahikkala, Airola, De Baets and Waegeman, "A Comparative Study of Pairwise Learning Methods
+Based on Kernel Ridge Regression" (2018).
+"""
 
 from dataclasses import replace
 
@@ -12,7 +16,7 @@ from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import PENALTIES, Kernel, KernelRidge, Smoother, tune
 from precede.matrix.models.scales import Scale
 from precede.matrix.models.tuning import check_width, imputed, tuned
-from precede.model_files import State
+from precede.model_files import State, restored
 from precede.registry import register
 
 # The share of a column's variance that its features are not expected to explain.
@@ -53,16 +57,13 @@ class TwoStep(MatrixMethod):
         return rows.values @ self.extension_(features).T
 
     def get_state(self) -> State:
-        return {
-            "scales": [vars(self.scale_), vars(self.residual_scale_)],
-            "regressions": [vars(self.prior_), vars(self.extension_)],
-            "residuals": self.residuals_.to_state(),
-        }
+        scales, regressions = [self.scale_, self.residual_scale_], [self.prior_, self.extension_]
+        return {"scales": scales, "regressions": regressions, "residuals": self.residuals_}
 
     def set_state(self, state: State) -> None:
-        self.scale_, self.residual_scale_ = (Scale(**each) for each in state["scales"])
-        self.prior_, self.extension_ = (KernelRidge(**each) for each in state["regressions"])
-        self.residuals_ = Gaussian(**state["residuals"])
+        self.scale_, self.residual_scale_ = restored(list[Scale], state["scales"])
+        self.prior_, self.extension_ = restored(list[KernelRidge], state["regressions"])
+        self.residuals_ = restored(Gaussian, state["residuals"])
 
 
 def across_rows(matrix: Matrix, filled: Floats) -> tuple[KernelRidge, Floats]:

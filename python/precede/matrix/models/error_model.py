@@ -1,4 +1,4 @@
-"""How large a prediction's error is likely to be, from clues that exist for any method."""
+"""How large a prediction's error is likely to be, from features that exist for any method."""
 
 import numpy as np
 
@@ -6,13 +6,13 @@ from precede._runtime.arrays import Floats, Positions
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.neighbours import Neighbourhood
 
-# Added to each clue before its log is taken: differences below this say nothing.
+# Added to each feature before its log is taken: differences below this say nothing.
 FLOOR = 0.03
 # A column's own errors get half the say in its size once they come from this many rows.
 COLUMN_PRIOR = 10
 
 
-class Clues:
+class ErrorFeatures:
     """Measures of doubt about predictions, against training rows. All are in standard scores."""
 
     def __init__(self, scores: Floats):
@@ -20,7 +20,7 @@ class Clues:
         self._neighbourhood = Neighbourhood.of(scores, self._gaussian)
 
     def of(self, rows: Floats, predicted: Floats) -> Floats:
-        """For each cell of `rows`, the logs of its clues, along a last axis."""
+        """For each cell of `rows`, the logs of its features, along a last axis."""
         gaussian, filled = self._gaussian, self._neighbourhood.filled
         known = ~np.isnan(rows)
         misfits = (gaussian.misfits(rows) + 1) / (known.sum(axis=1) + 1)
@@ -28,7 +28,7 @@ class Clues:
         weights = near.closeness**4 + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
         first, second = near.combine(weights, filled), near.combine(weights, filled**2)
-        clues = np.broadcast_arrays(
+        features = np.broadcast_arrays(
             np.sqrt(gaussian.variances(known)),  # what the known columns leave open
             np.sqrt(misfits)[:, None],  # how unusual the row is
             1 - near.closeness.max(axis=1, keepdims=True),  # how far its nearest neighbour is
@@ -36,27 +36,27 @@ class Clues:
             np.abs(predicted - first),  # how far the prediction is from theirs
             np.abs(predicted - gaussian.fill(rows)),  # and from a linear one
         )
-        return np.log(np.stack(clues, axis=-1) + FLOOR)
+        return np.log(np.stack(features, axis=-1) + FLOOR)
 
 
-class ErrorSizes:
+class ErrorModel:
     """A log-linear model of the absolute error, with an effect for each column."""
 
-    def __init__(self, clues: Floats, errors: Floats, rows: Positions, columns: Positions):
+    def __init__(self, features: Floats, errors: Floats, rows: Positions, columns: Positions):
         """Fit to the `errors` in held-out cells, which lie in these `rows` and `columns`."""
-        self._centre = clues.sum(axis=0) / max(len(clues), 1)
-        self._slopes, self._effects = np.zeros(clues.shape[1]), np.ones(0)
+        self._centre = features.sum(axis=0) / max(len(features), 1)
+        self._slopes, self._effects = np.zeros(features.shape[1]), np.ones(0)
         self._ratios = errors
         if not len(errors):
             return
-        sizes, clues = np.abs(errors) + 1e-9, clues - self._centre
+        sizes, features = np.abs(errors) + 1e-9, features - self._centre
         # Gamma regression with a log link, by Fisher scoring. The ridge is worth a few rows.
-        ridge = len(errors) / len(np.unique(rows)) * np.eye(clues.shape[1])
-        step = np.linalg.inv(clues.T @ clues + ridge)
+        ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
+        step = np.linalg.inv(features.T @ features + ridge)
         for _ in range(20):
-            ratios = sizes / np.exp(clues @ self._slopes)
+            ratios = sizes / np.exp(features @ self._slopes)
             ratios /= ratios.mean()
-            gradient = clues.T @ (ratios - 1) - ridge @ self._slopes
+            gradient = features.T @ (ratios - 1) - ridge @ self._slopes
             self._slopes += np.clip(step @ gradient, -0.3, 0.3)
 
         # A cell's own row is left out of its column's effect, which would flatter the errors.
@@ -66,12 +66,12 @@ class ErrorSizes:
         counts = np.bincount(cells[1]) + COLUMN_PRIOR
         self._effects = sums / counts
         others = (sums[columns] - means[cell]) / (counts[columns] - 1)
-        self._ratios = errors / (np.exp(clues @ self._slopes) * others)
+        self._ratios = errors / (np.exp(features @ self._slopes) * others)
 
-    def reaches(self, clues: Floats, level: float) -> tuple[Floats, Floats]:
-        """How far the lower and the upper bounds lie from predictions with these `clues`."""
-        effects = np.pad(self._effects, (0, clues.shape[1] - len(self._effects)), constant_values=1)
-        sizes = np.exp((clues - self._centre) @ self._slopes) * effects
+    def half_widths(self, features: Floats, level: float) -> tuple[Floats, Floats]:
+        """How far the lower and the upper bounds lie from predictions with these `features`."""
+        effects = np.append(self._effects, np.ones(features.shape[1] - len(self._effects)))
+        sizes = np.exp((features - self._centre) @ self._slopes) * effects
         if not len(self._ratios):
             return 0 * sizes, 0 * sizes
         below, above = np.quantile(

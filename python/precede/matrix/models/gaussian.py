@@ -1,4 +1,7 @@
-"""Rows as draws from one normal distribution: its fit around gaps, and what it expects in them."""
+"""Rows as draws from one normal distribution: its fit around gaps, and what it expects in them.
+
+The fit is the EM algorithm of Dempster, Laird and Rubin (1977), with a ridge.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,20 +11,12 @@ from typing import Any, Self
 import numpy as np
 
 from precede import _core
-from precede._runtime.arrays import Flags, Floats
-from precede.model_files import State
+from precede._runtime.arrays import Flags, Floats, batches
 
 PENALTY = 4.0
-BATCH_CELLS = 1 << 19
 # A step of EM costs about the cube of the width, so a wide matrix gets fewer.
 FEWEST_STEPS, MOST_STEPS, MOST_WORK = 2, 60, 1e10
 TOLERANCE = 0.01
-
-
-def batches(height: int, width: int) -> Iterator[slice]:
-    """Runs of rows that are small enough to be copied many times over."""
-    size = max(BATCH_CELLS // width, 1)
-    return (slice(start, start + size) for start in range(0, height, size))
 
 
 def solve_blocks(matrix: Floats, chosen: Flags, right: Floats) -> Floats:
@@ -135,10 +130,6 @@ class Gaussian:
         covariance = self.covariance.copy()
         covariance.flat[:: len(covariance) + 1] += ridge
         return type(self)(self.mean, covariance)
-
-    def to_state(self) -> State:
-        """The arguments that make it again."""
-        return {"mean": self.mean, "covariance": self.covariance}
 
     @cached_property
     def _precision(self) -> Floats:

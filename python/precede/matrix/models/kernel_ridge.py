@@ -17,20 +17,20 @@ MOST_CELLS = 20_000_000
 
 @dataclass(frozen=True)
 class Kernel:
-    """exp(-distance / reach) from some landmarks, or the linear kernel if there is no reach."""
+    """exp(-distance / length scale) from some landmarks, or with none the linear kernel."""
 
     landmarks: Floats
-    reach: float = 0.0
+    length_scale: float = 0.0
 
     @classmethod
     def exponential(cls, landmarks: Floats) -> Self:
-        """The kernel whose reach is the root mean squared distance between `landmarks`."""
+        """The kernel whose length_scale is the root mean squared distance between `landmarks`."""
         return cls(landmarks, float(np.sqrt(2 * landmarks.var(axis=0).sum())) or 1.0)
 
     def __call__(self, features: Floats) -> Floats:
-        if not self.reach:
+        if not self.length_scale:
             return features
-        return np.exp(scipy.spatial.distance.cdist(features, self.landmarks) / -self.reach)
+        return np.exp(scipy.spatial.distance.cdist(features, self.landmarks) / -self.length_scale)
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,13 @@ class KernelRidge:
     """A fitted regression, from features to any number of targets."""
 
     landmarks: Floats
-    reach: float
+    length_scale: float
     coefficients: Floats
     intercept: Floats
 
     def __call__(self, features: Floats) -> Floats:
-        return Kernel(self.landmarks, self.reach)(features) @ self.coefficients + self.intercept
+        kernel = Kernel(self.landmarks, self.length_scale)
+        return kernel(features) @ self.coefficients + self.intercept
 
 
 class Smoother:
@@ -58,21 +59,21 @@ class Smoother:
         self.kernel, table = kernel, kernel(features)
         self._centre = table.mean(axis=0)
         self._basis = np.eye(table.shape[1])
-        if kernel.reach:
-            sizes, axes = _spectrum(kernel(kernel.landmarks))
-            self._basis = axes / np.sqrt(sizes)
+        if kernel.length_scale:
+            eigenvalues, eigenvectors = _spectrum(kernel(kernel.landmarks))
+            self._basis = eigenvectors / np.sqrt(eigenvalues)
         table = (table - self._centre) @ self._basis
-        self._sizes, axes = _spectrum(table.T @ table)
-        axes /= np.sqrt(self._sizes)
-        self._basis, self._axes = self._basis @ axes, table @ axes
+        self._eigenvalues, eigenvectors = _spectrum(table.T @ table)
+        eigenvectors /= np.sqrt(self._eigenvalues)
+        self._basis, self._eigenvectors = self._basis @ eigenvectors, table @ eigenvectors
 
     def fitted(self, targets: Floats, penalty: float) -> Floats:
         """H `targets`."""
-        return targets.mean(axis=0) + self._axes @ self._weights(targets, penalty)
+        return targets.mean(axis=0) + self._eigenvectors @ self._weights(targets, penalty)
 
     def held_out(self, targets: Floats, penalty: float) -> Floats:
         """Each example's targets as the others predict them."""
-        leverage = 1 / len(targets) + self._axes**2 @ self._shares(penalty)
+        leverage = 1 / len(targets) + self._eigenvectors**2 @ self._shrinkage(penalty)
         return (
             targets
             - (targets - self.fitted(targets, penalty)) / np.maximum(1 - leverage, 1e-12)[:, None]
@@ -82,13 +83,14 @@ class Smoother:
         """The regression of `targets`."""
         coefficients = self._basis @ self._weights(targets, penalty)
         intercept = targets.mean(axis=0) - self._centre @ coefficients
-        return KernelRidge(self.kernel.landmarks, self.kernel.reach, coefficients, intercept)
+        return KernelRidge(self.kernel.landmarks, self.kernel.length_scale, coefficients, intercept)
 
     def _weights(self, targets: Floats, penalty: float) -> Floats:
-        return self._shares(penalty)[:, None] * (self._axes.T @ (targets - targets.mean(axis=0)))
+        centred = targets - targets.mean(axis=0)
+        return self._shrinkage(penalty)[:, None] * (self._eigenvectors.T @ centred)
 
-    def _shares(self, penalty: float) -> Floats:
-        return self._sizes / (self._sizes + penalty * self._sizes.sum())
+    def _shrinkage(self, penalty: float) -> Floats:
+        return self._eigenvalues / (self._eigenvalues + penalty * self._eigenvalues.sum())
 
 
 def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, float]:
@@ -108,6 +110,6 @@ def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, fl
 
 def _spectrum(matrix: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues of a Gram matrix that are more than rounding, and their vectors."""
-    sizes, axes = np.linalg.eigh(matrix)
-    kept = sizes > 1e-10 * sizes.max(initial=1e-10)
-    return sizes[kept], axes[:, kept]
+    eigenvalues, eigenvectors = np.linalg.eigh(matrix)
+    kept = eigenvalues > 1e-10 * eigenvalues.max(initial=1e-10)
+    return eigenvalues[kept], eigenvectors[:, kept]

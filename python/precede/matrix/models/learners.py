@@ -61,10 +61,10 @@ class Learner:
 
     def _least_squares(self, examples: Floats, targets: Floats, queries: Floats) -> Floats:
         centre, mean = examples.mean(axis=0), targets.mean(axis=0)
-        left, sizes, right = np.linalg.svd(examples - centre, full_matrices=False)
+        left, singular, right = np.linalg.svd(examples - centre, full_matrices=False)
         # Directions at the level of rounding are dropped, which gives the minimum-norm solution.
-        kept = sizes > 1e-11 * np.abs(examples).max() * np.sqrt(examples.size)
-        gains = sizes[kept] / (sizes[kept] ** 2 + (self.alpha if self.kind == "ridge" else 0))
+        kept = singular > 1e-11 * np.abs(examples).max() * np.sqrt(examples.size)
+        gains = singular[kept] / (singular[kept] ** 2 + (self.alpha if self.kind == "ridge" else 0))
         return mean + ((queries - centre) @ right[kept].T * gains) @ (
             left[:, kept].T @ (targets - mean)
         )

@@ -13,7 +13,7 @@ KINDS = ("plain", "logs", "logits")
 MARGIN = 0.01
 # Ceilings to try, as multiples of a column's maximum.
 HEADROOMS = (1.0, 1.02, 1.05, 1.1, 1.25, 1.6)
-# Spreads within this factor of the usual one are taken to share its unit.
+# Standard deviations within this factor of the usual one are taken to share its unit.
 SAME_UNIT = 4
 
 
@@ -25,18 +25,18 @@ def moments(values: Floats) -> tuple[Floats, Floats]:
     mean = cells.sum(axis=0) / counts
     cells -= mean
     cells[gaps] = 0
-    spread = np.sqrt(np.einsum("ij,ij->j", cells, cells) / counts)
-    return mean, np.where(spread > 1e-12 * np.abs(mean), spread, 0)
+    sd = np.sqrt(np.einsum("ij,ij->j", cells, cells) / counts)
+    return mean, np.where(sd > 1e-12 * np.abs(mean), sd, 0)
 
 
-def per(spread: Floats) -> Floats:
-    """One over each spread, so that a constant column counts for nothing."""
-    return 1 / np.where(spread > 0, spread, np.inf)
+def reciprocal(sd: Floats) -> Floats:
+    """One over each standard deviation, so that a constant column counts for nothing."""
+    return 1 / np.where(sd > 0, sd, np.inf)
 
 
-def units(spread: Floats) -> Floats:
-    """Each spread as a multiple of the usual one, or 1 if its column has a unit of its own."""
-    ratios = spread / (np.median(spread) or 1)
+def relative_sds(sd: Floats) -> Floats:
+    """Each as a multiple of the usual one, or 1 if its column has a unit of its own."""
+    ratios = sd / (np.median(sd) or 1)
     return np.where((ratios < SAME_UNIT) & (ratios > 1 / SAME_UNIT), ratios, 1)
 
 
@@ -53,7 +53,7 @@ class Scale:
     shifts: Floats
     """What is added before the log of a column that holds zeros."""
     mean: Floats
-    spread: Floats
+    sd: Floats
 
     @classmethod
     def of(cls, values: Floats, kind: str = "plain") -> Self:
@@ -68,38 +68,37 @@ class Scale:
                 anchors = _ceilings(values, most)
             anchors = np.where((least >= 0) & (most > least), anchors, 0)
             shifts = np.where(least == 0, anchors, 0)
-        return cls(
-            kind, anchors, shifts, *moments(cls(kind, anchors, shifts, zeros, zeros)._bend(values))
-        )
+        transformed = cls(kind, anchors, shifts, zeros, zeros)._transform(values)
+        return cls(kind, anchors, shifts, *moments(transformed))
 
     def scores(self, values: Floats) -> Floats:
         """The standard scores of `values`."""
-        scores = self._bend(values) - self.mean
-        scores *= per(self.spread)
+        scores = self._transform(values) - self.mean
+        scores *= reciprocal(self.sd)
         return scores
 
     def values(self, scores: Floats) -> Floats:
         """The values that have these standard `scores`."""
-        values = scores * self.spread
+        values = scores * self.sd
         values += self.mean
         if self.kind == "plain":
             return values
         if self.kind == "logs":
-            straight = np.maximum(np.exp(np.minimum(values, 250)) - self.shifts, 0)
+            original = np.maximum(np.exp(np.minimum(values, 250)) - self.shifts, 0)
         else:
             shares = scipy.special.expit(values) * (1 + 2 * MARGIN) - MARGIN
-            straight = np.clip(shares, 0, 1) * self.anchors
-        return np.where(self.anchors > 0, straight, values)
+            original = np.clip(shares, 0, 1) * self.anchors
+        return np.where(self.anchors > 0, original, values)
 
-    def _bend(self, values: Floats) -> Floats:
+    def _transform(self, values: Floats) -> Floats:
         if self.kind == "plain":
             return values
         anchors = np.where(self.anchors > 0, self.anchors, 1)
         if self.kind == "logs":
-            bent = np.log(np.maximum(values + self.shifts, anchors / 10))
+            transformed = np.log(np.maximum(values + self.shifts, anchors / 10))
         else:
-            bent = _logits(values, anchors)
-        return np.where(self.anchors > 0, bent, values)
+            transformed = _logits(values, anchors)
+        return np.where(self.anchors > 0, transformed, values)
 
 
 def _logits(values: Floats, ceilings: Floats) -> Floats:

@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats, Positions, batches
 from precede.errors import LimitError
-from precede.matrix.masking import FOLDS, Trials, canonical
-from precede.matrix.models.gaussian import PENALTY, Gaussian, batches
-from precede.matrix.models.scales import Scale, per, units
+from precede.matrix.masking import Masking, canonical
+from precede.matrix.models.gaussian import PENALTY, Gaussian
+from precede.matrix.models.scales import Scale, reciprocal, relative_sds
+from precede.tables.folds import FOLDS, fold_of
 
 MOST_COLUMNS = 4000
-# Trials use a sample of the columns, as many as give the usual row this many cells.
-TRIAL_CELLS = 96
+# Validation uses a sample of the columns, as many as give the usual row this many cells.
+SAMPLED_CELLS = 96
 REPEATS = 100
 STRONGER = (16.0, 64.0, 256.0)
 WEAKER = (0.5, 0.03, 1e-4)
 # Another choice must lower the squared error by this share, or the plainer one stands.
 GAIN = 0.01
 # A scale whose scores are this close to the plain ones, in mean square, is not worth trying.
-LEAST_BEND = 0.01
+LEAST_CHANGE = 0.01
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Choice:
 
 
 class Tuner:
-    """A matrix with its columns in canonical order, a sample of it, and trials on that sample.
+    """A matrix with its columns in canonical order, a sample of it, and masked validation on that.
 
     `kernel` is a prior correlation between the columns, which is used if it helps.
     """
@@ -48,39 +49,40 @@ class Tuner:
         self._values = values.take(self.columns, axis=1)
         self._kernel = None if kernel is None else kernel[np.ix_(self.columns, self.columns)]
         usual = np.median((~np.isnan(values[self.rows])).sum(axis=1))
-        self.width = min(int(values.shape[1] * TRIAL_CELLS / usual), values.shape[1])
+        self.width = min(int(values.shape[1] * SAMPLED_CELLS / usual), values.shape[1])
         self.sample = np.ascontiguousarray(self._values[self.rows, : self.width])
 
-        most = max(0.8 * min(usual, TRIAL_CELLS), 1)
+        most = max(0.8 * min(usual, SAMPLED_CELLS), 1)
         counts = np.geomspace(1, most, int(np.log2(most)) + 1).round().astype(int)
         self.counts = sorted({least_known, *counts.tolist()})
-        self.trials = Trials.draw(self.sample, self.counts, REPEATS)
-        self.folds = list(self.trials.folds(len(self.sample))) if len(self.sample) >= FOLDS else []
-        self._truth = np.nan_to_num(self.sample[self.trials.rows])
+        self.masking = Masking.draw(self.sample, self.counts, REPEATS)
+        runs = self.masking.folds(len(self.sample)) if len(self.sample) >= FOLDS else ()
+        self.folds = [(fold_of(len(self.sample)) != fold, run) for fold, run in runs]
+        self._truth = np.nan_to_num(self.sample[self.masking.rows])
 
         plain = Scale.of(self.sample)
-        self._weights = self.trials.hidden * (per(plain.spread) * units(plain.spread))
+        self._weights = self.masking.hidden * (reciprocal(plain.sd) * relative_sds(plain.sd))
         self._plain, squares = self._fitted(Choice(plain))
         # A few odd rows would settle every choice, so each row's errors are put on a like scale.
-        rows, levels = self.trials.rows, self.trials.levels
+        rows, levels = self.masking.rows, self.masking.levels
         sizes = _means(squares / (_means(squares, levels) + 1e-12), rows) + 0.3
         self._weights /= np.sqrt(sizes)[:, None]
         self._plain = replace(self._plain, loss=self._loss(squares / sizes))
 
     def errors(self, predicted: Floats, run: slice) -> Floats:
-        """The weighted errors of predictions for a run of trials, and zero where none is due."""
+        """The weighted errors of predictions for a run of cases, and zero where none is due."""
         errors = predicted - self._truth[run]
         errors *= self._weights[run]
         return errors
 
     def best(self, kinds: Sequence[str] = ("plain",)) -> list[Choice]:
-        """The best of the `kinds` of scale, tuned, then its rival: a plain or a bent one."""
-        plain, bent = self._plain, []
+        """The best of the `kinds` of scale, tuned, then its rival: a plain or a transformed one."""
+        plain, transformed = self._plain, []
         for scale in (Scale.of(self.sample, kind) for kind in kinds if kind != "plain"):
-            bend = np.nanmean((scale.scores(self.sample) - plain.scale.scores(self.sample)) ** 2)
-            if bend > LEAST_BEND or "plain" not in kinds:
-                bent.append(self._changed(plain, scale=scale))
-        choices = [plain] * ("plain" in kinds) + sorted(bent, key=lambda each: each.loss)[:1]
+            change = np.nanmean((scale.scores(self.sample) - plain.scale.scores(self.sample)) ** 2)
+            if change > LEAST_CHANGE or "plain" not in kinds:
+                transformed.append(self._changed(plain, scale=scale))
+        choices = [plain] * ("plain" in kinds) + sorted(transformed, key=lambda each: each.loss)[:1]
         first, *rivals = sorted(choices, key=lambda each: each.loss + GAIN * (each is not plain))
         if self._kernel is not None:
             first = self._better(first, prior=self._kernel[: self.width, : self.width])
@@ -106,9 +108,9 @@ class Tuner:
         return replace(other, loss=self._loss(squares))
 
     def _fitted(self, choice: Choice) -> tuple[Choice, Floats]:
-        """`choice` refitted, with EM starting from its old fits, and each trial's squared error."""
+        """`choice` refitted, with EM starting from its old fits, and each case's squared error."""
         scores = choice.scale.scores(self.sample)
-        shown, squares, fits = self.trials.shown(scores), np.zeros(len(self.trials.rows)), []
+        shown, squares, fits = self.masking.shown(scores), np.zeros(len(self.masking.rows)), []
         for (kept, run), start in zip_longest(self.folds, choice.fits):
             fits.append(Gaussian.fit(scores[kept], choice.penalty, start, choice.prior))
             errors = self.errors(choice.scale.values(fits[-1].fill(shown[run])), run)
@@ -116,7 +118,7 @@ class Tuner:
         return replace(choice, fits=fits), squares
 
     def _loss(self, squares: Floats) -> float:
-        return float(np.log(np.bincount(self.trials.levels, squares) + 1e-12).mean())
+        return float(np.log(np.bincount(self.masking.levels, squares) + 1e-12).mean())
 
 
 def tuned(values: Floats, kernel: Floats | None = None) -> tuple[Scale, Gaussian]:

@@ -1,1 +1,1 @@
-"""ERR, BT and PL: three losses over one penalised linear model, fitted by one driver."""
+"""One penalised linear model, which ERR, BT, PL, auto and boosted fit with their own losses."""

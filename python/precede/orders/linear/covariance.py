@@ -5,6 +5,7 @@ sums the outer product of each unit's gradient. The prior's part, φ Λ, is what
 wide where shrinkage, not data, holds an estimate in place.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +14,13 @@ import scipy
 
 from precede._runtime.arrays import Floats, Positions
 from precede.orders.dataset import Orders
-from precede.orders.linear.design import Columns, Design
+from precede.orders.linear.design import Design, ModelMatrix
 from precede.orders.linear.losses import Loss, pair_count
-from precede.orders.linear.preconditioner import Blocks, Curvature
-from precede.orders.linear.rows import Units
-from precede.orders.resampling import unit_count
+from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.preconditioner import Blocks, Preconditioner
+from precede.orders.linear.profiles import Profiles
 from precede.tables.encoding import Features
+from precede.tables.folds import effective_size
 
 MOST_EXACT = 2500
 _MOST_PAIRS = 300_000_000
@@ -46,22 +48,22 @@ class Uncertainty:
 
 def uncertainty(
     orders: Orders,
-    loss_type: type[Loss],
+    loss_type: Callable[[Orders], Loss],
     design: Design,
     coefficients: Floats,
-    penalties: Floats,
+    penalty: Penalty,
     clusters: Positions | None = None,
     robust: bool = True,
 ) -> Uncertainty:
     """Past `MOST_EXACT` cells only the main effects are exact, and past as many of those, none."""
     affordable = pair_count(orders) <= _MOST_PAIRS and design.shape[0] <= MOST_EXACT
-    units = Units.of(orders.completed() if affordable else orders)
-    columns, loss = Columns(design, units), loss_type(units.orders)
+    profiles = Profiles.of(orders.completed() if affordable else orders)
+    columns, loss = ModelMatrix(design, profiles), loss_type(profiles.orders)
     scores = columns.scores(coefficients)
     here = loss(scores)
     dispersion = loss.dispersion(here)
-    curvature = Curvature(Blocks(columns), here.curvature, penalties)
-    variances = dispersion * curvature.variances().ravel()
+    preconditioner = Preconditioner(Blocks(columns), here.curvature, penalty)
+    variances = dispersion * preconditioner.variances().ravel()
     if not affordable:
         if clusters is not None:  # no worse than if each cluster were copies of one order
             sizes = np.bincount(clusters, orders.weights)
@@ -71,7 +73,7 @@ def uncertainty(
     whole = coefficients.size <= MOST_EXACT
     exact = np.arange(0, coefficients.size, 1 if whole else design.shape[1])
     kept = design if whole else Design(design.items, Features([]))
-    matrix = Columns(kept, units).matrix()
+    matrix = ModelMatrix(kept, profiles).matrix()
 
     def both_sides(operator: Any, square: Floats) -> Floats:
         for _ in range(2):
@@ -79,17 +81,17 @@ def uncertainty(
         return square
 
     hessian = (matrix.T @ (loss.hessian(scores) @ matrix)).toarray()
-    spread = dispersion * hessian
+    meat = dispersion * hessian
     if robust:
-        gradients = _unit_gradients(units.orders, loss.residuals(scores), clusters) @ matrix
-        count = unit_count(orders, clusters)
+        gradients = _unit_gradients(profiles.orders, loss.residuals(scores), clusters) @ matrix
+        count = effective_size(orders.weights, clusters)
         measured = (gradients.T @ gradients).toarray()
-        spread = (count * measured + _MODEL_UNITS * spread) / (count - 1 + _MODEL_UNITS)
-    hessian, spread = (both_sides(kept.effects_gradient, each) for each in (hessian, spread))
-    inverse = np.linalg.inv(hessian + np.diag(curvature.penalties.ravel()[exact]))
-    spread += np.diag(dispersion * penalties.ravel()[exact])
+        meat = (count * measured + _MODEL_UNITS * meat) / (count - 1 + _MODEL_UNITS)
+    hessian, meat = (both_sides(kept.effects_gradient, each) for each in (hessian, meat))
+    inverse = np.linalg.inv(hessian + np.diag(preconditioner.ridge.ravel()[exact]))
+    meat += np.diag(dispersion * penalty.diagonal.ravel()[exact])
     variances[exact] = 0
-    return Uncertainty(exact, both_sides(kept.effects, inverse @ spread @ inverse), variances)
+    return Uncertainty(exact, both_sides(kept.effects, inverse @ meat @ inverse), variances)
 
 
 def _unit_gradients(orders: Orders, residuals: Floats, clusters: Positions | None) -> Any:

@@ -10,15 +10,19 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats, sums_by
-from precede.model_files import State
-from precede.orders.linear.rows import Units
-from precede.tables.encoding import Features
+from precede._runtime.arrays import Floats, rounded, sums_by
+from precede.errors import DataWarning, warn
+from precede.orders.linear.profiles import Profiles
+from precede.tables.attributes import is_category
+from precede.tables.encoding import Features, sparse_rows
 
-MOST_CONTEXT_VALUES = 200
-_MOST_CELLS = 50_000_000
+_MOST_CELLS = 2_000_000
+_MANY_VALUES = 200
+_MOST_SPLINES = 30
+"""Among more numbers than this, splines cost more time than the rest of the fit, and add noise."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,21 @@ class Design:
     context: Features
 
     @classmethod
-    def of(cls, units: Units, curves: bool, item_effects: bool) -> Self:
+    def of(cls, profiles: Profiles, splines: bool, item_effects: bool) -> Self:
         """The design for training data."""
-        weights, rows = units.weights(), len(units.attributes)
-        by_row = sums_by(units.row, weights, rows)
-        items = Features.of(units.attributes, by_row, curves=curves, labels=item_effects)
-        most = int(np.clip(_MOST_CELLS / 25 / max(rows, items.size), 12, MOST_CONTEXT_VALUES))
-        by_source = sums_by(units.source, weights, len(units.context))
-        return cls(items, Features.of(units.context, by_source, curves=curves, most_values=most))
+        weights, rows = profiles.orders.exposure(), len(profiles.attributes)
+        by_row = sums_by(profiles.row, weights, rows)
+        splines &= sum(kind.kind == "f" for kind in profiles.attributes.dtypes) <= _MOST_SPLINES
+        items = Features.of(profiles.attributes, by_row, splines=splines, labels=item_effects)
+        most = max(_MOST_CELLS // max(1, items.size), 12)
+        by_source = sums_by(profiles.source, weights, len(profiles.context))
+        context = pd.DataFrame(
+            {
+                name: _supported(each, profiles.counts, most)
+                for name, each in profiles.context.items()
+            }
+        )
+        return cls(items, Features.of(context, by_source, splines=splines))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,22 +62,13 @@ class Design:
         """The transpose of `effects`. Both leave any further axes alone."""
         return self._on_context(self.context.centre_gradient, self.items.centre_gradient(gradient))
 
-    def side_by_side(self, units: Units, extra: Floats | None = None) -> Any:
-        """x, z and `extra` (or a 1) in a row per unit, for learners that find interactions."""
-        items = self.items.matrix(units.attributes)[units.row]
-        context = self.context.matrix(units.context)[units.source]
-        last = np.ones(len(units.row)) if extra is None else extra
-        columns = scipy.sparse.hstack([items, context, last[:, None]], "csr")
-        return columns.toarray() if np.prod(columns.shape) <= _MOST_CELLS else columns
-
-    def to_state(self) -> State:
-        """The design as arrays and JSON values."""
-        return {"items": self.items.to_state(), "context": self.context.to_state()}
-
-    @classmethod
-    def from_state(cls, state: State) -> Self:
-        """Take back what `to_state` gave."""
-        return cls(Features.from_state(state["items"]), Features.from_state(state["context"]))
+    def side_by_side(self, profiles: Profiles, kept: Any = None) -> Any:
+        """x and z, or the `kept` of their columns, in a sparse row for each profile."""
+        columns = self.items.matrix(profiles.attributes)
+        if len(profiles.context.columns):
+            context = self.context.matrix(profiles.context)[profiles.source]
+            columns = scipy.sparse.hstack([columns[profiles.row], context], "csr")
+        return columns if kept is None or len(kept) == columns.shape[1] else columns[:, kept]
 
     def _on_context(self, centre: Any, cells: Floats) -> Floats:
         if not self.context.size:
@@ -75,49 +77,85 @@ class Design:
         return np.concatenate([cells[:, :1], shifts], axis=1)
 
 
-class Columns:
-    """A design's uncentred columns for some units, kept as two sparse factors."""
+class ModelMatrix:
+    """A design's uncentred columns for some profiles, kept as two sparse factors."""
 
-    def __init__(self, design: Design, units: Units) -> None:
-        self.design, self.row = design, units.row
-        self.x = design.items.matrix(units.attributes)
+    def __init__(self, design: Design, profiles: Profiles) -> None:
+        self.design, self.row = design, profiles.row
+        self.x = design.items.matrix(profiles.attributes)
         rows, width = self.x.shape[0], design.shape[1]
-        # Each unit picks its row of x W, and weighs that row's cells by its z.
-        z = design.context.matrix(units.context)
-        per_unit = z.indptr[1] if design.context.size else 0
-        columns, cells = (part.reshape(z.shape[0], per_unit) for part in (z.indices, z.data))
-        columns = np.insert(columns + 1, 0, 0, axis=1)[units.source] + units.row[:, None] * width
-        cells = np.insert(cells, 0, 1, axis=1)[units.source]
-        offsets = np.arange(len(units.row) + 1) * (1 + per_unit)
-        parts = cells.ravel(), columns.ravel(), offsets
-        self.picks = scipy.sparse.csr_array(parts, (len(units.row), rows * width))
+        columns, cells = design.context.cells(profiles.context)
+        columns = np.insert(columns + 1, 0, 0, axis=1)[profiles.source]
+        cells = np.insert(cells, 0, 1, axis=1)[profiles.source]
+        # Each profile picks its row of x W, and weighs that row's cells by its z. Where z is so
+        # wide that most of x W would go unused, it picks the cells of W themselves.
+        own, per_row = self.row[:, None], self.x.nnz // max(1, rows)
+        self._left: Any = self.x
+        if rows * width > cells.size * per_row:
+            own, values = (
+                part.reshape(rows, per_row)[self.row] for part in (self.x.indices, self.x.data)
+            )
+            cells = (values[:, :, None] * cells[:, None]).reshape(len(cells), -1)
+            self._left = scipy.sparse.eye_array(design.shape[0], format="csr")
+        columns = (own[:, :, None].astype(np.int64) * width + columns[:, None]).reshape(cells.shape)
+        self._picks = sparse_rows(columns, cells, self._left.shape[0] * width)
 
     def scores(self, coefficients: Floats) -> Floats:
-        """Each unit's score."""
-        return self.picks @ (self.x @ self.design.effects(coefficients)).ravel()
+        """Each profile's score."""
+        return self._picks @ (self._left @ self.design.effects(coefficients)).ravel()
 
-    def gradient(self, by_unit: Floats) -> Floats:
+    def gradient(self, by_profile: Floats) -> Floats:
         """The gradient in W, from the gradient in the scores."""
-        return self.design.effects_gradient(self._gather(self._transposed, by_unit))
+        return self.design.effects_gradient(self._gather(self._transposed, by_profile))
 
-    def diagonal(self, by_unit: Floats) -> Floats:
+    def diagonal(self, by_profile: Floats) -> Floats:
         """About the diagonal of the Hessian in W, from its diagonal in the scores."""
         items, context = self.design.items, self.design.context
-        kept = np.outer(1 - items.shares, np.append(1, 1 - context.shares))  # what centring leaves
-        return self._gather(self._squared, by_unit) * kept
+        kept = np.outer(1 - items.means, np.append(1, 1 - context.means))  # what centring leaves
+        return self._gather(self._squared, by_profile) * kept
 
     def matrix(self) -> Any:
-        """A row per unit and a column per cell of W."""
+        """A row per profile and a column per cell of W."""
         every = scipy.sparse.eye_array(self.design.shape[1])
-        return self.picks @ scipy.sparse.kron(self.x, every, format="csr")
+        return self._picks @ scipy.sparse.kron(self._left, every, format="csr")
 
     @cached_property
     def _transposed(self) -> tuple[Any, Any]:
-        return self.x.T, self.picks.T
+        return self._left.T, self._picks.T
 
     @cached_property
     def _squared(self) -> tuple[Any, Any]:
-        return self.x.power(2).T, self.picks.power(2).T
+        return self._left.power(2).T, self._picks.power(2).T
 
-    def _gather(self, factors: tuple[Any, Any], by_unit: Floats) -> Floats:
-        return factors[0] @ (factors[1] @ by_unit).reshape(-1, self.design.shape[1])
+    def _gather(self, factors: tuple[Any, Any], by_profile: Floats) -> Floats:
+        return factors[0] @ (factors[1] @ by_profile).reshape(-1, self.design.shape[1])
+
+
+@dataclass(frozen=True)
+class LinearModel:
+    """A design with its W."""
+
+    design: Design
+    coefficients: Floats
+
+    def scores(self, profiles: Profiles) -> Floats:
+        """Each profile's score."""
+        return rounded(ModelMatrix(self.design, profiles).scores(self.coefficients))
+
+
+def _supported(column: pd.Series, counts: Floats, most: int) -> pd.Series:
+    """A column of context with its `most` commonest values. Among many, none of one order."""
+    if not is_category(column) or len(column.array.categories) <= min(most, _MANY_VALUES):
+        return column
+    codes = column.array.codes.astype(np.int64)
+    totals = sums_by(codes + 1, counts, len(column.array.categories) + 1)[1:]
+    kept = np.argsort(-totals, kind="stable")[:most]
+    kept = kept[totals[kept] > 1]
+    lost = (codes >= 0) & ~np.isin(codes, kept)
+    if lost.any():
+        warn(
+            f"the context {column.name!r} has {np.count_nonzero(totals):,} values, and only the "
+            f"commonest {len(kept):,} get shifts of their own: the others count as average",
+            DataWarning,
+        )
+    return column.mask(lost)

@@ -1,71 +1,81 @@
-"""L-BFGS on a loss plus a quadratic penalty, with `Curvature` as its first guess at the Hessian."""
+"""Preconditioned L-BFGS (Nocedal and Wright, "Numerical Optimization", algorithm 7.4).
+
+SciPy's takes no preconditioner, and can't keep its history when the penalty changes.
+"""
 
 from collections import deque
 
 import numpy as np
 
 from precede._runtime.arrays import Floats
-from precede.orders.linear.design import Columns
+from precede.orders.linear.design import ModelMatrix
 from precede.orders.linear.losses import Loss
-from precede.orders.linear.preconditioner import Blocks, Curvature
+from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.preconditioner import Blocks, Preconditioner
 
 _MEMORY = 8
-_STEPS_PER_GUESS = 6
+_STEPS_PER_PRECONDITIONER = 6
 _LONGEST_STEP = 5.0
 
 
-class Descent:
-    """The search for W. The penalties may change between runs, and what was learned carries on."""
+class LBFGS:
+    """The search for W. The penalty may change between runs, and what was learned carries on."""
 
-    def __init__(self, columns: Columns, loss: Loss) -> None:
+    def __init__(self, columns: ModelMatrix, loss: Loss) -> None:
         self.columns, self.loss, self._blocks = columns, loss, Blocks(columns)
-        self.coefficients = np.zeros(columns.design.shape)
-        self.here = loss(np.zeros(loss.size))
-        self._gradient = columns.gradient(self.here.gradient)
+        self.restart(np.zeros(columns.design.shape))
+
+    def restart(self, coefficients: Floats, offset: Floats | float = 0.0) -> None:
+        """Search from here. `offset` is a part of each profile's score that is not fitted."""
+        self.coefficients, self.offset = coefficients, offset
+        self.here = self.loss(self.columns.scores(coefficients) + offset)
+        self._gradient = self.columns.gradient(self.here.gradient)
         # Each step, and the change that it made in the gradient of the loss alone.
         self._history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
 
-    def run(self, penalties: Floats, tolerance: float, most_steps: int) -> bool:
+    def run(self, penalty: Penalty, tolerance: float, most_steps: int) -> bool:
         """Descend until about `tolerance` is left to gain. Returns whether that is a minimum."""
         for step in range(most_steps + 1):
-            if step % _STEPS_PER_GUESS == 0:
-                self.curvature = Curvature(self._blocks, self.here.curvature, penalties)
-            gradient = self._gradient + penalties * self.coefficients
-            direction = self._direction(gradient, penalties)
+            if step % _STEPS_PER_PRECONDITIONER == 0:
+                self.preconditioner = Preconditioner(self._blocks, self.here.curvature, penalty)
+            value, gradient = penalty.at(self.coefficients)
+            direction = self._direction(gradient := gradient + self._gradient, penalty)
             gain = -float(np.vdot(gradient, direction))
             if gain <= tolerance:
                 # Where the loss has no minimum, the gain fades but the steps stay long.
-                reached = penalties.all() or np.abs(direction).max() < 1e-3
+                reached = penalty.diagonal.all() or np.abs(direction).max() < 1e-3
                 if reached or gain <= 1e-3 * tolerance:
                     return bool(reached)
-            if step == most_steps or not self._advance(direction, gain, penalties):
+            if step == most_steps or not self._advance(
+                direction, gain, penalty, self.here.loss + value
+            ):
                 break
         return False
 
-    def _direction(self, gradient: Floats, penalties: Floats) -> Floats:
+    def _direction(self, gradient: Floats, penalty: Penalty) -> Floats:
         """The two-loop recursion."""
         direction, undo = -gradient, []
         for step, change in reversed(self._history):
-            change = change + penalties * step
-            if (bend := np.vdot(step, change)) > 0:
-                along = np.vdot(step, direction) / bend
+            change = change + penalty.times(step)
+            if (curvature := np.vdot(step, change)) > 0:
+                along = np.vdot(step, direction) / curvature
                 direction -= along * change
-                undo.append((step, change, bend, along))
-        direction = self.curvature.solve(direction)
-        for step, change, bend, along in reversed(undo):
-            direction += (along - np.vdot(change, direction) / bend) * step
+                undo.append((step, change, curvature, along))
+        direction = self.preconditioner.solve(direction)
+        for step, change, curvature, along in reversed(undo):
+            direction += (along - np.vdot(change, direction) / curvature) * step
         return direction
 
-    def _advance(self, direction: Floats, gain: float, penalties: Floats) -> bool:
-        """Backtrack along a direction until the objective falls enough."""
+    def _advance(self, direction: Floats, gain: float, penalty: Penalty, before: float) -> bool:
+        """Backtrack along a direction until the objective falls enough (Armijo's rule)."""
         start = self.coefficients
-        before = self.here.loss + np.vdot(start, penalties * start) / 2
         length = min(1.0, max(_LONGEST_STEP, np.abs(start).max()) / np.abs(direction).max())
         for _ in range(30):
             trial = start + length * direction
-            there = self.loss(self.columns.scores(trial))
-            after = there.loss + np.vdot(trial, penalties * trial) / 2
-            if after <= before - 1e-4 * length * gain + 1e-13 * abs(before):
+            there = self.loss(self.columns.scores(trial) + self.offset)
+            if there.loss + penalty.at(trial)[0] <= before - 1e-4 * length * gain + 1e-13 * abs(
+                before
+            ):
                 gradient = self.columns.gradient(there.gradient)
                 self._history.append((trial - start, gradient - self._gradient))
                 self.coefficients, self.here, self._gradient = trial, there, gradient

@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
-import numpy as np
 import scipy
 
 from precede import _core
 from precede._runtime.arrays import Floats
 from precede.orders.dataset import Orders
-from precede.orders.places import earliness, field_sizes, places
+from precede.orders.places import earliness, places
 
 
 class Pass(NamedTuple):
@@ -53,14 +52,11 @@ class Squares(Loss):
     SCALE = 4.0
     """The inverse slope of the logistic function, which puts scores on the scale of log odds."""
 
-    def __init__(self, orders: Orders, targets: Floats | None = None) -> None:
-        """With `targets`, the error is from those scores and not from the ranks."""
+    def __init__(self, orders: Orders) -> None:
         super().__init__(orders)
         self.weights, means, squares = places(orders, pad=1)
         self.targets = self.SCALE * means
         self._within = max(0.0, self.SCALE**2 * squares - float(self.weights @ self.targets**2))
-        if targets is not None:
-            self.targets, self._within = targets - np.average(targets, weights=self.weights), 0.0
 
     def __call__(self, scores: Floats) -> Pass:
         errors = scores - self.targets
@@ -84,20 +80,23 @@ class BradleyTerry(Loss):
 
     def __init__(self, orders: Orders) -> None:
         super().__init__(orders)
-        self._pairs = _core.Pairs(orders.flat, self.size, orders.unranked == "last")
-        # An order of n items counts n (n - 1) times, as it does in the curvature.
-        sizes = field_sizes(orders)
-        pairs = orders.weights * sizes * (sizes - 1)
-        self._entries = float(pairs.sum() / np.average(sizes - 1, weights=pairs))
+        self._pairs = _core.Pairs(orders.flat, self.size, orders.is_top_k)
+        # Among n evenly matched items, the wins have a total variance of (n³ - n) / 12, where
+        # independent pairs would give half their number. Unordered items take their share away.
+        sizes, left = orders.lengths + orders.unlisted + 0.0, _unordered(orders)
+        self._level = orders.weights @ (sizes**2 - sizes - (left**2 - left)) / 4 + 1e-300
+        self._overdispersion = (
+            orders.weights @ (sizes**3 - sizes - (left**3 - left)) / 12 / self._level
+        )
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))
 
     def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
-        # The pairs of one order are not independent. Among r evenly matched rivals, an item's wins
-        # have the variance r (r + 2) / 12, where independent pairs would give r / 4. Rivals that
-        # are far ahead or behind count for less, as they do in the curvature.
-        return max(1.0, (4 * float(here.curvature.sum()) / self._entries + 2) / 3)
+        # The pairs of one order are not independent. Rivals that are far ahead or behind count
+        # for less, as they do in the curvature.
+        evenness = float(here.curvature.sum()) / self._level
+        return max(1.0, 2 / 3 + (self._overdispersion - 2 / 3) * evenness)
 
     def residuals(self, scores: Floats) -> Floats:
         return _core.residuals(self.orders.flat, scores, True)
@@ -113,7 +112,7 @@ class PlackettLuce(Loss):
     """The likelihood of choosing each place in turn, with Breslow's rule for ties."""
 
     def __call__(self, scores: Floats) -> Pass:
-        return _unpack(*_core.luce_pass(self.orders.flat, self.orders.unranked == "last", scores))
+        return _unpack(*_core.luce_pass(self.orders.flat, self.orders.is_top_k, scores))
 
     def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
         return 1.0
@@ -130,7 +129,7 @@ class PlackettLuce(Loss):
 
 def pair_count(orders: Orders) -> float:
     """The number of pairs in the orders, each order counted once."""
-    sizes = field_sizes(orders)
+    sizes = orders.lengths + orders.unlisted + 0.0
     return float(sizes @ (sizes - 1)) / 2
 
 
@@ -140,6 +139,15 @@ def pairs_are_affordable(orders: Orders) -> bool:
     if not orders.context.columns.empty:
         distinct = pair_count(orders)
     return distinct <= max(2_000_000, 12 * len(orders.item))
+
+
+def _unordered(orders: Orders) -> Floats:
+    """How many items each order leaves unordered at its end."""
+    return (
+        orders.unlisted
+        + (orders.per_order(flags) if (flags := orders.unordered).any() else 0)
+        + 0.0
+    )
 
 
 def _unpack(loss: float, slopes: Floats) -> Pass:

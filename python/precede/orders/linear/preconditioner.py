@@ -1,18 +1,21 @@
-"""A cheap stand-in for the Hessian, which guides the descent and counts degrees of freedom.
+"""A cheap approximation of the Hessian, which preconditions L-BFGS and counts degrees of freedom.
 
 Suppose that every item meets a random opponent. The Hessian in the main effects is then that of a
 weighted regression with an intercept: dense among the attributes and diagonal among the items, so
 a Schur complement inverts it in time linear in the items. All other cells keep only their diagonal.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats
-from precede.orders.linear.design import Columns
+from precede._runtime.arrays import Floats, batches, sums_by
+from precede.orders.linear.design import ModelMatrix
+from precede.orders.linear.penalty import Penalty
 
+_DEAR = 200_000
 _MOST_DENSE = 500
 _MOST_CELLS = 20_000_000
 
@@ -20,60 +23,92 @@ _MOST_CELLS = 20_000_000
 class Blocks:
     """Which main effects are in the dense block and which are the items, with their columns."""
 
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: ModelMatrix) -> None:
         self.columns, features = columns, columns.design.items
-        is_item = np.array([term.kind == "label" for term in features.terms])
-        self.item = np.flatnonzero(is_item[features.term])
+        self.item = features.columns_of("label")
         room = min(_MOST_DENSE, _MOST_CELLS // max(1, len(self.item)))
-        sizes = np.where(is_item, np.inf, features.sizes)
+        sizes = np.where([term.kind == "label" for term in features.terms], np.inf, features.sizes)
         fits = [sizes[sizes <= size].sum() <= room for size in sizes]
-        self.dense = np.flatnonzero(np.array(fits)[features.term])
+        self.dense = np.flatnonzero(np.array(fits, bool)[features.term])
 
-        x = columns.x
-        if x.shape[0] * (len(self.dense) + 1) <= max(4 * x.nnz, 200_000):
-            self.x = np.column_stack([x[:, self.dense].toarray(), np.ones(x.shape[0])])
+        x, rows = columns.x, columns.x.shape[0]
+        self.x = x[:, np.append(self.dense, 0)]  # the last column is for the intercept
+        if rows * (len(self.dense) + 1) <= max(4 * x.nnz, 200_000):
+            self.x = self.x.toarray()
+            self.x[:, -1] = 1
         else:
-            self.x = scipy.sparse.hstack([x[:, self.dense], np.ones((x.shape[0], 1))], "csr")
+            self.x = scipy.sparse.hstack([self.x[:, :-1], np.ones((rows, 1))], "csr")
         self.by_item = x[:, self.item].T.tocsr()
+        # With fixed attributes an item is one row, and most of the algebra is not needed.
+        self.own = self.by_item.indices if self.by_item.nnz == len(self.item) else None
+        self.own_x = None if self.own is None else self.x[self.own]
+        self._grams: dict[str, tuple[Floats, Floats]] = {}
+
+    def gram(self, name: str, x: Any, weights: Floats) -> Floats:
+        """`_gram`; or the last one rescaled, if it is dear and the weights kept their ratios."""
+        shares = weights / (total := weights.sum() + 1e-300)
+        last = self._grams.get(name)
+        if last is None or x.size < _DEAR or np.abs(shares - last[0]).sum() > 0.2:
+            last = self._grams[name] = shares, _gram(x, shares)
+        return total * last[1]
 
 
-class Curvature:
-    """The stand-in at one point, with penalties on its diagonal."""
+class Preconditioner:
+    """The approximation at one point, with a penalty on its diagonal."""
 
-    def __init__(self, blocks: Blocks, by_unit: Floats, penalties: Floats) -> None:
-        self.blocks, columns = blocks, blocks.columns
-        self.unpenalised = columns.diagonal(by_unit)
+    def __init__(self, blocks: Blocks, by_profile: Floats, penalty: Penalty) -> None:
+        self.blocks, columns, item = blocks, blocks.columns, blocks.item
+        unpenalised = columns.diagonal(by_profile)
         # Without a penalty, attributes and items can explain the same thing. The larger floor on
         # the items then leaves it to the attributes.
-        floors = np.full((len(penalties), 1), 1e-10)
-        floors[blocks.item] = 1e-6
-        self.penalties = np.maximum(penalties, floors * (self.unpenalised[:, 0].mean() + 1e-100))
-        self.diagonal = self.unpenalised + self.penalties
+        floors = np.full((len(unpenalised), 1), 1e-10)
+        floors[item] = 1e-6
+        self.ridge = np.maximum(penalty.diagonal, floors * (unpenalised[:, 0].mean() + 1e-100))
+        self.diagonal = unpenalised + self.ridge
 
-        weights = np.bincount(columns.row, by_unit, columns.x.shape[0]) + 1e-100
+        weights = sums_by(columns.row, by_profile, columns.x.shape[0]) + 1e-100
         weights /= np.maximum(0.5, 1 - weights / weights.sum())  # what the intercept takes back
-        weighted = blocks.x * weights[:, None]
-        self.diagonal[blocks.item, 0] = blocks.by_item @ weights + self.penalties[blocks.item, 0]
-        across = _dense(blocks.by_item @ weighted)
-        self.pull = across / self.diagonal[blocks.item, :1]
-        schur = _dense(blocks.x.T @ weighted) - across.T @ self.pull
-        ridge = np.append(self.penalties[blocks.dense, 0], 0) + 1e-13 * weights.sum()
-        self.inverse = np.linalg.inv(schur + np.diag(ridge))
+        ridge = np.append(self.ridge[blocks.dense, 0], 0) + 1e-13 * weights.sum()
+        totals = blocks.by_item @ weights
+        self.diagonal[item, 0] = totals + self.ridge[item, 0]
+        # An item's cells of the Hessian, over its diagonal, are its share of its mean attributes.
+        self._shares = totals / self.diagonal[item, 0]
+        if blocks.own is None:
+            self._means = _dense((blocks.by_item * weights) @ blocks.x) / totals[:, None]
+            schur = _gram(blocks.x, weights) - _gram(self._means, totals * self._shares)
+        else:
+            self._means = blocks.own_x
+            weights[blocks.own] *= self.ridge[item, 0] / self.diagonal[item, 0]
+            schur = blocks.gram("rows", blocks.x, weights)
+        self._inverse = np.linalg.inv(schur + np.diag(ridge))
 
     def solve(self, gradient: Floats) -> Floats:
-        """The inverse of the stand-in, times a gradient."""
+        """Its inverse, times a gradient."""
         dense, item, step = self.blocks.dense, self.blocks.item, gradient / self.diagonal
-        solved = self.inverse @ (np.append(gradient[dense, 0], 0) - gradient[item, 0] @ self.pull)
+        solved = self._inverse @ (
+            np.append(gradient[dense, 0], 0) - (gradient[item, 0] * self._shares) @ self._means
+        )
         step[dense, 0] = solved[:-1]
-        step[item, 0] -= self.pull @ solved
+        step[item, 0] -= self._shares * (self._means @ solved)
         return step
 
     def variances(self) -> Floats:
-        """The diagonal of the inverse."""
-        variances = 1 / self.diagonal
-        variances[self.blocks.dense, 0] = self.inverse.diagonal()[:-1]
-        variances[self.blocks.item, 0] += (self.pull @ self.inverse * self.pull).sum(axis=1)
+        """The diagonal of its inverse. What the dense block adds to the items' is averaged."""
+        variances, item = 1 / self.diagonal, self.blocks.item
+        variances[self.blocks.dense, 0] = self._inverse.diagonal()[:-1]
+        gram = _gram if self.blocks.own is None else partial(self.blocks.gram, "items")
+        variances[item, 0] += np.vdot(self._inverse, gram(self._means, self._shares**2)) / max(
+            1, len(item)
+        )
         return variances
+
+
+def _gram(x: Any, weights: Floats) -> Floats:
+    """X' diag(weights) X. In batches, a dense one stays in the cache."""
+    if not isinstance(x, np.ndarray):
+        return (x.T @ (x * weights[:, None])).toarray()
+    parts = (x[rows] * np.sqrt(weights[rows, None]) for rows in batches(*x.shape))
+    return sum((part.T @ part for part in parts), np.zeros((x.shape[1],) * 2))
 
 
 def _dense(matrix: Any) -> Floats:

@@ -1,5 +1,6 @@
 """The linear model's effects as a reader wants them: one per category, one slope per number."""
 
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import scipy
 
 from precede._runtime.arrays import Floats
 from precede.orders.effects import effect_rows, with_importance
-from precede.orders.linear.design import Design
+from precede.orders.linear.design import Design, LinearModel
 from precede.tables.encoding import Features
 
 
@@ -23,17 +24,17 @@ class Reading(NamedTuple):
 
 
 def readings(features: Features) -> list[Reading]:
-    """A number's slope is per unit, and takes in the overall tilt of its curve."""
+    """A number's slope is per unit, and takes in the overall tilt of its spline."""
     found, start = [], 0
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
-        first, *curve = group
+        first, *spline = group
         if first.kind != "number":
             values, rows = first.values, scipy.sparse.eye_array(len(first.values))
         else:
             slope = np.ones(1)
-            for term in curve:
+            for term in spline:
                 knots = (np.array(term.values) - first.values[0]) / first.values[1]
-                slope = np.append(slope, term.shares * knots / (term.shares @ knots**2))
+                slope = np.append(slope, term.means * knots / (term.means @ knots**2))
             values, rows = [""], scipy.sparse.csr_array(slope[None] / first.values[1])
         found.append(Reading(name, values, rows, slice(start, start := start + rows.shape[1])))
     return found
@@ -46,8 +47,24 @@ def contrasts(design: Design) -> Any:
     return scipy.sparse.kron(*map(scipy.sparse.block_diag, (items, context)), format="csr")
 
 
-def table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
-    """The rows of `explain`. A row with a context is the shift from the row without."""
+@dataclass(frozen=True)
+class Summary:
+    """Estimates with their standard errors, one for each of `contrasts`."""
+
+    model: LinearModel
+    errors: Floats
+    units: float
+    """The effective number of units of evidence behind them."""
+
+    def table(self, level: float) -> pd.DataFrame:
+        """The rows of `explain`. A row with a context is the shift from the row without."""
+        design, quantile = self.model.design, scipy.special.stdtrit(self.units + 1, (1 + level) / 2)
+        if not design.items.size:
+            return pd.DataFrame()
+        return _table(design, design.effects(self.model.coefficients), quantile * self.errors)
+
+
+def _table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
     contexts = [""] + [
         f"{reading.name}={value}" if value != "" else reading.name
         for reading in readings(design.context)
@@ -71,4 +88,4 @@ def table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
 
 def _mean_squares(features: Features) -> Floats:
     """Of each column. A number is standardised, and so has a mean of 0 and a mean square of 1."""
-    return np.where(features.shares > 0, features.shares, 1.0)
+    return np.where(features.means > 0, features.means, 1.0)

@@ -1,5 +1,12 @@
 """Methods that learn from example orders. Each registers itself when it is imported."""
 
-from precede.orders.methods import auto, classification, consensus, regression
+from precede.orders.methods import (
+    boosted,
+    classification,
+    consensus,
+    expected_rank,
+    logit,
+    regression,
+)
 
-__all__ = ["auto", "classification", "consensus", "regression"]
+__all__ = ["boosted", "classification", "consensus", "expected_rank", "logit", "regression"]

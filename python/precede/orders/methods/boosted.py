@@ -1,5 +1,9 @@
-"""Gradient-boosted trees, grown by LightGBM on a loss for whole orders."""
+"""boosted and auto: the linear model, plus trees for what it leaves over.
 
+Friedman, "Greedy Function Approximation: A Gradient Boosting Machine" (2001).
+"""
+
+from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -8,31 +12,139 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count, check_number
-from precede._runtime.arrays import Floats
-from precede.errors import quietly
-from precede.model_files import State
-from precede.orders.base import OrderMethod
+from precede._runtime.arrays import Floats, rounded
+from precede.model_files import State, restored
+from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders
+from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
-from precede.orders.linear.design import Design
-from precede.orders.linear.rows import Units
-from precede.orders.methods import trees
-from precede.orders.methods.logit import BradleyTerry, Linear, PlackettLuce
-from precede.orders.resampling import distinct, folds, part
+from precede.orders.linear.design import ModelMatrix
+from precede.orders.linear.estimator import Linear
+from precede.orders.linear.fitting import Fit
+from precede.orders.linear.profiles import Profiles
+from precede.orders.methods.trees import Forest, Inputs, grow
+from precede.orders.resampling import folds, part
 from precede.registry import register
-from precede.tables.encoding import settled
+from precede.tables.folds import FOLDS
+from precede.tables.means import mean
+
+TREES = "(trees)"
 
 _MOST_ROUNDS = 1000
-_PATIENCE = 20
+_PATIENCE = 10
+
+
+class _LinearAndTrees(Linear):
+    """Trees learn from the linear model's residuals, and it is then fitted again beside them."""
+
+    penalty, item_effects, context, max_iter = "auto", True, True, 500
+    learning_rate, leaves = 0.2, 8
+    seed: int
+    forest_: Forest | None
+
+    def loss_of(self, orders: Orders) -> losses.Loss:
+        return (losses.BradleyTerry if self._is_pairwise else losses.PlackettLuce)(orders)
+
+    def learn(self, orders: Orders) -> None:
+        check_count("seed", self.seed, least=0)
+        self._is_pairwise = losses.pairs_are_affordable(orders)
+        self.chosen_, self.held_out_ = "BT" if self._is_pairwise else "PL", dict[str, float]()
+        self.forest_, self._sds = self._forest(orders), np.zeros(2)
+        super().learn(orders)
+        if self.forest_:
+            share = self._sds[1] / self._sds.sum()
+            trees = f"{self.rounds_} trees that hold {share:.0%} of the prediction"
+            self.chosen_ = f"boosted: {self.chosen_}, and {trees}"
+
+    @property
+    def rounds_(self) -> int:
+        """The number of trees."""
+        return len(self.forest_.roots) if self.forest_ else 0
+
+    def rate(self, sets: Orders) -> Floats:
+        if self.forest_ is None:
+            return super().rate(sets)
+        profiles = Profiles.of(sets)
+        scores = self.model_.scores(profiles) + self.forest_.scores(profiles)
+        return rounded(scores)[profiles.orders.item]
+
+    def effects(self, level: float) -> pd.DataFrame:
+        """Those of the linear model, and a row with the standard deviation that trees add."""
+        table = super().effects(level)
+        if not self._sds[1]:
+            return table
+        share = self._sds[1] / self._sds.sum()
+        rest = table.assign(importance=table.get("importance", 0) * (1 - share))
+        return pd.concat([rest, effect_rows(TREES, [""], self._sds[1], importance=share)])
+
+    def get_state(self) -> State:
+        trees = {"forest": self.forest_, "sds": self._sds}
+        return super().get_state() | trees | {"held_out": self.held_out_, "chosen": self.chosen_}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.forest_ = restored(Forest, state["forest"])
+        self._sds, self.held_out_ = state["sds"], state["held_out"]
+        self.chosen_ = str(state["chosen"])
+
+    @abstractmethod
+    def _forest(self, orders: Orders) -> Forest | None:
+        """The trees to use, if any."""
+
+    def _run(self, fit: Fit) -> tuple[bool, float]:
+        if self.forest_ is None:
+            return fit.run()
+        outcome = fit.run(offset := self.forest_.scores(fit.profiles))
+        parts = fit.columns.scores(fit.model.coefficients), offset
+        self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
+        return outcome
+
+    def _validated(self, orders: Orders) -> tuple[Forest | None, float]:
+        """The trees that suit a held-out fifth of the orders, and their gain in standard errors."""
+        held = next(folds(orders, FOLDS, self.seed))
+        if not (orders.weights - held).any():
+            return None, 0.0
+        fit, test = self._fit(part(orders, orders.weights - held)), Profiles.of(part(orders, held))
+        columns = ModelMatrix(fit.model.design, test)
+        weights, units = test.orders.weights, test.orders.units
+        fit.run()
+        before = _rhos(test.orders, columns.scores(fit.model.coefficients))
+        self.held_out_[self.chosen_] = mean(before, weights, units).value
+        if orders.attributes.columns.empty and orders.context.columns.empty:
+            return None, 0.0
+
+        inputs, table, trees = self._grown(fit)
+        loss, tested = self.loss_of(test.orders), inputs.table(test)
+        scores = columns.scores(_start(fit))
+        grown, history = list[Any](), [loss(scores).loss]
+        for tree in islice(trees, _MOST_ROUNDS):
+            scores = scores + Forest.of(inputs, [tree]).of_table(tested)
+            grown, history = [*grown, tree], [*history, loss(scores).loss]
+            if len(grown) - np.argmin(history) >= _PATIENCE:
+                break
+        if not np.argmin(history):
+            return None, 0.0
+        forest = Forest.of(inputs, grown[: np.argmin(history)])
+        fit.run(forest.of_table(table))
+        after = _rhos(test.orders, columns.scores(fit.model.coefficients) + forest.of_table(tested))
+        self.held_out_["boosted"] = mean(after, weights, units).value
+        gain = mean(after - before, weights, units)
+        # One more order, in which the trees lose by 0.5, keeps a few that agree from looking sure.
+        return forest, gain.value / np.hypot(gain.error, 0.5 / max(1, gain.units))
+
+    def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
+        start = fit.columns.scores(_start(fit))
+        inputs, table = Inputs.screened(fit.profiles, fit.loss(start).gradient)
+        return inputs, table, grow(table, fit.loss, start, self.learning_rate, self.leaves)
 
 
 @register("boosted")
-class Boosted(OrderMethod):
-    """Trees that learn what a linear model of attributes and items leaves over.
+class Boosted(_LinearAndTrees):
+    """Trees that learn what a linear model of attributes, items and context leaves over.
 
-    They see the attributes, the context and the linear score. Their loss is that of every pair in
-    an order, so that the last places count as much as the first; LightGBM's own ranking losses
-    look mostly at the top. Where there are too many pairs it is Plackett-Luce's.
+    Their loss is that of every pair in an order, so that the last places count as much as the
+    first; LightGBM's own ranking losses look mostly at the top. Where there are too many pairs it
+    is Plackett-Luce's.
 
     Args:
         rounds: The number of trees. "auto" stops when a held-out fifth of the orders gains no more.
@@ -52,117 +164,63 @@ class Boosted(OrderMethod):
         self.leaves = leaves
         self.seed = seed
 
-    def learn(self, orders: Orders) -> None:
+    def _forest(self, orders: Orders) -> Forest | None:
         check_number("learning_rate", self.learning_rate, 1e-6, 1)
         check_count("leaves", self.leaves, least=2)
-        check_count("seed", self.seed, least=0)
-        orders = distinct(orders)[0]
-        self._pairwise = losses.pairs_are_affordable(orders)
         if self.rounds == "auto":
-            rounds = self.best_rounds(orders)
-        else:
-            rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
-        self.rounds_ = sum(1 for _ in islice(self._grow(orders), rounds + 1)) - 1
-        self._trees = trees.as_text(self._booster) if self.rounds_ else ""
-        del self._booster
-        self._orders: Orders | None = orders
-        self._imitation: Linear | None = None
-
-    def rate(self, sets: Orders) -> Floats:
-        units = Units.of(sets)
-        return self.scores_of(units)[units.orders.item]
-
-    def scores_of(self, units: Units) -> Floats:
-        """Each unit's score."""
-        scores = self.start_.scores_of(units)
-        if self._trees:
-            scores = scores + trees.predict(self._trees, self.design_.side_by_side(units, scores))
-        return settled(scores)
-
-    def effects(self, level: float) -> pd.DataFrame:
-        """The effects of a linear model that imitates the trees. They have no intervals."""
-        return self._imitated().effects(level)
-
-    def get_state(self) -> State:
-        return {
-            "start": self.start_.get_state(),
-            "design": self.design_.to_state(),
-            "trees": self._trees,
-            "rounds": self.rounds_,
-            "imitation": self._imitated().get_state(),
-        }
-
-    def set_state(self, state: State) -> None:
-        self.start_: Linear = BradleyTerry()
-        self._imitation = BradleyTerry()
-        self.start_.set_state(state["start"])
-        self._imitation.set_state(state["imitation"])
-        self.design_, self.rounds_ = Design.from_state(state["design"]), int(state["rounds"])
-        self._trees = state["trees"] and trees.checked(state["trees"], sum(self.design_.shape))
-
-    def _grow(self, orders: Orders) -> Iterator[None]:
-        """Fit the linear start, and then a tree at a time. Yields after each."""
-        self.start_ = (BradleyTerry if self._pairwise else PlackettLuce)(context=False)
-        with quietly():
-            self.start_.fit(orders).without_intervals()
-        units, self._booster = Units.of(orders), None
-        self.design_ = Design.of(units, curves=False, item_effects=False)
-        yield
-
-        loss, start = self._loss(units), self.start_.scores_of(units)
-        seen = np.flatnonzero(units.weights())
-        columns = self.design_.side_by_side(units, start)[seen]
-        # In units of information, so that LightGBM's penalties mean the same at any order length.
-        scores, first = start.copy(), loss(start)
-        scale = min(1 / loss.dispersion(first), 1e12 / (first.curvature.sum() + 1))
-        curvature = scale * first.curvature.sum()
-        self._booster = trees.booster(columns, self.learning_rate, self.leaves, curvature)
-
-        def slopes(grown: Floats, _: Any) -> tuple[Floats, Floats]:
-            scores[seen] = start[seen] + grown
-            here = loss(scores)
-            return scale * here.gradient[seen], scale * here.curvature[seen]
-
-        while self._booster and not self._booster.update(fobj=slopes):
-            yield
-
-    def best_rounds(self, orders: Orders) -> int:
-        """The number of trees that suits a held-out fifth of some distinct orders best."""
-        self._pairwise = losses.pairs_are_affordable(orders)
-        held = next(folds(orders, 5, self.seed))
-        if not (orders.weights - held).any():
-            return 0
-        units, history = Units.of(part(orders, held)), list[float]()
-        loss = self._loss(units)
-        for rounds, _ in enumerate(self._grow(part(orders, orders.weights - held))):
-            if rounds == 0:
-                scores = self.start_.scores_of(units)
-                columns = self.design_.side_by_side(units, scores)
-            else:
-                scores = scores + trees.predict_last(self._booster, columns)
-            history.append(loss(scores).loss)
-            if rounds == _MOST_ROUNDS or rounds - np.argmin(history) >= _PATIENCE:
-                break
-        return int(np.argmin(history))
-
-    def _loss(self, units: Units) -> losses.Loss:
-        return (losses.BradleyTerry if self._pairwise else losses.PlackettLuce)(units.orders)
-
-    def _imitated(self) -> Linear:
-        if self._imitation is None:
-            assert self._orders is not None
-            with quietly():
-                self._imitation = _Imitation(self).fit(self._orders).without_intervals()
-            self._orders = None
-        return self._imitation
+            return self._validated(orders)[0]
+        rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
+        fit = self._fit(orders)
+        fit.run()
+        inputs, _, trees = self._grown(fit)
+        return Forest.of(inputs, grown) if (grown := list(islice(trees, rounds))) else None
 
 
-class _Imitation(Linear):
-    """The linear model whose scores are nearest to those of some trees."""
+@register("auto")
+class Auto(_LinearAndTrees):
+    """One linear model, plus trees where held-out orders show a gain.
 
-    def __init__(self, model: Boosted) -> None:
-        super().__init__()
-        self.model = model
+    The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
+    held-out fifth of the orders by two standard errors.
 
-    def loss_of(self, units: Units) -> losses.Loss:
-        return losses.Squares(units.orders, self.model.scores_of(units))
+    Args:
+        seed: For the held-out orders.
+
+    Attributes:
+        chosen_: What was chosen, in a line.
+        held_out_: The held-out rho of the linear model, and with trees if any were of use.
+    """
+
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+
+    def _forest(self, orders: Orders) -> Forest | None:
+        forest, gain = self._validated(orders)
+        return forest if gain > 2 else None
+
+
+def _start(fit: Fit) -> Floats:
+    """The coefficients that trees start from: with fixed attributes, no effects of the items' own.
+
+    Those would take in all that attributes do together, and leave nothing to place new items by.
+    """
+    coefficients, attributes = fit.model.coefficients.copy(), fit.profiles.attributes
+    if not attributes.columns.empty and attributes.index.is_unique:
+        coefficients[fit.model.design.items.columns_of("label"), 0] = 0
+    return coefficients
+
+
+def _rhos(orders: Orders, scores: Floats) -> Floats:
+    """The rho of each order of profiles with their scores."""
+    if orders.is_top_k:
+        return against_ballots(orders, orders.all_items().sorted_by(rounded(scores)))
+    return agreement(orders, rounded(scores)[orders.item])
+
+
+def _sd(scores: Floats, orders: Orders) -> float:
+    """The standard deviation of the profiles' scores within orders."""
+    if orders.is_top_k:
+        return float(scores.std())
+    scores = scores[orders.item]
+    scores = scores - orders.per_entry(orders.per_order(scores) / orders.lengths)
+    return float(np.sqrt(np.average(scores**2, weights=orders.per_entry(orders.weights))))

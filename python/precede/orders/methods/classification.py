@@ -3,7 +3,6 @@
 Kamishima and Akaho, "Learning from Order Examples" (2002), section 4.1.
 """
 
-from dataclasses import asdict
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,18 +11,18 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arguments import check_choice, check_count, check_number
 from precede._runtime.arrays import Floats
-from precede.model_files import State
+from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.counts import Counts, count_pairs
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.orders.methods.domains import Domain, domains, encode
-from precede.orders.resampling import copies
 from precede.registry import register
+from precede.tables.folds import copies
 
 
 class _Classification(OrderMethod):
-    uses_context = False
+    uses_context, effect_unit = False, "log odds"
     _product: ClassVar[bool]
 
     def __init__(self, search: str = "greedy", bins: int = 10, time_limit: float | None = 60.0):
@@ -48,8 +47,7 @@ class _Classification(OrderMethod):
 
         `items` and `label` are as for `sort`. Rows and columns are sorted by label.
         """
-        self._check_fitted()
-        whole, labels = self._schema.one_set(items, None, label)
+        whole, labels = self.schema_.one_set(items, None, label)
         table = self._tables.table(encode(self.domains_, whole))
         return pd.DataFrame(table.reshape(len(labels), len(labels)), labels, labels)
 
@@ -61,11 +59,10 @@ class _Classification(OrderMethod):
         )
 
     def rate_held_out(self, orders: Orders) -> Floats | None:
-        if self.search != "greedy" or orders.unranked == "last":
+        if self.search != "greedy" or orders.is_top_k:
             return None
-        scores = self._sorted(
-            orders.reweighted(orders.weights / copies(orders.weights)), "held out"
-        )
+        one_copy = orders.reweighted(orders.weights / copies(orders.weights), "counts")
+        scores = self._sorted(one_copy, "held out")
         if orders.varying or any(d.kind == "bin" for d in self.domains_):
             # Bins and domains come from the rows that training saw. Where an order is alone in
             # showing one, they may differ without it.
@@ -74,10 +71,10 @@ class _Classification(OrderMethod):
         return scores
 
     def get_state(self) -> State:
-        return {"domains": [asdict(domain) for domain in self.domains_], "counts": self.counts_}
+        return {"domains": self.domains_, "counts": self.counts_}
 
     def set_state(self, state: State) -> None:
-        self.domains_ = [Domain(**domain) for domain in state["domains"]]
+        self.domains_ = restored(list[Domain], state["domains"])
         self.counts_ = [Counts(*counts) for counts in state["counts"]]
         self._tabulate()
 

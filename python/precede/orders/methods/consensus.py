@@ -1,21 +1,23 @@
-"""Consensus methods: one order of the items, from their labels alone."""
+"""Consensus methods: one order of the items, from their labels alone.
+
+Borda, "Mémoire sur les élections au scrutin" (1781); Kemeny, "Mathematics without Numbers" (1959).
+"""
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats, Positions, rounded
 from precede.errors import ConvergenceWarning, warn
 from precede.model_files import State
 from precede.orders.base import OrderMethod
 from precede.orders.counts import wins
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
-from precede.orders.methods.domains import seen_rows
 from precede.orders.places import earliness, places
-from precede.orders.resampling import copies
 from precede.registry import register
 from precede.search import best_order
-from precede.tables.encoding import ITEM, settled
+from precede.tables.encoding import ITEM
+from precede.tables.folds import copies
 
 
 class _Consensus(OrderMethod):
@@ -45,17 +47,19 @@ class Borda(_Consensus):
     array([ 0.5,  0. , -0.5])
     """
 
+    effect_unit = "lengths of an order"
+
     def learn(self, orders: Orders) -> None:
-        self.scores_ = settled(places(orders, pad=-1).means)
+        self.scores_ = rounded(places(orders, pad=-1).means)
 
     def rate_held_out(self, orders: Orders) -> Floats | None:
-        if orders.unranked == "last":
+        if orders.is_top_k:
             return None
         weights, means, _ = places(orders, pad=-1)
         own = orders.per_entry(orders.weights / copies(orders.weights))
         totals = (weights * means)[orders.item] - own * earliness(orders, pad=-1)
         others = weights[orders.item] - own
-        return settled(np.where(others > 0, totals, 0) / np.where(others > 0, others, 1))
+        return rounded(np.where(others > 0, totals, 0) / np.where(others > 0, others, 1))
 
 
 @register("kemeny")
@@ -78,13 +82,15 @@ class Kemeny(_Consensus):
     ['b', 'a', 'c']
     """
 
+    effect_unit = "places"
+
     def __init__(self, search: str = "exhaustive", time_limit: float | None = 10.0, seed: int = 0):
         self.search = search
         self.time_limit = time_limit
         self.seed = seed
 
     def learn(self, orders: Orders) -> None:
-        seen, counts = np.flatnonzero(seen_rows(orders)), wins(orders)
+        seen, counts = np.flatnonzero(orders.exposure()), wins(orders)
         margins = counts - counts.T
         # Listed by what the data say of them, so that labels don't choose among equal optima.
         seen = seen[np.lexsort((-counts.sum(axis=1)[seen], -margins.sum(axis=1)[seen]))]

@@ -35,7 +35,7 @@ class Domain:
         numbers = column.to_numpy()
         if len(distinct := np.unique(numbers[~np.isnan(numbers)])) <= bins:
             return cls(column.name, "number", distinct.tolist())
-        return cls(column.name, "bin", cuts(numbers[seen_rows(orders)], bins).tolist())
+        return cls(column.name, "bin", cuts(numbers[orders.exposure() > 0], bins).tolist())
 
     @property
     def size(self) -> int:
@@ -76,13 +76,6 @@ def encode(domains: list[Domain], orders: Orders) -> Codes:
     """The codes of each attribute for each row of `orders.attributes`."""
     attributes = orders.attributes
     return np.array([domain.codes(attributes) for domain in domains], np.int32)
-
-
-def seen_rows(orders: Orders) -> Any:
-    """Which rows of `orders.attributes` take part in an order."""
-    seen = np.full(len(orders.attributes), orders.unranked == "last")
-    seen[orders.row] = True
-    return seen
 
 
 def cuts(numbers: Floats, bins: int) -> Floats:

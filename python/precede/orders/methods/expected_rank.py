@@ -1,4 +1,7 @@
-"""ERR: regress each item's rank, as a share of its order's length, on what is known of it."""
+"""ERR: regress each item's rank, as a share of its order's length, on what is known of it.
+
+Kamishima, Kazawa and Akaho, "Supervised Ordering: An Empirical Survey" (2005).
+"""
 
 import copy
 import inspect
@@ -6,20 +9,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats, Positions, rounded
 from precede.errors import MethodError, ParameterError
 from precede.model_files import State
 from precede.orders.dataset import Orders
 from precede.orders.linear.design import Design
+from precede.orders.linear.estimator import Linear
 from precede.orders.linear.losses import Squares
-from precede.orders.linear.rows import Units
-from precede.orders.methods.logit import Linear
+from precede.orders.linear.profiles import Profiles
 from precede.registry import register
-from precede.tables.encoding import settled
 
-_MOST_COPIES = 1_000_000
-"""A learner that takes no weights gets copies of rows, in proportion, up to about this many."""
+_MOST_ROWS = 1_000_000
+_MOST_DENSE_CELLS = 50_000_000
 
 
 @register("ERR")
@@ -40,7 +43,7 @@ class ExpectedRank(Linear):
     ['b', 'a', 'c']
     """
 
-    _loss = Squares
+    effect_unit = "quarters of the order"
 
     def __init__(
         self,
@@ -59,23 +62,32 @@ class ExpectedRank(Linear):
             return
         if isinstance(self.learner, type) or not hasattr(self.learner, "predict"):
             raise ParameterError(f"learner must be a scikit-learn regressor, not {self.learner!r}")
-        units = Units.of(orders if self.context else orders.without_context())
-        self.design_ = Design.of(units, curves=False, item_effects=units.attributes.columns.empty)
-        loss, self.learner_ = Squares(units.orders), copy.deepcopy(self.learner)
-        columns, seen = self.design_.side_by_side(units), np.flatnonzero(loss.weights)
+        profiles = Profiles.of(orders if self.context else orders.without_context())
+        self.design_ = Design.of(profiles, False, item_effects=profiles.attributes.columns.empty)
+        loss, self.learner_ = Squares(profiles.orders), copy.deepcopy(self.learner)
+        # A row for each entry, since learners set their limits, such as a leaf's size, in rows.
+        times = np.rint(loss.weights * min(1, _MOST_ROWS / loss.weights.sum())).astype(np.int64)
+        times = np.maximum(times, loss.weights > 0)
+        each, extra = np.repeat(np.arange(loss.size), times), {}
         if "sample_weight" in inspect.signature(self.learner.fit).parameters:
-            self.learner_.fit(columns[seen], loss.targets[seen], sample_weight=loss.weights[seen])
-        else:
-            times = loss.weights[seen] * min(1, _MOST_COPIES / loss.weights.sum())
-            each = np.repeat(seen, np.rint(times).astype(np.int64).clip(1))
-            self.learner_.fit(columns[each], loss.targets[each])
+            extra["sample_weight"] = loss.weights[each] / times[each]
+        self.learner_.fit(self._columns(profiles, each), loss.targets[each], **extra)
+
+    def loss_of(self, orders: Orders) -> Squares:
+        return Squares(orders)
 
     def rate(self, sets: Orders) -> Floats:
         if self.learner is None:
             return super().rate(sets)
-        units = Units.of(sets)
-        scores = self.learner_.predict(self.design_.side_by_side(units))
-        return settled(np.ravel(scores))[units.orders.item]
+        profiles = Profiles.of(sets)
+        scores = self.learner_.predict(self._columns(profiles, slice(None)))
+        return rounded(np.ravel(scores))[profiles.orders.item]
+
+    def _columns(self, profiles: Profiles, rows: Any) -> Any:
+        """A last column of ones is there for a design that has no other."""
+        columns = self.design_.side_by_side(profiles)[rows]
+        columns = scipy.sparse.hstack([columns, np.ones((columns.shape[0], 1))], "csr")
+        return columns.toarray() if np.prod(columns.shape) <= _MOST_DENSE_CELLS else columns
 
     def effects(self, level: float) -> pd.DataFrame:
         if self.learner is not None:

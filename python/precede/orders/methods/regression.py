@@ -10,15 +10,14 @@ import pandas as pd
 import scipy
 
 from precede import _core
-from precede._runtime.arrays import Floats
-from precede.model_files import State
+from precede._runtime.arrays import Floats, rounded
+from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.counts import count_pairs
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
-from precede.orders.methods.domains import seen_rows
 from precede.registry import register
-from precede.tables.encoding import Features, settled
+from precede.tables.encoding import Features
 
 _MOST_DENSE_COLUMNS = 400
 
@@ -35,20 +34,21 @@ class Regression(OrderMethod):
     ['d', 'a']
     """
 
-    uses_context = False
+    uses_context, effect_unit = False, "places of the combined order"
 
     def learn(self, orders: Orders) -> None:
-        attributes, seen = orders.attributes, seen_rows(orders)
+        attributes, seen = orders.attributes, orders.exposure() > 0
         ranks = combined_ranks(orders, seen)
         self.places_ = len(ranks)
-        self.features_ = Features.of(attributes, seen * 1.0, labels=attributes.columns.empty)
+        labels = attributes.columns.empty
+        self.features_ = Features.of(attributes, seen.astype(float), labels=labels)
         earliness = (ranks.mean() - ranks) / self.places_
         columns = self.features_.matrix(attributes)[seen]
         self.coefficients_ = _least_squares(columns, self.features_, earliness)
 
     def rate(self, sets: Orders) -> Floats:
         scores = self.features_.matrix(sets.attributes) @ self.coefficients_
-        return settled(scores)[sets.row] * self.places_
+        return rounded(scores)[sets.row] * self.places_
 
     def effects(self, level: float) -> pd.DataFrame:
         parts = []
@@ -56,19 +56,19 @@ class Regression(OrderMethod):
         for term, effects in zip(self.features_.terms, by_term, strict=False):
             if term.kind == "number":
                 rows = effect_rows(term.name, [""], effects / term.values[1])
-                spread = abs(effects[0])
+                sd = abs(effects[0])
             else:
                 rows = effect_rows(term.name, term.values, effects)
-                spread = (term.shares @ effects**2) ** 0.5
-            parts.append((rows, spread))
+                sd = (term.means @ effects**2) ** 0.5
+            parts.append((rows, sd))
         return with_importance(parts)
 
     def get_state(self) -> State:
-        features = self.features_.to_state()
-        return {"features": features, "coefficients": self.coefficients_, "places": self.places_}
+        fit = {"features": self.features_, "coefficients": self.coefficients_}
+        return fit | {"places": self.places_}
 
     def set_state(self, state: State) -> None:
-        self.features_ = Features.from_state(state["features"])
+        self.features_ = restored(Features, state["features"])
         self.coefficients_ = state["coefficients"].reshape(self.features_.size)
         self.places_ = int(state["places"])
 

@@ -1,118 +1,145 @@
-"""Everything that touches LightGBM, which is imported on use."""
+"""Gradient-boosted trees: grown by LightGBM, which is imported on use, and kept as plain arrays."""
 
-import os
-import re
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-import scipy
 
 from precede import _core
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Codes, Floats, Positions, batches
+from precede.orders.linear.design import Design, LinearModel
+from precede.orders.linear.losses import Loss
+from precede.orders.linear.profiles import Profiles
 
-_FIRST_PROCESS = os.getpid()
-_NUMBER = r"-?\d+(\.\d+)?(e[-+]\d+)?"
+_MOST_COLUMNS = 500
+_MOST_PRODUCTS = 10
 
 
-def booster(columns: Any, learning_rate: float, leaves: int, curvature: float) -> Any:
-    """A booster with no trees yet, or None if no column could be split.
+@dataclass(frozen=True)
+class Inputs:
+    """The columns that trees may split: some of x and z side by side, and products of two."""
 
-    `curvature` is that of all rows together.
-    """
+    design: Design
+    kept: Positions
+    products: Positions
+    """A row for each product, with the positions of its factors among the `kept`."""
+    score: LinearModel | None = None
+    """The trees in files of format 1 also split a linear score."""
+
+    @classmethod
+    def screened(cls, profiles: Profiles, gradient: Floats) -> tuple[Self, Floats]:
+        """The commonest columns and the products that a score test finds; and their table.
+
+        A greedy tree can't find two attributes that matter only together, since neither is worth
+        a first split.
+        """
+        design = Design.of(profiles, splines=False, item_effects=False)
+        means = np.append(design.items.means, design.context.means)
+        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:_MOST_COLUMNS])
+        table = cls(design, kept, np.zeros((0, 2), np.int64)).table(profiles)
+        sums, squares = np.zeros((2, len(kept), len(kept)))
+        for rows in batches(len(table), 1 + len(kept)):
+            columns = (table[rows] - means[kept]).astype(np.float32)
+            weighted = columns * gradient[rows, None].astype(np.float32)
+            sums, squares = sums + weighted.T @ columns, squares + (weighted**2).T @ columns**2
+        z = np.triu(np.abs(sums) / np.sqrt(squares + 1e-30), 1).ravel()
+        best = np.argsort(-z, kind="stable")[:_MOST_PRODUCTS]
+        best = best[z[best] > 1 + np.sqrt(2 * np.log(z.size / 2 + 1))]  # past the largest of noise
+        inputs = cls(design, kept, np.column_stack(np.divmod(best, len(kept))))
+        return inputs, inputs._with_products(table)
+
+    def table(self, profiles: Profiles) -> Floats:
+        """A dense row for each profile."""
+        table = self._with_products(self.design.side_by_side(profiles, self.kept).toarray())
+        return np.column_stack([table, self.score.scores(profiles)]) if self.score else table
+
+    def _with_products(self, table: Floats) -> Floats:
+        means = np.append(self.design.items.means, self.design.context.means)[self.kept]
+        factors = table[:, self.products] - means[self.products]
+        return np.hstack([table, factors.prod(axis=2)]) if len(self.products) else table
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees, laid out as in rust/src/orders/trees.rs."""
+
+    inputs: Inputs
+    roots: Codes
+    features: Codes
+    values: Floats
+    children: Codes
+
+    @classmethod
+    def of(cls, inputs: Inputs, trees: list[dict[str, Any]]) -> Self:
+        """From LightGBM's nested description of each tree."""
+        nodes, children = list(trees), list[int]()
+        for node in nodes:  # which grows, so that each child comes after its parent
+            is_split = "split_feature" in node
+            children += [len(nodes), len(nodes) + 1] if is_split else [0, 0]
+            nodes += [node["left_child"], node["right_child"]] if is_split else []
+        features = np.array([node.get("split_feature", -1) for node in nodes], np.int32)
+        values = np.array([node.get("threshold", node.get("leaf_value")) for node in nodes], float)
+        roots = np.arange(len(trees), dtype=np.int32)
+        return cls(inputs, roots, features, values, np.array(children, np.int32))
+
+    def scores(self, profiles: Profiles) -> Floats:
+        """What the trees add to each profile's score."""
+        return self.of_table(self.inputs.table(profiles))
+
+    def of_table(self, table: Floats) -> Floats:
+        """The same from the profiles' table of inputs."""
+        arrays = self.roots, self.features, self.values, self.children
+        return _core.predict_trees(*arrays, np.ascontiguousarray(table))
+
+
+def grow(
+    table: Floats, loss: Loss, start: Floats, learning_rate: float, leaves: int
+) -> Iterator[dict[str, Any]]:
+    """Trees that lower the loss from the scores `start`, one at a time, for as long as any can."""
     import lightgbm
 
+    seen = np.flatnonzero(loss.orders.exposure())
+    table = table if len(seen) == len(table) else table[seen]
+    scores, first = start.copy(), loss(start)
+    # In units of information, so that LightGBM's penalties mean the same at any order length.
+    scale = min(1 / loss.dispersion(first), 1e12 / (first.curvature.sum() + 1))
+    lightest = max(3.0, 1e-6 * scale * first.curvature.sum())  # above float32's rounding
     settings = {
         "objective": "none",
         "learning_rate": learning_rate,
         "num_leaves": leaves,
+        "max_bin": 63,
         # A row stands for any number of entries, so only sums of curvature may limit a split.
         "min_data_in_leaf": 0,
         "min_data_in_bin": 1,
-        "min_sum_hessian_in_leaf": max(3.0, 1e-6 * curvature),  # above float32's rounding
+        "min_sum_hessian_in_leaf": lightest,
         "lambda_l2": 20.0,
         "feature_pre_filter": False,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": _threads(columns),
+        "num_threads": _core.thread_count() if table.size > 200_000 else 1,
         "verbosity": -1,
     }
-    rows = lightgbm.Dataset(
-        _matrix(columns), np.zeros(columns.shape[0]), params=settings
-    ).construct()
-    splittable = any(rows.feature_num_bin(column) > 1 for column in range(columns.shape[1]))
-    return lightgbm.Booster(settings, rows) if splittable else None
 
+    def slopes(grown: Floats, _: Any) -> tuple[Floats, Floats]:
+        scores[seen] = start[seen] + grown
+        here = loss(scores)
+        return scale * here.gradient[seen], scale * here.curvature[seen]
 
-def predict_last(grown: Any, columns: Any) -> Floats:
-    """What a booster's latest tree adds."""
-    last = grown.current_iteration() - 1
-    return grown.predict(_matrix(columns), last, 1, num_threads=_threads(columns))
+    def next_tree(booster: Any) -> Any:
+        if booster.update(fobj=slopes):
+            return None
+        (tree,) = booster.dump_model(1, booster.current_iteration() - 1)["tree_info"]
+        return tree["tree_structure"]
 
-
-def as_text(grown: Any) -> str:
-    """The trees in LightGBM's own format, without the record of how they were trained."""
-    text = grown.model_to_string().partition("end of trees")[0]
-    return re.sub(r"tree_sizes=.*\n", "", text) + "end of trees\n"
-
-
-def predict(text: str, columns: Any) -> Floats:
-    """What all the trees add."""
-    return _parsed(text).predict(_matrix(columns), num_threads=_threads(columns))
-
-
-def checked(text: str, columns: int) -> str:
-    """Trees from a file. LightGBM trusts what it reads, and crashes on a tree that is not one."""
-    head, *blocks = text.removesuffix("end of trees\n").split("\nTree=")
-    opening = "tree\nversion=v4\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n"
-    names = rf"feature_names=(\w+ ){{{columns - 1}}}\w+\nfeature_infos=(\S+ ){{{columns - 1}}}\S+\n"
-    sound = re.fullmatch(rf"{opening}max_feature_idx={columns - 1}\n{names}", head, re.ASCII)
-    if not (
-        sound and text.endswith("\nend of trees\n") and all(_is_tree(b, columns) for b in blocks)
-    ):
-        raise ValueError("its trees are not well formed")
-    return text
-
-
-def _is_tree(block: str, columns: int) -> bool:
-    number, *lines = block.rstrip("\n").split("\n")
-    fields = {name: cells.split(" ") for name, _, cells in (line.partition("=") for line in lines)}
-    leaves = int(fields["num_leaves"][0])
-    sizes = {"num_leaves": 1, "num_cat": 1, "is_linear": 1, "shrinkage": 1}
-    sizes |= dict.fromkeys(("leaf_value", "leaf_weight", "leaf_count"), leaves)
-    splits = ["split_feature", "split_gain", "threshold", "decision_type", "left_child"]
-    splits += ["right_child", "internal_value", "internal_weight", "internal_count"]
-    sizes |= dict.fromkeys(splits, leaves - 1)
-    if not (number.isdigit() and len(lines) == len(sizes)):
-        return False
-    if {name: len(cells) for name, cells in fields.items()} != sizes:
-        return False
-    if not all(
-        re.fullmatch(_NUMBER, cell, re.ASCII) for cells in fields.values() for cell in cells
-    ):
-        return False
-    children = [int(cell) for cell in fields["left_child"] + fields["right_child"]]
-    return (
-        fields["num_cat"] == fields["is_linear"] == ["0"]
-        and set(fields["decision_type"]) <= {"0", "2"}
-        and all(0 <= int(cell) < columns for cell in fields["split_feature"])
-        # Every node but the root is the child of just one, so no path can loop.
-        and sorted(children) == [*range(-leaves, 0), *range(1, leaves - 1)]
-    )
-
-
-@lru_cache(maxsize=4)
-def _parsed(text: str) -> Any:
-    import lightgbm
-
-    return lightgbm.Booster(model_str=text)
-
-
-def _matrix(columns: Any) -> Any:
-    return columns if isinstance(columns, np.ndarray) else scipy.sparse.csr_matrix(columns)
-
-
-def _threads(columns: Any) -> int:
-    """One for small data; and in a child of `fork`, where GNU OpenMP's threads would hang."""
-    large = columns.shape[0] > 20_000 and os.getpid() == _FIRST_PROCESS
-    return _core.thread_count() if large else 1
+    if not (table.max(axis=0) > table.min(axis=0)).any():
+        return
+    # OpenMP keeps its workers for each calling thread, and in a child of `fork` it would wait for
+    # those of the parent. A new thread starts its own.
+    with ThreadPoolExecutor(1) as thread:
+        rows = lightgbm.Dataset(table, np.zeros(len(table)), params=settings)
+        booster = thread.submit(lightgbm.Booster, settings, rows).result()
+        while tree := thread.submit(next_tree, booster).result():
+            yield tree

@@ -1,16 +1,20 @@
 //! Bradley-Terry: x precedes y with the chance logistic(score(x) - score(y)), pair by pair.
+//!
+//! Bradley and Terry, "Rank Analysis of Incomplete Block Designs" (1952).
 
 use super::{Pass, piece_count};
-use crate::error::{Result, require};
+use crate::error::{Result, at_most, require};
 use crate::orders::Orders;
 use crate::orders::logistic::{Odds, log_logistic, logistic};
-use crate::orders::pairs::{self, Attribute, scan};
+use crate::orders::pairs::scan::{self, Level};
+use crate::orders::pairs::{Attribute, MOST_PAIRS, less};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::vector::{self, dispatched};
 
 const BLOCK: usize = 256;
 
-/// The distinct pairs of some orders. A tie is half a win for each side.
+/// The distinct pairs of some orders. A tie is half a win for each side, and entries that were left
+/// unordered do not meet.
 #[derive(Debug, Default)]
 pub struct Pairs {
     items: Vec<[u32; 2]>,
@@ -21,7 +25,7 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// Counts the pairs. With `top_k`, the items that an order leaves out are tied at its end.
+    /// Counts the pairs. With `top_k`, the items that an order leaves out follow it, unordered.
     pub fn new(orders: &Orders, top_k: bool, job: &Job) -> Result<Self> {
         let n = orders.size;
         let codes: Vec<i32> = (1..=n as i32).collect();
@@ -32,19 +36,36 @@ impl Pairs {
                 ..Self::default()
             },
         );
+        // On a ballot, a listed item beats every item but those that are counted against it here.
+        let unordered = f64::from(top_k);
+        let wins = scan::count(
+            orders,
+            &items,
+            Level {
+                tied: 0.5,
+                unordered,
+            },
+            None,
+            job,
+        )?;
+        let losses = wins.transposed();
         if top_k {
-            // Every pair meets in every ballot, and what neither side wins is a tie.
-            let leads = pairs::count(orders, &[items], true, job)?[0]
-                .dense(|(a, b)| (a - b, b - a), job)?;
-            let ballots = vector::sum(orders.weights);
-            for (x, leads) in leads.chunks(n + 1).skip(1).enumerate() {
+            at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
+            let (listed, mut against) = (orders.appearances(), vec![(0.0, 0.0); n + 1]);
+            for x in 0..n {
                 job.check()?;
-                (x + 1..n).for_each(|y| all.push(x, y, ballots, (ballots - leads[y + 1]) / 2.0));
+                against.fill((0.0, 0.0));
+                wins.merge_row(&losses, x + 1, |y, won, lost| against[y] = (lost, won));
+                for y in x + 1..n {
+                    let won = less(listed[x], against[y + 1].0);
+                    let lost = less(listed[y], against[y + 1].1);
+                    if won + lost > 0.0 {
+                        all.push(x, y, won + lost, lost);
+                    }
+                }
             }
             return Ok(all);
         }
-        let wins = scan::count(orders, &items, 0.5, None, job)?;
-        let losses = wins.transposed();
         for x in 1..=n {
             job.check()?;
             wins.merge_row(&losses, x, |y, won, lost| {
@@ -149,12 +170,24 @@ pub fn residuals(orders: &Orders, scores: &[f64], out: &mut [f64], job: &Job) ->
             own.extend(order.item.iter().map(|&item| scores[item as usize]));
             chances.resize(own.len(), 0.0);
             for tie in order.ties() {
-                // Both counts take the item's meeting with itself for a tie.
-                let wins = (own.len() - tie.end) as f64 + tie.len() as f64 / 2.0;
+                // In a true tie, both counts take the item's meeting with itself for one more.
+                let level = if order.is_unordered(&tie) {
+                    0..0
+                } else {
+                    tie.clone()
+                };
+                let wins = (own.len() - tie.end) as f64 + level.len() as f64 / 2.0;
+                let rivals = match level.is_empty() {
+                    true => [0..tie.start, tie.end..own.len()],
+                    false => [0..own.len(), 0..0],
+                };
                 for at in tie {
                     job.check()?;
-                    beat(own[at], own, chances);
-                    out[at] = vector::sum(chances) - wins;
+                    out[at] = -wins;
+                    for span in rivals.iter().filter(|span| !span.is_empty()) {
+                        beat(own[at], &own[span.clone()], chances);
+                        out[at] += vector::sum(&chances[..span.len()]);
+                    }
                 }
             }
             Ok(())

@@ -1,7 +1,10 @@
 //! Plackett-Luce: each place goes to one of the items left, in proportion to exp(score).
 //!
-//! Tied items are each chosen from the same field, which holds them all (Breslow's rule). The last
-//! tie of an order is no choice at all, which makes the likelihood of a top-k ballot exact.
+//! Luce, "Individual Choice Behavior" (1959); Plackett, "The Analysis of Permutations" (1975).
+//!
+//! Tied items are each chosen from the same field, which holds them all (Breslow's rule). A last tie
+//! of t items holds only t - 1 choices, so a draw is half a win for each side. Entries that were left
+//! unordered are no choice at all, which makes the likelihood of a top-k ballot exact.
 
 use std::ops::Range;
 
@@ -16,7 +19,7 @@ use crate::runtime::vector;
 /// Worths span e⁻⁶⁵⁰ to e⁶⁵⁰ at most, which leaves room to add them up and to invert them.
 const WIDEST: f64 = 1300.0;
 
-/// One pass, in time linear in the entries. With `top_k`, unlisted items are tied at the end.
+/// One pass, in time linear in the entries. With `top_k`, unlisted items follow, unordered.
 pub fn pass(orders: &Orders, top_k: bool, scores: &[f64], job: &Job) -> Result<Pass> {
     let Some(worth) = worths(orders, scores)? else {
         return Ok(Pass {
@@ -110,7 +113,7 @@ pub fn couplings(orders: &Orders, scores: &[f64], job: &Job) -> Result<Sparse> {
     per_entry(orders, &worth, &mut factors, job, |_, coupling| coupling)?;
     let codes: Vec<i32> = (1..=orders.size as i32).collect();
     let items = Attribute::new(&codes, orders.size + 1, orders.size)?;
-    let counted = scan::count(orders, &items, 0.5, Some(&factors), job)?;
+    let counted = scan::count(orders, &items, scan::Level::both(0.5), Some(&factors), job)?;
     let (offsets, columns, mut cells) = counted.into_parts();
     cells
         .iter_mut()
@@ -213,8 +216,10 @@ impl Walk {
                 let size = 1 + ties.count();
                 chosen = if at + size < fields.len() || rest > 0.0 {
                     1.0
-                } else {
+                } else if STRICT || order.is_unordered(&(at..at + size)) {
                     0.0
+                } else {
+                    1.0 - 1.0 / f64::from(size as i32)
                 };
                 let (shrunk, choices) = (field * so_far.inverse, chosen * f64::from(size as i32));
                 so_far.chances = so_far.chances * shrunk + choices;
@@ -228,7 +233,10 @@ impl Walk {
                 second,
                 share * so_far.squares * so_far.inverse,
             );
-            likelihood *= if chosen > 0.0 { share } else { 1.0 };
+            likelihood *= if chosen == 1.0 { share } else { 1.0 };
+            if !STRICT && chosen > 0.0 && chosen < 1.0 {
+                so_far.loss -= chosen * rare_ln(share);
+            }
             if likelihood < 1e-50 {
                 (so_far.loss, likelihood) = (so_far.loss - rare_ln(likelihood), 1.0);
             }

@@ -145,20 +145,17 @@ pub fn count(
     let few: Vec<_> = attributes.iter().copied().filter(narrow).collect();
     let mut counted = histogram::count(orders, &few, top_k, job)?.into_iter();
 
-    let mut appearances = vec![0.0; if top_k { orders.size } else { 0 }];
-    for order in (0..orders.spans.count())
-        .filter(|_| top_k)
-        .map(|at| orders.get(at))
-    {
-        order
-            .item
-            .iter()
-            .for_each(|&item| appearances[item as usize] += order.weight);
-    }
+    let appearances = if top_k { orders.appearances() } else { vec![] };
     let counts = |attribute: &Attribute| {
         let pairs = match narrow(attribute).then(|| counted.next()).flatten() {
             Some(pairs) => pairs,
-            None => scan::count(orders, attribute, f64::from(top_k), None, job)?,
+            None => scan::count(
+                orders,
+                attribute,
+                scan::Level::both(top_k.into()),
+                None,
+                job,
+            )?,
         };
         let mut listed = vec![0.0; if top_k { attribute.size } else { 0 }];
         let mut items = listed.clone();

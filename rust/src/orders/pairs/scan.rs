@@ -15,13 +15,32 @@ use crate::runtime::vector;
 
 const MOST_DENSE: usize = 2048;
 
-/// The weight with which each value precedes each other. A tied pair counts `tie` each way.
+/// What a pair counts, each way, if neither of its entries precedes the other.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    /// For a true tie.
+    pub tied: f64,
+    /// For entries that were left unordered.
+    pub unordered: f64,
+}
+
+impl Level {
+    /// The same count for both kinds.
+    pub fn both(count: f64) -> Self {
+        Self {
+            tied: count,
+            unordered: count,
+        }
+    }
+}
+
+/// The weight with which each value precedes each other.
 ///
 /// `factors`, one per entry, scale the pairs in which that entry comes first.
 pub fn count(
     orders: &Orders,
     attribute: &Attribute,
-    tie: f64,
+    level: Level,
     factors: Option<&[f64]>,
     job: &Job,
 ) -> Result<Sparse> {
@@ -45,7 +64,7 @@ pub fn count(
         orders,
         values,
         size,
-        tie,
+        level,
         factors,
     };
     match size <= MOST_DENSE && size * size <= 4 * pairs {
@@ -59,7 +78,7 @@ struct Scan<'a> {
     /// Each entry's value, below `size`.
     values: Vec<u32>,
     size: usize,
-    tie: f64,
+    level: Level,
     factors: Option<&'a [f64]>,
 }
 
@@ -74,13 +93,18 @@ impl Scan<'_> {
     ) -> Result<()> {
         for at in orders {
             let (order, Range { start, end }) = (self.orders.get(at), self.orders.spans.of(at));
-            for tie in order.ties().map(|tie| start + tie.start..start + tie.end) {
+            for tie in order.ties() {
+                let level = match order.is_unordered(&tie) {
+                    true => self.level.unordered,
+                    false => self.level.tied,
+                };
+                let tie = start + tie.start..start + tie.end;
                 for entry in tie.clone() {
                     job.check()?;
                     let weight = order.weight * self.factors.map_or(1.0, |factors| factors[entry]);
                     add(self.values[entry] as usize, tie.end..end, weight);
-                    if tie.len() > 1 && self.tie != 0.0 {
-                        add(self.values[entry] as usize, tie.clone(), self.tie * weight);
+                    if tie.len() > 1 && level != 0.0 {
+                        add(self.values[entry] as usize, tie.clone(), level * weight);
                     }
                 }
             }

@@ -10,9 +10,9 @@ import pandas as pd
 from precede._runtime.arguments import check_choice
 from precede._runtime.atomic import PathLike
 from precede.errors import LimitError, ReadError, listed
-from precede.io.headers import Grid, Header, Heading, key
-from precede.io.sources import MOST_CELLS, Sheet, clean, open_sheet
-from precede.tables.cells import GAPS, is_numeric, typed_columns
+from precede.io.headers import Grid, Heading, key
+from precede.io.sources import MOST_CELLS, Source, Text, clean, open_source
+from precede.tables.cells import EITHER, GAPS, as_numbers
 from precede.tables.frames import Columns, column_names
 
 _SUMMARIES: dict[str, Any] = {name: name for name in ("sum", "mean", "median", "min", "max")}
@@ -21,7 +21,7 @@ _SUMMARIES["geomean"] = lambda column: np.exp(np.log(column[column > 0]).mean())
 
 
 def read_table(
-    path: PathLike | Sheet,
+    path: PathLike | Source,
     *,
     row: str | None = None,
     column: str | None = None,
@@ -46,8 +46,8 @@ def read_table(
         sheet, encoding, delimiter: Where the file leaves them open.
     """
     check_choice("decimal", decimal or ".", (".", ","))
-    source = path if isinstance(path, Sheet) else open_sheet(path, sheet, encoding, delimiter)
-    grid, codes = Grid(source, Header.of(source)), column_names(categorical)
+    source = path if isinstance(path, Source) else open_source(path, sheet, encoding, delimiter)
+    grid, codes = Grid.of(source), column_names(categorical)
     plain = not (row or column or value or codes) and (decimal or ".") == "."
     table, layout = _all_numbers(grid) if plain else None, "a wide table"
     if table is None and (long := _long_columns(grid, [row, column, value])):
@@ -65,30 +65,27 @@ def read_table(
     return table
 
 
-def as_table(
-    grid: Grid, labels: int, as_text: Collection[Any], decimal: str | None
-) -> pd.DataFrame:
+def as_table(grid: Grid, labels: int, codes: Collection[Any], decimal: str | None) -> pd.DataFrame:
     """A grid's columns, typed, and indexed by one of them."""
     grid.check_width()
     others = [at for at in grid.headings if at != labels]
-    table = grid.cells[others].set_axis(names_of(grid, others), axis=1)
-    table = typed_columns(table, as_text, decimal, grid.sheet.delimiter)
-    for name in table.select_dtypes("category"):
-        blank = (
-            name not in as_text
-            and {text.casefold() for text in table[name].array.categories} <= GAPS
-        )
-        table[name] = np.nan if blank else table[name].astype(str)
+    table = grid.typed(dict(zip(names_of(grid, others), others, strict=True)), codes, decimal)
     return table.set_axis(_labels(grid[labels]))
 
 
 def _all_numbers(grid: Grid) -> pd.DataFrame | None:
     """A wide table of plain numbers, which pandas parses without making a string of each."""
     names = _headings(grid, range(len(grid.header.headings)))
-    if len(names) <= 3 or not all(names[1:]) or grid.sheet.delimiter == ";":
+    if (
+        not isinstance(grid.source, Text)
+        or len(names) <= 3
+        or not all(names[1:])
+        or grid.source.delimiter == ";"
+    ):
         return None
     gaps = dict.fromkeys(range(1, len(names)), (*GAPS, *map(str.upper, GAPS), "NaN"))
-    table = grid.sheet.parse(grid.header.end, dtype={0: str}, keep_default_na=False, na_values=gaps)
+    parsing = {"dtype": {0: str}, "keep_default_na": False, "na_values": gaps}
+    table = grid.source.parse(grid.header.end, **parsing)
     labels, values = table[0].map(clean, na_action="ignore"), table.iloc[:, 1 : len(names)]
     if table.shape[1] > len(names) or any(kind.kind not in "if" for kind in values.dtypes):
         return None
@@ -106,12 +103,10 @@ def _long_columns(grid: Grid, named: list[str | None]) -> list[int] | None:
             raise ReadError("for a long table, name all of row, column and value")
         return [grid.find(name) for name in named if name]
     columns = list(grid.headings)
-    is_long = len(columns) == 3 and not grid[columns[0]].is_unique and is_numeric(grid[columns[2]])
-    return (
-        columns
-        if is_long and not (is_numeric(grid[columns[1]]) and grid[columns[1]].is_unique)
-        else None
-    )
+    if len(columns) != 3 or grid[columns[0]].is_unique:
+        return None
+    second, third = (as_numbers(grid.cells[at], EITHER).mostly_numbers for at in columns[1:])
+    return columns if third and not (second and grid[columns[1]].is_unique) else None
 
 
 def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFrame:
@@ -125,10 +120,9 @@ def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFram
         raise LimitError(
             f"{len(rows):,} by {len(names):,} is past the limit of {MOST_CELLS:,} cells"
         )
-    values = typed_columns(grid[columns[2]].to_frame(), (), decimal, grid.sheet.delimiter).iloc[
-        :, 0
-    ]
-    table = np.full((len(rows), len(names)), np.nan, float if values.dtype == float else object)
+    values = grid.typed({grid.headings[columns[2]].name: columns[2]}, (), decimal).iloc[:, 0]
+    kind = float if values.dtype.kind in "iuf" else object
+    table = np.full((len(rows), len(names)), np.nan, kind)
     table[row, column] = values
     return pd.DataFrame(
         table, pd.Index(rows.astype(str), name=grid.headings[columns[0]].name), names.astype(str)

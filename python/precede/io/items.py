@@ -1,0 +1,62 @@
+"""Files that describe items: for training, and for sorting."""
+
+from typing import Any
+
+import pandas as pd
+
+from precede._runtime.atomic import PathLike
+from precede.errors import ReadError
+from precede.io.headers import Grid, key
+from precede.io.matrices import as_table, names_of
+from precede.io.sources import Source, as_text, clean, open_source
+from precede.orders.schema import OrderSchema
+from precede.tables.frames import Columns, column_names
+from precede.tables.labels import label_column
+
+
+def read_items(
+    path: PathLike, ordered: pd.Index, label: str | None, categorical: Columns, decimal: str | None
+) -> pd.DataFrame:
+    """An item table, indexed by the column that holds the `ordered` labels."""
+    grid = Grid.of(open_source(path))
+    label = label_column(_text(grid), ordered, grid.source.name) if label is None else label
+    at = min(grid.headings) if label is None else grid.find(label)
+    return as_table(grid, at, column_names(categorical), decimal)
+
+
+def read_candidates(
+    source: Source, schema: OrderSchema, label: str | None, decimal: str | None
+) -> pd.DataFrame | list[Any]:
+    """The items for a model to sort: a table of them, or a label per line."""
+    known, wanted = schema.items.labels, schema.attributes.columns
+    original = dict(zip(map(str, known), known.tolist(), strict=True))
+    lines = [line for line in map(clean, source.lines) if line]
+    if set(lines) <= original.keys():
+        return [original[line] for line in lines]
+    grid, column = Grid.of(source), schema.items.column or ""
+    if len(grid.headings) == 1:
+        heading, *cells = as_text(source.cells(0)[min(grid.headings)]).tolist()
+        if heading in original or not (
+            wanted or key(heading) in ("item", "name", "label", key(column))
+        ):
+            cells.insert(0, heading)
+        return [original.get(cell, cell) for cell in cells]
+
+    spelling = {key(name): name for name in wanted} | {name: name for name in wanted}
+    headings = (heading.name for heading in grid.headings.values())
+    names = {name: spelling.get(name) or spelling.get(key(name)) for name in headings}
+    at = grid.find(label) if label else grid.named(key(column)) if column else None
+    if at is None:
+        attributes = [name for name in names if names[name]]
+        if (label := label_column(_text(grid), known.astype(str), source.name, attributes)) is None:
+            raise ReadError(f"{source.name} has no column of labels beside the attributes: add one")
+        at = grid.find(label)
+    codes = [name for name, own in names.items() if own is None or wanted[own] is not None]
+    table = as_table(grid, at, codes, decimal)
+    table = table.rename(index=original).rename_axis("item")
+    return table[[name for name in table.columns if names[name]]].rename(columns=names)
+
+
+def _text(grid: Grid) -> pd.DataFrame:
+    table = grid.frame(grid.headings).set_axis(names_of(grid, grid.headings), axis=1)
+    return table.reset_index(drop=True)

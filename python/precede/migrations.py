@@ -1,0 +1,108 @@
+"""From the documents of older model files to today's. Predictions and effects stay the same."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+_State: TypeAlias = dict[str, Any]
+
+
+def from_format_1(document: _State) -> _State:
+    """Format 2 has other names, one encoding of attributes, trees as arrays, and no blends."""
+    for at, side in enumerate(sides := document["schema"].get("sides", ())):
+        if "attributes" in side:
+            side["attributes"][0] = _attributes(**side["attributes"][0])
+        sides[at] = {"name": ("row", "column")[at], "sources": side}
+    convert = _STATES.get(document["method"])
+    return document | {"state": convert(_renamed(document["state"]))} if convert else document
+
+
+def _renamed(node: Any) -> Any:
+    if isinstance(node, list):
+        return list(map(_renamed, node))
+    if not isinstance(node, dict):
+        return node
+    names = {"shares": "means", "spread": "sd", "reach": "length_scale"}
+    node = {names.get(key, key): _renamed(value) for key, value in node.items()}
+    return node | {"kind": "spline"} if node.get("kind") == "curve" else node
+
+
+def _attributes(schema: list[Any], codes: list[list[int]], mean: Any, spread: Any) -> _State:
+    terms, at = list[_State](), 0
+    for (name, categories), kept in zip(schema, codes, strict=True):
+        means, sd = np.nan_to_num(mean[at : at + (len(kept) or 1)]), spread[at]
+        if categories is None:
+            term = {"kind": "number", "values": [float(means[0]), float(sd)], "means": np.zeros(1)}
+        else:
+            values = [categories[code] for code in kept if np.isfinite(sd)]
+            term = {"kind": "category", "values": values, "means": means}
+        terms, at = [*terms, {"name": name, **term}], at + len(means)
+    return {"schema": schema, "features": terms}
+
+
+def _model(linear: _State) -> _State:
+    return {"design": linear["design"], "coefficients": linear["coefficients"]}
+
+
+def _linear(state: _State) -> _State:
+    summary = {"model": _model(state), "errors": state["errors"], "units": state["units"]}
+    return state | {"model": _model(state), "summary": summary}
+
+
+def _boosted(state: _State) -> _State:
+    return _blend({"boosted": state}, {"boosted": 1.0}, state["imitation"], {}, "")
+
+
+def _auto(state: _State) -> _State:
+    members = state["members"]
+    explained = state["explainer"] or next(members[name] for name in members if name != "boosted")
+    return _blend(members, state["factors"], explained, state["held_out"], state["chosen"])
+
+
+def _blend(
+    members: _State, factors: _State, explained: _State, held_out: _State, chosen: str
+) -> _State:
+    """The linear members share their terms, so their weighted sum is one linear model."""
+    linear = {name: member.get("start", member) for name, member in members.items()}
+    widest = max(linear.values(), key=lambda member: member["coefficients"].shape[1])
+    total = np.zeros(widest["coefficients"].shape)
+    for name, member in linear.items():
+        total[:, : member["coefficients"].shape[1]] += factors[name] * member["coefficients"]
+    has_trees = "boosted" in members and members["boosted"]["trees"]
+    return _linear(explained) | {
+        "model": _model(widest) | {"coefficients": total},
+        "forest": _forest(members["boosted"], factors["boosted"]) if has_trees else None,
+        "sds": np.zeros(2),
+        "held_out": held_out,
+        "chosen": chosen,
+    }
+
+
+def _forest(state: _State, factor: float) -> _State:
+    """From LightGBM's text, in which a tree's splits count from 0 and its leaves from -1 down."""
+    roots, features, values, children = list[int](), list[int](), list[float](), list[int]()
+    for block in state["trees"].split("\nTree=")[1:]:
+        lines = (line.partition("=") for line in block.split("\n"))
+        cells = {name: row.split() for name, _, row in lines}
+        root, splits, leaves = len(features), len(cells["threshold"]), len(cells["leaf_value"])
+        roots.append(root)
+        features += [*map(int, cells["split_feature"]), *[-1] * leaves]
+        values += map(float, cells["threshold"])
+        values += (factor * float(each) for each in cells["leaf_value"])
+        sides = map(int, np.transpose([cells["left_child"], cells["right_child"]]).ravel())
+        children += (root + (child if child >= 0 else splits + ~child) for child in sides)
+        children += [0, 0] * leaves
+    width = sum(len(term["means"]) for terms in state["design"].values() for term in terms)
+    inputs = {"design": state["design"], "score": _model(state["start"])}
+    inputs |= {"kept": np.arange(width), "products": np.zeros((0, 2), np.int64)}
+    nodes = {"roots": roots, "features": features, "children": children}
+    forest = {name: np.array(cells, np.int32) for name, cells in nodes.items()}
+    return forest | {"values": np.array(values), "inputs": inputs}
+
+
+_STATES: dict[str, Any] = {
+    **dict.fromkeys(("BT", "PL", "ERR"), _linear),
+    **dict.fromkeys(("R", "blend", "two-step"), lambda state: state),
+    "boosted": _boosted,
+    "auto": _auto,
+}

@@ -1,0 +1,195 @@
+"""From a table to entries: a column per item, a row per entry, or a row per pair."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from precede._runtime.arguments import check_choice
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede.errors import DataError, InvalidRowsError, listed
+from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing
+from precede.tables.cells import as_numbers, as_ranks, plain
+from precede.tables.frames import group_rows
+from precede.tables.labels import as_labels, encode, sorted_order
+
+NonNumeric: TypeAlias = str | Mapping[str, str]
+
+RANK_NAMES = ("rank", "position", "place", "pos", "placing", "finish")
+
+_YES_AND_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
+
+
+def refuse(table: Any, invalid: Flags, fault: Callable[[int], str]) -> None:
+    """Refuse the flagged rows of a table. `fault` says what is wrong with the row at a position."""
+    if invalid.any():
+        at = int(invalid.argmax())
+        raise InvalidRowsError(f"row {listed([table.index[at]])} {fault(at)}", table.index[invalid])
+
+
+def from_ranks(frame: pd.DataFrame) -> Listing:
+    """A column per item and a row per order. A blank leaves the item out."""
+    labels = as_labels(frame.columns, "column")
+    by_label = sorted_order(labels)
+    ranks, words = np.empty(frame.shape), np.empty(frame.shape, bool)
+    for position, column in enumerate(by_label):
+        ranks[:, position], words[:, position] = as_ranks(frame.iloc[:, column])
+    ranked, count = ~np.isnan(ranks), frame.shape[1]
+
+    invalid = words | (ranks < 1) | (ranks > count)
+    if invalid.any():
+        # Ranks may count from 0, or be those of a longer ranking, if the whole table shows it.
+        filled, untied = ranked.any(axis=1), (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
+        least = 0 if ((ranks == 0).any(axis=1) & untied)[filled].all() else 1
+        is_part = 2 * ((ranks > count).any(axis=1) & untied).sum() >= filled.sum()
+        invalid = words | (ranks < least) | (ranks > (np.inf if is_part else count))
+    if (rows := invalid.any(axis=1)).any():
+        cell = frame.iloc[rows.argmax(), column := by_label[invalid[rows.argmax()].argmax()]]
+        raise InvalidRowsError(
+            f"column {listed([labels[column]])} holds {listed([cell])} in row "
+            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: blank the cell if "
+            "it is no answer, or name the column with `context` if it is no item",
+            frame.index[rows],
+        )
+    item = np.nonzero(ranked)[1].astype(np.int32)
+    return Listing(Entries.from_keys(ranked.sum(axis=1), item, ranks[ranked]), labels[by_label])
+
+
+@dataclass(frozen=True)
+class Long:
+    """A table with a row per entry. Its orders are numbered as they first appear."""
+
+    frame: pd.DataFrame
+    keys: list[Any]
+    order: Positions
+    first: Positions
+    """Each order's first row."""
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, keys: list[Any]) -> Self:
+        """Rows that agree in the `keys` are one order."""
+        blank = frame[keys].isna().to_numpy()
+        refuse(frame, blank.any(axis=1), lambda at: f"has no {keys[blank[at].argmax()]!r}")
+        order = group_rows(frame[keys])
+        return cls(frame, keys, order, first_rows(order))
+
+    def per_order(self, names: list[Any]) -> pd.DataFrame:
+        """Columns that describe whole orders, with a row per order."""
+        for name in names:
+            codes = pd.factorize(self.frame[name])[0]
+            if (differs := codes != codes[self.first][self.order]).any():
+                raise DataError(
+                    f"column {name!r} changes within an order, at row "
+                    f"{listed(self.frame.index[differs][:1])}: add it to `order` if it tells "
+                    "orders apart, or to `attributes` if it describes an item"
+                )
+        return self.frame[names].take(self.first)
+
+    def places(self, name: Any, is_rank: bool, non_numeric: NonNumeric) -> Floats:
+        """Ranks, or negated scores, with a word such as DNF last (infinite) or dropped (NaN)."""
+        column = self.frame[name]
+        numbers, words = (as_ranks if is_rank else as_numbers)(column)
+        if is_rank and str(name).strip().casefold() in RANK_NAMES:
+            self._check_places(numbers, name)
+        places = numbers * (1 if is_rank else -1)
+
+        by_word = non_numeric if isinstance(non_numeric, Mapping) else {}
+        otherwise = "error" if isinstance(non_numeric, Mapping) else non_numeric
+        for rule in (otherwise, *by_word.values()):
+            check_choice("non_numeric", rule, ("error", "drop", "last"))
+        if by_word.get("", otherwise) == "last":
+            places[np.isnan(places)] = np.inf
+        said = column[words].astype(str).str.strip()
+        rules = said.map({word: by_word.get(word, otherwise) for word in said.unique()})
+        if len(refused := said[rules == "error"]):
+            raise DataError(
+                f"column {name!r} holds {listed(refused.unique())}, first in row "
+                f"{listed(refused.index[:1])}: set `non_numeric` to drop or last, for all words "
+                "or for each"
+            )
+        places[words] = np.where(rules == "last", np.inf, np.nan)
+        return places
+
+    def picked(self, name: Any) -> Flags:
+        """The rows that have a 1 in a column of 0 and 1. A blank is 0."""
+        column = self.frame[name]
+        if column.dtype.kind not in "biuf":
+            column = column.map(lambda cell: _YES_AND_NO.get(str(cell).strip().casefold(), cell))
+        numbers, words = as_numbers(column)
+        invalid = words | ~np.isin(np.nan_to_num(numbers), (0, 1))
+        refuse(column, invalid, lambda _: f"has neither 0 nor 1 in {name!r}")
+        return numbers == 1
+
+    def choices(self, best: Any, worst: Any) -> tuple[Floats, NDArray[np.uint8]]:
+        """The places and marks of choices: what was picked, then the rest, and then the worst."""
+        first = self.picked(best)
+        last = np.zeros_like(first) if worst is None else self.picked(worst)
+        refuse(self.frame, first & last, lambda _: "is both the best and the worst")
+        chosen, rejected = (np.bincount(self.order, each)[self.order] for each in (first, last))
+        refuse(self.frame, last & (rejected > 1), lambda _: "is one of several worst in its task")
+        marks = np.select([last, first & (chosen == 1)], [WORST, RANKED], UNORDERED)
+        return 1.0 * last - first, marks.astype(np.uint8)
+
+    def marks_beside_worst(self, places: Floats, worst: Flags) -> NDArray[np.uint8]:
+        """The marks of best-worst answers that were written as ranks."""
+        table = pd.Series(np.where(worst, np.nan, places)).groupby(self.order)
+        rest, first = (table.transform(end).to_numpy() for end in ("max", "min"))
+        shared = np.bincount(self.order, places == rest)[self.order] > 1
+        answered = np.bincount(self.order, worst)[self.order]
+        invalid = worst & ((answered > 1) | ~(places > rest))
+        refuse(self.frame, invalid, lambda _: "is picked as the worst, but is not last on its own")
+        unordered = (places == rest) & ((rest > first) | shared) & (answered > 0)
+        return np.select([worst, unordered], [WORST, UNORDERED], RANKED).astype(np.uint8)
+
+    def listing(
+        self, item: Any, places: Floats, attributes: list[Any], marks: NDArray[np.uint8] | None
+    ) -> Listing:
+        """The entries, lowest place first. NaN leaves one out. With no `item` they are nameless."""
+        frame, ranked = self.frame, ~np.isnan(places)
+        column = self._spelled_out(attributes) if item is None else frame[item]
+        named = column.notna().to_numpy()
+        refuse(frame, ranked & ~named, lambda _: f"has no {item!r}, so no item")
+        codes = np.zeros(len(frame), np.int32)
+        codes[named], labels = encode(column if named.all() else column[named], "item")
+
+        rows = np.argsort(self.order, kind="stable")
+        rows = rows[ranked[rows]]
+        lengths = np.bincount(self.order[rows], minlength=len(self.first))
+        entries = Entries.from_keys(lengths, codes[rows], places[rows], None, rows, frame.index)
+        assert entries.source is not None
+        if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):
+            raise self._listed_twice(twice, labels[codes[twice[0]]])
+        entries = replace(entries, marks=None if marks is None else marks[entries.source])
+        described = frame[attributes].take(entries.source) if attributes else None
+        return Listing(entries, labels, described, anonymous=item is None)
+
+    def _check_places(self, ranks: Floats, name: Any) -> None:
+        """Exports often write 0 or -1 for "did not finish", which must not win."""
+        if (ranks < 1).any():
+            ones, zeros = (np.bincount(self.order, ranks == place) > 0 for place in (1, 0))
+            ranked = np.bincount(self.order, ~np.isnan(ranks)) > 0
+            invalid = (ranks < (0 if zeros[ranked].all() else 1)) & (2 * ones.sum() > ranked.sum())
+            fault = f"has a {name!r} below the first: blank it if it is none"
+            refuse(self.frame, invalid, lambda _: fault)
+
+    def _spelled_out(self, attributes: list[Any]) -> pd.Series:
+        """A label for each option that lists its attributes, and numbers a repeat in one order."""
+        option = group_rows(self.frame[attributes])
+        repeat = pd.Series(option).groupby([self.order, option]).cumcount()
+        kind = group_rows(pd.DataFrame({"option": option, "repeat": repeat}))
+        rows = self.frame[attributes].take(first := first_rows(kind)).to_numpy(object).tolist()
+        labels = [
+            ", ".join(str(plain(cell)) for cell in row) + (f" ({count + 1})" if count else "")
+            for row, count in zip(rows, repeat[first], strict=True)
+        ]
+        return pd.Series(np.array(labels, object)[kind])
+
+    def _listed_twice(self, rows: Positions, label: Any) -> InvalidRowsError:
+        index, first = self.frame.index, self.first[self.order[rows[0]]]
+        keys = ", ".join(f"{key}={listed([self.frame[key].iloc[first]])}" for key in self.keys)
+        where = "" if index[first] == index[rows[0]] else f"is where the order with {keys} "
+        fault = f"row {listed([index[rows[0]]])} {where}lists {listed([label])} twice"
+        return InvalidRowsError(fault, index[rows].unique())

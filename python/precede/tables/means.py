@@ -1,0 +1,36 @@
+"""A weighted mean, with a standard error that keeps each unit of evidence whole."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from precede._runtime.arrays import Floats, Positions
+from precede.tables.folds import effective_size
+
+
+class Mean(NamedTuple):
+    """A weighted mean, its standard error, and the effective number of units behind it."""
+
+    value: float
+    error: float
+    units: float
+
+
+def mean(values: Floats, weights: Floats, units: Positions | None = None) -> Mean:
+    """The mean of the values that are not NaN. With no `units`, the weights are counts.
+
+    >>> mean(np.array([0.0, 0.0, 1.0, 1.0]), np.ones(4), np.array([0, 0, 1, 1]))
+    Mean(value=0.5, error=0.5, units=2.0)
+    """
+    counted = ~np.isnan(values) & (weights > 0)
+    if not counted.any():
+        return Mean(np.nan, np.nan, 0)
+    values, weights = values[counted], weights[counted]
+    units = None if units is None else units[counted]
+    shares, count = weights / weights.sum(), effective_size(weights, units)
+    errors = values - (value := float(shares @ values))
+    if count < 1 + 1e-9:
+        return Mean(value, np.nan, count)
+    by_unit = None if units is None else np.bincount(units, shares * errors)
+    variance = shares @ errors**2 if by_unit is None else count * by_unit @ by_unit
+    return Mean(value, float(np.sqrt(variance / (count - 1))), count)
