@@ -58,7 +58,8 @@ def rho_test(rho: float, n: int, alternative: str = "greater") -> RhoTest:
     sign = {"greater": 1, "less": -1, "two-sided": math.copysign(1, rho)}[alternative]
     if n <= EXACT_UP_TO:
         squares = (1 - sign * rho) * (n**3 - n) / 6
-        p = _share_by_squares(n)[: math.floor(squares + 1e-6) + 1].sum()
+        # A rho that was rounded, to as few as two places, stands for the one that orders can give.
+        p = _share_by_squares(n)[: math.floor(squares + 0.005 * (n**3 - n) / 6) + 1].sum()
     else:
         p = scipy.special.stdtr(n - 2, -sign * t)
     return RhoTest(t, min(1.0, float(p) * (2 if alternative == "two-sided" else 1)))

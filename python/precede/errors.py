@@ -62,6 +62,10 @@ class DataWarning(PrecedeWarning):
     """The data leave part of the answer open."""
 
 
+class UnusedWarning(DataWarning):
+    """Something was given that the method has no use for."""
+
+
 class ConvergenceWarning(PrecedeWarning):
     """A fit or a search stopped early. Its estimate is kept."""
 

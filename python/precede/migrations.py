@@ -13,6 +13,7 @@ def from_format_1(document: _State) -> _State:
         if "attributes" in side:
             side["attributes"][0] = _attributes(**side["attributes"][0])
         sides[at] = {"name": ("row", "column")[at], "sources": side}
+    document["schema"]["fences"] = []
     convert = _STATES.get(document["method"])
     return document | {"state": convert(_renamed(document["state"]))} if convert else document
 

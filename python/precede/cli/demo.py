@@ -40,7 +40,9 @@ def _orders() -> None:
     new = np.zeros(len(survey.labels), bool)
     new[_NEW_DISHES] = True
     train, test = survey[:200].with_items(~new), survey[200:]
-    models = {name: registry.create(name).fit(train) for name in ("SC", "PC", "R", "auto")}
+    blind = train.without_context()
+    models = {name: registry.create(name).fit(blind) for name in ("SC", "PC", "R")}
+    models["auto"] = registry.create("auto").fit(train)
     print("A made-up food survey: 300 people each rank 6 of 30 dishes.")
     print(
         f"Learning from 200 of them, with {new.sum()} dishes hidden. Those, as auto sorts them:\n"

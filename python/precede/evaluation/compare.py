@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count, check_level
@@ -12,7 +13,9 @@ from precede.evaluation.held_out_orders import HeldOutItems, HeldOutOrders
 from precede.evaluation.held_out_rows import HeldOutRows
 from precede.evaluation.result import Comparison
 from precede.method import Method
+from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders
+from precede.orders.schema import OrderSchema
 from precede.registry import name_of, unfitted
 from precede.tables.frames import Table
 
@@ -45,7 +48,8 @@ def compare(
         data: `Orders`, or a matrix.
         cv: A number of folds, "loo" for leave-one-out, a scikit-learn splitter, or the name of a
             context column whose values are held out in turn.
-        groups: A context column, or a value per example. A group is never split among folds.
+        groups: A context column, or a value per example. A group is never split among folds,
+            and is one unit in the intervals and tests. By default the groups are the respondents.
         hold_out: For orders, "items" hides a share of the items from training in each fold.
         truth: For orders, noiseless ones to score against, one for each example.
         known: For a matrix, the columns that a held-out row shows, or how many of its cells to
@@ -68,22 +72,24 @@ def compare(
     else:
         _refuse("orders", known=known is not None, sides=sides is not None)
         _refuse("held-out items", groups=by_item and groups is not None)
-        validation = (
-            HeldOutItems(data, truth, cv, seed)
-            if by_item
-            else HeldOutOrders(data, truth, cv, groups, seed)
-        )
+        if by_item:
+            validation = HeldOutItems(data, truth, cv, seed)
+        else:
+            validation = HeldOutOrders(data, truth, cv, groups, seed)
 
-    models = _named(methods, validation.task) | {BASELINE: validation.baseline()}
+    models = _named(methods, validation.task)
+    if isinstance(data, Orders):
+        # Once for all, since the folds' own warnings are not shown.
+        named = [name for name in (cv, groups) if isinstance(name, str)]
+        warn_of_unused(data, list(models.values()), named)
+        OrderSchema.of(data).without_strays(data)
+    models |= {BASELINE: validation.baseline()}
     found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
-    tables = {
-        measure: pd.DataFrame(
-            {name: scores[at] for name, (scores, _) in found.items()}, validation.examples
-        )
-        for at, measure in enumerate(validation.measures)
-    }
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
-    return Comparison(tables["rho"], tables.get("rmse"), validation.weights, seconds, level)
+    scores = np.stack([scores for scores, _ in found.values()], axis=-1)
+    rho, *rmse = (pd.DataFrame(each, validation.examples, seconds.index) for each in scores)
+    weights, units = validation.weights, validation.units
+    return Comparison(rho, rmse[0] if rmse else None, weights, seconds, level, units)
 
 
 def _named(methods: Methods, task: str) -> dict[str, Any]:

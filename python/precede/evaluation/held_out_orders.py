@@ -9,15 +9,15 @@ import pandas as pd
 
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import DataError, ParameterError
+from precede.errors import DataError, DataWarning, ParameterError, warn
 from precede.evaluation.cross_validation import CrossValidation, Outcome
-from precede.evaluation.splits import OneAtATime, Split, splits
+from precede.evaluation.splits import OneAtATime, Split, numbered, splits
 from precede.orders.agreement import agreement
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.methods.consensus import Borda
-from precede.orders.resampling import folds, part
-from precede.tables.folds import fold_of
+from precede.orders.resampling import folds, normalised, part
+from precede.tables.folds import fold_of, splits_groups
 
 
 class _OfOrders(CrossValidation):
@@ -28,8 +28,9 @@ class _OfOrders(CrossValidation):
             raise DataError(f"truth has {len(truth)} orders, and the examples have {len(orders)}")
         self.orders, self.truth = orders, orders if truth is None else truth
         self.examples = pd.RangeIndex(len(orders), name="order")
-        self.weights = orders.weights * informative(orders)
-        if self.weights.sum() <= 1 and np.count_nonzero(self.weights) < 2:
+        self.weights, self.units = normalised(orders).weights * informative(orders), orders.units
+        has_copies = self.units is None and self.weights.sum() > 1
+        if np.count_nonzero(self.weights) < 2 and not has_copies:
             raise DataError("to hold one out takes at least two orders that compare something")
 
     def baseline(self) -> Any:
@@ -43,10 +44,18 @@ class HeldOutOrders(_OfOrders):
         self, orders: Orders, truth: Orders | None, cv: Any, groups: Any, seed: int
     ) -> None:
         super().__init__(orders, truth)
-        if isinstance(cv, str) and cv != "loo" and groups is None:
+        if is_held_in_turn := isinstance(cv, str) and cv != "loo" and groups is None:
             cv, groups = "loo", cv
         if isinstance(groups, str):
             groups = orders.column(groups)
+        if groups is not None and np.shape(groups) == (len(orders),):
+            if orders.respondent is not None and splits_groups(numbered(groups), orders.units):
+                message = "some respondents have orders in several groups"
+                warn(f"{message}, and so in training and testing both", DataWarning)
+            elif not is_held_in_turn:
+                self.units = numbered(groups)
+        elif groups is None and (orders.respondent is not None or cv == "loo"):
+            groups = orders.units
         if isinstance(cv, int | np.integer) and groups is None:
             counted = orders.reweighted(self.weights, orders.weighting)
             self.folds = list(map(_split, folds(counted, check_count("cv", cv, least=2), seed)))

@@ -10,7 +10,7 @@ from precede._runtime.arrays import Flags, Floats
 from precede.correlation import spearman
 from precede.errors import DataError
 from precede.evaluation.cross_validation import CrossValidation, Outcome
-from precede.evaluation.splits import Split, splits
+from precede.evaluation.splits import Split, numbered, splits
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix, as_matrix
 from precede.matrix.masking import shown_cells, squared_errors
@@ -44,6 +44,7 @@ class HeldOutRows(CrossValidation):
         self._row_rank = np.argsort(sorted_order(self.examples))
         by_label = groups is None and isinstance(cv, int | np.integer)
         self.folds = splits(cv, self.weights, self._row_rank if by_label else groups, seed)
+        self.units = None if groups is None else numbered(groups)
         self.shown = self._shown(known, np.random.default_rng([seed, 1]))
 
     def baseline(self) -> Any:

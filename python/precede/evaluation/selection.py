@@ -13,6 +13,7 @@ from precede.errors import DataError, DataWarning, quietly
 from precede.evaluation.cross_validation import run_all
 from precede.evaluation.held_out_orders import HeldOutOrders
 from precede.method import Method
+from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders, checked
 from precede.orders.resampling import part
 from precede.registry import unfitted
@@ -63,6 +64,7 @@ def select_attributes(
     model, most = unfitted(method, "orders"), check_count("most_subsets", most_subsets)
     if checked(orders).attributes.columns.empty:
         raise DataError("the orders have no attributes to select from")
+    warn_of_unused(orders, [model])
     search = partial(
         _search, model, cv=cv, most=most, seed=check_count("seed", seed, 0), n_jobs=n_jobs
     )

@@ -1,5 +1,6 @@
 """Ways to hold out examples, be they orders or the rows of a matrix."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -52,17 +53,26 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
     count = len(weights)
     if groups is not None and np.shape(groups) != (count,):
         raise DataError(f"groups must hold a value for each of the {count} examples")
+    group = np.arange(count) if groups is None else numbered(groups)
     if hasattr(cv, "get_n_splits"):
-        extra = {} if groups is None else {"groups": np.asarray(groups)}
-        return _given(_of_splitter(cv, count, extra), weights)
+        found = _given(_of_splitter(cv, count, groups), weights)
+        if groups is None or _keeps_whole(found, group):
+            return found
+        # The splitter takes no note of groups, so it splits the groups in place of the examples.
+        turns = pd.factorize(group)[0]
+        pairs = _of_splitter(cv, turns.max() + 1, None)
+        cv = [[np.isin(turns, side) for side in pair] for pair in pairs]
     if isinstance(cv, Iterable) and not isinstance(cv, str):
-        return _given(cv, weights)
+        if not _keeps_whole(found := _given(cv, weights), group):
+            raise ParameterError(
+                "a fold of cv trains on a group or a respondent that it also tests"
+            )
+        return found
     if cv != "loo":
         check_count('cv, unless it is "loo" or a splitter,', cv, least=2)
     if groups is None and cv == "loo":
         return OneAtATime(np.flatnonzero(weights), weights / copies(weights).clip(1))
 
-    group = np.arange(count) if groups is None else _numbered(groups)
     if not group.any():
         raise DataError("all examples are in one group, which leaves nothing to train on")
     if cv != "loo":
@@ -71,13 +81,20 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
     return [Split(test, weights[test]) for test in tests]
 
 
-def _numbered(groups: Any) -> Positions:
+def numbered(groups: Any) -> Positions:
+    """Each example's group, as a position among the sorted groups."""
     return pd.factorize(pd.Series(groups), sort=True, use_na_sentinel=False)[0]
 
 
-def _of_splitter(splitter: Any, count: int, extra: dict[str, Any]) -> list[Any]:
+def _keeps_whole(found: list[Split], group: Positions) -> bool:
+    return not any(np.isin(group[fold.test], group[fold.train]).any() for fold in found)
+
+
+def _of_splitter(splitter: Any, count: int, groups: Any) -> list[Any]:
+    extra = {} if groups is None else {"groups": np.asarray(groups)}
     try:
-        return list(splitter.split(np.zeros((count, 1)), **extra))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of ignored groups
+            return list(splitter.split(np.zeros((count, 1)), **extra))
     except (TypeError, ValueError) as error:
         raise ParameterError(f"{splitter!r} can't split {count} examples: {error}") from error
 

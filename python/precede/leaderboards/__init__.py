@@ -1,5 +1,5 @@
 """One overall order, with how sure it is."""
 
-from precede.leaderboards.items import leaderboard
+from precede.leaderboards.items import clustered, leaderboard
 
-__all__ = ["leaderboard"]
+__all__ = ["clustered", "leaderboard"]

@@ -7,16 +7,17 @@ import pandas as pd
 import scipy
 
 from precede._runtime.arguments import check_count, check_level
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Floats, Positions
 from precede._runtime.progress import track
-from precede.errors import DataError, DataWarning, quietly, warn
+from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly, warn
 from precede.method import Method
+from precede.orders.base import warn_of_unused
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, checked, informative
-from precede.orders.resampling import bootstrap, distinct
+from precede.orders.resampling import bootstrap, distinct, normalised
 from precede.registry import unfitted
 from precede.tables.cells import plain
-from precede.tables.folds import copies, effective_size
+from precede.tables.folds import copies, effective_size, splits_groups
 
 BLANK = "(blank)"
 
@@ -42,7 +43,7 @@ def leaderboard(
         orders: The evidence.
         method: Any order method, by name or as a model whose parameters are used.
         cluster: A context column. Orders that share a value, such as a judge's or a prompt's, are
-            one unit of evidence. By default each order is one.
+            one unit of evidence. By default each respondent is one, or else each order.
         by: A context column. Each of its values gets a table, under an outer index level.
             Blanks form a segment called "(blank)".
         level: How often an interval should hold the truth.
@@ -58,39 +59,58 @@ def leaderboard(
     b        2            3
     c        2            3
     """
-    model, named = unfitted(method, "orders"), [name for name in (cluster, by) if name is not None]
-    orders = checked(orders).with_context(named)
-    context = orders.context
-    level, seed = check_level(level), check_count("seed", seed, least=0)
+    model, level = unfitted(method, "orders"), check_level(level)
+    seed = check_count("seed", seed, least=0)
     if resamples is not None:
         check_count("resamples", resamples, least=10)
-    fixed = set(orders.attributes.columns) - set(orders.varying)
-    orders = orders.with_attributes(fixed).without_context()
-    orders = orders if cluster is None else orders.with_respondent(context[cluster])
-    if by is None:
-        return _table(orders, model, level, resamples, seed)
+    segments = None if by is None else checked(orders).column(by)
+    orders = _comparable(clustered(checked(orders), cluster), model, [cluster, by])
+    with quietly(UnusedWarning):
+        if segments is None or not informative(orders).any():
+            return _table(orders, model, level, resamples, seed)
+        segment = segments.astype(object).map(plain, na_action="ignore")
+        segment = segment.astype(object).fillna(BLANK)
+        values = [plain(value) for value in segments.dropna().drop_duplicates().sort_values()]
+        parts = {value: orders[(segment == value).to_numpy()] for value in (*values, BLANK)}
+        tables = {
+            value: _table(each, model, level, resamples, seed)
+            for value, each in parts.items()
+            if informative(each).any()
+        }
+    return pd.concat(tables, names=[by])
 
-    named = context[by].astype(object).map(plain, na_action="ignore")
-    segment = named.astype(object).fillna(BLANK).to_numpy()
-    values = [plain(value) for value in context[by].dropna().drop_duplicates().sort_values()]
-    tables = {
-        value: _table(orders[chosen], model, level, resamples, seed)
-        for value in (*values, BLANK)
-        if informative(orders)[chosen := segment == value].any()
-    }
-    return (
-        pd.concat(tables, names=[by]) if tables else _table(orders, model, level, resamples, seed)
-    )
+
+def clustered(orders: Orders, cluster: str | None) -> Orders:
+    """The orders with the values of a column as their units of evidence."""
+    if cluster is None:
+        return orders
+    grouped = orders.with_respondent(column := orders.column(cluster))
+    if not np.any(grouped.units):
+        raise DataError(f"all orders have the {cluster} {column.iloc[0]}: one cluster is too few")
+    if orders.respondent is not None and splits_groups(grouped.units, orders.units):
+        message = f"some respondents' orders lie in several values of {cluster!r}"
+        warn(f"{message}, and count as independent there", DataWarning)
+    return grouped
+
+
+def _comparable(orders: Orders, model: Any, named: list[str | None]) -> Orders:
+    """The orders without what differs from order to order, which one overall order can't use."""
+    if unused := [name for name in (*orders.varying, *orders.context) if name not in named]:
+        message = f"a leaderboard is one order for all, and can't use {listed(unused)}"
+        warn(f"{message}: fit a model to learn from them, or name one with `by`", UnusedWarning)
+    orders = orders.plain().with_attributes(orders.item_table.fixed.columns).without_context()
+    warn_of_unused(orders, [model])
+    if orders.respondent is not None and not np.any(orders.units):
+        warn("all orders are one respondent's, so the intervals are about that person", DataWarning)
+        return orders.with_respondent(None)
+    return orders
 
 
 def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed: int) -> Any:
-    appearances = orders.appearances()
-    orders = orders if (teaches := informative(orders)).all() else orders[teaches]
-    if orders.respondent is not None and not np.any(orders.units):
-        raise DataError(
-            f"all orders of a table are from {orders.respondent[0]!r}: one cluster is too few"
-        )
-    scores, items = _scores(model, orders)
+    counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
+    appearances = orders.reweighted(counted, "counts").appearances()
+    orders = normalised(orders if (teaches := informative(orders)).all() else orders[teaches])
+    scores, covariance = _described(model.fit(orders), orders)
     notes, compared, groups = diagnose(orders)
     if groups > 1:
         warn(
@@ -100,79 +120,89 @@ def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed
         )
     rated = compared | (model.uses_attributes and orders.attributes.notna().any(axis=1).to_numpy())
 
-    rng = np.random.default_rng(seed)
-    covariance = model.score_covariance(items, orders.units)
+    # The draws go to the items by their standing, and so not by their names.
+    rng, at = np.random.default_rng(seed), np.flatnonzero(rated)
     if covariance is None:
-        errors = _refitted(model, orders, scores, rated, resamples or _REFITS, rng)
-        errors_sd = np.sqrt((errors**2).mean(axis=0))
+        at = at[np.lexsort((appearances[at], scores[at]))]
+        errors = _refitted(model, orders, scores := scores[at], at, resamples or _REFITS, rng)
+        sds = np.sqrt((errors**2).mean(axis=0))
     else:
-        errors, errors_sd = _drawn(covariance, resamples or _DRAWS, rng)
+        sds = np.sqrt((covariance.diagonal() if covariance.ndim == 2 else covariance).clip(0))
+        scores[at] = _levelled(scores[at], sds[at])
+        at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
+        scores, sds = scores[at], sds[at]
+        errors = _drawn(covariance[np.ix_(*[at] * covariance.ndim)], resamples or _DRAWS, rng)
     units = effective_size(orders.weights, orders.units)
     quantile = scipy.special.stdtrit(max(units - 1, 2), (1 + level) / 2)
     stretch = quantile / scipy.special.ndtri((1 + level) / 2)
 
-    columns = _rank_columns(scores[rated], scores[rated] + stretch * errors[:, rated], level)
-    columns |= {"score": scores[rated]}
-    columns |= {
-        "lower": (scores - quantile * errors_sd)[rated],
-        "upper": (scores + quantile * errors_sd)[rated],
-    }
-    table = pd.DataFrame(columns, index=np.flatnonzero(rated)).reindex(range(len(scores)))
+    columns = _rank_columns(scores, scores + stretch * errors, level)
+    columns |= {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
+    table = pd.DataFrame(columns, index=at).reindex(range(len(rated)))
+    if orders.respondent is not None and not np.any(orders.units):
+        # A segment of one cluster says nothing of how clusters differ.
+        table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan
+        notes = [", ".join(filter(None, [note, "one cluster"])) for note in notes]
     whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
     table = table.assign(
         appearances=appearances.astype(np.int64) if whole else appearances, note=notes
     )
-    table = table.set_axis(orders.labels.rename("item"))
-    return table.take(np.argsort(np.where(rated, -scores, np.inf), kind="stable"))
+    table.index = orders.labels.rename("item")
+    return table.sort_values("score", ascending=False, kind="stable")
 
 
-def _scores(model: Any, orders: Orders) -> tuple[Floats, Orders]:
-    """Fit the model, and score one set of all items."""
-    items = orders.all_items()
-    return model.fit(orders).predict_scores(items), items
+def _described(model: Any, orders: Orders) -> tuple[Floats, Floats | None]:
+    return model.describe(model.schema_.conform(model.visible(orders.all_items())))
 
 
-def _drawn(covariance: Floats, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Errors from a normal distribution, and their standard deviations."""
+def _levelled(scores: Floats, sds: Floats) -> Floats:
+    """Scores that differ by no more than a fit's own imprecision, made equal."""
+    rising = np.argsort(scores)
+    apart = np.diff(scores[rising], prepend=-np.inf) > np.minimum(1e-4 * sds[rising], 1e-5)
+    return scores[rising][apart][np.cumsum(apart) - 1][np.argsort(rising)]
+
+
+def _drawn(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Errors from a normal distribution."""
     noise = rng.standard_normal((count, len(covariance)))
     if covariance.ndim == 1:
-        return noise * np.sqrt(covariance), np.sqrt(covariance)
-    # The symmetric root is unique, and unlike Cholesky's it stands a matrix that is singular.
-    eigenvalues, eigenvectors = np.linalg.eigh(covariance)
-    return noise @ eigenvectors * np.sqrt(eigenvalues.clip(0)) @ eigenvectors.T, np.sqrt(
-        covariance.diagonal().clip(0)
-    )
+        return noise * np.sqrt(covariance.clip(0))
+    # Centred scores have a singular covariance, which Cholesky's method can't quite stand.
+    jitter = 1e-4 * covariance.diagonal() + 1e-9 * np.abs(covariance).max() + 1e-100
+    return noise @ np.linalg.cholesky(covariance + np.diag(jitter)).T
 
 
 def _refitted(
-    model: Any, orders: Orders, scores: Floats, rated: Flags, count: int, rng: np.random.Generator
+    model: Any,
+    orders: Orders,
+    scores: Floats,
+    rated: Positions,
+    count: int,
+    rng: np.random.Generator,
 ) -> Floats:
-    """Errors from a bootstrap of whole orders or clusters."""
-    orders = distinct(orders)[0]
+    """Errors from a bootstrap of whole units."""
+    orders, items = distinct(orders)[0], orders.all_items()
     with quietly():
         draws = [
-            _scores(model, bootstrap(orders, rng))[0]
+            model.fit(bootstrap(orders, rng)).predict_scores(items)[rated]
             for _ in track(range(count), count, "resampling")
         ]
     # Resampling can't show what an item seldom met might have done: one that won its only game
-    # wins in every resample. So each is in doubt by its lead and the field's errors_sd, over the
-    # number of its orders and one.
-    seen = orders.reweighted(copies(orders.weights)).exposure()
-    doubt = np.hypot(scores - scores[rated].mean(), scores[rated].std()) / (1 + seen)
-    errors = np.array(draws) - scores
-    return errors + doubt * rng.standard_normal(errors.shape)
+    # wins in every resample. So each is in doubt by its lead and the field's standard deviation,
+    # over the number of its orders and one.
+    seen = orders.reweighted(copies(orders.weights), "counts").exposure()[rated]
+    doubt = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)
+    return np.array(draws) - scores + doubt * rng.standard_normal((count, len(scores)))
 
 
 def _rank_columns(scores: Floats, draws: Floats, level: float) -> dict[str, Any]:
     rank = 1 + np.searchsorted(np.sort(-scores), -scores)
-    drawn = np.empty(draws.shape, np.int32)
-    np.put_along_axis(
-        drawn, np.argsort(-draws, axis=1), np.arange(1, len(scores) + 1)[None], axis=1
-    )
+    drawn, places = np.empty(draws.shape, np.int32), np.arange(1, len(scores) + 1)
+    np.put_along_axis(drawn, np.argsort(-draws, axis=1), places[None], axis=1)
     drawn.sort(axis=0)
     tail = int((1 - level) / 2 * len(drawn))
-    bounds = np.minimum(drawn[tail], rank), np.maximum(drawn[-1 - tail], rank)
-    names = "rank", "rank_lower", "rank_upper"
-    return {
-        name: pd.array(ranks, "Int64") for name, ranks in zip(names, (rank, *bounds), strict=True)
-    }
+    # Level items share the widest of their intervals.
+    lower = np.minimum(pd.Series(drawn[tail]).groupby(rank).transform("min"), rank)
+    upper = np.maximum(pd.Series(drawn[-1 - tail]).groupby(rank).transform("max"), rank)
+    columns = {"rank": rank, "rank_lower": lower, "rank_upper": upper}
+    return {name: pd.array(ranks, "Int64") for name, ranks in columns.items()}

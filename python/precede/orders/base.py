@@ -1,7 +1,7 @@
 """The base class of methods that learn from example orders."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, ClassVar, Self
 
@@ -11,13 +11,15 @@ from numpy.typing import ArrayLike
 
 from precede._runtime.arguments import check_level
 from precede._runtime.arrays import Floats, Positions
-from precede.errors import DataError, MethodError
+from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
 from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders, checked, informative
+from precede.orders.entries import arrange
 from precede.orders.resampling import normalised
 from precede.orders.schema import OrderSchema
+from precede.registry import name_of
 from precede.tables.frames import Table
 from precede.tables.labels import Label, locate
 
@@ -30,8 +32,8 @@ class OrderMethod(Method):
     """A rule for sorting items, learned from example orders.
 
     A method gives two hooks, `learn` and `rate`. It may add `effects` for `explain`,
-    `rate_held_out` for a fast leave-one-out, `score_covariance` for a fast leaderboard, and
-    `get_state` and `set_state` for `save`.
+    `rate_held_out` for a fast leave-one-out, `score_covariance` or `describe` for a fast
+    leaderboard, `chances` for `predict_table`, and `get_state` and `set_state` for `save`.
 
     >>> class Wins(OrderMethod):
     ...     def learn(self, orders):
@@ -45,11 +47,14 @@ class OrderMethod(Method):
     """
 
     task = "orders"
+    _units: Positions | None = None
 
     uses_attributes: ClassVar[bool] = True
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
     uses_context: ClassVar[bool] = True
     """If False, the hooks see no context."""
+    uses_time: ClassVar[bool] = False
+    """Whether the hooks look at `time`."""
     effect_unit: ClassVar[str] = "the method's scores"
     """What the effects of `explain` are measured in."""
 
@@ -84,6 +89,18 @@ class OrderMethod(Method):
         """
         return None
 
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        """Optional hook: a leaderboard's scores for one set of all items, and their covariance.
+
+        By default they are those of `rate` and `score_covariance`. A method that shrinks gives
+        scores here that it did not shrink.
+        """
+        return self._rate(items), self.score_covariance(items, self._units)
+
+    def chances(self, sets: Orders, scores: Floats) -> Floats | None:
+        """Optional hook: from the scores of `rate`, each entry's chance of coming first."""
+        return None
+
     @property
     def schema_(self) -> OrderSchema:
         """The training data's items and columns."""
@@ -103,15 +120,17 @@ class OrderMethod(Method):
 
     def fit(self, orders: Orders, y: None = None) -> Self:
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
-        self._fitted, orders = False, self.visible(orders)
+        self._fitted = False
+        warn_of_unused(checked(orders), [self])
+        orders = self.visible(orders)
         teaches = informative(orders)
         if not teaches.any():
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
             )
         orders = normalised(orders if teaches.all() else orders[teaches])
-        self._schema = OrderSchema.of(orders)
-        self.learn(orders)
+        self._schema, self._units = OrderSchema.of(orders), orders.units
+        self.learn(self._schema.without_strays(orders))
         self._fitted = True
         return self
 
@@ -138,11 +157,38 @@ class OrderMethod(Method):
         return orders.sorted_by(self.predict_scores(orders))
 
     def predict_scores(self, orders: Orders) -> Floats:
-        """The model's score for each entry of `orders`, given without sight of the true orders."""
+        """The model's score for each entry of `orders`, given without sight of the true orders.
+
+        Entries are in each order's true order, and so not in that of a table's rows: to set scores
+        beside those, use `predict_table`.
+        """
         sets, moved = self.schema_.conform(self.visible(orders)).hidden()
         scores = np.empty(len(moved))
         scores[moved] = self._rate(sets)
         return scores
+
+    def predict_table(self, orders: Orders) -> pd.DataFrame:
+        """A row per entry: its order's position, its item, and the model's score and rank for it.
+
+        `first` is the chance of coming first, a draw counting half, or NaN from a method that
+        gives no chances. If the orders came from a table with a row per entry, the rows are in
+        that table's order and have its index. Otherwise each order's are by label.
+        """
+        full, moved = self.visible(orders).completed().hidden()
+        scores = self.predict_scores(full)
+        first = self.chances(full, scores) if len(scores) else None
+        ranks, by_score = np.empty(len(scores)), arrange(full.offsets, full.row, -scores)[0]
+        ranks[by_score] = full.sorted_by(scores).rank
+        columns = {"order": full.per_entry(np.arange(len(full))), "item": full.labels[full.item]}
+        table = pd.DataFrame(columns).assign(score=scores, rank=ranks)
+        table["first"] = np.nan if first is None else first
+        if orders.origin is None:
+            return table
+        own = np.argsort(moved)
+        if orders.is_top_k:
+            own = orders.per_entry(full.offsets[:-1]) + orders.item
+        source, index = orders.origin
+        return table.take(own[np.argsort(source, kind="stable")]).set_axis(index[np.sort(source)])
 
     def score(self, orders: Orders, y: None = None) -> float:
         """The weighted mean of `score_each` over the orders that have one."""
@@ -198,6 +244,19 @@ class OrderMethod(Method):
 
     def _set_schema(self, schema: State) -> None:
         self._schema = OrderSchema.from_state(schema)
+
+
+def warn_of_unused(orders: Orders, models: list[OrderMethod], used: Collection[Any] = ()) -> None:
+    """Name what the orders hold, but for context `used` elsewhere, that some models can't use."""
+    given = {
+        "uses_attributes": ("attributes", orders.item_table.columns),
+        "uses_context": ("context", [name for name in orders.context if name not in used]),
+        "uses_time": ("column", ["time"] * (orders.time is not None)),
+    }
+    for flag, (kind, columns) in given.items():
+        names = dict.fromkeys(name_of(type(each)) for each in models if not getattr(each, flag))
+        if columns and names:
+            warn(f"{', '.join(names)} can't use the {kind} {listed(columns)}", UnusedWarning)
 
 
 def _written_out(orders: Orders) -> Iterator[Orders]:

@@ -29,14 +29,9 @@ def diagnose(orders: Orders) -> Diagnosis:
     lost, won = (
         np.bincount(item[flags], minlength=size) > 0 for flags in (place > first, place < last)
     )
-    if orders.is_top_k:
-        lost = lost | (listed < len(orders))
-        compared = np.ones(size, bool)
-        group = np.zeros(size, int)
-    else:
-        compared, group = listed > 0, _groups(orders)
-
-    names = _numbered(group, compared)
+    lost |= orders.is_top_k & (listed < len(orders))
+    compared = orders.is_top_k | (listed > 0)
+    names = _numbered(groups(orders), compared)
     parts = (
         np.where(compared, "", "never compared"),
         np.where(won & ~lost, "unbeaten", ""),
@@ -50,8 +45,10 @@ def diagnose(orders: Orders) -> Diagnosis:
     return Diagnosis(notes, compared, int(names.max()))
 
 
-def _groups(orders: Orders) -> Positions:
+def groups(orders: Orders) -> Positions:
     """Items are in one group if a chain of shared orders links them."""
+    if orders.is_top_k:
+        return np.zeros(len(orders.labels), np.int64)
     size, leader = len(orders.labels), orders.per_entry(orders.item[orders.offsets[:-1]])
     links = scipy.sparse.coo_array(
         (np.ones(len(leader), bool), (leader, orders.item)), (size, size)

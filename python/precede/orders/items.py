@@ -69,6 +69,11 @@ class Items:
         """The number of rows."""
         return len(self.labels if self.owner is None else self.owner)
 
+    @property
+    def columns(self) -> list[str]:
+        """The names of the attributes."""
+        return [*self.fixed.columns, *(() if self.varying is None else self.varying.columns)]
+
     @cached_property
     def schema(self) -> Schema:
         """The columns of `attributes`."""

@@ -1,20 +1,23 @@
 """What an order method remembers of its training data, and how later data is fitted to that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders.dataset import Orders
 from precede.orders.entries import from_lists
 from precede.orders.items import Items
 from precede.tables.attributes import Schema, is_category
+from precede.tables.cells import plain
 from precede.tables.frames import as_frame, check_columns, has_default_index
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
+from precede.tables.strays import Fences, fences
 
 _NO_ORDERS = Orders([])
 
@@ -26,17 +29,34 @@ class OrderSchema:
     items: Items
     attributes: Schema
     context: Schema
+    fences: dict[str, Fences]
 
     @classmethod
     def of(cls, orders: Orders) -> Self:
         """The schema of training orders."""
         items = orders.item_table
         fixed = replace(items, varying=None, owner=None)
-        return cls(fixed, items.schema, Schema.of(orders.context))
+        numbers = _fences(orders.attributes, orders.exposure)
+        numbers |= _fences(orders.context, lambda: orders.weights)
+        return cls(fixed, items.schema, Schema.of(orders.context), numbers)
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
-        return orders.described_by(self._items(orders.item_table), self._context(orders))
+        items, context = self._items(orders.item_table), self._context(orders)
+        return self.without_strays(orders.described_by(items, context))
+
+    def without_strays(self, orders: Orders) -> Orders:
+        """`orders` with a blank in place of each stray number, and a warning that names it."""
+        if not self.fences:
+            return orders
+        items = orders.item_table
+        fixed, varying = self._fenced(items.fixed, "item", items.labels), items.varying
+        if varying is not None:
+            varying = self._fenced(varying, "item", items.labels[items.owner])
+        context = self._fenced(orders.context, "order", pd.RangeIndex(len(orders)))
+        if fixed is items.fixed and varying is items.varying and context is orders.context:
+            return orders
+        return orders.described_by(replace(items, fixed=fixed, varying=varying), context)
 
     def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
         """Labels, or a table of items, as one order; and the labels to report for its rows."""
@@ -58,6 +78,7 @@ class OrderSchema:
             "positional": self.items.positional,
             "attributes": self.attributes,
             "context": self.context,
+            "fences": [[name, np.array(bounds)] for name, bounds in self.fences.items()],
             "fixed": [
                 [name, column.array.codes if is_category(column) else column.to_numpy()]
                 for name, column in fixed.items()
@@ -76,7 +97,18 @@ class OrderSchema:
         }
         fixed = pd.DataFrame(columns, index=pd.RangeIndex(len(labels)))
         items = Items(labels, fixed, state["column"], state["positional"])
-        return cls(items, attributes, restored(Schema, state["context"]))
+        numbers = {name: Fences(*map(float, bounds)) for name, bounds in state["fences"]}
+        return cls(items, attributes, restored(Schema, state["context"]), numbers)
+
+    def _fenced(self, table: pd.DataFrame, what: str, names: pd.Index) -> pd.DataFrame:
+        for name in (name for name in table.columns.tolist() if name in self.fences):
+            column = table[name]
+            if not is_category(column) and (stray := self.fences[name].strays(column.values)).any():
+                values = listed(map(plain, column[stray].unique()))
+                message = f"{name!r} holds {values} for {what} {listed(names[stray].unique())}"
+                warn(f"{message}, far from its other values, so that counts as blank", DataWarning)
+                table = table.assign(**{name: column.mask(stray)})
+        return table
 
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
@@ -166,6 +198,12 @@ class OrderSchema:
             return None
         bare = frame.set_axis(pd.RangeIndex(-len(frame), 0))  # its row numbers are no labels
         return label_column(bare, self.items.labels, "the table of items", self.attributes.columns)
+
+
+def _fences(table: pd.DataFrame, weigh: Callable[[], Floats]) -> dict[str, Fences]:
+    numbers = {name: column.to_numpy() for name, column in table.items() if not is_category(column)}
+    weights = weigh() if numbers else np.zeros(0)
+    return {name: fences(column, weights) for name, column in numbers.items()}
 
 
 def _check_case(lacking: list[str], given: pd.Index) -> None:

@@ -15,13 +15,15 @@ from precede.errors import (
     ParameterError,
     PrecedeError,
     PrecedeWarning,
+    UnusedWarning,
     quietly,
 )
 from precede.evaluation import compare
-from precede.leaderboards.items import leaderboard
+from precede.leaderboards import clustered, leaderboard
 from precede.matrix.dataset import as_matrix
 from precede.matrix.suggestion import suggest
 from precede.method import Method
+from precede.orders.base import warn_of_unused
 from precede.orders.counts import wins
 from precede.orders.dataset import Orders
 from precede.registry import name_of, title_of, unfitted
@@ -67,20 +69,25 @@ def write_report(
 
 
 def _orders(page: Page, orders: Orders, model: Any, by: str | None, cluster: str | None) -> None:
+    unit = "a whole order" if orders.respondent is None else "a respondent"
+    unit = unit if cluster is None else f"all orders with one {cluster}"
     with _warnings_on(page):
-        board = leaderboard(orders, model, cluster)
+        # From here on the cluster is the respondent, so that it governs every part of the page.
+        orders = clustered(orders, cluster)
+        orders = orders.with_context([name for name in orders.context if name != cluster])
+        warn_of_unused(orders, [model], [by])
+        with quietly(UnusedWarning):
+            board = leaderboard(orders, model)
     firsts, rivals = board.index[board["rank"].fillna(0) == 1], (board["rank_lower"] == 1).sum()
     doubt = "That lead is clear." if rivals == 1 else f"Any of {rivals} items could be first."
     lead = (
         f"{firsts[0]} comes first" if len(firsts) == 1 else f"{len(firsts)} items share first place"
     )
-    page.text(
-        f"{lead}, of {len(board):,} items in {orders.weights.sum():,.0f} orders. {doubt}", "lead"
-    )
+    count = orders.weights.sum() if orders.weighting == "counts" else len(orders)
+    page.text(f"{lead}, of {len(board):,} items in {count:,.0f} orders. {doubt}", "lead")
     _how_read(page, orders.source)
 
     page.heading("The result, and how sure it is")
-    unit = "a whole order" if cluster is None else f"all orders with one {cluster}"
     page.text(
         f"Scores are from {name_of(type(model))}, and higher is better. Bars and ranges are 95% "
         f"intervals, with {unit} as one unit of evidence."
@@ -91,8 +98,8 @@ def _orders(page: Page, orders: Orders, model: Any, by: str | None, cluster: str
     page.plot(partial(plots.leaderboard, top), len(top), "Scores with their intervals")
     page.table(_readable(board))
     if by is not None:
-        with _warnings_on(page):
-            segments = leaderboard(orders, model, cluster, by)
+        with _warnings_on(page), quietly(UnusedWarning):
+            segments = leaderboard(orders, model, by=by)
         for value, table in segments.groupby(level=0, sort=False):
             page.heading(f"{by}: {value}", 3)
             page.table(_readable(table.droplevel(0)))
@@ -110,7 +117,8 @@ def _orders(page: Page, orders: Orders, model: Any, by: str | None, cluster: str
             "Each fifth of the orders was predicted from the rest. A rho of 1 is a perfect order, "
             "and 0 is chance. The baseline is mean rank."
         )
-        _held_out(page, compare(model, orders, groups=cluster), "rho")
+        with quietly(DataWarning):
+            _held_out(page, compare(model, orders), "rho")
 
 
 def _drivers(page: Page, orders: Orders, model: Any) -> None:
@@ -119,7 +127,7 @@ def _drivers(page: Page, orders: Orders, model: Any) -> None:
             "No item attributes or context were given, so the items' scores are all there is."
         )
         return
-    with quietly(DataWarning):
+    with _warnings_on(page), quietly(UnusedWarning):
         table = model.fit(orders).explain()
     importance = table.groupby("attribute", sort=False)["importance"].first()
     if len(importance) > 1:
@@ -131,7 +139,7 @@ def _drivers(page: Page, orders: Orders, model: Any) -> None:
     for rows, words in (
         (
             table[~shifts & (table["attribute"] != "item")],
-            "The largest effects. A number's is per unit.",
+            f"The largest effects, in {model.effect_unit}. A number's is per unit.",
         ),
         (table[shifts], "The clearest shifts with context. A bar that crosses 0 may be chance."),
     ):

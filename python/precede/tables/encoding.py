@@ -133,7 +133,7 @@ class Features:
         return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
 
 
-def sparse_rows(columns: Positions, cells: Floats, width: int) -> Any:
+def sparse_rows(columns: Any, cells: Floats, width: int) -> Any:
     """A sparse matrix in which every row has the same number of cells."""
     kind = np.int32 if max(width, cells.size) < 2**31 else np.int64
     offsets = np.arange(len(cells) + 1, dtype=kind) * cells.shape[1]

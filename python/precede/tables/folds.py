@@ -1,6 +1,7 @@
 """Folds for cross-validation, of orders, items, rows or columns alike."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,12 @@ def held_out(weights: Floats, units: Positions | None, count: int, seed: int) ->
         drawn = rng.multivariate_hypergeometric(left, size)
         left -= drawn
         yield weights * (drawn / total.clip(1))
+
+
+def splits_groups(parts: Any, groups: Any) -> bool:
+    """Whether any group has examples in more than one of some parts."""
+    pairs = np.unique(np.stack([groups, parts]), axis=1)
+    return len(np.unique(pairs[0])) < pairs.shape[1]
 
 
 def copies(weights: Floats) -> Positions:

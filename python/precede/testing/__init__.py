@@ -1,6 +1,6 @@
 """The contract that every method passes, for the authors of plugins."""
 
-from precede.errors import MethodError
+from precede.errors import MethodError, UnusedWarning, quietly
 from precede.method import Method
 from precede.registry import get
 from precede.testing.matrix_methods import check_matrix_method
@@ -19,4 +19,5 @@ def check_method(method: type[Method] | str) -> None:
     found = get(method) if isinstance(method, str) else method
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise MethodError(f"{method!r} is not a subclass of OrderMethod or MatrixMethod")
-    {"orders": check_order_method, "matrix": check_matrix_method}[found.task](found)
+    with quietly(UnusedWarning):
+        {"orders": check_order_method, "matrix": check_matrix_method}[found.task](found)

@@ -80,7 +80,9 @@ def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
             require(alike(quick[at], refitted.score(train[at])), method, "rate_held_out is a refit")
 
     bare = train.without_context()
-    if (found := method().fit(bare).score_covariance(bare.all_items(), None)) is not None:
+    scores, found = method().fit(bare).describe(model.visible(bare.all_items()))
+    require(np.shape(scores) == train.labels.shape, method, "describe has a score for each item")
+    if found is not None:
         variances = found.diagonal() if found.ndim == 2 else found
         fits = variances.shape == train.labels.shape and (variances >= 0).all()
         require(fits, method, "score_covariance has a variance for each item")

@@ -41,12 +41,8 @@ class Design:
         items = Features.of(profiles.attributes, by_row, splines=splines, labels=item_effects)
         most = max(_MOST_CELLS // max(1, items.size), 12)
         by_source = sums_by(profiles.source, weights, len(profiles.context))
-        context = pd.DataFrame(
-            {
-                name: _supported(each, profiles.counts, most)
-                for name, each in profiles.context.items()
-            }
-        )
+        columns = profiles.context.items()
+        context = pd.DataFrame({name: _supported(c, profiles.counts, most) for name, c in columns})
         return cls(items, Features.of(context, by_source, splines=splines))
 
     @property
@@ -92,9 +88,8 @@ class ModelMatrix:
         own, per_row = self.row[:, None], self.x.nnz // max(1, rows)
         self._left: Any = self.x
         if rows * width > cells.size * per_row:
-            own, values = (
-                part.reshape(rows, per_row)[self.row] for part in (self.x.indices, self.x.data)
-            )
+            own = self.x.indices.reshape(rows, per_row)[self.row]
+            values = self.x.data.reshape(rows, per_row)[self.row]
             cells = (values[:, :, None] * cells[:, None]).reshape(len(cells), -1)
             self._left = scipy.sparse.eye_array(design.shape[0], format="csr")
         columns = (own[:, :, None].astype(np.int64) * width + columns[:, None]).reshape(cells.shape)

@@ -5,49 +5,101 @@ block of W, which is one term of x by one term of z, has its own variance: that 
 a factor that is held near 1. Each group's standard deviation has a half-Cauchy prior, which lets
 the data take it to zero or far up. Unlike cross-validation this needs no folds, so it is steady on
 a handful of orders and has no seed.
+
+A respondent's orders say less than as many people's would, so each block's dispersion is raised by
+its design effect. The slow modes of a schedule have a variance beyond the items' own.
 """
 
 import numpy as np
 
-from precede._runtime.arrays import Positions, sums_by
+from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.orders.linear.design import Design
 from precede.orders.linear.lbfgs import LBFGS
 from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.profiles import Profiles
+from precede.orders.linear.schedule import Modes
 
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
 # items, and the shifts of attributes and of items with context.
 _SCALES = np.array([1.5, 0.08, 0.15, 0.03, 0.03])
 _GROUP_OF = {"number": 0, "category": 0, "spline": 1, "label": 2}
+_LEVEL_SCALE = 0.1
+"""How far an item is from its opponents' mean along a slow mode."""
+_MOST_ENTRIES = 20_000_000
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
 _ROUNDS = 15
 
 
-def tuned(search: LBFGS) -> Penalty:
+def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
     """The penalty that the data suggest. The search ends near the minimum for it."""
-    block, group = _blocks(search.columns.design)
+    design = search.columns.design
+    (block, group), items = _blocks(design), design.items.columns_of("label")
     shared, factor = _SCALES**2, np.ones(len(group))
-    freedom = np.zeros(len(group))
+    freedom, design_effects = np.zeros(len(group)), np.ones(len(group))
+    modes = Modes.of(profiles) if len(items) else None
+    levels = 0.0 if modes is None else _LEVEL_SCALE**2 * modes.room  # the modes' added variances
 
     def penalty() -> Penalty:
-        variances = np.minimum(shared[group] * factor, _LARGEST_VARIANCE)
-        return Penalty((search.loss.dispersion(search.here, freedom.sum()) / variances)[block])
+        variances = np.minimum(shared[group] * factor, _LARGEST_VARIANCE)[block]
+        dispersion = search.loss.dispersion(search.here, freedom.sum()) * design_effects[block]
+        ridge, own = dispersion / variances, variances[items, 0][:1]
+        relief = ridge[items, 0][:1] * levels / (own + levels)
+        return Penalty(ridge, dispersion, items, modes, relief)
 
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
         current = penalty()
         search.run(current, tolerance=1e-3 * search.loss.dispersion(search.here), most_steps=3)
         determined = (1 - current.diagonal * search.preconditioner.variances()).clip(0)
         freedom = sums_by(block.ravel(), determined.ravel())
         squares = np.bincount(block.ravel(), search.coefficients.ravel() ** 2)
+        before = np.append(shared[group] * factor * design_effects, levels + 1)
+        if modes is not None:
+            # What the levels explain is not the items' own.
+            effects, own = search.coefficients[items, 0] @ modes.vectors, block[items[0], 0]
+            kept = 1 - current.relief / current.diagonal[items[0], 0]
+            squares[own] = max(0, squares[own] - effects**2 @ (1 - kept**2))
+            freedom[own] *= 1 - (1 - kept).sum() / len(items)
+            levels = _levels(search, current, effects)
+        if turn == 0 and profiles.orders.respondent is not None:
+            design_effects = _design_effects(search, block.ravel())
 
-        before = shared[group] * factor
         pooled = np.bincount(group, squares / factor, len(shared)) + shared
         prior = 2 * shared / (shared + _SCALES**2)
         shared = pooled / (np.bincount(group, freedom, len(shared)) + prior)
         factor = (squares / shared[group] + _FACTOR_FREEDOM) / (freedom + _FACTOR_FREEDOM)
-        if np.abs(np.log(shared[group] * factor / before)).max() < 0.05:
+        after = np.append(shared[group] * factor * design_effects, levels + 1)
+        if np.abs(np.log(after / before)).max() < 0.05:
             break
     return penalty()
+
+
+def _levels(search: LBFGS, penalty: Penalty, effects: Floats) -> Floats:
+    """Each slow mode's variance beyond the items' own, given the modes' shrunken `effects`."""
+    assert penalty.modes is not None and penalty.dispersion is not None
+    cell = penalty.items[0], 0
+    ridge, dispersion = penalty.diagonal[cell], penalty.dispersion[cell]
+    information, scales = search.preconditioner.information, np.geomspace(1e-4, 10, 41)
+    estimates = effects * (1 + (ridge - penalty.relief) / information)
+    variances = dispersion * (1 / information + 1 / ridge) + np.outer(scales**2, penalty.modes.room)
+    evidence = -(np.log(variances) + estimates**2 / variances).sum(axis=1) / 2
+    posterior = np.exp(evidence - evidence.max()) * scales / (_LEVEL_SCALE**2 + scales**2)
+    return np.exp(2 * np.average(np.log(scales), weights=posterior)) * penalty.modes.room
+
+
+def _design_effects(search: LBFGS, block: Positions) -> Floats:
+    """For each block, how many times the variance of its gradient is that of independent orders."""
+    loss, orders = search.loss, search.loss.orders
+    if orders.is_top_k:
+        loss = type(loss)(orders.completed()) if len(orders) * loss.size <= _MOST_ENTRIES else loss
+    if not (loss.is_affordable and np.any(orders.units)):
+        return np.ones(block.max() + 1)
+    scores, matrix = search.scores, search.columns.matrix()
+    whole, apart = (
+        sums_by(block, (loss.unit_gradients(scores, units) @ matrix).power(2).sum(axis=0)) + 1e-100
+        for units in (orders.units, None)
+    )
+    return np.maximum(whole / apart, 1)
 
 
 def _blocks(design: Design) -> tuple[Positions, Positions]:

@@ -1,23 +1,25 @@
 """The base class of the methods that fit the linear model. They differ in their loss alone."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count, check_number
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats
 from precede.errors import ConvergenceWarning, warn
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
-from precede.orders.linear import losses
-from precede.orders.linear.covariance import uncertainty
-from precede.orders.linear.design import LinearModel, ModelMatrix
+from precede.orders.linear import describing, losses
+from precede.orders.linear.covariance import MOST_EXACT, covariance
+from precede.orders.linear.design import Design, LinearModel, ModelMatrix
 from precede.orders.linear.fitting import Fit
+from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
-from precede.orders.linear.summary import Summary, contrasts
+from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
 from precede.tables.folds import effective_size
 
 
@@ -59,8 +61,8 @@ class Linear(OrderMethod):
         self._orders: Orders | None = orders if self.context else orders.without_context()
         self._summary: Summary | None = None
         fit = self._fit(self._orders)
-        self.converged_, self.loss_ = self._run(fit)
-        self.model_, self._penalty = fit.model, fit.penalty
+        self.converged_ = self._run(fit)
+        self.model_, self._penalty, self.loss_ = fit.model, fit.penalty, float(fit.search.here.loss)
         if not self.converged_:
             cause = "raise max_iter" if self.penalty else "an effect may be infinite: penalise it"
             warn(
@@ -75,15 +77,32 @@ class Linear(OrderMethod):
     def effects(self, level: float) -> pd.DataFrame:
         return self._summarised().table(level)
 
-    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
-        design = self.model_.design
-        if self._orders is None or design.context.size or not design.items.size:
-            return None
-        rows = ModelMatrix(design, Profiles.of(items)).matrix()[items.row]
-        known = self._uncertainty(clusters)
-        if not len(known.exact):
-            return known.of(rows) + self._newcomers(rows)
-        return rows @ (rows @ known.covariance).T + np.diag(self._newcomers(rows))
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        orders, design = self._orders, self.model_.design
+        if orders is None or design.context.size or orders.varying or not design.items.size:
+            return self.rate(items), None
+        everyone, own = Profiles.of(items), design.items.columns_of("label")
+        rows = ModelMatrix(design, everyone).matrix()
+        is_new = rows[:, own].sum(axis=1) == 0
+        if self.penalty != "auto" or not len(own) or len(own) == design.items.size:
+            fit = self._described(orders)
+            return fit.model.scores(everyone), self._covariance(fit, rows, full=True)
+
+        # An item's own games place it. Its attributes only say where to start, which for an item
+        # with no games is all that there is.
+        predicted = replace(self.model_, coefficients=self.model_.coefficients.copy())
+        predicted.coefficients[own] = 0
+        profiles = Profiles.of(_written_out(orders))
+        bare = replace(profiles, attributes=profiles.attributes[[]])
+        fit = Fit(bare, Design.of(bare, splines=False, item_effects=True), self.loss_of)
+        fit.tune(predicted.scores(profiles))
+        describing.refit(fit)
+        found = self._covariance(fit, rows[:, own], full=True)
+        if is_new.any():
+            prior = np.mean(self._penalty.dispersion[own] / self._penalty.diagonal[own])  # type: ignore[index]
+            doubt = is_new * (prior + self._covariance(self._described(orders), rows, full=False))
+            found = found + (np.diag(doubt) if found.ndim == 2 else doubt)
+        return predicted.scores(everyone) + fit.model.scores(everyone), found
 
     def get_state(self) -> State:
         parts = {"model": self.model_, "summary": self._summarised()}
@@ -95,40 +114,46 @@ class Linear(OrderMethod):
         self.converged_, self.loss_ = bool(state["converged"]), float(state["loss"])
 
     def _fit(self, orders: Orders) -> Fit:
-        ridge = (
-            None
-            if self.penalty == "auto"
-            else check_number('penalty, unless it is "auto",', self.penalty)
-        )
-        return Fit(orders, self.loss_of, ridge, self.item_effects)
+        profiles, has_effects = Profiles.of(orders), not orders.item_table.anonymous
+        design = Design.of(profiles, self.penalty == "auto", self.item_effects and has_effects)
+        return Fit(profiles, design, self.loss_of)
 
-    def _run(self, fit: Fit) -> tuple[bool, float]:
-        return fit.run(most_steps=check_count("max_iter", self.max_iter))
+    def _run(self, fit: Fit) -> bool:
+        most_steps = check_count("max_iter", self.max_iter)
+        if self.penalty == "auto":
+            return fit.tune(most_steps=most_steps)
+        ridge = check_number('penalty, unless it is "auto",', self.penalty)
+        return fit.minimise(Penalty(np.full(fit.design.shape, ridge)), most_steps)
 
-    def _uncertainty(self, clusters: Positions | None) -> Any:
-        assert self._orders is not None
-        # Plain maximum likelihood has the textbook errors, where the likelihood is a whole order's.
-        plain = (
-            isinstance(self.loss_of(Orders([[0, 1]])), losses.PlackettLuce)
-            and self.penalty == 0
-            and clusters is None
-        )
-        fit = self.model_.design, self.model_.coefficients, self._penalty
-        return uncertainty(self._orders, self.loss_of, *fit, clusters, robust=not plain)
+    def _described(self, orders: Orders) -> Fit:
+        """The fit behind the intervals. A penalty that the user chose stands as it is."""
+        fit = Fit(Profiles.of(_written_out(orders)), self.model_.design, self.loss_of)
+        fit.search.restart(self.model_.coefficients)
+        fit.penalty = self._penalty
+        if self.penalty == "auto":
+            describing.refit(fit)
+        return fit
+
+    def _covariance(self, fit: Fit, rows: Any, full: bool) -> Floats:
+        alike = np.zeros(rows.shape[0], np.int64)
+        return covariance(fit, rows, alike, textbook=self.penalty == 0, full=full)
 
     def _summarised(self) -> Summary:
         if self._summary is None:
-            assert self._orders is not None
-            design, units, errors = self.model_.design, self._orders.units, np.zeros(0)
+            orders, design = self._orders, self.model_.design
+            assert orders is not None
+            model, errors = self.model_, np.zeros(0)
             if design.items.size:
-                errors = np.sqrt(self._uncertainty(units).of(contrasts(design)))
-            self._summary = Summary(
-                self.model_, errors, effective_size(self._orders.weights, units)
-            )
+                fit, rows = self._described(orders), contrasts(design)
+                textbook = self.penalty == 0
+                variances = covariance(fit, rows, kinds(design), textbook=textbook, full=False)
+                model, errors = fit.model, np.sqrt(variances.clip(0))
+            units = effective_size(orders.weights, orders.units)
+            self._summary = Summary(model, errors, units, standard_deviations(self.model_))
         return self._summary
 
-    def _newcomers(self, rows: Floats) -> Floats:
-        """An item that no order holds has an effect of its own too, as large as the others'."""
-        own = self.model_.design.items.columns_of("label")
-        variance = np.var(self.model_.coefficients[own]) if len(own) else 0.0
-        return (rows[:, own].sum(axis=1) == 0) * variance
+
+def _written_out(orders: Orders) -> Orders:
+    """Top-k ballots in full, if exact intervals are then within reach."""
+    is_small = len(orders.labels) <= MOST_EXACT and losses.pair_count(orders) <= losses.MOST_PAIRS
+    return orders.completed() if is_small else orders

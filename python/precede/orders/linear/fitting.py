@@ -1,5 +1,6 @@
 """One fit of the linear model to some orders."""
 
+import copy
 from collections.abc import Callable
 
 import numpy as np
@@ -11,39 +12,51 @@ from precede.orders.linear.design import Design, LinearModel, ModelMatrix
 from precede.orders.linear.lbfgs import LBFGS
 from precede.orders.linear.losses import Loss
 from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.preconditioner import Preconditioner
 from precede.orders.linear.profiles import Profiles
 
 
 class Fit:
-    """The design, loss and search for some orders. With no `ridge`, the data choose the penalty."""
+    """A design's loss on some profiles, the search for its minimum, and the penalty in force."""
 
     def __init__(
-        self,
-        orders: Orders,
-        loss_of: Callable[[Orders], Loss],
-        ridge: float | None = None,
-        item_effects: bool = True,
+        self, profiles: Profiles, design: Design, loss_of: Callable[[Orders], Loss]
     ) -> None:
-        self.profiles, self._tunes = Profiles.of(orders), ridge is None
-        design = Design.of(
-            self.profiles, self._tunes, item_effects and not orders.item_table.anonymous
-        )
-        self.columns, self.loss = ModelMatrix(design, self.profiles), loss_of(self.profiles.orders)
-        self.model, self.penalty = (
-            LinearModel(design, np.zeros(design.shape)),
-            Penalty(np.full(design.shape, ridge or 0.0)),
-        )
-        self.search = LBFGS(self.columns, self.loss) if design.items.size else None
+        self.profiles, self.design, self._loss_of = profiles, design, loss_of
+        self.columns, self.loss = ModelMatrix(design, profiles), loss_of(profiles.orders)
+        self.search, self.penalty = LBFGS(self.columns, self.loss), Penalty(np.zeros(design.shape))
 
-    def run(self, offset: Floats | None = None, most_steps: int = 500) -> tuple[bool, float]:
-        """Fit `model` beside an offset to the scores. Gives whether it converged, and the loss."""
-        if (search := self.search) is None:
-            return True, self.loss(np.zeros(self.loss.size) if offset is None else offset).loss
+    @property
+    def model(self) -> LinearModel:
+        """The model as the search now has it."""
+        return LinearModel(self.design, self.search.coefficients)
+
+    @property
+    def dispersion(self) -> float:
+        """That of the loss at the model."""
+        return self.loss.dispersion(self.search.here)
+
+    def tune(self, offset: Floats | None = None, most_steps: int = 500) -> bool:
+        """Minimise with the penalty that the data suggest, perhaps with an offset to the scores."""
         if offset is not None:
-            search.restart(search.coefficients, offset)
-        if self._tunes:
-            self.penalty = empirical_bayes.tuned(search)
-        tolerance = 1e-10 * min(1.0, search.here.loss) + 1e-14 * search.here.loss
-        converged = search.run(self.penalty, tolerance, most_steps)
-        self.model = LinearModel(self.model.design, search.coefficients)
-        return converged, float(search.here.loss)
+            self.search.restart(self.search.coefficients, offset)
+        if self.design.items.size:
+            self.penalty = empirical_bayes.tuned(self.search, self.profiles)
+        return self.minimise(self.penalty, most_steps)
+
+    def minimise(self, penalty: Penalty, most_steps: int = 500) -> bool:
+        """Go on to the minimum under a penalty. Returns whether one was reached."""
+        self.penalty, loss = penalty, self.search.here.loss
+        tolerance = 1e-10 * min(1.0, loss) + 1e-14 * loss
+        return not self.design.items.size or self.search.run(penalty, tolerance, most_steps)
+
+    def preconditioner(self) -> Preconditioner:
+        """The approximate Hessian at the model, of the loss and the penalty."""
+        return Preconditioner(self.search.blocks, self.search.here.curvature, self.penalty)
+
+    def search_of(self, orders: Orders) -> LBFGS:
+        """A search from the model on the same orders with other weights."""
+        search = copy.copy(self.search)
+        search.loss = self._loss_of(orders)
+        search.restart(search.coefficients, search.offset)
+        return search

@@ -4,6 +4,7 @@ SciPy's takes no preconditioner, and can't keep its history when the penalty cha
 """
 
 from collections import deque
+from functools import cached_property
 
 import numpy as np
 
@@ -22,33 +23,41 @@ class LBFGS:
     """The search for W. The penalty may change between runs, and what was learned carries on."""
 
     def __init__(self, columns: ModelMatrix, loss: Loss) -> None:
-        self.columns, self.loss, self._blocks = columns, loss, Blocks(columns)
+        self.columns, self.loss = columns, loss
         self.restart(np.zeros(columns.design.shape))
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        """What the preconditioners of all steps share."""
+        return Blocks(self.columns)
+
+    @property
+    def scores(self) -> Floats:
+        """Each profile's score, with any offset."""
+        return self.columns.scores(self.coefficients) + self.offset
 
     def restart(self, coefficients: Floats, offset: Floats | float = 0.0) -> None:
         """Search from here. `offset` is a part of each profile's score that is not fitted."""
         self.coefficients, self.offset = coefficients, offset
-        self.here = self.loss(self.columns.scores(coefficients) + offset)
+        self.here = self.loss(self.scores)
         self._gradient = self.columns.gradient(self.here.gradient)
-        # Each step, and the change that it made in the gradient of the loss alone.
+        # Each step, and the change that it made in the gradient of all but the ridge.
         self._history: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
 
     def run(self, penalty: Penalty, tolerance: float, most_steps: int) -> bool:
         """Descend until about `tolerance` is left to gain. Returns whether that is a minimum."""
+        self._penalised = penalty.at(self.coefficients)
         for step in range(most_steps + 1):
             if step % _STEPS_PER_PRECONDITIONER == 0:
-                self.preconditioner = Preconditioner(self._blocks, self.here.curvature, penalty)
-            value, gradient = penalty.at(self.coefficients)
-            direction = self._direction(gradient := gradient + self._gradient, penalty)
+                self.preconditioner = Preconditioner(self.blocks, self.here.curvature, penalty)
+            direction = self._direction(gradient := self._penalised[1] + self._gradient, penalty)
             gain = -float(np.vdot(gradient, direction))
             if gain <= tolerance:
                 # Where the loss has no minimum, the gain fades but the steps stay long.
                 reached = penalty.diagonal.all() or np.abs(direction).max() < 1e-3
                 if reached or gain <= 1e-3 * tolerance:
                     return bool(reached)
-            if step == most_steps or not self._advance(
-                direction, gain, penalty, self.here.loss + value
-            ):
+            if step == most_steps or not self._advance(direction, gain, penalty):
                 break
         return False
 
@@ -56,7 +65,7 @@ class LBFGS:
         """The two-loop recursion."""
         direction, undo = -gradient, []
         for step, change in reversed(self._history):
-            change = change + penalty.times(step)
+            change = change + penalty.ridge(step)
             if (curvature := np.vdot(step, change)) > 0:
                 along = np.vdot(step, direction) / curvature
                 direction -= along * change
@@ -66,19 +75,22 @@ class LBFGS:
             direction += (along - np.vdot(change, direction) / curvature) * step
         return direction
 
-    def _advance(self, direction: Floats, gain: float, penalty: Penalty, before: float) -> bool:
+    def _advance(self, direction: Floats, gain: float, penalty: Penalty) -> bool:
         """Backtrack along a direction until the objective falls enough (Armijo's rule)."""
-        start = self.coefficients
+        start, before = self.coefficients, self.here.loss + self._penalised[0]
         length = min(1.0, max(_LONGEST_STEP, np.abs(start).max()) / np.abs(direction).max())
         for _ in range(30):
             trial = start + length * direction
             there = self.loss(self.columns.scores(trial) + self.offset)
-            if there.loss + penalty.at(trial)[0] <= before - 1e-4 * length * gain + 1e-13 * abs(
-                before
-            ):
+            penalised = penalty.at(trial)
+            if there.loss + penalised[0] <= before - 1e-4 * length * gain + 1e-13 * abs(before):
                 gradient = self.columns.gradient(there.gradient)
-                self._history.append((trial - start, gradient - self._gradient))
-                self.coefficients, self.here, self._gradient = trial, there, gradient
+                step, change = trial - start, gradient - self._gradient
+                if penalty.draws is not None:
+                    change += penalised[1] - self._penalised[1] - penalty.ridge(step)
+                self._history.append((step, change))
+                self.coefficients, self.here = trial, there
+                self._gradient, self._penalised = gradient, penalised
                 return True
             length /= 3
         return False

@@ -3,12 +3,16 @@
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
+import numpy as np
 import scipy
 
 from precede import _core
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
 from precede.orders.dataset import Orders
+from precede.orders.entries import Flat
 from precede.orders.places import earliness, places
+
+MOST_PAIRS = 300_000_000
 
 
 class Pass(NamedTuple):
@@ -22,9 +26,28 @@ class Pass(NamedTuple):
 class Loss(ABC):
     """A function of one score for each item of some orders."""
 
+    is_logit = True
+    is_likelihood = True
+    """Whether it is minus the log of the chance of the orders."""
+
     def __init__(self, orders: Orders) -> None:
         self.orders = orders
         self.size = len(orders.labels)
+
+    @property
+    def is_affordable(self) -> bool:
+        """Whether `residuals` and `hessian` are within reach."""
+        return not self.orders.is_top_k and pair_count(self.orders) <= MOST_PAIRS
+
+    def unit_gradients(self, scores: Floats, units: Positions | None) -> Any:
+        """A sparse row for each unit, whose outer products sum to the variance of the gradient."""
+        orders = self.orders
+        is_copies = units is None and orders.weighting == "counts"
+        scale = np.sqrt(orders.weights) if is_copies else orders.weights
+        units = np.arange(len(orders)) if units is None else units
+        residuals = self.residuals(scores) * orders.per_entry(scale)
+        cells = residuals, (orders.per_entry(units), orders.item)
+        return scipy.sparse.csr_array(cells, (units.max() + 1, self.size))
 
     @abstractmethod
     def __call__(self, scores: Floats) -> Pass:
@@ -49,6 +72,7 @@ class Loss(ABC):
 class Squares(Loss):
     """Squared error in rank / (length + 1), whose expectation doesn't depend on the length."""
 
+    is_logit = is_likelihood = False
     SCALE = 4.0
     """The inverse slope of the logistic function, which puts scores on the scale of log odds."""
 
@@ -76,18 +100,21 @@ class Squares(Loss):
 
 
 class BradleyTerry(Loss):
-    """The logistic loss of every pair in each order. A tie is half a win for each side."""
+    """The logistic loss of every pair in each order. A tie is half a win for each side.
+
+    Entries that were left unordered do not meet.
+    """
 
     def __init__(self, orders: Orders) -> None:
         super().__init__(orders)
+        self.is_likelihood = bool((orders.lengths + orders.unlisted).max() <= 2)
         self._pairs = _core.Pairs(orders.flat, self.size, orders.is_top_k)
         # Among n evenly matched items, the wins have a total variance of (n³ - n) / 12, where
         # independent pairs would give half their number. Unordered items take their share away.
         sizes, left = orders.lengths + orders.unlisted + 0.0, _unordered(orders)
         self._level = orders.weights @ (sizes**2 - sizes - (left**2 - left)) / 4 + 1e-300
-        self._overdispersion = (
-            orders.weights @ (sizes**3 - sizes - (left**3 - left)) / 12 / self._level
-        )
+        variance = orders.weights @ (sizes**3 - sizes - (left**3 - left)) / 12
+        self._overdispersion = variance / self._level
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))
@@ -109,22 +136,74 @@ class BradleyTerry(Loss):
 
 
 class PlackettLuce(Loss):
-    """The likelihood of choosing each place in turn, with Breslow's rule for ties."""
+    """The likelihood of choosing each place in turn, with Breslow's rule for ties.
+
+    A best-worst answer is two choices: of the best, and then of the worst among the rest, by minus
+    the scores (Marley and Louviere, 2005).
+    """
+
+    def __init__(self, orders: Orders) -> None:
+        super().__init__(orders)
+        self._choices = [_Choices(orders.flat, 1, slice(None))]
+        if orders.worst.any():
+            self._choices = _best_then_worst(orders)
 
     def __call__(self, scores: Floats) -> Pass:
-        return _unpack(*_core.luce_pass(self.orders.flat, self.orders.is_top_k, scores))
+        loss, gradient, curvature = 0.0, np.zeros(self.size), np.zeros(self.size)
+        for flat, sign, _ in self._choices:
+            part = _unpack(*_core.luce_pass(flat, self.orders.is_top_k, sign * scores))
+            loss += part.loss
+            gradient += sign * part.gradient
+            curvature += part.curvature
+        return Pass(loss, gradient, curvature)
 
     def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
         return 1.0
 
     def residuals(self, scores: Floats) -> Floats:
-        return _core.residuals(self.orders.flat, scores, False)
+        total = np.zeros(len(self.orders.item))
+        for flat, sign, entries in self._choices:
+            total[entries] += sign * _core.residuals(flat, sign * scores, False)
+        return total
 
     def hessian(self, scores: Floats) -> Any:
-        offsets, columns, cells = _core.luce_couplings(self.orders.flat, scores)
-        return _laplacian(
-            scipy.sparse.csr_array((cells, columns - 1, offsets[1:]), (self.size,) * 2)
-        )
+        total = scipy.sparse.csr_array((self.size,) * 2)
+        for flat, sign, _ in self._choices:
+            offsets, columns, cells = _core.luce_couplings(flat, sign * scores)
+            total += scipy.sparse.csr_array((cells, columns - 1, offsets[1:]), total.shape)
+        return _laplacian(total)
+
+
+class _Choices(NamedTuple):
+    """Orders of choices by the scores times a sign, and the entries that they are made of."""
+
+    flat: Flat
+    sign: int
+    entries: Positions | slice
+
+
+def _best_then_worst(orders: Orders) -> list[_Choices]:
+    offsets, item, flags, weights = orders.flat
+    # With two options the worst is no choice, and the answer is a plain order.
+    worst = np.flatnonzero(orders.worst & np.roll(orders.unordered, 1))
+    order = np.searchsorted(offsets, worst, "right") - 1
+    worst, order = worst[worst > offsets[order]], order[worst > offsets[order]]
+    starts = np.flatnonzero(flags == 0)
+    lengths = worst + 1 - starts[np.searchsorted(starts, worst) - 1]
+    behind = ranges(np.zeros_like(lengths), lengths)
+    entries, merged = np.repeat(worst, lengths) - behind, flags.copy()
+    merged[worst] = 2
+    backwards = offsets_of(lengths), item[entries], np.uint8(2) * (behind > 1), weights[order]
+    forwards = offsets, item, merged, weights
+    return [_Choices(forwards, 1, slice(None)), _Choices(backwards, -1, entries)]
+
+
+def are_choices(orders: Orders) -> bool:
+    """Whether the orders are best-worst answers, or each picks one of several and no more."""
+    left = _unordered(orders)
+    ranked = orders.lengths + orders.unlisted - left
+    is_pair = (ranked == 2) & (left == 0)
+    return bool(orders.worst.any() or (left.any() and ((ranked <= 1) | is_pair).all()))
 
 
 def pair_count(orders: Orders) -> float:
@@ -143,11 +222,8 @@ def pairs_are_affordable(orders: Orders) -> bool:
 
 def _unordered(orders: Orders) -> Floats:
     """How many items each order leaves unordered at its end."""
-    return (
-        orders.unlisted
-        + (orders.per_order(flags) if (flags := orders.unordered).any() else 0)
-        + 0.0
-    )
+    flags = orders.unordered
+    return orders.unlisted + (orders.per_order(flags) if flags.any() else 0) + 0.0
 
 
 def _unpack(loss: float, slopes: Floats) -> Pass:

@@ -3,6 +3,7 @@
 Suppose that every item meets a random opponent. The Hessian in the main effects is then that of a
 weighted regression with an intercept: dense among the attributes and diagonal among the items, so
 a Schur complement inverts it in time linear in the items. All other cells keep only their diagonal.
+Where the schedule is not random, its slow modes are corrected for, as on a coarse grid.
 """
 
 from functools import partial
@@ -64,13 +65,14 @@ class Preconditioner:
         floors = np.full((len(unpenalised), 1), 1e-10)
         floors[item] = 1e-6
         self.ridge = np.maximum(penalty.diagonal, floors * (unpenalised[:, 0].mean() + 1e-100))
-        self.diagonal = unpenalised + self.ridge
+        self.diagonal, own = unpenalised + self.ridge, self.ridge[item, 0]
+        own = own if penalty.draws is None else own + penalty.draws.diagonal
 
         weights = sums_by(columns.row, by_profile, columns.x.shape[0]) + 1e-100
         weights /= np.maximum(0.5, 1 - weights / weights.sum())  # what the intercept takes back
         ridge = np.append(self.ridge[blocks.dense, 0], 0) + 1e-13 * weights.sum()
         totals = blocks.by_item @ weights
-        self.diagonal[item, 0] = totals + self.ridge[item, 0]
+        self.diagonal[item, 0] = totals + own
         # An item's cells of the Hessian, over its diagonal, are its share of its mean attributes.
         self._shares = totals / self.diagonal[item, 0]
         if blocks.own is None:
@@ -78,28 +80,44 @@ class Preconditioner:
             schur = _gram(blocks.x, weights) - _gram(self._means, totals * self._shares)
         else:
             self._means = blocks.own_x
-            weights[blocks.own] *= self.ridge[item, 0] / self.diagonal[item, 0]
+            weights[blocks.own] *= own / self.diagonal[item, 0]
             schur = blocks.gram("rows", blocks.x, weights)
-        self._inverse = np.linalg.inv(schur + np.diag(ridge))
+        self.inverse = np.linalg.inv(schur + np.diag(ridge))
+
+        self._modes = None if penalty.modes is None else penalty.modes.vectors
+        if penalty.modes is not None:
+            # The games hold a slow mode only by its eigenvalue times what the diagonal says.
+            mixed, held = np.array([totals, own]) @ penalty.modes.vectors**2
+            self.information = mixed * penalty.modes.eigenvalues
+            alone = self.ridge[item[0], 0]
+            held = alone + (held - alone) * penalty.modes.eigenvalues
+            self.coarse = 1 / (self.information + held - penalty.relief) - 1 / (mixed + held)
 
     def solve(self, gradient: Floats) -> Floats:
         """Its inverse, times a gradient."""
         dense, item, step = self.blocks.dense, self.blocks.item, gradient / self.diagonal
-        solved = self._inverse @ (
-            np.append(gradient[dense, 0], 0) - (gradient[item, 0] * self._shares) @ self._means
-        )
+        of_items = (gradient[item, 0] * self._shares) @ self._means
+        solved = self.inverse @ (np.append(gradient[dense, 0], 0) - of_items)
         step[dense, 0] = solved[:-1]
         step[item, 0] -= self._shares * (self._means @ solved)
+        if self._modes is not None:
+            step[item, 0] += self._modes @ (self.coarse * (gradient[item, 0] @ self._modes))
         return step
 
+    def loadings(self) -> Floats:
+        """How each main effect moves with each of the dense block's, and with the intercept."""
+        blocks, loadings = self.blocks, np.zeros((len(self.diagonal), len(self.inverse)))
+        loadings[blocks.dense, np.arange(len(blocks.dense))] = 1
+        loadings[blocks.item] = -self._shares[:, None] * _dense(self._means)
+        return loadings
+
     def variances(self) -> Floats:
-        """The diagonal of its inverse. What the dense block adds to the items' is averaged."""
+        """The diagonal of its inverse, but for slow modes. Items share the dense block's part."""
         variances, item = 1 / self.diagonal, self.blocks.item
-        variances[self.blocks.dense, 0] = self._inverse.diagonal()[:-1]
+        variances[self.blocks.dense, 0] = self.inverse.diagonal()[:-1]
         gram = _gram if self.blocks.own is None else partial(self.blocks.gram, "items")
-        variances[item, 0] += np.vdot(self._inverse, gram(self._means, self._shares**2)) / max(
-            1, len(item)
-        )
+        shared = np.vdot(self.inverse, gram(self._means, self._shares**2))
+        variances[item, 0] += shared / max(1, len(item))
         return variances
 
 

@@ -1,12 +1,14 @@
 """Profiles: distinct pairs of attribute row and context. Entries that share one share a score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions, first_rows, sums_by
+from precede._runtime.arrays import Codes, Floats, Positions, first_rows, sums_by
+from precede.orders.connectivity import groups
 from precede.orders.dataset import Orders
 from precede.tables.frames import group_rows
 
@@ -28,17 +30,38 @@ class Profiles:
     @classmethod
     def of(cls, orders: Orders) -> Self:
         """The profiles of some orders. With no context, they are the rows of the attributes."""
-        attributes, context = orders.attributes, orders.context
-        size = len(attributes)
+        attributes, context, row = orders.attributes, orders.context, orders.row
+        # A row that is in no order takes no part, however far out its attributes are.
+        listed = np.zeros(len(attributes), bool)
+        listed[row] = True
+        if not (orders.is_top_k or listed.all()):
+            attributes, row = attributes[listed], (np.cumsum(listed, dtype=np.int32) - 1)[row]
+        orders, size = orders.over(row, len(attributes)), len(attributes)
         if context.columns.empty:
-            bare = orders.over(orders.row, size)
-            return cls(
-                bare, attributes, np.arange(size), context[:1], np.zeros(size, np.int64), np.ones(1)
-            )
+            first = np.zeros(size, np.int64)
+            return cls(orders, attributes, np.arange(size), context[:1], first, np.ones(1))
         orders, kind = orders.completed(), group_rows(context)
         profile, keys = pd.factorize(orders.per_entry(kind) * size + orders.row)
-        bare = orders.over(profile.astype(np.int32), len(keys))
         counts = sums_by(kind, orders.weights if orders.units is None else np.ones(len(orders)))
-        return cls(
-            bare, attributes, keys % size, context.take(first_rows(kind)), keys // size, counts
-        )
+        orders = orders.over(profile.astype(np.int32), len(keys))
+        context = context.take(first_rows(kind))
+        return cls(orders, attributes, keys % size, context, keys // size, counts)
+
+    @cached_property
+    def item(self) -> Codes:
+        """Each profile's item, counted among those that take part."""
+        return pd.factorize(self.attributes.index)[0].astype(np.int32)[self.row]
+
+    @cached_property
+    def has_fixed_attributes(self) -> bool:
+        """Whether some attribute tells items apart, and is the same wherever an item appears."""
+        item = pd.factorize(self.attributes.index)[0]
+        first = first_rows(item)[item]
+        codes = (pd.factorize(column)[0] for _, column in self.attributes.items())
+        return any(each.max() > 0 and (each == each[first]).all() for each in codes)
+
+    @cached_property
+    def group(self) -> Positions:
+        """Each item's group. Items of different groups never meet."""
+        item = self.item
+        return groups(self.orders.over(item[self.orders.item], item.max() + 1))

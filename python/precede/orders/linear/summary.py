@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede.orders.effects import effect_rows, with_importance
 from precede.orders.linear.design import Design, LinearModel
 from precede.tables.encoding import Features
@@ -47,6 +47,23 @@ def contrasts(design: Design) -> Any:
     return scipy.sparse.kron(*map(scipy.sparse.block_diag, (items, context)), format="csr")
 
 
+def kinds(design: Design) -> Positions:
+    """Each of `contrasts` by its kind: of the items or of an attribute, and by which context."""
+    terms, contexts = readings(design.items), readings(design.context)
+    is_item = [reading.columns.start in design.items.columns_of("label")[:1] for reading in terms]
+    down = np.repeat(is_item, [len(reading.values) for reading in terms])
+    across = np.repeat(np.arange(len(contexts) + 1), [1, *(len(each.values) for each in contexts)])
+    return (down[:, None] + 2 * across).ravel()
+
+
+def standard_deviations(model: LinearModel) -> Floats:
+    """Those of each attribute's part of the scores."""
+    design = model.design
+    variation = _mean_squares(design.items)[:, None] * design.effects(model.coefficients) ** 2
+    variation = variation @ np.append(1, _mean_squares(design.context))
+    return np.sqrt([variation[reading.columns].sum() for reading in readings(design.items)])
+
+
 @dataclass(frozen=True)
 class Summary:
     """Estimates with their standard errors, one for each of `contrasts`."""
@@ -55,16 +72,19 @@ class Summary:
     errors: Floats
     units: float
     """The effective number of units of evidence behind them."""
+    sds: Floats | None = None
+    """Each attribute's standard deviation in the scores that predict, if not in these."""
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`. A row with a context is the shift from the row without."""
         design, quantile = self.model.design, scipy.special.stdtrit(self.units + 1, (1 + level) / 2)
         if not design.items.size:
             return pd.DataFrame()
-        return _table(design, design.effects(self.model.coefficients), quantile * self.errors)
+        sds = standard_deviations(self.model) if self.sds is None else self.sds
+        return _table(design, design.effects(self.model.coefficients), quantile * self.errors, sds)
 
 
-def _table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
+def _table(design: Design, effects: Floats, margins: Floats, sds: Floats) -> pd.DataFrame:
     contexts = [""] + [
         f"{reading.name}={value}" if value != "" else reading.name
         for reading in readings(design.context)
@@ -72,17 +92,15 @@ def _table(design: Design, effects: Floats, margins: Floats) -> pd.DataFrame:
     ]
     estimates = (contrasts(design) @ effects.ravel()).reshape(-1, len(contexts))
     margins = np.broadcast_to(margins, estimates.size).reshape(estimates.shape)
-    variation = _mean_squares(design.items)[:, None] * effects**2
-    variation = variation @ np.append(1, _mean_squares(design.context))
 
     parts, start = [], 0
-    for name, values, _, columns in readings(design.items):
+    for (name, values, *_), sd in zip(readings(design.items), sds, strict=True):
         own = slice(start, start := start + len(values))
         effect, margin = estimates[own].T.ravel(), margins[own].T.ravel()
         bounds = {"lower": effect - margin, "upper": effect + margin}
         where = np.repeat(contexts, len(values))
         rows = effect_rows(name, values * len(contexts), effect, context=where, **bounds)
-        parts.append((rows, float(np.sqrt(variation[columns].sum()))))
+        parts.append((rows, float(sd)))
     return with_importance(parts)
 
 

@@ -19,9 +19,9 @@ from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
 from precede.orders.linear.design import ModelMatrix
-from precede.orders.linear.estimator import Linear
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.profiles import Profiles
+from precede.orders.methods.logit import Logit
 from precede.orders.methods.trees import Forest, Inputs, grow
 from precede.orders.resampling import folds, part
 from precede.registry import register
@@ -34,7 +34,7 @@ _MOST_ROUNDS = 1000
 _PATIENCE = 10
 
 
-class _LinearAndTrees(Linear):
+class _LinearAndTrees(Logit):
     """Trees learn from the linear model's residuals, and it is then fitted again beside them."""
 
     penalty, item_effects, context, max_iter = "auto", True, True, 500
@@ -47,7 +47,7 @@ class _LinearAndTrees(Linear):
 
     def learn(self, orders: Orders) -> None:
         check_count("seed", self.seed, least=0)
-        self._is_pairwise = losses.pairs_are_affordable(orders)
+        self._is_pairwise = losses.pairs_are_affordable(orders) and not losses.are_choices(orders)
         self.chosen_, self.held_out_ = "BT" if self._is_pairwise else "PL", dict[str, float]()
         self.forest_, self._sds = self._forest(orders), np.zeros(2)
         super().learn(orders)
@@ -91,13 +91,13 @@ class _LinearAndTrees(Linear):
     def _forest(self, orders: Orders) -> Forest | None:
         """The trees to use, if any."""
 
-    def _run(self, fit: Fit) -> tuple[bool, float]:
+    def _run(self, fit: Fit) -> bool:
         if self.forest_ is None:
-            return fit.run()
-        outcome = fit.run(offset := self.forest_.scores(fit.profiles))
+            return fit.tune()
+        converged = fit.tune(offset := self.forest_.scores(fit.profiles))
         parts = fit.columns.scores(fit.model.coefficients), offset
         self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
-        return outcome
+        return converged
 
     def _validated(self, orders: Orders) -> tuple[Forest | None, float]:
         """The trees that suit a held-out fifth of the orders, and their gain in standard errors."""
@@ -107,7 +107,7 @@ class _LinearAndTrees(Linear):
         fit, test = self._fit(part(orders, orders.weights - held)), Profiles.of(part(orders, held))
         columns = ModelMatrix(fit.model.design, test)
         weights, units = test.orders.weights, test.orders.units
-        fit.run()
+        fit.tune()
         before = _rhos(test.orders, columns.scores(fit.model.coefficients))
         self.held_out_[self.chosen_] = mean(before, weights, units).value
         if orders.attributes.columns.empty and orders.context.columns.empty:
@@ -125,7 +125,7 @@ class _LinearAndTrees(Linear):
         if not np.argmin(history):
             return None, 0.0
         forest = Forest.of(inputs, grown[: np.argmin(history)])
-        fit.run(forest.of_table(table))
+        fit.tune(forest.of_table(table))
         after = _rhos(test.orders, columns.scores(fit.model.coefficients) + forest.of_table(tested))
         self.held_out_["boosted"] = mean(after, weights, units).value
         gain = mean(after - before, weights, units)
@@ -171,7 +171,7 @@ class Boosted(_LinearAndTrees):
             return self._validated(orders)[0]
         rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
         fit = self._fit(orders)
-        fit.run()
+        fit.tune()
         inputs, _, trees = self._grown(fit)
         return Forest.of(inputs, grown) if (grown := list(islice(trees, rounds))) else None
 

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, rounded
-from precede.errors import MethodError, ParameterError
+from precede._runtime.arrays import Floats, rounded
+from precede.errors import DataWarning, MethodError, ParameterError, warn
 from precede.model_files import State
 from precede.orders.dataset import Orders
 from precede.orders.linear.design import Design
@@ -72,6 +72,10 @@ class ExpectedRank(Linear):
         if "sample_weight" in inspect.signature(self.learner.fit).parameters:
             extra["sample_weight"] = loss.weights[each] / times[each]
         self.learner_.fit(self._columns(profiles, each), loss.targets[each], **extra)
+        fitted = self.learner_.predict(self._columns(profiles, slice(None)))
+        if np.ptp(loss.targets) > 0 and np.ptp(fitted) == 0:
+            message = f"{self.learner!r} learned a constant from {len(each):,} rows"
+            warn(f"{message}: lower its limits on a leaf or a split", DataWarning)
 
     def loss_of(self, orders: Orders) -> Squares:
         return Squares(orders)
@@ -94,8 +98,8 @@ class ExpectedRank(Linear):
             raise MethodError("only the linear ERR has effects: look into `learner_` instead")
         return super().effects(level)
 
-    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
-        return super().score_covariance(items, clusters) if self.learner is None else None
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        return super().describe(items) if self.learner is None else (self.rate(items), None)
 
     def get_state(self) -> State:
         return super().get_state() if self.learner is None else {"learner": self.learner_}

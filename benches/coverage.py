@@ -1,0 +1,90 @@
+"""How often 95% intervals hold the truth: overall, for the true leader, and for the last item."""
+
+import argparse
+import warnings
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pandas as pd
+import scipy
+from joblib import Parallel, delayed
+
+import precede
+from benches.schedules import FORMATS, SCHEDULES, Made
+from benches.tables import markdown
+from precede import Orders
+
+
+def firth(orders: Orders) -> pd.DataFrame:
+    """Wald intervals of Firth's logistic regression, written apart from precede."""
+    size, (winner, loser) = len(orders.labels), orders.item.reshape(-1, 2).T
+    items = scipy.sparse.eye_array(size, format="csr")
+    x, scores = items[winner] - items[loser], np.zeros(size)
+    for _ in range(200):
+        chances = scipy.special.expit(x @ scores)
+        weights = chances * (1 - chances)
+        inverse = np.linalg.inv((x.T * weights @ x).toarray() + 1 / size) - 1 / size
+        gaps = inverse[winner, winner] + inverse[loser, loser] - 2 * inverse[winner, loser]
+        step = inverse @ (x.T @ (1 - chances + weights * gaps * (0.5 - chances)))
+        scores += 0.6 * step / max(1, np.abs(step).max())
+        if np.abs(step).max() < 1e-4:
+            break
+    margins = 1.96 * np.sqrt(inverse.diagonal())
+    return pd.DataFrame({"lower": scores - margins, "upper": scores + margins}, orders.labels)
+
+
+def boards(orders: Orders, with_firth: bool) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
+    """Each source of intervals, and the weights of the mean that its scores are centred on."""
+    yield "leaderboard", precede.leaderboard(orders), orders.exposure()
+    effects = precede.create("auto").fit(orders).explain()
+    yield "explain", effects.set_index("value"), orders.exposure()
+    if with_firth:
+        yield "Firth", firth(orders), np.ones(len(orders.labels))
+
+
+def one_run(make: Callable[..., Made], seed: int, with_firth: bool) -> dict[str, list[float]]:
+    orders, truth = make(np.random.default_rng(seed))
+    truth, found = truth[orders.labels], {}
+    with warnings.catch_warnings(action="ignore"):
+        for source, board, weights in boards(orders, with_firth):
+            board, centred = board.loc[truth.index], truth - np.average(truth, weights=weights)
+            held = centred.between(board["lower"], board["upper"])
+            width = (board["upper"] - board["lower"]).mean()
+            found[source] = [held.mean(), held[truth.idxmax()], held[truth.idxmin()], width]
+    return found
+
+
+def coverage(name: str, runs: int, jobs: int = 1, with_firth: bool = True) -> pd.DataFrame:
+    """A row for each source of intervals."""
+    make, with_firth = (SCHEDULES | FORMATS)[name], with_firth and name in SCHEDULES
+    found = Parallel(jobs)(delayed(one_run)(make, seed, with_firth) for seed in range(runs))
+    means = {source: np.mean([run[source] for run in found], axis=0) for source in found[0]}
+    return pd.DataFrame(means, ["overall", "leader", "last", "mean width"]).T
+
+
+def sorting(name: str, runs: int) -> dict[str, float]:
+    """Each method's mean rho with the true scores."""
+    made = [SCHEDULES[name](np.random.default_rng(seed)) for seed in range(runs)]
+
+    def rho(method: str, orders: Orders, truth: pd.Series) -> float:
+        scores = precede.create(method).fit(orders).predict_scores(orders.all_items())
+        return precede.spearman(scores, truth[orders.labels])
+
+    rhos = {method: [rho(method, *each) for each in made] for method in ("BT", "PL", "auto")}
+    means = {method: float(np.mean(each)) for method, each in rhos.items()}
+    return means | {"worst run": np.min([*rhos.values()])}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=[*SCHEDULES, *FORMATS])
+    parser.add_argument("--runs", type=int, default=200)
+    options = parser.parse_args()
+    table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in options.names})
+    print(markdown(table.set_axis(table.index.map(", ".join)), "data, intervals from"))
+    rhos = {name: sorting(name, options.runs) for name in options.names if name in SCHEDULES}
+    print(markdown(pd.DataFrame(rhos).T, "rho with the truth"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Made-up orders whose true scores are known, on awkward schedules and in survey formats."""
+
+from collections.abc import Callable
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from precede import Orders
+
+Made = tuple[Orders, pd.Series]
+"""Orders, and each item's true score."""
+
+
+def games(rng: np.random.Generator, scores: np.ndarray, pairs: np.ndarray, **options) -> Made:
+    """Each pair plays one Bradley-Terry game."""
+    upset = np.diff(scores[pairs])[:, 0] > rng.logistic(size=len(pairs))
+    return Orders(np.where(upset[:, None], pairs[:, ::-1], pairs), **options), pd.Series(scores)
+
+
+def subsets(rng: np.random.Generator, count: int, length: int, size: int) -> np.ndarray:
+    return rng.random((count, size)).argsort(axis=1)[:, :length]
+
+
+def ladder(rng: np.random.Generator, size: int = 100, count: int = 10_000) -> Made:
+    """Players meet only those at most 5 places away."""
+    scores, steps = np.sort(rng.normal(0, 1.5, size)), rng.integers(1, 6, count)
+    lower = rng.integers(size - steps)
+    return games(rng, scores, np.column_stack([lower, lower + steps]))
+
+
+def divisions(rng: np.random.Generator) -> Made:
+    """Three double round robins of 20, and 30 games between neighbouring divisions."""
+    scores = np.sort(rng.normal(0, 1.5, 60))
+    within = [pair for start in (0, 20, 40) for pair in permutations(range(start, start + 20), 2)]
+    between = 20 * (np.arange(30)[:, None] % 2 + [0, 1]) + rng.integers(20, size=(30, 2))
+    return games(rng, scores, np.vstack([within, between]))
+
+
+def star(rng: np.random.Generator) -> Made:
+    return games(rng, np.append(rng.normal(0, 0.3, 99), 3), subsets(rng, 2000, 2, 100))
+
+
+def thin(rng: np.random.Generator) -> Made:
+    return games(rng, rng.normal(0, 2, 30), subsets(rng, 150, 2, 30))
+
+
+def sparse(rng: np.random.Generator) -> Made:
+    return games(rng, rng.normal(0, 1, 200), subsets(rng, 800, 2, 200))
+
+
+def ranked(rng: np.random.Generator, scores: np.ndarray, sets: np.ndarray) -> np.ndarray:
+    """Each set in a Plackett-Luce order, by the scores of its entries."""
+    return np.take_along_axis(sets, np.argsort(-scores - rng.gumbel(size=sets.shape)), axis=1)
+
+
+def top_k(rng: np.random.Generator, size: int = 25, count: int = 400) -> Made:
+    scores, everyone = rng.normal(0, 1, size), np.tile(np.arange(size), (count, 1))
+    ballots = ranked(rng, scores, everyone)[:, :3]
+    items = pd.DataFrame(index=range(size))
+    return Orders(ballots, items, unranked="last"), pd.Series(scores)
+
+
+def choices(rng: np.random.Generator, worst: bool = False) -> Made:
+    """500 tasks that each show 4 of 20 items."""
+    scores, sets = rng.normal(0, 1, 20), subsets(rng, 500, 4, 20)
+    sets = ranked(rng, scores[sets], sets)
+    sets[:, 1:] = ranked(rng, -scores[sets[:, 1:]], sets[:, 1:])
+    task, place = np.divmod(np.arange(sets.size), 4)
+    table = {"task": task, "item": sets.ravel(), "choice": place == 0, "worst": place == 1}
+    orders = Orders.from_choices(table, "task", "item", worst="worst" if worst else None)
+    return orders, pd.Series(scores)
+
+
+def respondents(
+    rng: np.random.Generator, size: int = 15, people: int = 40, tasks: int = 20
+) -> Made:
+    """Pairs, in 70% of which a respondent repeats their own Plackett-Luce ranking of all items."""
+    scores, who = rng.normal(0, 1, size), np.repeat(np.arange(people), tasks)
+    own, pairs = rng.gumbel(size=(people, size)), subsets(rng, len(who), 2, size)
+    repeats = rng.random((len(who), 1)) < 0.7
+    noise = np.where(repeats, own[who[:, None], pairs], rng.gumbel(size=pairs.shape))
+    pairs = np.take_along_axis(pairs, np.argsort(-scores[pairs] - noise), axis=1)
+    return Orders(pairs, respondent=who), pd.Series(scores)
+
+
+def weighted(rng: np.random.Generator) -> Made:
+    """300 people each rank 4 of 15 items, with lognormal survey weights that sum to 1."""
+    scores, sets = rng.normal(0, 1, 15), subsets(rng, 300, 4, 15)
+    weights = rng.lognormal(0, 0.7, 300)
+    orders = Orders(ranked(rng, scores[sets], sets), weights=weights / weights.sum())
+    return orders, pd.Series(scores)
+
+
+SCHEDULES: dict[str, Callable[[np.random.Generator], Made]] = {
+    each.__name__: each for each in (ladder, divisions, star, thin, sparse)
+}
+FORMATS: dict[str, Callable[[np.random.Generator], Made]] = {
+    "top-k": top_k,
+    "choices": choices,
+    "best-worst": lambda rng: choices(rng, worst=True),
+    "repeated respondents": respondents,
+    "sampling weights": weighted,
+}

@@ -1,0 +1,83 @@
+"""Estimates that describe, for `explain` and leaderboards, where a fit's own estimates predict.
+
+Shrinkage helps a prediction, but an interval around a shrunken estimate misses the largest effects,
+and those are the ones that people read. So the model is fitted again with wide priors. The items'
+effects then get the bias reduction of Firth's "Bias Reduction of Maximum Likelihood Estimates"
+(1993), which keeps an unbeaten item finite: two items are given a drawn game, whose weight is the
+leverage of their real ones.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Floats, sums_by
+from precede.orders.linear.covariance import Information, is_exact
+from precede.orders.linear.fitting import Fit
+from precede.orders.linear.penalty import Draws
+from precede.orders.linear.schedule import against_opponents
+from precede.tables.encoding import sparse_rows
+
+_WIDEST = 1e4
+"""The prior variance of an item's effect, which only centres groups that never meet."""
+_SHARE = 0.8
+"""Of Firth's weights. In full they leave the median estimate of a leader too low, and on thin data
+its interval then misses it one time in eight."""
+_ROUNDS = 20
+
+
+def refit(fit: Fit) -> None:
+    """Move a fit with a tuned penalty to the estimates that describe."""
+    tuned = fit.penalty
+    assert tuned.dispersion is not None
+    ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, tuned.dispersion / _variances(fit)))
+    if fit.profiles.has_fixed_attributes or not len(tuned.items):
+        fit.minimise(ridge)
+        return
+    fit.penalty = ridge = replace(ridge, relief=0.0)
+    for _ in range(_ROUNDS if fit.loss.is_logit else 0):
+        before, (draws, variances) = fit.model.coefficients, _firth(fit)
+        fit.minimise(replace(ridge, draws=draws))
+        # The weights follow the estimates, but move an estimate only by about its variance.
+        moves = (fit.model.coefficients - before)[ridge.items, 0]
+        if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
+            return
+    fit.minimise(fit.penalty)
+
+
+def _variances(fit: Fit) -> Floats:
+    """The least prior variance of each coefficient.
+
+    Attributes share one of 4, and so do their shifts. Splines are left as they are; and so are the
+    items if fixed attributes could stand in for them, which makes them random effects.
+    """
+    design = fit.design
+    kinds = np.array([term.kind for term in design.items.terms])
+    is_item, contexts = kinds == "label", [term.kind != "spline" for term in design.context.terms]
+    reported = (kinds != "spline") & ~(is_item & fit.profiles.has_fixed_attributes)
+    main = 4 * reported / max(1, reported.sum())
+    shifts = np.outer(main / np.where(is_item, 4, 1), contexts) / max(1, sum(contexts))
+    variances = np.column_stack([np.where(is_item & reported, _WIDEST, main), shifts]) + 1e-100
+    return variances[design.items.term][:, np.append(0, design.context.term + 1)]
+
+
+def _firth(fit: Fit) -> tuple[Draws, Floats]:
+    """The drawn games at the fit's present estimates, and about the variance of each item."""
+    items, profiles, scale = fit.penalty.items, fit.profiles, fit.dispersion
+    if is_exact(fit):
+        information = Information(fit)
+        inverse = information.inverse[information.items]
+        by_item = sparse_rows(profiles.item[:, None], np.ones((fit.loss.size, 1)), len(items))
+        games = scipy.sparse.triu(-(by_item.T @ information.by_profile @ by_item), 1, "coo")
+        sides, signs = np.transpose(games.coords), np.tile([1.0, -1.0], (games.nnz, 1))
+        gaps = inverse.diagonal()[sides].sum(axis=1) - 2 * inverse[games.coords]
+        leads, weights = sparse_rows(sides, signs, len(items)), _SHARE * games.data * gaps
+    else:
+        # Each item's games have a leverage of 1 in all. It draws one with its opponents' mean.
+        leads, weights = 2 * against_opponents(profiles), np.full(len(items), _SHARE / 2)
+    chances = scipy.special.expit(leads @ fit.model.coefficients[items, 0])
+    curvatures = scale * weights * chances * (1 - chances)
+    diagonal = abs(leads).T @ curvatures if is_exact(fit) else 4 * curvatures
+    variances = scale / (sums_by(profiles.item, fit.search.here.curvature) + 1e-9)
+    return Draws(leads, scale * weights, curvatures, diagonal), variances

@@ -1,0 +1,127 @@
+"""The levels that a schedule hides: directions in which items mostly meet their own kind.
+
+On a ladder, or in divisions, the games say little about how the ends compare, so a prior that pulls
+every item towards one mean erases the order. Those directions are the eigenvectors of the
+schedule's graph Laplacian with the smallest eigenvalues, its slow modes.
+"""
+
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Floats, Positions
+from precede.orders.linear.profiles import Profiles
+
+_SLOWEST = 0.3
+_MOST_MODES = 32
+_MOST_DENSE = 500
+_ENTRIES_PER_ITEM = 30
+"""Enough to tell that a schedule is well mixed."""
+
+
+@dataclass(frozen=True)
+class Modes:
+    """Orthonormal contrasts of the items, and each one's eigenvalue: 1 in a round robin."""
+
+    vectors: Floats
+    eigenvalues: Floats
+    cutoff: float
+
+    @classmethod
+    def of(cls, profiles: Profiles) -> Self | None:
+        """Those that are clearly slower than in a random schedule."""
+        orders, size = profiles.orders, profiles.item.max() + 1
+        length = len(orders.item) / len(orders)
+        degree = max(1.0, orders.weights @ orders.lengths / size)
+        # The second eigenvalue of a random regular hypergraph (Feng and Li, 1996).
+        chance = (length - 2 + 2 * np.sqrt((degree - 1) * abs(length - 1))) / degree
+        cutoff = min(_SLOWEST, 0.6 * (1 - chance / max(length - 1, 1)))
+        if orders.is_top_k or size < 4 or cutoff < 0.01:
+            return None
+        members = _members(profiles)
+        step = 1 + len(orders.item) // (_ENTRIES_PER_ITEM * size)
+        if _Laplacian(members[::step], orders.weights[::step]).seems_mixed(cutoff):
+            return None
+        laplacian = _Laplacian(members, orders.weights)
+        eigenvalues, vectors = laplacian.slowest(profiles.group)
+        if not (eigenvalues < cutoff).any():
+            return None
+        vectors = vectors[:, eigenvalues < cutoff]
+        vectors = np.linalg.qr(vectors - vectors.mean(axis=0))[0]
+        vectors = vectors @ np.linalg.eigh(vectors.T @ laplacian.times(vectors))[1]
+        roughness = (vectors * laplacian.times(vectors)).sum(axis=0)
+        eigenvalues = roughness / (laplacian.diagonal @ vectors**2)
+        return cls(vectors, eigenvalues.clip(1e-9), cutoff)
+
+    @property
+    def room(self) -> Floats:
+        """The prior variance of each, in proportion, if items vary about their opponents' mean."""
+        return (1 / self.eigenvalues - 1 / self.cutoff).clip(0) ** 2
+
+
+def against_opponents(profiles: Profiles) -> Any:
+    """The linear map from the items' effects to how far each is above its opponents' mean."""
+    size = profiles.item.max() + 1
+    operator = partial(scipy.sparse.linalg.LinearOperator, (size, size), dtype=float)
+    if profiles.orders.is_top_k:
+        return operator(lambda effects: effects - effects.mean(), lambda pull: pull - pull.mean())
+    graph = _Laplacian(_members(profiles), profiles.orders.weights)
+    return operator(
+        lambda effects: graph.times(effects.reshape(-1, 1))[:, 0] / graph.diagonal,
+        lambda pull: graph.times((pull.ravel() / graph.diagonal)[:, None]),
+    )
+
+
+def _members(profiles: Profiles) -> Any:
+    orders, item = profiles.orders, profiles.item
+    cells = np.ones(len(orders.item)), item[orders.item], orders.offsets
+    return scipy.sparse.csr_array(cells, (len(orders), item.max() + 1))
+
+
+class _Laplacian:
+    """Of the graph in which an order links its items. `members` has a row per order."""
+
+    def __init__(self, members: Any, weights: Floats) -> None:
+        self._members, self._transposed = members, members.T
+        self._links = weights / weights.max() / np.diff(members.indptr).clip(1)
+        self._degrees = self._transposed @ (weights / weights.max())
+        self.diagonal = self._degrees - self._transposed @ self._links + 1e-300
+
+    def times(self, vectors: Floats) -> Floats:
+        means = self._links[:, None] * (self._members @ vectors)
+        return self._degrees[:, None] * vectors - self._transposed @ means
+
+    def seems_mixed(self, cutoff: float) -> bool:
+        """Whether a few steps of a random walk leave no trace of a slow mode."""
+        diagonal = self.diagonal[:, None]
+        vector = np.random.default_rng(0).normal(size=diagonal.shape)
+        for _ in range(12):
+            vector -= 0.7 * self.times(vector) / diagonal
+        vector -= self.diagonal @ vector / self.diagonal.sum()
+        roughness = np.vdot(vector, self.times(vector))
+        return bool(roughness >= 1.5 * cutoff * np.vdot(vector, diagonal * vector))
+
+    def slowest(self, group: Positions) -> tuple[Floats, Floats]:
+        """The smallest eigenvalues and their vectors, but none between groups that never meet."""
+        size, root = len(self.diagonal), np.sqrt(self.diagonal)[:, None]
+        norms = np.sqrt(np.bincount(group, self.diagonal))[group]
+        level = scipy.sparse.csr_array((root[:, 0] / norms, (np.arange(size), group)))
+
+        def normalised(vectors: Floats) -> Floats:
+            return self.times(vectors / root) / root + level @ (level.T @ vectors)
+
+        if size <= _MOST_DENSE:
+            parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
+            values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
+        else:
+            start = np.random.default_rng(0).normal(size=(size, _MOST_MODES))
+            steps = int(np.clip(4e7 / (self._members.nnz + 20 * size), 10, 300))
+            with warnings.catch_warnings(action="ignore"):  # rough modes serve nearly as well
+                values, vectors = scipy.sparse.linalg.lobpcg(
+                    normalised, start, tol=1e-4, maxiter=steps, largest=False
+                )
+        return values, vectors / root
