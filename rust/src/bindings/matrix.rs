@@ -125,6 +125,6 @@ fn krige<'py>(
     Ok((
         found.positions.into_pyarray(py),
         found.weights.into_pyarray(py),
-        found.closeness.into_pyarray(py),
+        found.cross_kernel.into_pyarray(py),
     ))
 }

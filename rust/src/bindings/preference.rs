@@ -11,7 +11,7 @@ use crate::error::{Error, Result, require};
 use crate::orders::Orders;
 use crate::orders::pairs::{self, Attribute, Counts};
 use crate::orders::preference::sorting::Preference;
-use crate::orders::preference::{Criterion, Evidence};
+use crate::orders::preference::{Criterion, LogRatios};
 use crate::orders::sparse::Sparse;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -98,7 +98,7 @@ fn dense_counts<'py>(py: Python<'py>, counts: CountsIn) -> PyResult<Array<'py, f
 /// One table of log ratios per attribute.
 #[pyclass(frozen, module = "precede._core")]
 struct Tables {
-    evidence: Vec<Evidence>,
+    log_ratios: Vec<LogRatios>,
 }
 
 impl Tables {
@@ -112,7 +112,7 @@ impl Tables {
         } else {
             Criterion::Sum
         };
-        Preference::new(&self.evidence, cells(codes)?, codes.shape()[1], criterion)
+        Preference::new(&self.log_ratios, cells(codes)?, codes.shape()[1], criterion)
     }
 }
 
@@ -129,17 +129,17 @@ impl Tables {
             .map(CountsIn::checked)
             .collect::<Result<_>>()?;
         let steps = 20 * counts.iter().map(|each| each.pairs.listed()).sum::<usize>();
-        let evidence = run(py, steps, |job| {
-            let table = |(counts, prior)| Evidence::new(counts, prior, job);
+        let log_ratios = run(py, steps, |job| {
+            let table = |(counts, prior)| LogRatios::new(counts, prior, job);
             counts.into_iter().zip(priors).map(table).collect()
         })?;
-        Ok(Self { evidence })
+        Ok(Self { log_ratios })
     }
 
     fn means(&self, py: Python<'_>) -> PyResult<Vec<Vec<f64>>> {
-        let steps = self.evidence.iter().map(|each| each.size().pow(2)).sum();
+        let steps = self.log_ratios.iter().map(|each| each.size().pow(2)).sum();
         run(py, steps, |job| {
-            self.evidence.iter().map(|each| each.means(job)).collect()
+            self.log_ratios.iter().map(|each| each.means(job)).collect()
         })
     }
 

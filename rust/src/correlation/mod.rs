@@ -1,7 +1,13 @@
 //! Spearman's rho and Kendall's tau-b.
 //!
 //! Both are a cosine: of centred mid-ranks for rho, and of the signs of all differences for tau.
-//! The sums are whole numbers, so a perfect match is exactly 1.
+//! The sums are whole numbers, so a perfect match is exactly 1. See Spearman, "The proof and
+//! measurement of association between two things", 1904, and Kendall, "The treatment of ties in
+//! ranking problems", 1945.
+//!
+//! On long inputs tau takes O(n log n) time: it sorts by one side, and counts inversions in the
+//! other with a wide form of the tree in Fenwick, "A new data structure for cumulative frequency
+//! tables", 1994.
 
 pub mod ranking;
 
@@ -53,7 +59,7 @@ pub fn correlate(
     Ok(())
 }
 
-/// Some spans. The compiler vectorises the wrong loop of `short`, so its vectors are written out.
+/// Some spans. The compiler vectorises the wrong loop of `by_all_pairs`, so its SIMD is explicit.
 struct Batch<'a, F> {
     measure: Measure,
     sides: (&'a [f64], &'a [f64]),
@@ -74,8 +80,8 @@ impl<F: Fn(usize) -> Range<usize>> WithSimd for Batch<'_, F> {
             );
             let is_short = x.len() <= 16 * S::F64_LANES;
             let [xy, xx, yy] = match self.measure {
-                Measure::Rho if is_short => short(simd, Measure::Rho, x, y),
-                Measure::Tau if is_short => short(simd, Measure::Tau, x, y),
+                Measure::Rho if is_short => by_all_pairs(simd, Measure::Rho, x, y),
+                Measure::Tau if is_short => by_all_pairs(simd, Measure::Tau, x, y),
                 _ if x
                     .iter()
                     .chain(y)
@@ -83,8 +89,8 @@ impl<F: Fn(usize) -> Range<usize>> WithSimd for Batch<'_, F> {
                 {
                     [0.0; 3]
                 }
-                Measure::Rho => long_rho(x, y, self.job)?,
-                Measure::Tau => long_tau(x, y, self.job)?,
+                Measure::Rho => rho_by_sorting(x, y, self.job)?,
+                Measure::Tau => tau_by_sorting(x, y, self.job)?,
             };
             *out = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
         }
@@ -94,12 +100,15 @@ impl<F: Fn(usize) -> Range<usize>> WithSimd for Batch<'_, F> {
 
 /// For few values, comparing all pairs in vector registers beats sorting.
 #[inline(always)]
-fn short<S: Simd>(simd: S, measure: Measure, x: &[f64], y: &[f64]) -> [f64; 3] {
+fn by_all_pairs<S: Simd>(simd: S, measure: Measure, x: &[f64], y: &[f64]) -> [f64; 3] {
     let mut sums = [simd.splat_f64s(0.0); 3];
     for (xs, ys) in x.chunks(S::F64_LANES).zip(y.chunks(S::F64_LANES)) {
         let ((xs, mut x_ranks), (ys, mut y_ranks)) = (block(simd, xs), block(simd, ys));
         for (&x, &y) in x.iter().zip(y) {
-            let (x, y) = (signed(simd, x_ranks, xs, x), signed(simd, y_ranks, ys, y));
+            let (x, y) = (
+                add_signs(simd, x_ranks, xs, x),
+                add_signs(simd, y_ranks, ys, y),
+            );
             match measure {
                 // The values below, less the values above, are twice the centred mid-rank.
                 Measure::Rho => (x_ranks, y_ranks) = (x, y),
@@ -127,7 +136,7 @@ fn block<S: Simd>(simd: S, values: &[f64]) -> (S::f64s, S::f64s) {
 
 /// `counts`, plus 1 where the block is above `other`, less 1 where it is below.
 #[inline(always)]
-fn signed<S: Simd>(simd: S, counts: S::f64s, block: S::f64s, other: f64) -> S::f64s {
+fn add_signs<S: Simd>(simd: S, counts: S::f64s, block: S::f64s, other: f64) -> S::f64s {
     let (other, one) = (simd.splat_f64s(other), simd.splat_f64s(1.0));
     let above = simd.select_f64s(
         simd.greater_than_f64s(block, other),
@@ -149,7 +158,7 @@ fn add_products<S: Simd>(simd: S, sums: &mut [S::f64s; 3], x: S::f64s, y: S::f64
     sums[2] = simd.mul_add_e_f64s(y, y, sums[2]);
 }
 
-fn long_rho(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
+fn rho_by_sorting(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
     let centred = |_, tie: &Range<usize>| ((tie.start + tie.end) as i64 - x.len() as i64) as i32;
     let ranks = job.map(
         [x, y],
@@ -162,12 +171,12 @@ fn long_rho(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
     Ok([(0, 1), (0, 0), (1, 1)].map(|(a, b)| dot(&ranks[a], &ranks[b])))
 }
 
-fn long_tau(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
+fn tau_by_sorting(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
     let sides = job.map([x, y], |values| Ok(Ranking::of(values)))?;
     let in_y = sides[1].by_position(|number, _| number as i32);
     let in_y: Vec<_> = sides[0].positions().map(|at| in_y[at] as u32).collect();
     let untied = |side: &Ranking| side.ties().map(|tie| tie.len() * tie.start).sum::<usize>();
-    let net = net_agreement(&sides[0], &in_y, sides[1].tie_count(), job)?;
+    let net = concordant_less_discordant(&sides[0], &in_y, sides[1].distinct_count(), job)?;
     Ok([
         net as f64,
         untied(&sides[0]) as f64,
@@ -177,8 +186,13 @@ fn long_tau(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
 
 dispatched! {
     /// Takes the values in order of x, and counts those taken so far that are below and above in y.
-    fn net_agreement(by_x: &Ranking, in_y: &[u32], distinct: usize, job: &Job) -> Result<i64> {
-        let (mut taken, mut net) = (Counter::new(distinct), 0);
+    fn concordant_less_discordant(
+        by_x: &Ranking,
+        in_y: &[u32],
+        distinct: usize,
+        job: &Job,
+    ) -> Result<i64> {
+        let (mut taken, mut net) = (PrefixSumTree::new(distinct), 0);
         for tie in by_x.ties() {
             job.check()?;
             for y in in_y[tie.clone()].iter().map(|&y| y as usize) {
@@ -194,14 +208,14 @@ dispatched! {
     }
 }
 
-/// Ranks, some perhaps many times, and a count of those below any rank: a tree of prefix sums, 16 to a node.
+/// A multiset of ranks that counts those below any rank: a tree of prefix sums, 16 to a node.
 ///
 /// Unlike a binary tree it has no branch to mispredict, and each level is one vector addition.
-struct Counter {
+struct PrefixSumTree {
     levels: Vec<Vec<[u32; 16]>>,
 }
 
-impl Counter {
+impl PrefixSumTree {
     fn new(size: usize) -> Self {
         let shifts = (4..=size.max(1).ilog2() + 4).step_by(4);
         Self {

@@ -1,4 +1,4 @@
-//! Ranking many values, with ties.
+//! Ranking many values, with ties: by counting sort if their keys span little, else by comparison.
 
 use std::ops::Range;
 
@@ -32,15 +32,18 @@ impl Ranking {
         let span = high.wrapping_sub(low);
         match span >> unused {
             // Ratings and other small whole numbers differ in only a few of their bits.
-            width if width < (4 * values.len() as u64).min(1 << 16) => Self::counted(
+            width if width < (4 * values.len() as u64).min(1 << 16) => Self::by_counting_sort(
                 keys.map(|key| ((key - low) >> unused) as usize),
                 width as usize + 1,
             ),
-            _ => Self::compared(values, keys.map(|key| (key - low) << span.leading_zeros())),
+            _ => Self::by_comparison_sort(
+                values,
+                keys.map(|key| (key - low) << span.leading_zeros()),
+            ),
         }
     }
 
-    fn counted(keys: impl ExactSizeIterator<Item = usize> + Clone, width: usize) -> Self {
+    fn by_counting_sort(keys: impl ExactSizeIterator<Item = usize> + Clone, width: usize) -> Self {
         let (mut next, mut sorted) = (bucket_offsets(keys.clone(), width), vec![0; keys.len()]);
         let numbers: Vec<u64> = (next.windows(2))
             .scan(0, |ties, ends| {
@@ -59,7 +62,7 @@ impl Ranking {
 
     /// Plain words sort about twice as fast as pairs, so each key's leading bits are packed with
     /// its position. The few values that agree in those bits are then sorted in full.
-    fn compared(values: &[f64], keys: impl Iterator<Item = u64>) -> Self {
+    fn by_comparison_sort(values: &[f64], keys: impl Iterator<Item = u64>) -> Self {
         let mask = values.len().next_power_of_two() as u64 - 1;
         let mut sorted: Vec<u64> = keys.zip(0..).map(|(key, at)| key & !mask | at).collect();
         sorted.sort_unstable();
@@ -95,7 +98,7 @@ impl Ranking {
     }
 
     /// The number of distinct values.
-    pub fn tie_count(&self) -> usize {
+    pub fn distinct_count(&self) -> usize {
         self.sorted
             .last()
             .map_or(0, |last| (last >> 32) as usize + 1)

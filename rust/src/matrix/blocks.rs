@@ -1,6 +1,9 @@
-//! Solving with the block A[c, c] of a positive definite A, for each row's chosen columns c.
+//! Solving with the principal submatrix, or block, A[c, c] of a positive definite A, for each row's
+//! chosen columns c.
 //!
-//! Rows that choose the same columns share one factorisation.
+//! This is what conditioning a normal distribution on a row's known cells needs, as in the E step
+//! of EM. Rows with the same missingness pattern share one factorisation. See Schafer, "Analysis of
+//! Incomplete Multivariate Data", 1997.
 
 use rustc_hash::FxHashMap;
 

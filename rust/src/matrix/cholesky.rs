@@ -1,4 +1,6 @@
 //! The Cholesky factor of a small matrix, in buffers that are used again and again.
+//!
+//! This is the gaxpy (left-looking) form in Golub and Van Loan, "Matrix Computations", 2013.
 
 use crate::runtime::vector::dispatched;
 
@@ -117,13 +119,13 @@ impl Cholesky {
 
     /// Replaces B with inv(U') B, whose columns' inner products are those of B under inv(A).
     pub fn whiten(&self, right: &mut Panel) {
-        forward(self, right);
+        forward_substitute(self, right);
     }
 
     /// Replaces B with inv(A) B.
     pub fn solve(&self, right: &mut Panel) {
-        forward(self, right);
-        backward(self, right);
+        forward_substitute(self, right);
+        back_substitute(self, right);
     }
 }
 
@@ -143,7 +145,7 @@ dispatched! {
 }
 
 dispatched! {
-    fn forward(factor: &Cholesky, right: &mut Panel) {
+    fn forward_substitute(factor: &Cholesky, right: &mut Panel) {
         let Panel { cells, stride, .. } = &factor.upper;
         for (i, &reciprocal) in factor.reciprocals.iter().enumerate() {
             right.eliminate(i, 0, 0..i, |_, j| cells[j * stride + i]);
@@ -153,7 +155,7 @@ dispatched! {
 }
 
 dispatched! {
-    fn backward(factor: &Cholesky, right: &mut Panel) {
+    fn back_substitute(factor: &Cholesky, right: &mut Panel) {
         let Panel { cells, stride, height } = &factor.upper;
         for (i, &reciprocal) in factor.reciprocals.iter().enumerate().rev() {
             right.eliminate(i, 0, i + 1..*height, |_, j| cells[i * stride + j]);

@@ -1,4 +1,7 @@
-//! A Gaussian process over rows, kept local: each new row is kriged from its nearest rows.
+//! Local kriging: Gaussian process regression over rows, from each new row's k nearest neighbours.
+//!
+//! See Cressie, "Statistics for Spatial Data", 1993, and Rasmussen and Williams, "Gaussian
+//! Processes for Machine Learning", 2006.
 
 use super::cholesky::{Cholesky, LANES, Panel};
 use super::{Grid, positions};
@@ -24,10 +27,10 @@ pub struct Reference<'a> {
 pub struct Kriged {
     /// The neighbours' positions.
     pub positions: Vec<u32>,
-    /// The neighbours' weights, for each level of noise in turn.
+    /// The neighbours' weights, for each nugget (noise variance) in turn.
     pub weights: Vec<f64>,
     /// The kernel between the row and each neighbour.
-    pub closeness: Vec<f64>,
+    pub cross_kernel: Vec<f64>,
 }
 
 /// Space that one thread uses for row after row.
@@ -37,7 +40,7 @@ struct Scratch {
     distances: Vec<f32>,
     nearest: Vec<u64>,
     factor: Cholesky,
-    offsets: Panel,
+    differences: Panel,
     kernel: Panel,
     weights: Panel,
 }
@@ -51,7 +54,7 @@ impl Reference<'_> {
         &self,
         rows: Grid<f64>,
         count: usize,
-        noises: &[f64],
+        nuggets: &[f64],
         job: &Job,
     ) -> Result<Kriged> {
         let (height, width) = self.measured.shape();
@@ -73,14 +76,14 @@ impl Reference<'_> {
                 job.check()?;
                 positions(row.iter().map(|cell| !cell.is_nan()), &mut scratch.known);
                 self.search(row, count, &mut scratch);
-                self.weigh(row, noises, &mut scratch, &mut found);
+                self.solve_weights(row, nuggets, &mut scratch, &mut found);
             }
             Ok(found)
         })?;
         Ok(parts.into_iter().fold(Kriged::default(), |mut all, part| {
             all.positions.extend(part.positions);
             all.weights.extend(part.weights);
-            all.closeness.extend(part.closeness);
+            all.cross_kernel.extend(part.cross_kernel);
             all
         }))
     }
@@ -95,11 +98,11 @@ impl Reference<'_> {
         city_block(self.columns, row, known, distances);
         // A row that has measured nothing in the new row's gaps can only echo the values that
         // were filled in. The new row itself is one, when a matrix's own gaps are being filled.
-        let is_echo = |at: usize| {
+        let is_uninformative = |at: usize| {
             !(self.measured.row(at).iter().zip(row)).any(|(&has, cell)| has && cell.is_nan())
         };
         for (at, distance) in distances.iter_mut().enumerate() {
-            if *distance == 0.0 && is_echo(at) {
+            if *distance == 0.0 && is_uninformative(at) {
                 *distance = f32::INFINITY;
             }
         }
@@ -117,18 +120,24 @@ impl Reference<'_> {
             .for_each(|key| *key &= u64::from(u32::MAX));
     }
 
-    fn weigh(&self, row: &[f64], noises: &[f64], scratch: &mut Scratch, found: &mut Kriged) {
+    fn solve_weights(
+        &self,
+        row: &[f64],
+        nuggets: &[f64],
+        scratch: &mut Scratch,
+        found: &mut Kriged,
+    ) {
         let Scratch {
             known,
             nearest,
             factor,
-            offsets,
+            differences,
             kernel,
             weights,
             ..
         } = scratch;
         let count = nearest.len();
-        offsets.fill(known.len(), count, |i, cells| {
+        differences.fill(known.len(), count, |i, cells| {
             let column = self.columns.row(known[i]);
             for (cell, &at) in cells.iter_mut().zip(&*nearest) {
                 *cell = f64::from(column[at as usize]) - row[known[i]];
@@ -136,22 +145,22 @@ impl Reference<'_> {
         });
         if let Some(metric) = self.metric.filter(|_| known.len() <= MOST_WHITENED) {
             factor.factor_block(metric, known);
-            factor.whiten(offsets);
+            factor.whiten(differences);
         }
-        kernel_table(offsets, count, kernel);
+        kernel_table(differences, count, kernel);
         let between = |i: usize| &kernel.rows().nth(i).unwrap_or_default()[..count];
-        let closeness = between(count);
-        for noise in noises {
+        let cross_kernel = between(count);
+        for nugget in nuggets {
             factor.factor(count, |i, cells| {
                 cells.copy_from_slice(&between(i)[i..]);
-                cells[0] += noise;
+                cells[0] += nugget;
             });
-            weights.fill(count, 1, |i, cells| cells[0] = closeness[i]);
+            weights.fill(count, 1, |i, cells| cells[0] = cross_kernel[i]);
             factor.solve(weights);
             found.weights.extend(weights.rows().map(|cells| cells[0]));
         }
         found.positions.extend(nearest.iter().map(|&at| at as u32));
-        found.closeness.extend(closeness);
+        found.cross_kernel.extend(cross_kernel);
     }
 }
 
@@ -199,20 +208,20 @@ dispatched! {
 dispatched! {
     /// The upper triangle of the kernel among the `count` columns of `offsets`, and a last row
     /// for the origin.
-    fn kernel_table(offsets: &Panel, count: usize, kernel: &mut Panel) {
-        let reach = (2.0 * offsets.rows().len().max(1) as f64).sqrt();
+    fn kernel_table(differences: &Panel, count: usize, kernel: &mut Panel) {
+        let length_scale = (2.0 * differences.rows().len().max(1) as f64).sqrt();
         kernel.fill(count + 1, count.next_multiple_of(LANES), #[inline(always)] |i, cells| {
             let first = if i < count { i / LANES } else { 0 };
             for (at, block) in cells.as_chunks_mut::<LANES>().0.iter_mut().enumerate().skip(first) {
                 let mut squares = [0.0; LANES];
-                for row in offsets.rows() {
+                for row in differences.rows() {
                     let centre = if i < count { row[i] } else { 0.0 };
                     for (square, cell) in squares.iter_mut().zip(&row[at * LANES..][..LANES]) {
                         *square += (cell - centre) * (cell - centre);
                     }
                 }
                 for (cell, square) in block.iter_mut().zip(squares) {
-                    *cell = reach / (reach + square.sqrt());
+                    *cell = length_scale / (length_scale + square.sqrt());
                 }
             }
         });

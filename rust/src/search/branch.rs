@@ -1,4 +1,7 @@
-//! Branch and bound: split the orders by the direction of a pair, until every part's bound is low.
+//! Branch and cut: branch on the direction of a pair, until no node's bound beats the incumbent.
+//!
+//! See Land and Doig, "An automatic method of solving discrete programming problems", 1960, and
+//! [`super::relaxation`] for the cuts.
 //!
 //! Nodes are visited depth first, in batches that share nothing until they end, so the result is
 //! the same on any number of threads.
@@ -7,8 +10,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::blocks::{Block, positions, unit};
 use super::clock::Clock;
+use super::components::{Component, positions, unit};
 use super::insertion::Margins;
 use super::relaxation::{Relaxation, pairs};
 use crate::error::Result;
@@ -22,20 +25,20 @@ const WARM_PAIRS: usize = 8_000_000;
 const PATIENCE: usize = 4;
 const PROGRESS: f64 = 0.2;
 
-/// Raises the block's floor and improves its order, for about `rounds` rounds of the relaxation.
-/// Returns whether the order is proven.
+/// Raises the component's lower bound and improves its order, for about `rounds` rounds of the
+/// relaxation. Returns whether the order is proven.
 pub fn prove(
-    block: &mut Block,
+    component: &mut Component,
     margins: &Margins,
     mut rounds: usize,
     clock: Clock,
 ) -> Result<bool> {
-    let tree = Tree::new(block, margins, clock);
-    let mut best = Best {
+    let tree = Tree::new(component, margins, clock);
+    let mut incumbent = Incumbent {
         order: tree.start.clone(),
         gain: 0.0,
     };
-    let bound = block.gap() / tree.unit;
+    let bound = component.gap() / tree.unit;
     let mut open = vec![Node {
         bound,
         ..Node::default()
@@ -46,12 +49,12 @@ pub fn prove(
         let allowed = rounds.div_ceil(batch.len());
         for visit in clock
             .job
-            .map(batch, |node| tree.visit(node, best.clone(), allowed))?
+            .map(batch, |node| tree.visit(node, incumbent.clone(), allowed))?
         {
             open.extend(visit.children);
             rounds = rounds.saturating_sub(visit.rounds);
-            if visit.best.gain > best.gain {
-                best = visit.best;
+            if visit.incumbent.gain > incumbent.gain {
+                incumbent = visit.incumbent;
             }
         }
         open.iter_mut()
@@ -62,12 +65,14 @@ pub fn prove(
 
     let gap = open
         .iter()
-        .map(|node| node.bound - best.gain)
+        .map(|node| node.bound - incumbent.gain)
         .fold(0.0, f64::max)
         + TOLERANCE;
-    let gap = gap - gap % tree.grain;
-    block.offer(best.order, clock.job)?;
-    block.floor = block.floor.max(block.loss() - gap * tree.unit);
+    let gap = gap - gap % tree.granularity;
+    component.keep_if_better(incumbent.order, clock.job)?;
+    component.lower_bound = component
+        .lower_bound
+        .max(component.loss() - gap * tree.unit);
     Ok(open.is_empty())
 }
 
@@ -79,46 +84,48 @@ struct Tree<'a> {
     gains: Vec<f64>,
     unit: f64,
     /// Every order gains a whole multiple of this.
-    grain: f64,
+    granularity: f64,
     margins: &'a Margins,
     clock: Clock<'a>,
 }
 
-/// The orders that agree with some choices.
+/// The orders that agree with some fixed pairs.
 #[derive(Clone, Default)]
 struct Node<'a> {
     /// Pairs, and whether each is reversed.
-    choices: Vec<(usize, bool)>,
+    fixed: Vec<(usize, bool)>,
     bound: f64,
     /// Where to resume the relaxation, unless it was dropped to save memory.
     parent: Option<Arc<Relaxation<'a>>>,
 }
 
+/// The best order so far.
 #[derive(Clone)]
-struct Best {
+struct Incumbent {
     order: Vec<u32>,
     gain: f64,
 }
 
 struct Visit<'a> {
     children: Vec<Node<'a>>,
-    best: Best,
+    incumbent: Incumbent,
     rounds: usize,
 }
 
 impl<'a> Tree<'a> {
-    fn new(block: &Block, margins: &'a Margins, clock: Clock<'a>) -> Self {
-        let start = block.order().to_vec();
-        let reversal = |(i, j): (usize, usize)| block.margin(start[j] as usize, start[i] as usize);
+    fn new(component: &Component, margins: &'a Margins, clock: Clock<'a>) -> Self {
+        let start = component.order().to_vec();
+        let reversal =
+            |(i, j): (usize, usize)| component.margin(start[j] as usize, start[i] as usize);
         let mut gains: Vec<f64> = pairs(start.len()).map(reversal).collect();
         let unit = unit(gains.iter().map(|gain| gain.abs()).sum(), 1);
         gains.iter_mut().for_each(|gain| *gain /= unit);
-        let grain = common_divisor(&gains);
+        let granularity = common_divisor(&gains);
         Self {
             start,
             gains,
             unit,
-            grain,
+            granularity,
             margins,
             clock,
         }
@@ -128,17 +135,17 @@ impl<'a> Tree<'a> {
     fn visit<'t>(
         &'t self,
         mut node: Node<'t>,
-        mut best: Best,
+        mut incumbent: Incumbent,
         allowed: usize,
     ) -> Result<Visit<'t>> {
         let cold = || Relaxation::new(self.start.len(), &self.gains);
         let mut relaxation = node.parent.take().map_or_else(cold, Arc::unwrap_or_clone);
-        for &(pair, reversed) in &node.choices {
+        for &(pair, reversed) in &node.fixed {
             relaxation.fix(pair, reversed);
         }
         let (mut rng, mut lowest) = (Rng::with_seed(0), vec![f64::INFINITY]);
         let children = loop {
-            let target = best.gain + (self.grain - TOLERANCE).max(TOLERANCE);
+            let target = incumbent.gain + (self.granularity - TOLERANCE).max(TOLERANCE);
             let (rounds, now) = (lowest.len() - 1, lowest[lowest.len() - 1]);
             node.bound = node.bound.min(now);
             if node.bound < target {
@@ -148,63 +155,63 @@ impl<'a> Tree<'a> {
                 break vec![node];
             }
             if rounds > PATIENCE && lowest[rounds - PATIENCE] - now <= PROGRESS * (now - target) {
-                let found = self.nearest_order(&relaxation.shares())?;
-                if found.gain <= best.gain {
-                    break node.split(relaxation);
+                let found = self.round_to_order(&relaxation.primals())?;
+                if found.gain <= incumbent.gain {
+                    break node.branch(relaxation);
                 }
-                best = found;
+                incumbent = found;
             }
             relaxation.tighten(&mut rng, self.clock)?;
             lowest.push(now.min(relaxation.bound(target)));
         };
         Ok(Visit {
             children,
-            best,
+            incumbent,
             rounds: lowest.len() - 1,
         })
     }
 
-    /// A good order near `shares`. If they are an order, it is at least as good as that one.
-    fn nearest_order(&self, shares: &[f64]) -> Result<Best> {
+    /// The rounding heuristic. If `primals` are an order, the result is at least as good.
+    fn round_to_order(&self, primals: &[f64]) -> Result<Incumbent> {
         let n = self.start.len();
         let mut ranks = vec![0.0; n];
-        for ((i, j), share) in pairs(n).zip(shares) {
-            ranks[self.start[i] as usize] += share;
-            ranks[self.start[j] as usize] += 1.0 - share;
+        for ((i, j), primal) in pairs(n).zip(primals) {
+            ranks[self.start[i] as usize] += primal;
+            ranks[self.start[j] as usize] += 1.0 - primal;
         }
         let mut order = self.start.clone();
         order.sort_by(|&x, &y| ranks[x as usize].total_cmp(&ranks[y as usize]));
-        let climbed = self.assess(self.margins.climb(order.clone(), self.clock)?.order);
-        // A climb sees rounded margins, and so may lose a little.
-        let plain = self.assess(order);
-        Ok(if climbed.gain > plain.gain {
-            climbed
+        let improved = self.evaluate(self.margins.local_search(order.clone(), self.clock)?.order);
+        // Local search sees rounded margins, and so may lose a little.
+        let rounded = self.evaluate(order);
+        Ok(if improved.gain > rounded.gain {
+            improved
         } else {
-            plain
+            rounded
         })
     }
 
-    fn assess(&self, order: Vec<u32>) -> Best {
+    fn evaluate(&self, order: Vec<u32>) -> Incumbent {
         let position = positions(&order);
         let at = |i: usize| position[self.start[i] as usize];
         let reversed = pairs(order.len())
             .zip(&self.gains)
             .filter(|((i, j), _)| at(*i) > at(*j));
         let gain = reversed.map(|(_, gain)| gain).sum();
-        Best { order, gain }
+        Incumbent { order, gain }
     }
 }
 
 impl<'a> Node<'a> {
     /// The node's two halves. If every pair is fixed it holds one order at most, which was seen.
-    fn split(mut self, relaxation: Relaxation<'a>) -> Vec<Self> {
-        let Some(pair) = relaxation.most_contested() else {
+    fn branch(mut self, relaxation: Relaxation<'a>) -> Vec<Self> {
+        let Some(pair) = relaxation.branching_pair() else {
             return Vec::new();
         };
         self.parent = Some(Arc::new(relaxation));
         let mut other = self.clone();
-        self.choices.push((pair, true));
-        other.choices.push((pair, false));
+        self.fixed.push((pair, true));
+        other.fixed.push((pair, false));
         vec![other, self]
     }
 }

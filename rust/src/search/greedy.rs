@@ -1,4 +1,8 @@
 //! Greedy search: again and again, take the item with the largest remaining row sum.
+//!
+//! This is the search of Kamishima and Akaho, "Learning from order examples", 2002. Where the two
+//! weights of every pair add up to the same, it is also the greedy ordering of Cohen, Schapire and
+//! Singer, "Learning to order things", 1999.
 
 use super::Weights;
 use crate::error::Result;
@@ -6,12 +10,12 @@ use crate::runtime::job::Job;
 use crate::runtime::vector;
 
 /// How far apart rounding can put equal running totals that started as `sums`.
-pub fn slack(sums: &[f64]) -> f64 {
+pub fn tie_tolerance(sums: &[f64]) -> f64 {
     1e-12 * sums.iter().fold(0.0, |most, sum| sum.abs().max(most))
 }
 
 /// The items that are still to be placed. Columns come on demand, so no table need exist.
-pub trait Field: Sync {
+pub trait Candidates: Sync {
     /// The number of items left.
     fn size(&self) -> usize;
 
@@ -28,14 +32,14 @@ pub trait Field: Sync {
 /// The step at which each item leaves. Items tied for the lead leave at the same step.
 ///
 /// Running totals make this O(n²) in time and O(n) in memory.
-pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
-    let n = field.size();
-    let mut sums = field.row_sums(job)?;
-    let slack = slack(&sums);
+pub fn steps(mut candidates: impl Candidates, job: &Job) -> Result<Vec<u32>> {
+    let n = candidates.size();
+    let mut sums = candidates.row_sums(job)?;
+    let tolerance = tie_tolerance(&sums);
     let mut left: Vec<usize> = (0..n).collect();
     let (mut steps, mut column, mut leaders) = (vec![0; n], vec![0.0; n], Vec::new());
     for step in 0.. {
-        vector::leaders(&sums, slack, &mut leaders);
+        vector::leaders(&sums, tolerance, &mut leaders);
         if leaders.is_empty() {
             break;
         }
@@ -43,9 +47,9 @@ pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
         for &y in leaders.iter().rev() {
             job.check()?;
             let column = &mut column[..left.len()];
-            let factor = field.column(y, column);
+            let factor = candidates.column(y, column);
             vector::add(&mut sums, column, -factor);
-            field.swap_remove(y);
+            candidates.swap_remove(y);
             sums.swap_remove(y);
             steps[left.swap_remove(y)] = step;
         }
@@ -53,7 +57,7 @@ pub fn steps(mut field: impl Field, job: &Job) -> Result<Vec<u32>> {
     Ok(steps)
 }
 
-/// The field of a table that exists in full.
+/// The candidates of a table that exists in full.
 pub struct Table<'a> {
     weights: Weights<'a>,
     left: Vec<usize>,
@@ -66,7 +70,7 @@ impl<'a> From<Weights<'a>> for Table<'a> {
     }
 }
 
-impl Field for Table<'_> {
+impl Candidates for Table<'_> {
     fn size(&self) -> usize {
         self.left.len()
     }

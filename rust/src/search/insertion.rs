@@ -1,12 +1,15 @@
-//! Descent by insertion moves: take an item out, and put it back where it gains most.
+//! Local search in the insertion neighbourhood: move one item to the position where it gains most.
 //!
-//! One pass down the order prices every position for a whole strip of items, an item to a vector
-//! lane. Margins are rounded to integers, so sums are exact and a descent can't go in circles.
+//! See Schiavinotto and Stützle, "The linear ordering problem: instances, search space analysis and
+//! algorithms", 2004.
+//!
+//! One pass down the order evaluates every position for a whole strip of items, an item to a vector
+//! lane. Margins are rounded to integers, so sums are exact and the search can't cycle.
 
 use std::array::from_fn;
 
-use super::blocks::{Block, STRIP, positions, unit};
 use super::clock::Clock;
+use super::components::{Component, STRIP, positions, unit};
 use crate::error::Result;
 use crate::runtime::job::Job;
 use crate::runtime::vector::dispatched;
@@ -16,7 +19,7 @@ use crate::runtime::vector::dispatched;
 #[repr(align(64))]
 struct Lanes([i32; STRIP]);
 
-/// The rounded margins of a block.
+/// The rounded margins of a component.
 pub struct Margins {
     strips: Vec<Vec<Lanes>>,
     size: usize,
@@ -26,27 +29,27 @@ pub struct Margins {
 
 /// An order that no insertion improves, unless time ran out.
 #[derive(Clone, Debug)]
-pub struct Summit {
+pub struct LocalOptimum {
     pub order: Vec<u32>,
     /// The sum of the rounded margins.
     pub value: i64,
 }
 
 impl Margins {
-    pub fn new(block: &Block, job: &Job) -> Result<Self> {
-        let size = block.size();
+    pub fn new(component: &Component, job: &Job) -> Result<Self> {
+        let size = component.size();
         let firsts = (0..size).step_by(STRIP);
         let heaviest = job.map(firsts.clone(), |first| {
             let add =
                 |sums: [f64; STRIP], cells: [f64; STRIP]| from_fn(|x| sums[x] + cells[x].abs());
-            let sums = block.strip(first, 0).fold([0.0; STRIP], add);
+            let sums = component.strip(first, 0).fold([0.0; STRIP], add);
             Ok(sums.into_iter().fold(0.0, f64::max))
         })?;
         // Any sum of one item's margins must fit in 32 bits.
         let unit = unit(heaviest.into_iter().fold(0.0, f64::max), 30);
         let strips = job.map(firsts, |first| {
             let lanes = |margins: [f64; STRIP]| Lanes(margins.map(|margin| (margin / unit) as i32));
-            Ok(block.strip(first, 0).map(lanes).collect())
+            Ok(component.strip(first, 0).map(lanes).collect())
         })?;
         Ok(Self { strips, size, unit })
     }
@@ -56,7 +59,7 @@ impl Margins {
     }
 
     /// The items by the sum of their margins, which is Borda's order.
-    pub fn by_sums(&self) -> Vec<u32> {
+    pub fn borda_order(&self) -> Vec<u32> {
         let sum = |x: usize| -> i32 { self.strips.iter().flat_map(|strip| strip[x].0).sum() };
         let mut order: Vec<u32> = (0..self.size as u32).collect();
         order.sort_by_cached_key(|&x| -sum(x as usize));
@@ -64,49 +67,49 @@ impl Margins {
     }
 
     /// Moves items until none gains by moving.
-    pub fn climb(&self, mut order: Vec<u32>, clock: Clock) -> Result<Summit> {
+    pub fn local_search(&self, mut order: Vec<u32>, clock: Clock) -> Result<LocalOptimum> {
         let mut position = positions(&order);
-        let (mut value, mut settled) = (0, 0);
+        let (mut value, mut unimproved) = (0, 0);
         for (index, strip) in self.strips.iter().enumerate().cycle() {
             let first = index * STRIP;
-            let prices = price(strip, first as u32, &order);
-            let mut movers = prices.movers;
-            // Reading the time costs as much as pricing a short strip.
+            let moves = best_moves(strip, first as u32, &order);
+            let mut improving = moves.improving;
+            // Reading the time costs as much as evaluating a short strip.
             if (index == 0 || self.size > 1000) && !clock.running()? {
                 value = self.value(&order);
                 break;
             }
-            (value, settled) = match movers {
-                0 => (value + prices.total, settled + 1),
+            (value, unimproved) = match improving {
+                0 => (value + moves.total, unimproved + 1),
                 _ => (0, 0),
             };
-            if settled == self.strips.len() {
+            if unimproved == self.strips.len() {
                 break;
             }
-            while movers != 0 {
-                let lane = movers.trailing_zeros() as usize;
-                movers &= movers - 1;
+            while improving != 0 {
+                let lane = improving.trailing_zeros() as usize;
+                improving &= improving - 1;
                 let from = position[first + lane] as usize;
-                let after = position.get(prices.after[lane] as usize);
+                let after = position.get(moves.after[lane] as usize);
                 let slot = after.map_or(0, |&at| at as usize + 1);
                 let margin = |y: u32| strip[y as usize].0[lane];
                 shift(&mut order, &mut position, from, slot, margin);
             }
         }
-        Ok(Summit { order, value })
+        Ok(LocalOptimum { order, value })
     }
 
     fn value(&self, order: &[u32]) -> i64 {
         let strips = self.strips.iter().zip((0..).step_by(STRIP));
         strips
-            .map(|(strip, first)| price(strip, first, order).total)
+            .map(|(strip, first)| best_moves(strip, first, order).total)
             .sum()
     }
 }
 
-struct Prices {
+struct BestMoves {
     /// A bit for each item that gains by moving.
-    movers: u32,
+    improving: u32,
     /// The item that each should follow, or `u32::MAX` for none.
     after: [u32; STRIP],
     /// The margins over the strip's items of all that precede them.
@@ -114,7 +117,7 @@ struct Prices {
 }
 
 dispatched! {
-    fn price(strip: &[Lanes], first: u32, order: &[u32]) -> Prices {
+    fn best_moves(strip: &[Lanes], first: u32, order: &[u32]) -> BestMoves {
         let items: [u32; STRIP] = from_fn(|lane| first + lane as u32);
         let (mut sum, mut best, mut now) = ([0_i32; STRIP], [0; STRIP], [0; STRIP]);
         let mut after = [u32::MAX; STRIP];
@@ -127,12 +130,12 @@ dispatched! {
                 best[lane] = best[lane].max(sum[lane]);
             }
         }
-        let movers = (0..STRIP).map(|lane| u32::from(best[lane] > now[lane]) << lane).sum();
-        Prices { movers, after, total: now.iter().map(|&sum| i64::from(sum)).sum() }
+        let improving = (0..STRIP).map(|lane| u32::from(best[lane] > now[lane]) << lane).sum();
+        BestMoves { improving, after, total: now.iter().map(|&sum| i64::from(sum)).sum() }
     }
 }
 
-/// Moves the item at `from` towards `slot`, as far as pays: other moves may have changed the price.
+/// Moves the item at `from` towards `slot`, as far as pays: other moves may have changed the gain.
 #[inline]
 fn shift(
     order: &mut [u32],

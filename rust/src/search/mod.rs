@@ -1,8 +1,11 @@
-//! Searches for the order that maximises the sum of `weights[x][y]` over `x` before `y`.
+//! The linear ordering problem: maximise the sum of `weights[x][y]` over `x` before `y`.
+//!
+//! Kemeny's rule and the minimum feedback arc set are the same problem. See Martí and Reinelt,
+//! "The Linear Ordering Problem: Exact and Heuristic Methods in Combinatorial Optimization", 2011.
 
-pub(crate) mod blocks;
 mod branch;
 mod clock;
+pub(crate) mod components;
 pub mod greedy;
 mod insertion;
 mod population;

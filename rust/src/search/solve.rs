@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use super::blocks::{self, Block, positions};
 use super::clock::Clock;
+use super::components::{self, Component, positions};
 use super::{Weights, greedy, relaxation, stages};
 use crate::error::{Result, at_most, require};
 use crate::runtime::job::{Job, pieces};
@@ -18,7 +18,7 @@ const PROVEN: f64 = 1e-9;
 pub enum Search {
     /// See [`greedy`].
     Greedy,
-    /// Insertion moves in populations of orders, and a brief try at a proof.
+    /// A memetic algorithm, and a brief try at a proof.
     Local,
     /// Local search, and then branch and bound to the end.
     Exhaustive,
@@ -37,18 +37,18 @@ pub struct Outcome {
     pub optimal: bool,
 }
 
-/// A table that is cut into blocks, at which point the work ahead can be told.
+/// A table that is cut into components, at which point the work ahead can be told.
 #[derive(Debug)]
 pub struct Plan<'a> {
     weights: Weights<'a>,
     search: Search,
     deadline: Option<Instant>,
     absolute_sum: f64,
-    blocks: Vec<Block<'a>>,
+    components: Vec<Component<'a>>,
 }
 
 impl<'a> Plan<'a> {
-    /// Starts the time limit and finds the blocks.
+    /// Starts the time limit and finds the components.
     pub fn new(
         weights: Weights<'a>,
         search: Search,
@@ -62,12 +62,12 @@ impl<'a> Plan<'a> {
             absolute_sum < f64::MAX / 4.0,
             "the weights are too large to add up: divide them by a constant",
         )?;
-        let blocks = match search {
-            Search::Greedy => vec![Block::new(weights, (0..weights.size()).collect())],
-            _ => blocks::split(weights, job)?,
+        let components = match search {
+            Search::Greedy => vec![Component::new(weights, (0..weights.size()).collect())],
+            _ => components::strong_components(weights, job)?,
         };
         if search == Search::Exhaustive && limit.is_none() {
-            let largest = blocks.iter().map(Block::size).max().unwrap_or(0);
+            let largest = components.iter().map(Component::size).max().unwrap_or(0);
             let what = "items joined by cycles for an exhaustive search with no time_limit";
             at_most(largest, relaxation::MOST_ITEMS, what)?;
         }
@@ -76,18 +76,18 @@ impl<'a> Plan<'a> {
             search,
             deadline,
             absolute_sum,
-            blocks,
+            components,
         })
     }
 
     /// About how many nanoseconds [`Plan::solve`] takes, or very many if that can't be told.
     pub fn steps(&self) -> usize {
-        let steps = |block: &Block| match block.size() {
+        let steps = |component: &Component| match component.size() {
             _ if self.search == Search::Greedy => 0,
             n @ ..=stages::SMALL => n << n,
             _ => usize::MAX,
         };
-        (self.blocks.iter().map(steps)).fold(self.weights.size().pow(2), usize::saturating_add)
+        (self.components.iter().map(steps)).fold(self.weights.size().pow(2), usize::saturating_add)
     }
 
     /// Runs the search.
@@ -96,17 +96,26 @@ impl<'a> Plan<'a> {
             let steps = greedy::steps(greedy::Table::from(self.weights), job)?;
             let mut order: Vec<u32> = (0..steps.len() as u32).collect();
             order.sort_by_key(|&x| steps[x as usize]);
-            self.blocks[0].offer(order, job)?;
+            self.components[0].keep_if_better(order, job)?;
         } else {
             let exhaustive = self.search == Search::Exhaustive;
             let deadline = self.deadline;
-            stages::run(&mut self.blocks, exhaustive, seed, Clock { job, deadline })?;
+            stages::run(
+                &mut self.components,
+                exhaustive,
+                seed,
+                Clock { job, deadline },
+            )?;
         }
-        let order: Vec<u32> = self.blocks.iter().flat_map(Block::listing).collect();
+        let order: Vec<u32> = self
+            .components
+            .iter()
+            .flat_map(Component::listing)
+            .collect();
         let at = positions(&order);
         let earned = |x: usize, y: usize, cell| if at[x] < at[y] { cell } else { 0.0 };
         let value = total(self.weights, job, earned)?;
-        let gap: f64 = self.blocks.iter().map(Block::gap).sum();
+        let gap: f64 = self.components.iter().map(Component::gap).sum();
         Ok(Outcome {
             order,
             value,

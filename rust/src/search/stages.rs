@@ -1,50 +1,53 @@
-//! The course of local and exhaustive search: quick stages first, until a block is proven.
+//! The stages of local and exhaustive search: quick ones first, until a component is proven.
 
 use fastrand::Rng;
 
-use super::blocks::Block;
 use super::clock::Clock;
+use super::components::Component;
 use super::insertion::Margins;
 use super::{Weights, branch, population, relaxation, subsets};
 use crate::error::Result;
 use crate::runtime::job::Job;
 
-/// Up to this size, trying every subset of a block is quicker than any stage.
+/// Up to this size, trying every subset of a component is quicker than any stage.
 pub const SMALL: usize = 11;
 
 enum Stage {
-    /// A population with the usual number of children, divided by this.
-    Population(usize),
+    /// A population with the usual number of offspring, divided by this.
+    Memetic(usize),
     /// A tenth of a second of branch and bound. Most tables from real data end here.
-    QuickProof,
-    Proof,
+    BriefBranchAndBound,
+    BranchAndBound,
 }
 
 /// A population is at its best only near its end, so small ones go first in case time runs out.
 const LOCAL: [Stage; 4] = [
-    Stage::Population(64),
-    Stage::QuickProof,
-    Stage::Population(8),
-    Stage::Population(1),
+    Stage::Memetic(64),
+    Stage::BriefBranchAndBound,
+    Stage::Memetic(8),
+    Stage::Memetic(1),
 ];
 
-/// Takes all blocks through each stage before the next, so that a hard one starves no other.
-pub fn run(blocks: &mut [Block], exhaustive: bool, seed: u64, clock: Clock) -> Result<()> {
+/// Takes all components through each stage before the next, so a hard one starves no other.
+pub fn run(components: &mut [Component], exhaustive: bool, seed: u64, clock: Clock) -> Result<()> {
     let mut open = Vec::new();
-    for block in blocks {
-        if block.size() <= SMALL {
-            try_subsets(block, clock.job)?;
+    for component in components {
+        if component.size() <= SMALL {
+            try_subsets(component, clock.job)?;
         } else {
-            open.push((descend(block, clock)?, block));
+            open.push((initial_order(component, clock)?, component));
         }
     }
-    open.sort_by_key(|(_, block)| block.size());
+    open.sort_by_key(|(_, component)| component.size());
     let mut rng = Rng::with_seed(seed);
-    for stage in LOCAL.into_iter().chain(exhaustive.then_some(Stage::Proof)) {
+    for stage in LOCAL
+        .into_iter()
+        .chain(exhaustive.then_some(Stage::BranchAndBound))
+    {
         let mut unproven = Vec::new();
-        for (margins, block) in open {
-            if clock.running()? && !stage.run(block, &margins, &mut rng, clock)? {
-                unproven.push((margins, block));
+        for (margins, component) in open {
+            if clock.running()? && !stage.run(component, &margins, &mut rng, clock)? {
+                unproven.push((margins, component));
             }
         }
         open = unproven;
@@ -53,55 +56,58 @@ pub fn run(blocks: &mut [Block], exhaustive: bool, seed: u64, clock: Clock) -> R
 }
 
 impl Stage {
-    /// Returns whether the block's order is proven.
+    /// Returns whether the component's order is proven.
     fn run(
         &self,
-        block: &mut Block,
+        component: &mut Component,
         margins: &Margins,
         rng: &mut Rng,
         clock: Clock,
     ) -> Result<bool> {
-        let n = block.size();
+        let n = component.size();
         match self {
-            Self::Population(divisor) => {
-                if let children @ 8.. = population::children_for(n) / divisor {
-                    block.offer(
-                        population::evolve(margins, children, rng, clock)?,
+            Self::Memetic(divisor) => {
+                if let offspring @ 8.. = population::offspring_for(n) / divisor {
+                    component.keep_if_better(
+                        population::evolve(margins, offspring, rng, clock)?,
                         clock.job,
                     )?;
                 }
                 Ok(false)
             }
             // A round looks at every triangle.
-            Self::QuickProof if n <= 300 => {
-                branch::prove(block, margins, (400_000_000 / n.pow(3)).min(200), clock)
+            Self::BriefBranchAndBound if n <= 300 => {
+                branch::prove(component, margins, (400_000_000 / n.pow(3)).min(200), clock)
             }
-            Self::Proof if n <= relaxation::MOST_ITEMS => {
-                branch::prove(block, margins, usize::MAX, clock)
+            Self::BranchAndBound if n <= relaxation::MOST_ITEMS => {
+                branch::prove(component, margins, usize::MAX, clock)
             }
             _ => Ok(false),
         }
     }
 }
 
-fn try_subsets(block: &mut Block, job: &Job) -> Result<()> {
-    let n = block.size();
+fn try_subsets(component: &mut Component, job: &Job) -> Result<()> {
+    let n = component.size();
     let cells: Vec<f64> = (0..n * n)
-        .map(|at| block.margin(at / n, at % n).max(0.0))
+        .map(|at| component.margin(at / n, at % n).max(0.0))
         .collect();
     let order = subsets::best_order(Weights::new(&cells, n)?)?;
-    block.offer(order.into_iter().map(|x| x as u32).collect(), job)?;
-    block.floor = block.loss();
+    component.keep_if_better(order.into_iter().map(|x| x as u32).collect(), job)?;
+    component.lower_bound = component.loss();
     Ok(())
 }
 
-/// Gives the block its first order, and returns margins that are fine enough to improve on it.
-fn descend(block: &mut Block, clock: Clock) -> Result<Margins> {
+/// Gives the component its first order, and returns margins fine enough to improve on it.
+fn initial_order(component: &mut Component, clock: Clock) -> Result<Margins> {
     loop {
-        let (before, margins) = (block.loss(), Margins::new(block, clock.job)?);
-        block.offer(margins.climb(margins.by_sums(), clock)?.order, clock.job)?;
-        // A smaller loss cuts huge margins shorter, which leaves more bits for the others.
-        if block.loss() > 1e8 * margins.unit || block.loss() > before / 2.0 {
+        let (before, margins) = (component.loss(), Margins::new(component, clock.job)?);
+        component.keep_if_better(
+            margins.local_search(margins.borda_order(), clock)?.order,
+            clock.job,
+        )?;
+        // A smaller loss clips huge margins further, which leaves more bits for the others.
+        if component.loss() > 1e8 * margins.unit || component.loss() > before / 2.0 {
             return Ok(margins);
         }
     }

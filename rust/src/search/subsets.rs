@@ -1,4 +1,6 @@
 //! Exhaustive search by dynamic programming over subsets, in O(n 2ⁿ) time.
+//!
+//! See Held and Karp, "A dynamic programming approach to sequencing problems", 1962.
 
 use super::Weights;
 use crate::error::{Result, at_most};

@@ -2,18 +2,20 @@
 //!
 //! A pair that was never compared has a preference of a half either way. Measured from that,
 //! its term is zero, so an item that leaves changes only the sums of those it was compared with.
+//! A tournament tree finds the next leader: see tree selection in Knuth, "The Art of Computer
+//! Programming", volume 3, 1973.
 
 use super::{Criterion, to_terms};
 use crate::error::Result;
 use crate::orders::sparse::Sparse;
 use crate::runtime::job::Job;
-use crate::search::greedy::slack;
+use crate::search::greedy::tie_tolerance;
 
-/// The step at which each of some distinct `values` leaves. Each stands for `copies` items.
+/// The step at which each of some distinct `values` leaves. Each stands for one item or more.
 pub fn steps(
     log_odds: &Sparse,
     values: &[i32],
-    copies: &[f64],
+    multiplicities: &[f64],
     criterion: Criterion,
     job: &Job,
 ) -> Result<Vec<u32>> {
@@ -32,7 +34,7 @@ pub fn steps(
         let even = terms[odds.len()];
         for (&other, term) in others.iter().zip(&terms) {
             if position[other as usize] != usize::MAX {
-                visit(position[other as usize], copies[y] * (term - even));
+                visit(position[other as usize], multiplicities[y] * (term - even));
             }
         }
         job.check()
@@ -40,31 +42,31 @@ pub fn steps(
 
     let mut sums = vec![0.0; values.len()];
     (0..values.len()).try_for_each(|y| column(y, &mut |x, term| sums[x] += term))?;
-    let (slack, mut heap) = (slack(&sums), Heap::new(&sums));
+    let (tolerance, mut tree) = (tie_tolerance(&sums), TournamentTree::new(&sums));
     let (mut steps, mut leaders) = (vec![0; values.len()], Vec::new());
     for step in 0.. {
-        let floor = heap.largest() - slack;
+        let floor = tree.largest() - tolerance;
         if !floor.is_finite() {
             break;
         }
-        while heap.largest() >= floor {
-            leaders.push(heap.pop());
+        while tree.largest() >= floor {
+            leaders.push(tree.pop());
         }
         for y in leaders.drain(..) {
             steps[y] = step;
-            column(y, &mut |x, term| heap.add(x, -term))?;
+            column(y, &mut |x, term| tree.add(x, -term))?;
         }
     }
     Ok(steps)
 }
 
-/// A tournament tree: a heap in which any item's key can change. One that has left is at -∞.
-struct Heap {
+/// A priority queue in which any item's key can change. One that has left is at -∞.
+struct TournamentTree {
     /// Node i holds the larger of nodes 2i and 2i + 1. The items are the second half.
     nodes: Vec<f64>,
 }
 
-impl Heap {
+impl TournamentTree {
     fn new(keys: &[f64]) -> Self {
         let half = keys.len().next_power_of_two();
         let mut nodes = vec![f64::NEG_INFINITY; 2 * half];

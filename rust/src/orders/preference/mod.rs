@@ -1,4 +1,5 @@
-//! The paper's preference functions, PREF and PREF'.
+//! The preference functions PREF and PREF' of Kamishima and Akaho, "Learning from order examples",
+//! 2002.
 //!
 //! Naive Bayes makes the log odds of PREF(x, y) a sum over attributes of
 //! `ln((#(v, w) + prior) / (#(w, v) + prior))`, where v and w are the values of x and y.
@@ -46,23 +47,23 @@ dispatched! {
 
 /// One attribute's antisymmetric table of log ratios.
 #[derive(Debug)]
-pub struct Evidence {
+pub struct LogRatios {
     counts: Counts,
     prior: f64,
     /// ln(count + prior) for the small whole counts, which are most of them.
     logs: Vec<f64>,
-    ratios: Ratios,
+    ratios: Storage,
 }
 
 #[derive(Debug)]
-enum Ratios {
+enum Storage {
     /// Of every pair, row by row.
     Dense(Vec<f64>),
     /// Of the pairs that were counted, where those are few.
     Sparse(Sparse),
 }
 
-impl Evidence {
+impl LogRatios {
     /// The table for some counts.
     pub fn new(counts: Counts, prior: f64, job: &Job) -> Result<Self> {
         require(prior > 0.0 && prior.is_finite(), "a prior must be positive")?;
@@ -74,13 +75,13 @@ impl Evidence {
             counts,
             prior,
             logs,
-            ratios: Ratios::Dense(Vec::new()),
+            ratios: Storage::Dense(Vec::new()),
         };
         this.ratios = if size * size <= (16 * listed + 16_384).min(MOST_PAIRS) {
             let both = |counts| (this.log_ratio(counts), -this.log_ratio(counts));
-            Ratios::Dense(this.counts.dense(both, job)?)
+            Storage::Dense(this.counts.dense(both, job)?)
         } else {
-            Ratios::Sparse(this.counted_ratios(job)?)
+            Storage::Sparse(this.counted_ratios(job)?)
         };
         Ok(this)
     }
@@ -129,8 +130,8 @@ impl Evidence {
     #[inline]
     pub fn row(&self, v: usize) -> Cow<'_, [f64]> {
         let counted = match &self.ratios {
-            Ratios::Dense(table) => return table[v * self.size()..][..self.size()].into(),
-            Ratios::Sparse(counted) => counted,
+            Storage::Dense(table) => return table[v * self.size()..][..self.size()].into(),
+            Storage::Sparse(counted) => counted,
         };
         let mut row = match self.counts.is_top_k() {
             true => (0..self.size()).map(|w| self.uncounted(v, w)).collect(),
@@ -145,7 +146,7 @@ impl Evidence {
     pub fn add_column(&self, values: &[i32], w: usize, out: &mut [f64]) {
         let cells = out.iter_mut().zip(values.iter().map(|&v| v as usize));
         match &self.ratios {
-            Ratios::Sparse(counted) if self.size() > 16 * values.len() => {
+            Storage::Sparse(counted) if self.size() > 16 * values.len() => {
                 let ratio = |v| counted.get(w, v).unwrap_or_else(|| self.uncounted(w, v));
                 cells.for_each(|(cell, v)| *cell -= ratio(v));
             }
@@ -177,7 +178,7 @@ impl Evidence {
     /// The log ratios of the counted pairs, if every other is zero.
     pub fn sparse(&self) -> Option<&Sparse> {
         match &self.ratios {
-            Ratios::Sparse(counted) if !self.counts.is_top_k() => Some(counted),
+            Storage::Sparse(counted) if !self.counts.is_top_k() => Some(counted),
             _ => None,
         }
     }

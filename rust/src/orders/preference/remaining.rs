@@ -1,20 +1,20 @@
 //! The items of a large set that greedy search has yet to place, with no table of their pairs.
 
-use super::{Criterion, Evidence, to_terms};
+use super::{Criterion, LogRatios, to_terms};
 use crate::error::Result;
 use crate::orders::pairs::Attribute;
 use crate::runtime::job::Job;
 use crate::runtime::vector;
-use crate::search::greedy::Field;
+use crate::search::greedy::Candidates;
 
-type Attributes<'a> = &'a [(&'a Evidence, Attribute<'a>)];
+type Attributes<'a> = &'a [(&'a LogRatios, Attribute<'a>)];
 
-/// Distinct items, each standing for some `copies`.
+/// Distinct items, each with its multiplicity.
 pub struct Remaining<'a> {
     joints: Vec<Joint<'a>>,
     criterion: Criterion,
     items: Vec<i32>,
-    copies: Vec<f64>,
+    multiplicities: Vec<f64>,
 }
 
 /// Attributes with few values between them, taken as one, so that one look-up serves them all.
@@ -29,7 +29,7 @@ impl<'a> Remaining<'a> {
         mut attributes: Attributes<'a>,
         criterion: Criterion,
         items: Vec<i32>,
-        copies: Vec<f64>,
+        multiplicities: Vec<f64>,
     ) -> Self {
         let mut joints = Vec::new();
         while !attributes.is_empty() {
@@ -57,7 +57,7 @@ impl<'a> Remaining<'a> {
             joints,
             criterion,
             items,
-            copies,
+            multiplicities,
         }
     }
 
@@ -65,14 +65,14 @@ impl<'a> Remaining<'a> {
     fn log_odds(&self, y: usize, out: &mut [f64]) {
         out.fill(0.0);
         for Joint { attributes, codes } in &self.joints {
-            if let [(evidence, _)] = attributes {
-                evidence.add_column(codes, codes[y] as usize, out);
+            if let [(log_ratios, _)] = attributes {
+                log_ratios.add_column(codes, codes[y] as usize, out);
                 continue;
             }
             let mut joint = vec![0.0];
-            for (evidence, attribute) in *attributes {
+            for (log_ratios, attribute) in *attributes {
                 let mut wider = Vec::with_capacity(joint.len() * attribute.size);
-                for ratio in evidence
+                for ratio in log_ratios
                     .row(attribute.codes[self.items[y] as usize] as usize)
                     .iter()
                 {
@@ -87,7 +87,7 @@ impl<'a> Remaining<'a> {
     }
 }
 
-impl Field for Remaining<'_> {
+impl Candidates for Remaining<'_> {
     fn size(&self) -> usize {
         self.items.len()
     }
@@ -96,7 +96,7 @@ impl Field for Remaining<'_> {
     fn column(&self, y: usize, out: &mut [f64]) -> f64 {
         self.log_odds(y, out);
         to_terms(self.criterion, out);
-        self.copies[y]
+        self.multiplicities[y]
     }
 
     fn swap_remove(&mut self, y: usize) {
@@ -104,7 +104,7 @@ impl Field for Remaining<'_> {
             .iter_mut()
             .for_each(|joint| _ = joint.codes.swap_remove(y));
         self.items.swap_remove(y);
-        self.copies.swap_remove(y);
+        self.multiplicities.swap_remove(y);
     }
 
     /// Each pair is visited once, since PREF(y, x) is 1 - PREF(x, y).
@@ -114,14 +114,19 @@ impl Field for Remaining<'_> {
             let [mut sums, mut odds, mut terms] = [0; 3].map(|_| vec![0.0; n]);
             for y in (first..n).step_by(count) {
                 job.check()?;
-                let (odds, terms, copies) = (&mut odds[..=y], &mut terms[..=y], &self.copies[..y]);
+                let (odds, terms, multiplicities) =
+                    (&mut odds[..=y], &mut terms[..=y], &self.multiplicities[..y]);
                 self.log_odds(y, odds);
                 terms.copy_from_slice(odds);
                 to_terms(self.criterion, terms);
-                vector::add(&mut sums, terms, self.copies[y]);
+                vector::add(&mut sums, terms, self.multiplicities[y]);
                 sums[y] += match self.criterion {
-                    Criterion::Sum => vector::sum(copies) - vector::dot(copies, terms),
-                    Criterion::Product => vector::dot(copies, terms) - vector::dot(copies, odds),
+                    Criterion::Sum => {
+                        vector::sum(multiplicities) - vector::dot(multiplicities, terms)
+                    }
+                    Criterion::Product => {
+                        vector::dot(multiplicities, terms) - vector::dot(multiplicities, odds)
+                    }
                 };
             }
             Ok(sums)

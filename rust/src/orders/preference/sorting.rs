@@ -1,4 +1,5 @@
-//! Sorting sets of items by a preference function.
+//! Sorting sets of items by a preference function: the SumClass (SC) and ProductClass (PC) methods
+//! of Kamishima and Akaho, "Learning from order examples", 2002.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -6,13 +7,13 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::remaining::Remaining;
-use super::{Criterion, Evidence, compared, to_terms};
+use super::{Criterion, LogRatios, compared, to_terms};
 use crate::error::{Error, Result, at_most, require};
 use crate::orders::pairs::{Attribute, MOST_PAIRS};
 use crate::orders::{Order, Orders};
 use crate::runtime::job::Job;
 use crate::search::Weights;
-use crate::search::blocks::positions;
+use crate::search::components::positions;
 use crate::search::greedy;
 use crate::search::solve::{Plan, Search};
 
@@ -23,7 +24,7 @@ const SHARED_TABLE: usize = 2048;
 
 /// PREF over the items of one table.
 pub struct Preference<'a> {
-    attributes: Vec<(&'a Evidence, Attribute<'a>)>,
+    attributes: Vec<(&'a LogRatios, Attribute<'a>)>,
     criterion: Criterion,
     items: usize,
 }
@@ -31,20 +32,21 @@ pub struct Preference<'a> {
 impl<'a> Preference<'a> {
     /// Checks that `codes` holds, for each attribute in turn, a known code for each item.
     pub fn new(
-        evidence: &'a [Evidence],
+        log_ratios: &'a [LogRatios],
         codes: &'a [i32],
         items: usize,
         criterion: Criterion,
     ) -> Result<Self> {
-        let fits = !evidence.is_empty() && evidence.len().checked_mul(items) == Some(codes.len());
+        let fits =
+            !log_ratios.is_empty() && log_ratios.len().checked_mul(items) == Some(codes.len());
         require(fits, "there must be a code for each attribute and item")?;
-        let attribute = |(at, evidence): (usize, &'a Evidence)| {
+        let attribute = |(at, log_ratios): (usize, &'a LogRatios)| {
             Ok((
-                evidence,
-                Attribute::new(&codes[at * items..][..items], evidence.size(), items)?,
+                log_ratios,
+                Attribute::new(&codes[at * items..][..items], log_ratios.size(), items)?,
             ))
         };
-        let attributes = evidence
+        let attributes = log_ratios
             .iter()
             .enumerate()
             .map(attribute)
@@ -62,8 +64,8 @@ impl<'a> Preference<'a> {
         at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
         let mut table = vec![0.0; n * n];
         job.map(table.chunks_mut(n.max(1)).enumerate(), |(x, row)| {
-            for (evidence, attribute) in &self.attributes {
-                evidence.add_column(attribute.codes, attribute.codes[x] as usize, row);
+            for (log_ratios, attribute) in &self.attributes {
+                log_ratios.add_column(attribute.codes, attribute.codes[x] as usize, row);
             }
             row.iter_mut().for_each(|z| *z = -*z);
             to_terms(self.criterion, row);
@@ -74,8 +76,8 @@ impl<'a> Preference<'a> {
 
     /// Writes the step at which greedy search takes each entry of each set.
     pub fn sort_greedily(&self, sets: &Orders, out: &mut [u32], job: &Job) -> Result<()> {
-        let shares = self.items <= SHARED_TABLE && self.items.pow(2) <= sets.spans.pairs();
-        let shared = shares.then(|| self.table(job)).transpose()?;
+        let worth_sharing = self.items <= SHARED_TABLE && self.items.pow(2) <= sets.spans.pairs();
+        let shared = worth_sharing.then(|| self.table(job)).transpose()?;
         sets.spans
             .fill(out, job, Scratch::default, |scratch, set, out| {
                 let set = sets.get(set).item;
@@ -109,7 +111,7 @@ impl<'a> Preference<'a> {
             job,
             || (),
             |(), set, out| {
-                let (weights, group) = self.merge_twins(sets.get(set).item, job)?;
+                let (weights, group) = self.merge_equivalent(sets.get(set).item, job)?;
                 let weights = Weights::new(&weights, weights.len().isqrt())?;
                 let best = Plan::new(weights, Search::Exhaustive, limit, job)?.solve(0, job)?;
                 best.optimal
@@ -128,9 +130,9 @@ impl<'a> Preference<'a> {
     ///
     /// Some optimal order keeps each group together. Groups are numbered by their attributes, so
     /// that the choice among equal optima does not depend on labels.
-    fn merge_twins(&self, set: &[i32], job: &Job) -> Result<(Vec<f64>, Vec<usize>)> {
+    fn merge_equivalent(&self, set: &[i32], job: &Job) -> Result<(Vec<f64>, Vec<usize>)> {
         at_most(set.len().pow(2), MOST_PAIRS, "pairs of items")?;
-        let (distinct, copies, kind) = self.distinct(set);
+        let (distinct, multiplicities, kind) = self.distinct(set);
         let (mut scratch, n) = (Scratch::default(), distinct.len());
         self.log_odds(&distinct, &mut scratch, job)?;
 
@@ -143,7 +145,7 @@ impl<'a> Preference<'a> {
                 groups.push((x, 0.0));
                 groups.len() - 1
             });
-            groups[group].1 += copies[x];
+            groups[group].1 += multiplicities[x];
             group
         };
         let group: Vec<_> = (0..n).map(group_of_kind).collect();
@@ -164,9 +166,9 @@ impl<'a> Preference<'a> {
                 let order = orders.get(order);
                 at_most(order.item.len().pow(2), MOST_PAIRS, "pairs of items")?;
                 scratch.clear_table(order.item.len());
-                for (evidence, attribute) in &self.attributes {
+                for (log_ratios, attribute) in &self.attributes {
                     job.check()?;
-                    scratch.add_without(order, evidence, attribute);
+                    scratch.add_without(order, log_ratios, attribute);
                 }
                 to_terms(self.criterion, &mut scratch.table);
                 scratch.search(out, job)
@@ -176,7 +178,7 @@ impl<'a> Preference<'a> {
     /// Fills the scratch table with the log odds that each item precedes each other.
     fn log_odds(&self, set: &[i32], scratch: &mut Scratch, job: &Job) -> Result<()> {
         scratch.clear_table(set.len());
-        for (evidence, attribute) in &self.attributes {
+        for (log_ratios, attribute) in &self.attributes {
             job.check()?;
             scratch.values.clear();
             scratch
@@ -187,7 +189,7 @@ impl<'a> Preference<'a> {
                 .chunks_mut(set.len().max(1))
                 .zip(&scratch.values)
             {
-                evidence.add_column(&scratch.values, w as usize, row);
+                log_ratios.add_column(&scratch.values, w as usize, row);
             }
         }
         scratch.table.iter_mut().for_each(|z| *z = -*z);
@@ -203,26 +205,27 @@ impl<'a> Preference<'a> {
         };
         let mut sorted: Vec<usize> = (0..set.len()).collect();
         sorted.sort_unstable_by(|&a, &b| codes(a).cmp(codes(b)));
-        let (mut items, mut copies, mut kind) = (Vec::new(), Vec::new(), vec![0; set.len()]);
+        let (mut items, mut multiplicities, mut kind) =
+            (Vec::new(), Vec::new(), vec![0; set.len()]);
         for alike in sorted.chunk_by(|&a, &b| codes(a).eq(codes(b))) {
             alike.iter().for_each(|&at| kind[at] = items.len());
             items.push(set[alike[0]]);
-            copies.push(alike.len() as f64);
+            multiplicities.push(alike.len() as f64);
         }
-        (items, copies, kind)
+        (items, multiplicities, kind)
     }
 
     fn sort_large(&self, set: &[i32], out: &mut [u32], job: &Job) -> Result<()> {
-        let (items, copies, kind) = self.distinct(set);
-        let (evidence, attribute) = self.attributes[0];
-        let steps = match evidence.sparse().filter(|_| self.attributes.len() == 1) {
+        let (items, multiplicities, kind) = self.distinct(set);
+        let (log_ratios, attribute) = self.attributes[0];
+        let steps = match log_ratios.sparse().filter(|_| self.attributes.len() == 1) {
             // With few counted pairs, such as those of R's combined order, visit only those.
             Some(ratios) if 8 * ratios.listed() < items.len().pow(2) => {
                 let values: Vec<_> = items.iter().map(|&x| attribute.codes[x as usize]).collect();
-                compared::steps(ratios, &values, &copies, self.criterion, job)?
+                compared::steps(ratios, &values, &multiplicities, self.criterion, job)?
             }
             _ => greedy::steps(
-                Remaining::new(&self.attributes, self.criterion, items, copies),
+                Remaining::new(&self.attributes, self.criterion, items, multiplicities),
                 job,
             )?,
         };
@@ -254,7 +257,7 @@ impl Scratch {
     }
 
     /// Adds one attribute's log ratios, less the pairs of `order`, to the table.
-    fn add_without(&mut self, order: Order, evidence: &Evidence, attribute: &Attribute) {
+    fn add_without(&mut self, order: Order, log_ratios: &LogRatios, attribute: &Attribute) {
         let codes = order
             .item
             .iter()
@@ -282,7 +285,8 @@ impl Scratch {
             self.own[v * m + v] = 0.0;
             for w in 0..v {
                 let own = (self.own[v * m + w], self.own[w * m + v]);
-                let ratio = evidence.without(self.values[v] as usize, self.values[w] as usize, own);
+                let ratio =
+                    log_ratios.without(self.values[v] as usize, self.values[w] as usize, own);
                 (self.own[v * m + w], self.own[w * m + v]) = (ratio, -ratio);
             }
         }

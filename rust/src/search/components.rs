@@ -1,6 +1,9 @@
-//! Strongly connected blocks of the graph with an arc from `x` to `y` if `x` does better first.
+//! Strongly connected components of the majority graph: an arc leads from `x` to `y` if `x` does
+//! better first.
 //!
-//! No arc leads back to an earlier block, so optimal orders of the blocks make an optimal order.
+//! No arc leads back to an earlier component, so their optimal orders make an optimal order.
+//! They are found as in Gabow, "Path-based depth-first search for strong and biconnected
+//! components", 2000.
 
 use std::array::from_fn;
 
@@ -16,17 +19,17 @@ pub const STRIP: usize = 32;
 ///
 /// The *loss* of an order is the sum of the margins of the pairs that it puts the worse way round.
 #[derive(Clone, Debug)]
-pub struct Block<'a> {
+pub struct Component<'a> {
     weights: Weights<'a>,
     items: Vec<usize>,
     order: Vec<u32>,
     loss: f64,
     /// No order has a smaller loss than this.
-    pub floor: f64,
+    pub lower_bound: f64,
 }
 
-impl<'a> Block<'a> {
-    /// A block with no order yet. It is quickest if `items` ascend.
+impl<'a> Component<'a> {
+    /// A component with no order yet. It is quickest if `items` ascend.
     pub fn new(weights: Weights<'a>, items: Vec<usize>) -> Self {
         let order = (0..items.len() as u32).collect();
         Self {
@@ -34,7 +37,7 @@ impl<'a> Block<'a> {
             items,
             order,
             loss: f64::INFINITY,
-            floor: 0.0,
+            lower_bound: 0.0,
         }
     }
 
@@ -52,7 +55,7 @@ impl<'a> Block<'a> {
 
     /// The most that another order could gain.
     pub fn gap(&self) -> f64 {
-        (self.loss - self.floor).max(0.0)
+        (self.loss - self.lower_bound).max(0.0)
     }
 
     /// The order, as items of the whole table.
@@ -62,14 +65,14 @@ impl<'a> Block<'a> {
 
     /// What `x` gains by preceding `y` rather than following it.
     ///
-    /// No better order gives up a margin above the known loss, so those are cut short. This keeps
+    /// No better order gives up a margin above the known loss, so those are clipped. This keeps
     /// a huge weight that stands for a rule from drowning the others in rounding.
     pub fn margin(&self, x: usize, y: usize) -> f64 {
         let (x, y) = (self.items[x], self.items[y]);
         if x == y {
             0.0
         } else {
-            self.cut(self.weights.row(x)[y] - self.weights.row(y)[x])
+            self.clip(self.weights.row(x)[y] - self.weights.row(y)[x])
         }
     }
 
@@ -89,17 +92,17 @@ impl<'a> Block<'a> {
             if let Some(own) = margins.get_mut(item.wrapping_sub(first)) {
                 *own = 0.0;
             }
-            margins.map(|margin| self.cut(margin))
+            margins.map(|margin| self.clip(margin))
         })
     }
 
     #[inline(always)]
-    fn cut(&self, margin: f64) -> f64 {
+    fn clip(&self, margin: f64) -> f64 {
         vector::clamp(margin, -2.0 * self.loss, 2.0 * self.loss)
     }
 
     /// Keeps `order` if it is the best so far.
-    pub fn offer(&mut self, order: Vec<u32>, job: &Job) -> Result<()> {
+    pub fn keep_if_better(&mut self, order: Vec<u32>, job: &Job) -> Result<()> {
         let (position, firsts) = (positions(&order), (0..self.size()).step_by(STRIP));
         let bands = job.map(firsts, |first| Ok(strip_loss(self, first, &position)))?;
         let loss = bands.iter().sum();
@@ -112,10 +115,10 @@ impl<'a> Block<'a> {
 
 dispatched! {
     /// The loss on the pairs whose lower-numbered item is in the strip that starts at `first`.
-    fn strip_loss(block: &Block, first: usize, position: &[u32]) -> f64 {
+    fn strip_loss(component: &Component, first: usize, position: &[u32]) -> f64 {
         let places: [u32; STRIP] = from_fn(|lane| *position.get(first + lane).unwrap_or(&0));
         let mut losses = [0.0; STRIP];
-        let rows = block.strip(first, first).zip(&position[first..]);
+        let rows = component.strip(first, first).zip(&position[first..]);
         for (lower, (margins, &at)) in rows.enumerate() {
             for lane in 0..STRIP {
                 let lost = if at < places[lane] { -margins[lane] } else { margins[lane] };
@@ -141,13 +144,13 @@ pub fn unit(largest: f64, bits: u8) -> f64 {
     (largest.log2().ceil() - f64::from(bits)).exp2().max(least)
 }
 
-/// The blocks, best first, by path-based depth-first search along reversed arcs.
-pub fn split<'a>(weights: Weights<'a>, job: &Job) -> Result<Vec<Block<'a>>> {
+/// The components, best first, by path-based depth-first search along reversed arcs.
+pub fn strong_components<'a>(weights: Weights<'a>, job: &Job) -> Result<Vec<Component<'a>>> {
     const UNSEEN: usize = usize::MAX - 1;
     const PLACED: usize = usize::MAX;
     let n = weights.size();
     let mut depth = vec![UNSEEN; n];
-    let (mut open, mut starts, mut path, mut blocks) = (vec![], vec![], vec![], vec![]);
+    let (mut open, mut starts, mut path, mut components) = (vec![], vec![], vec![], vec![]);
     for root in 0..n {
         if depth[root] == UNSEEN {
             path.push((root, 0..n));
@@ -160,10 +163,10 @@ pub fn split<'a>(weights: Weights<'a>, job: &Job) -> Result<Vec<Block<'a>>> {
                 starts.push(open.len());
                 open.push(x);
             }
-            // An arc tells something only if it finds a new item or closes a longer cycle.
+            // An arc matters only if it finds a new item or closes a longer cycle.
             let start = starts[starts.len() - 1];
-            let tells = |y: usize| depth[y] == UNSEEN || depth[y] < start;
-            match rest.find(|&y| tells(y) && weights.row(y)[x] > weights.row(x)[y]) {
+            let matters = |y: usize| depth[y] == UNSEEN || depth[y] < start;
+            match rest.find(|&y| matters(y) && weights.row(y)[x] > weights.row(x)[y]) {
                 Some(y) if depth[y] == UNSEEN => path.push((y, 0..n)),
                 Some(y) => starts.truncate(starts.partition_point(|&start| start <= depth[y])),
                 None => {
@@ -172,11 +175,11 @@ pub fn split<'a>(weights: Weights<'a>, job: &Job) -> Result<Vec<Block<'a>>> {
                         let mut items = open.split_off(start);
                         items.sort_unstable();
                         items.iter().for_each(|&item| depth[item] = PLACED);
-                        blocks.push(Block::new(weights, items));
+                        components.push(Component::new(weights, items));
                     }
                 }
             }
         }
     }
-    Ok(blocks)
+    Ok(components)
 }
