@@ -3,12 +3,14 @@
 //! See Cressie, "Statistics for Spatial Data", 1993, and Rasmussen and Williams, "Gaussian
 //! Processes for Machine Learning", 2006.
 
-use super::cholesky::{Cholesky, LANES, Panel};
+use super::cholesky::{Cholesky, Panel};
 use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::vector::{self, dispatched};
 
+/// Rows of neighbours are padded to a multiple of this, so that no loop has a remainder.
+const LANES: usize = 8;
 /// With more known cells than this, distances are Euclidean: whitening costs their cube.
 const MOST_WHITENED: usize = 128;
 
@@ -137,7 +139,7 @@ impl Reference<'_> {
             ..
         } = scratch;
         let count = nearest.len();
-        differences.fill(known.len(), count, |i, cells| {
+        differences.fill(known.len(), count.next_multiple_of(LANES), |i, cells| {
             let column = self.columns.row(known[i]);
             for (cell, &at) in cells.iter_mut().zip(&*nearest) {
                 *cell = f64::from(column[at as usize]) - row[known[i]];
