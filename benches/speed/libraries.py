@@ -1,0 +1,117 @@
+"""Whole fits beside the same fits with a library's routine in place of a hand-written kernel."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+from unittest import mock
+
+import numpy as np
+import scipy.sparse
+
+import precede
+from benches.speed.case import Case
+from benches.speed.shapes import made
+from precede import _core
+from precede.datasets import low_rank_matrix
+
+
+def cases(size: str) -> Iterator[Case]:
+    if size != "tiny":
+        yield _cholesky(*{"usual": (1000, 50), "large": (10_000, 100)}[size])
+        yield _pair_counts("plain", {"usual": 10_000, "large": 1_000_000}[size])
+        yield _pair_counts("many items", {"usual": 10_000, "large": 200_000}[size])
+
+
+def _replacing(call: Callable[[], Any], **kernels: Callable[..., Any]) -> Any:
+    with mock.patch.multiple(_core, **kernels):
+        return call()
+
+
+def _cholesky(rows: int, columns: int) -> Case:
+    """Kriging's factorisations can't be reached from Python, so both sides use ours for those."""
+    complete = partial(precede.complete, low_rank_matrix(rows, columns, gaps=0.2))
+    return Case(
+        f"complete: {rows:,} by {columns}, 20% gaps",
+        complete,
+        "the same with batched LAPACK",
+        partial(
+            _replacing,
+            complete,
+            block_solve=_solve,
+            block_quadratic_forms=_quadratic_forms,
+            block_log_determinants=_log_determinants,
+            block_inverse_sum=_inverse_sum,
+        ),
+        partial(np.allclose, atol=1e-6),
+    )
+
+
+def _blocks(matrix: Any, chosen: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """For each size of block: the rows that choose one, their columns, and the stacked blocks."""
+    sizes = chosen.sum(axis=1)
+    for size in np.unique(sizes[sizes > 0]):
+        rows = np.flatnonzero(sizes == size)
+        columns = chosen[rows].nonzero()[1].reshape(-1, size)
+        yield rows, columns, matrix.take(_cells(columns, len(matrix)))
+
+
+def _cells(columns: Any, width: int) -> Any:
+    return columns[:, :, None] * width + columns[:, None, :]
+
+
+def _solve(matrix: Any, chosen: Any, right: Any) -> Any:
+    solved = np.zeros(chosen.shape)
+    for rows, columns, blocks in _blocks(matrix, chosen):
+        cells = rows[:, None], columns
+        solved[cells] = np.linalg.solve(blocks, right[cells][..., None])[..., 0]
+    return solved
+
+
+def _quadratic_forms(matrix: Any, chosen: Any, table: Any) -> Any:
+    forms = np.zeros(chosen.shape)
+    for rows, columns, blocks in _blocks(matrix, chosen):
+        sides = table[columns]
+        forms[rows] = np.einsum("rij,rij->rj", np.linalg.inv(blocks) @ sides, sides)
+    return forms
+
+
+def _log_determinants(matrix: Any, chosen: Any) -> Any:
+    logs = np.zeros(len(chosen))
+    for rows, _, blocks in _blocks(matrix, chosen):
+        logs[rows] = np.linalg.slogdet(blocks)[1]
+    return logs
+
+
+def _inverse_sum(matrix: Any, chosen: Any) -> Any:
+    sums = np.zeros(matrix.size)
+    for _, columns, blocks in _blocks(matrix, chosen):
+        cells = _cells(columns, len(matrix))
+        sums += np.bincount(cells.ravel(), np.linalg.inv(blocks).ravel(), matrix.size)
+    return sums
+
+
+def _pair_counts(shape: str, count: int) -> Case:
+    data = made(shape, count)
+    fit = partial(_coefficients, data.orders())
+    return Case(
+        f"R fit, {data.title}",
+        fit,
+        "the same with scipy.sparse",
+        partial(_replacing, fit, count_pairs=_count_pairs),
+        np.allclose,
+    )
+
+
+def _coefficients(orders: precede.Orders) -> Any:
+    return precede.create("R").fit(orders).coefficients_
+
+
+def _count_pairs(flat: Any, codes: Any, sizes: list[int], top_k: bool) -> list[tuple[Any, ...]]:
+    """For untied orders of one length. Summing a COO array is SciPy's quickest way to these."""
+    offsets, item, _, weights = flat
+    (size,), length = sizes, int(offsets[1])
+    values = codes[0, item].reshape(-1, length)
+    first, second = (values.take(side, axis=1).ravel() for side in np.triu_indices(length, 1))
+    cells = weights.repeat(length * (length - 1) // 2)
+    wins = scipy.sparse.coo_array((cells, (first, second)), (size, size)).tocsr()
+    return [(wins.indptr.astype(np.int64), wins.indices, wins.data, np.empty(0), np.empty(0))]
