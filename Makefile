@@ -2,14 +2,27 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 SOURCES := pyproject.toml Cargo.toml Cargo.lock $(shell find rust -name '*.rs')
+LOWEST := .venv/lowest
+INSTALL_LOWEST := $(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST)/bin/python
+QUICK_TESTS := tests/cli tests/io/test_reading.py tests/test_model_files.py \
+	tests/orders/methods/test_every_method.py::test_scikit_learn_can_clone_and_cross_validate_it \
+	tests/matrix/methods/test_every_method.py::test_it_keeps_the_contract \
+	tests/report/test_report.py::test_the_command_reports_on_either_kind_of_file \
+	tests/evaluation/test_compare.py::test_the_result_is_the_same_on_any_workers \
+	-k 'not every_real_file and not the_demo'
 
-.PHONY: demo test lint bench wheel
+.PHONY: demo test lowest lint bench wheel
 
 demo: .venv/built
 	$(BIN)/precede demo
 
 test: .venv/built .venv/group-test
 	$(BIN)/pytest --quiet --numprocesses=auto
+
+# The extension that .venv/built left in python/ serves this environment too.
+lowest: .venv/built $(LOWEST)/installed
+	PYTHONPATH=$(abspath python) $(LOWEST)/bin/python -m precede demo
+	PYTHONPATH=$(abspath python) $(LOWEST)/bin/python -m pytest --quiet $(QUICK_TESTS)
 
 lint: .venv/built .venv/group-lint
 	$(BIN)/ruff check .
@@ -30,6 +43,13 @@ $(BIN)/uv:
 
 .venv/built: $(SOURCES) | $(BIN)/uv
 	$(INSTALL) --reinstall-package precede --editable .
+	touch $@
+
+# Made afresh, since uv keeps an installed version that a lowered bound still allows.
+$(LOWEST)/installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(INSTALL_LOWEST) --resolution lowest-direct --requirements pyproject.toml --all-extras
+	$(INSTALL_LOWEST) --group quick-test
 	touch $@
 
 .venv/group-%: pyproject.toml | $(BIN)/uv
