@@ -54,6 +54,10 @@ class LimitError(PrecedeError):
     """Work that is past a stated limit on size or time."""
 
 
+class MemoryLimitError(LimitError, MemoryError):
+    """Work that needs more memory than the system gives."""
+
+
 class PrecedeWarning(UserWarning):
     """The base of precede's warnings."""
 

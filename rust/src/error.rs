@@ -14,6 +14,9 @@ pub enum Error {
         /// The largest count allowed.
         limit: usize,
     },
+    /// The system refused this many bytes.
+    #[error("this needs another {} MB of memory, which the system refused", .0.div_ceil(1_000_000))]
+    OutOfMemory(usize),
     /// An exhaustive search of this many items ran out of time.
     #[error("no order of {0} items was proven best in time: raise time_limit, or search greedily")]
     Unproven(usize),

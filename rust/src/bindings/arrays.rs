@@ -5,12 +5,17 @@ use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMe
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
+use crate::runtime::memory::room;
+
+/// What a kernel may use for each cell of an array that it reads or fills.
+const WORKING_BYTES: usize = 24;
 
 /// A new one-dimensional array.
 pub type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// The cells of `array`, row by row. `as_slice` alone would also accept Fortran order.
 pub fn cells<'a, T: Element, D: Dimension>(array: &'a PyReadonlyArray<T, D>) -> Result<&'a [T]> {
+    room(array.len(), WORKING_BYTES)?;
     (array.as_slice().ok())
         .filter(|_| array.is_c_contiguous())
         .ok_or(Error::Invalid("arrays must be aligned and in C order"))
@@ -22,6 +27,7 @@ pub fn filled<'py, T: Element>(
     len: usize,
     write: impl FnOnce(&mut [T]) -> PyResult<()>,
 ) -> PyResult<Array<'py, T>> {
+    room(len, size_of::<T>() + WORKING_BYTES)?;
     let array = PyArray1::zeros(py, len, false);
     write(array.try_readwrite()?.as_slice_mut()?)?;
     Ok(array)

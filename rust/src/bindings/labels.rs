@@ -7,6 +7,7 @@ use pyo3::types::{PyBool, PyDict, PyFrozenSet, PyInt, PyList, PySet, PyString, P
 use rustc_hash::FxHashMap;
 
 use crate::error::Error;
+use crate::runtime::memory::{push, room};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_lists, module)?)
@@ -31,15 +32,15 @@ fn number_lists<'py>(orders: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyTuple
             let place = place?;
             if is_tie(&place) {
                 for (label, at) in place.try_iter()?.zip(0..) {
-                    codes.push(known.code(&label?)?);
-                    tied.push(at > 0);
+                    push(&mut codes, known.code(&label?)?)?;
+                    push(&mut tied, at > 0)?;
                 }
             } else {
-                codes.push(known.code(&place)?);
-                tied.push(false);
+                push(&mut codes, known.code(&place)?)?;
+                push(&mut tied, false)?;
             }
         }
-        lengths.push((codes.len() - start) as i64);
+        push(&mut lengths, (codes.len() - start) as i64)?;
         if lengths.len() % 4096 == 0 {
             py.check_signals()?;
         }
@@ -87,6 +88,9 @@ impl<'py> Known<'py> {
             code.and_then(|code| code.extract()).unwrap_or(next)
         };
         if code == next {
+            if self.distinct.len().is_power_of_two() {
+                room(self.distinct.len(), 256)?; // for the maps, until the next power
+            }
             self.distinct.push(label.clone());
         }
         Ok(code)

@@ -17,12 +17,14 @@ use crate::error::Error;
 
 pyo3::import_exception!(precede.errors, DataError);
 pyo3::import_exception!(precede.errors, LimitError);
+pyo3::import_exception!(precede.errors, MemoryLimitError);
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(_) => DataError::new_err(error.to_string()),
             Error::TooLarge { .. } | Error::Unproven(_) => LimitError::new_err(error.to_string()),
+            Error::OutOfMemory(_) => MemoryLimitError::new_err(error.to_string()),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         }
     }

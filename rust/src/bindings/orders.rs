@@ -11,6 +11,7 @@ use crate::error::{Result, at_most, require};
 use crate::io::preflib;
 use crate::orders::arrange;
 use crate::orders::{MOST_ENTRIES, Orders, Spans};
+use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;
@@ -69,6 +70,7 @@ fn number_labels<'py>(
 
 #[pyfunction]
 fn parse_preflib<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyTuple>> {
+    room(text.len(), 16)?;
     let lines = run(py, text.len() / 4, |job| preflib::parse(text, job))?;
     let [counts, places] = [lines.counts, lines.places].map(|part| part.into_pyarray(py));
     let whole = [

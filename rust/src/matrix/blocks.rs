@@ -11,6 +11,7 @@ use super::cholesky::{Cholesky, Panel};
 use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
+use crate::runtime::memory::room;
 use crate::runtime::vector;
 
 /// A matrix, and the columns that each row chooses from it.
@@ -117,6 +118,7 @@ impl<'a> Blocks<'a> {
         let width = self.matrix.width;
         let zeros = || vec![0.0; width * width];
         let count = (self.groups.len() / 32).min(8);
+        room((count + 2) * width * width, 8)?;
         let parts = self.fold(count, job, zeros, |block, sums| {
             let (rows, columns, factor, panel) = block.parts();
             panel.fill(columns.len(), columns.len(), |i, cells| {
@@ -138,6 +140,7 @@ impl<'a> Blocks<'a> {
         job: &Job,
         work: impl Fn(&mut Block, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
+        room(self.chosen.shape().0 * width, 24)?;
         let parts = self.fold(16, job, Vec::new, |block, results| {
             let start = results.len();
             results.resize(start + block.rows.len() * width, 0.0);

@@ -7,6 +7,7 @@ use super::cholesky::{Cholesky, Panel};
 use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
+use crate::runtime::memory::room;
 use crate::runtime::vector::{self, dispatched};
 
 /// Rows of neighbours are padded to a multiple of this, so that no loop has a remainder.
@@ -72,6 +73,7 @@ impl Reference<'_> {
             (1..=height.min(1024)).contains(&count),
             "count must be from 1 to the number of rows, and at most 1024",
         )?;
+        room(rows.shape().0 * count * (nuggets.len() + 2), 32)?;
         let parts = job.map(pieces(rows.shape().0, 16), |piece| {
             let (mut scratch, mut found) = (Scratch::default(), Kriged::default());
             for row in piece.map(|at| rows.row(at)) {
@@ -182,6 +184,7 @@ pub fn weighted_rows(
         positions.cells.iter().all(inside),
         "positions must be rows of the table",
     )?;
+    room(positions.shape().0 * table.width, 16)?;
     let parts = job.map(pieces(positions.shape().0, 4), |piece| {
         let mut sums = vec![0.0; piece.len() * table.width];
         for (sums, row) in sums.chunks_exact_mut(table.width).zip(piece) {

@@ -6,6 +6,7 @@
 
 use crate::error::{Result, require};
 use crate::orders::{Spans, check_codes};
+use crate::runtime::memory::{reserve, room};
 
 /// A square table that lists only some of its cells, sorted by column within each row.
 #[derive(Clone, Debug)]
@@ -51,6 +52,13 @@ impl Sparse {
         (self.offsets, self.columns, self.cells)
     }
 
+    /// Makes space for `more` cells.
+    #[inline]
+    pub fn reserve(&mut self, more: usize) -> Result<()> {
+        reserve(&mut self.columns, more)?;
+        reserve(&mut self.cells, more)
+    }
+
     /// Appends a cell to the row that is being built.
     #[inline]
     pub fn push(&mut self, column: usize, cell: f64) {
@@ -78,11 +86,9 @@ impl Sparse {
     }
 
     /// The rows of `parts`, one below another.
-    pub fn stacked(parts: Vec<Self>) -> Self {
+    pub fn stacked(parts: Vec<Self>) -> Result<Self> {
         let mut all = Self::default();
-        let listed = parts.iter().map(Self::listed).sum();
-        all.columns.reserve_exact(listed);
-        all.cells.reserve_exact(listed);
+        all.reserve(parts.iter().map(Self::listed).sum())?;
         for part in parts {
             let start = all.listed() as i64;
             all.offsets
@@ -90,7 +96,7 @@ impl Sparse {
             all.columns.extend(part.columns);
             all.cells.extend(part.cells);
         }
-        all
+        Ok(all)
     }
 
     /// The number of rows.
@@ -128,7 +134,8 @@ impl Sparse {
     }
 
     /// The table with rows and columns swapped.
-    pub fn transposed(&self) -> Self {
+    pub fn transposed(&self) -> Result<Self> {
+        room(self.listed() + 2 * self.size(), 12)?;
         let offsets = bucket_offsets(
             self.columns.iter().map(|&column| column as usize),
             self.size(),
@@ -142,11 +149,11 @@ impl Sparse {
                 next[column] += 1;
             }
         }
-        Self {
+        Ok(Self {
             offsets,
             columns,
             cells,
-        }
+        })
     }
 
     /// Visits each column that this row of either table lists, with both cells or zeros.

@@ -1,4 +1,5 @@
-//! What every kernel runs on: threads and vector code.
+//! What every kernel runs on: threads, memory and vector code.
 
 pub mod job;
+pub mod memory;
 pub mod vector;

@@ -15,12 +15,15 @@ use super::components::{Component, positions, unit};
 use super::insertion::Margins;
 use super::relaxation::{Relaxation, pairs};
 use crate::error::Result;
+use crate::runtime::memory::room;
 
 /// Gains below this share of the margins' absolute sum may be rounding.
 const TOLERANCE: f64 = 1e-12;
 const BATCH: usize = 16;
 /// The pairs, over all waiting nodes, whose relaxations are kept: about 500 MB at most.
 const WARM_PAIRS: usize = 8_000_000;
+/// What a node that is being visited may use for each pair.
+const NODE_BYTES: usize = 256;
 /// A node branches once this many rounds have closed less than `PROGRESS` of its gap.
 const PATIENCE: usize = 4;
 const PROGRESS: f64 = 0.2;
@@ -33,6 +36,7 @@ pub fn prove(
     mut rounds: usize,
     clock: Clock,
 ) -> Result<bool> {
+    room(component.size().pow(2), 8)?;
     let tree = Tree::new(component, margins, clock);
     let mut incumbent = Incumbent {
         order: tree.start.clone(),
@@ -46,6 +50,7 @@ pub fn prove(
     let warm = WARM_PAIRS / tree.gains.len();
     while !open.is_empty() && rounds > 0 && clock.running()? {
         let batch = open.split_off(open.len().saturating_sub(BATCH.min(warm / 2)));
+        room(batch.len() * tree.gains.len(), NODE_BYTES)?;
         let allowed = rounds.div_ceil(batch.len());
         for visit in clock
             .job

@@ -12,6 +12,7 @@ use super::clock::Clock;
 use super::components::{Component, STRIP, positions, unit};
 use crate::error::Result;
 use crate::runtime::job::Job;
+use crate::runtime::memory::room;
 use crate::runtime::vector::dispatched;
 
 /// What one item gains by preceding each item of a strip.
@@ -47,6 +48,7 @@ impl Margins {
         })?;
         // Any sum of one item's margins must fit in 32 bits.
         let unit = unit(heaviest.into_iter().fold(0.0, f64::max), 30);
+        room(size * size, 4)?;
         let strips = job.map(firsts, |first| {
             let lanes = |margins: [f64; STRIP]| Lanes(margins.map(|margin| (margin / unit) as i32));
             Ok(component.strip(first, 0).map(lanes).collect())

@@ -9,6 +9,7 @@ use crate::orders::logistic::{Odds, log_logistic, logistic};
 use crate::orders::pairs::scan::{self, Level};
 use crate::orders::pairs::{Attribute, MOST_PAIRS, less};
 use crate::runtime::job::{Job, pieces};
+use crate::runtime::memory::{reserve, room};
 use crate::runtime::vector::{self, dispatched};
 
 const BLOCK: usize = 256;
@@ -48,12 +49,13 @@ impl Pairs {
             None,
             job,
         )?;
-        let losses = wins.transposed();
+        let losses = wins.transposed()?;
         if top_k {
             at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
             let (listed, mut against) = (orders.appearances(), vec![(0.0, 0.0); n + 1]);
             for x in 0..n {
                 job.check()?;
+                all.reserve(n - x)?;
                 against.fill((0.0, 0.0));
                 wins.merge_row(&losses, x + 1, |y, won, lost| against[y] = (lost, won));
                 for y in x + 1..n {
@@ -68,6 +70,7 @@ impl Pairs {
         }
         for x in 1..=n {
             job.check()?;
+            all.reserve(wins.row(x).0.len() + losses.row(x).0.len())?;
             wins.merge_row(&losses, x, |y, won, lost| {
                 if y > x {
                     all.push(x - 1, y - 1, won + lost, lost);
@@ -75,6 +78,12 @@ impl Pairs {
             });
         }
         Ok(all)
+    }
+
+    fn reserve(&mut self, more: usize) -> Result<()> {
+        reserve(&mut self.items, more)?;
+        reserve(&mut self.games, more)?;
+        reserve(&mut self.losses, more)
     }
 
     fn push(&mut self, x: usize, y: usize, games: f64, losses: f64) {
@@ -92,6 +101,7 @@ impl Pairs {
     pub fn pass(&self, scores: &[f64], job: &Job) -> Result<Pass> {
         require(scores.len() == self.size, "there must be a score per item")?;
         let count = piece_count(2 * self.count(), self.size);
+        room(count * self.size, 16)?;
         let parts = job.map(pieces(self.count(), count), |piece| {
             let mut pass = Pass::new(self.size);
             for start in piece.clone().step_by(BLOCK) {
@@ -108,6 +118,7 @@ impl Pairs {
     /// The two items of each pair, and minus the Hessian's cell between them.
     pub fn couplings(&self, scores: &[f64]) -> Result<(Vec<u32>, Vec<f64>)> {
         require(scores.len() == self.size, "there must be a score per item")?;
+        room(self.count(), 16)?;
         let coupling = |(&[x, y], games): (&[u32; 2], &f64)| {
             let lead = scores[x as usize] - scores[y as usize];
             games * logistic(lead, Odds::of(lead)) * logistic(-lead, Odds::of(lead))

@@ -13,6 +13,7 @@ use crate::error::Result;
 use crate::orders::sparse::Sparse;
 use crate::orders::{Orders, any_set};
 use crate::runtime::job::{Job, pieces};
+use crate::runtime::memory::room;
 use crate::runtime::vector::dispatched;
 
 const WIDTH: usize = 32;
@@ -31,6 +32,7 @@ pub fn count(
 ) -> Result<Vec<Sparse>> {
     let values = |(at, attribute): (usize, &Attribute)| (1..attribute.size).map(move |w| (at, w));
     let lanes: Vec<(usize, usize)> = attributes.iter().enumerate().flat_map(values).collect();
+    room(attributes.iter().map(|each| each.size.pow(2)).sum(), 8)?;
     let mut tables: Vec<_> = attributes
         .iter()
         .map(|each| vec![0.0; each.size.pow(2)])
@@ -54,7 +56,7 @@ pub fn count(
             }
         }
     }
-    Ok(tables.iter().map(|table| super::compress(table)).collect())
+    tables.iter().map(|table| super::compress(table)).collect()
 }
 
 /// Items grouped by the attributes that have a lane in this pass.

@@ -7,6 +7,7 @@ use crate::error::{Result, at_most, require};
 use crate::orders::sparse::Sparse;
 use crate::orders::{Orders, check_codes};
 use crate::runtime::job::Job;
+use crate::runtime::memory::room;
 
 /// The most distinct pairs of values in one table, at 12 bytes each.
 pub const MOST_PAIRS: usize = 200_000_000;
@@ -99,6 +100,7 @@ impl Counts {
         const TILE: usize = 32;
         let n = self.pairs.size();
         at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
+        room(n * n, 8)?;
         let mut table = vec![0.0; n * n];
         job.map(table.chunks_mut(n).enumerate(), |(v, row)| {
             row.fill(0.0); // the first touch of fresh memory is slow, and here it is in parallel
@@ -174,11 +176,12 @@ pub fn count(
 }
 
 /// A dense table without its zeros, its diagonal and the cells of the missing value.
-fn compress(table: &[f64]) -> Sparse {
+fn compress(table: &[f64]) -> Result<Sparse> {
     let mut sparse = Sparse::default();
     for (v, row) in table.chunks(table.len().isqrt()).enumerate() {
+        sparse.reserve(row.len())?;
         sparse.extend_row(row, |w, cell| (v > 0) & (w > 0) & (v != w) & (cell != 0.0));
         sparse.end_row();
     }
-    sparse
+    Ok(sparse)
 }

@@ -11,6 +11,7 @@ use crate::error::{Result, at_most, require};
 use crate::orders::Orders;
 use crate::orders::sparse::Sparse;
 use crate::runtime::job::{Job, pieces};
+use crate::runtime::memory::room;
 use crate::runtime::vector;
 
 const MOST_DENSE: usize = 2048;
@@ -114,6 +115,7 @@ impl Scan<'_> {
 
     fn by_order(&self, count: usize, job: &Job) -> Result<Sparse> {
         let size = self.size;
+        room(count.max(1) * size * size, 8)?;
         let tables = job.map(pieces(self.orders.spans.count(), count), |piece| {
             let mut table = vec![0.0; size * size];
             self.followers(piece, job, |v, later, weight| {
@@ -124,7 +126,7 @@ impl Scan<'_> {
             })?;
             Ok(table)
         })?;
-        Ok(compress(&vector::total(tables)))
+        compress(&vector::total(tables))
     }
 
     fn by_value(&self, job: &Job) -> Result<Sparse> {
@@ -132,6 +134,7 @@ impl Scan<'_> {
         let mut starts = vec![0; self.size + 1];
         self.followers(all.clone(), job, |v, _, _| starts[v + 1] += 1)?;
         (0..self.size).for_each(|v| starts[v + 1] += starts[v]);
+        room(starts[self.size] + 8 * self.size, 16)?;
         let (mut runs, mut next) = (vec![(0, 0, 0.0); starts[self.size]], starts.clone());
         self.followers(all, job, |v, later, weight| {
             runs[next[v]] = (later.start as u32, later.end as u32, weight);
@@ -146,11 +149,12 @@ impl Scan<'_> {
                 {
                     row.add(&self.values[start as usize..end as usize], weight);
                 }
+                part.reserve(row.most_cells())?;
                 row.drain(v, &mut part);
             }
             Ok(part)
         })?;
-        Ok(Sparse::stacked(parts))
+        Sparse::stacked(parts)
     }
 }
 
@@ -171,6 +175,13 @@ impl Row {
 
     fn is_full(&self) -> bool {
         16 * self.touched.len() >= self.cells.len()
+    }
+
+    fn most_cells(&self) -> usize {
+        match self.is_full() {
+            true => self.cells.len(),
+            false => self.touched.len(),
+        }
     }
 
     #[inline(always)]

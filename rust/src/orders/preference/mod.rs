@@ -87,12 +87,13 @@ impl LogRatios {
     }
 
     fn counted_ratios(&self, job: &Job) -> Result<Sparse> {
-        let (pairs, transposed) = (&self.counts.pairs, self.counts.pairs.transposed());
+        let (pairs, transposed) = (&self.counts.pairs, self.counts.pairs.transposed()?);
         let parts = job.map(
             pieces(self.size(), (pairs.listed() / 4096).min(32)),
             |piece| {
                 let mut part = Sparse::default();
                 for v in piece {
+                    part.reserve(pairs.row(v).0.len() + transposed.row(v).0.len())?;
                     pairs.merge_row(&transposed, v, |w, forth, back| {
                         part.push(w, self.log_ratio(self.counts.resolve(v, w, (forth, back))));
                     });
@@ -101,7 +102,7 @@ impl LogRatios {
                 Ok(part)
             },
         )?;
-        Ok(Sparse::stacked(parts))
+        Sparse::stacked(parts)
     }
 
     /// The number of codes, the missing value included.

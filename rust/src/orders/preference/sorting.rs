@@ -12,6 +12,7 @@ use crate::error::{Error, Result, at_most, require};
 use crate::orders::pairs::{Attribute, MOST_PAIRS};
 use crate::orders::{Order, Orders};
 use crate::runtime::job::Job;
+use crate::runtime::memory::{clear_to, room};
 use crate::search::Weights;
 use crate::search::components::positions;
 use crate::search::greedy;
@@ -62,6 +63,7 @@ impl<'a> Preference<'a> {
     pub fn table(&self, job: &Job) -> Result<Vec<f64>> {
         let n = self.items;
         at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
+        room(n * n, 8)?;
         let mut table = vec![0.0; n * n];
         job.map(table.chunks_mut(n.max(1)).enumerate(), |(x, row)| {
             for (log_ratios, attribute) in &self.attributes {
@@ -136,6 +138,7 @@ impl<'a> Preference<'a> {
         let (mut scratch, n) = (Scratch::default(), distinct.len());
         self.log_odds(&distinct, &mut scratch, job)?;
 
+        room(n * n, 24)?; // the rows as keys, and the weights
         let (mut known, mut groups) = (FxHashMap::default(), Vec::new());
         let group_of_kind = |x: usize| {
             let row = scratch.table[x * n..][..n]
@@ -165,10 +168,10 @@ impl<'a> Preference<'a> {
             .fill(out, job, Scratch::default, |scratch, order, out| {
                 let order = orders.get(order);
                 at_most(order.item.len().pow(2), MOST_PAIRS, "pairs of items")?;
-                scratch.clear_table(order.item.len());
+                clear_to(&mut scratch.table, order.item.len().pow(2))?;
                 for (log_ratios, attribute) in &self.attributes {
                     job.check()?;
-                    scratch.add_without(order, log_ratios, attribute);
+                    scratch.add_without(order, log_ratios, attribute)?;
                 }
                 to_terms(self.criterion, &mut scratch.table);
                 scratch.search(out, job)
@@ -177,7 +180,7 @@ impl<'a> Preference<'a> {
 
     /// Fills the scratch table with the log odds that each item precedes each other.
     fn log_odds(&self, set: &[i32], scratch: &mut Scratch, job: &Job) -> Result<()> {
-        scratch.clear_table(set.len());
+        clear_to(&mut scratch.table, set.len().pow(2))?;
         for (log_ratios, attribute) in &self.attributes {
             job.check()?;
             scratch.values.clear();
@@ -245,11 +248,6 @@ struct Scratch {
 }
 
 impl Scratch {
-    fn clear_table(&mut self, n: usize) {
-        self.table.clear();
-        self.table.resize(n * n, 0.0);
-    }
-
     fn search(&self, out: &mut [u32], job: &Job) -> Result<()> {
         let table = greedy::Table::from(Weights::new(&self.table, out.len())?);
         out.copy_from_slice(&greedy::steps(table, job)?);
@@ -257,7 +255,12 @@ impl Scratch {
     }
 
     /// Adds one attribute's log ratios, less the pairs of `order`, to the table.
-    fn add_without(&mut self, order: Order, log_ratios: &LogRatios, attribute: &Attribute) {
+    fn add_without(
+        &mut self,
+        order: Order,
+        log_ratios: &LogRatios,
+        attribute: &Attribute,
+    ) -> Result<()> {
         let codes = order
             .item
             .iter()
@@ -271,8 +274,7 @@ impl Scratch {
             .collect();
         let (n, m) = (local.len(), self.values.len());
 
-        self.own.clear();
-        self.own.resize(m * m, 0.0);
+        clear_to(&mut self.own, m * m)?;
         for Range { start, end } in order.ties() {
             for &v in &local[start..end] {
                 local[end..]
@@ -295,5 +297,6 @@ impl Scratch {
                 .zip(&local)
                 .for_each(|(cell, &w)| *cell += self.own[v * m + w]);
         }
+        Ok(())
     }
 }
