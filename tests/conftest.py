@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import precede
+from precede._runtime import threads as limits
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -44,3 +45,10 @@ def threads():
             return function()
 
     return call
+
+
+@pytest.fixture
+def one_blas_thread():
+    """Tests run side by side, where threads on small matrices only wait for each other."""
+    with limits.one_blas_thread():
+        yield

@@ -117,3 +117,7 @@ def test_large_p_values_are_students(alternative):
     assert found.t == pytest.approx(
         expected.statistic * math.sqrt(38 / (1 - expected.statistic**2))
     )
+
+
+def test_a_rho_rounded_as_in_a_table_keeps_its_exact_chance():
+    assert rho_test(0.829, 6).p == pytest.approx(21 / 720)

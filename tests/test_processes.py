@@ -26,9 +26,9 @@ def orders(count, length, size, **options):
 """
 
 
-def run(script):
+def run(script, prelude=PRELUDE):
     threads = {"PRECEDE_THREADS": "2", "OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+    command = [sys.executable, "-c", prelude + textwrap.dedent(script)]
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=240, env=os.environ | threads
     )
@@ -120,4 +120,56 @@ def test_large_shapes_fit_in_little_memory_or_are_refused_quickly():
                 assert "limit" in str(error)
             else:
                 sys.exit("it was not refused")
+    """)
+
+
+@posix
+def test_a_child_of_fork_can_import_precede_after_its_parent_ran_lightgbm():
+    script = """
+        import multiprocessing, lightgbm, numpy as np
+        rng = np.random.default_rng(0)
+        data = lightgbm.Dataset(rng.random((5000, 5)), rng.random(5000))
+        lightgbm.train({"verbosity": -1, "num_threads": 2}, data, 5)
+        def work(_):
+            import precede
+            lists = rng.random((6000, 40)).argsort()[:, :10]
+            orders = precede.Orders(lists, rng.random((40, 3)), rng.random((6000, 2)))
+            return precede.create("boosted", rounds=2).fit(orders).rounds_
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map_async(work, [0]).get(120) == [2]
+    """
+    run(script, prelude="")
+
+
+@posix
+def test_memory_that_is_refused_is_an_error_wherever_that_happens():
+    run("""
+        import scipy.sparse.linalg, scipy.sparse.csgraph, scipy.special
+        one, ballots = Orders(np.arange(3000)[None]), orders(3000, 5, 3000, unranked="last")
+        few, pairs = Orders(rng.random((3, 1500)).argsort()), [[n, n + 1] for n in range(300_000)]
+        x, y = rng.random((2, 2_000_000))
+        create("BT").fit(orders(1000, 5, 500))
+        for work in (
+            lambda: create("PC").fit(one).preference(one.labels),
+            lambda: create("BT", penalty=1e6).fit(one),
+            lambda: create("BT", penalty=1e6).fit(ballots),
+            lambda: create("kemeny", time_limit=0.1).fit(few),
+            lambda: precede.compare("PC", few, "loo"),
+            lambda: precede.kendall(x, y),
+            lambda: Orders(pairs),
+        ):
+            for megabytes in range(20, 1000, 45):
+                if not (child := os.fork()):
+                    used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                    resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20),) * 2)
+                    try:
+                        work()
+                    except MemoryError:
+                        os._exit(3)
+                    os._exit(0)
+                code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+                assert code in (0, 3), code
+                if code == 0:
+                    break
+            assert code == 0
     """)

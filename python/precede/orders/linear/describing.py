@@ -17,6 +17,7 @@ from precede.orders.linear.covariance import Information, is_exact
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.penalty import Draws
 from precede.orders.linear.schedule import against_opponents
+from precede.orders.linear.summary import Tilts
 from precede.tables.encoding import sparse_rows
 
 _WIDEST = 1e4
@@ -35,7 +36,8 @@ def refit(fit: Fit) -> None:
     if fit.profiles.has_fixed_attributes or not len(tuned.items):
         fit.minimise(ridge)
         return
-    fit.penalty = ridge = replace(ridge, relief=0.0)
+    # Along a ladder of thousands, even so wide a prior would outweigh the games.
+    fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
         before, (draws, variances) = fit.model.coefficients, _firth(fit)
         fit.minimise(replace(ridge, draws=draws))
@@ -44,6 +46,27 @@ def refit(fit: Fit) -> None:
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
             return
     fit.minimise(fit.penalty)
+
+
+def tilts(fit: Fit) -> Tilts:
+    """Those that give each number the slope that it would have if its spline were held at 0.
+
+    A plain tilt over the number's values differs where other attributes account for some of them,
+    as brands do for the price of choosing nothing.
+    """
+    features, width = fit.design.items, fit.design.shape[1]
+    if not len(features.columns_of("spline")):
+        return []
+    if is_exact(fit):
+        terms, inverse = features.term, Information(fit).inverse[::width, ::width]
+    else:
+        terms, inverse = features.term[fit.search.blocks.dense], fit.preconditioner().inverse
+    found = []
+    for at, term in enumerate(features.terms):
+        if term.kind == "spline" and len(own := np.flatnonzero(terms == at)):
+            among, with_line = inverse[np.ix_(own, own)], inverse[own, own[0] - 1]
+            found.append((term.name, -np.linalg.solve(among, with_line)))
+    return found
 
 
 def _variances(fit: Fit) -> Floats:

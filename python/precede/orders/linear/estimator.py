@@ -142,14 +142,14 @@ class Linear(OrderMethod):
         if self._summary is None:
             orders, design = self._orders, self.model_.design
             assert orders is not None
-            model, errors = self.model_, np.zeros(0)
+            model, errors, tilts = self.model_, np.zeros(0), None
             if design.items.size:
-                fit, rows = self._described(orders), contrasts(design)
-                textbook = self.penalty == 0
+                tilts = describing.tilts(fit := self._described(orders))
+                rows, textbook = contrasts(design, tilts), self.penalty == 0
                 variances = covariance(fit, rows, kinds(design), textbook=textbook, full=False)
                 model, errors = fit.model, np.sqrt(variances.clip(0))
             units = effective_size(orders.weights, orders.units)
-            self._summary = Summary(model, errors, units, standard_deviations(self.model_))
+            self._summary = Summary(model, errors, units, standard_deviations(self.model_), tilts)
         return self._summary
 
 

@@ -28,8 +28,10 @@ class Fit:
 
     @property
     def model(self) -> LinearModel:
-        """The model as the search now has it."""
-        return LinearModel(self.design, self.search.coefficients)
+        """The model as the search now has it. What it can't tell from 0 is 0, and so ties."""
+        found = self.search.coefficients
+        noise = min(1e-6, 1e-3 * np.abs(found).max(initial=0))
+        return LinearModel(self.design, np.where(np.abs(found) > noise, found, 0))
 
     @property
     def dispersion(self) -> float:

@@ -118,10 +118,21 @@ class _Laplacian:
             parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
             values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
         else:
-            start = np.random.default_rng(0).normal(size=(size, _MOST_MODES))
+            start = root * self._waves(np.argmax(np.bincount(group)[group]))
             steps = int(np.clip(4e7 / (self._members.nnz + 20 * size), 10, 300))
             with warnings.catch_warnings(action="ignore"):  # rough modes serve nearly as well
                 values, vectors = scipy.sparse.linalg.lobpcg(
                     normalised, start, tol=1e-4, maxiter=steps, largest=False
                 )
         return values, vectors / root
+
+    def _waves(self, item: int) -> Floats:
+        """Cosines from one end of the graph to the other: on a ladder, nearly its slow modes."""
+        size, search = len(self.diagonal), scipy.sparse.csgraph.breadth_first_order
+        graph = scipy.sparse.block_array([[None, self._transposed], [self._members, None]]).tocsr()
+        nodes = search(graph, search(graph, item)[0][-1])[0]
+        items = nodes[nodes < size]
+        phases = np.outer(np.linspace(0, np.pi, len(items)), 1 + np.arange(_MOST_MODES))
+        waves = np.random.default_rng(0).normal(0, 1e-3, (size, _MOST_MODES))
+        waves[items] += np.cos(phases)
+        return waves

@@ -13,6 +13,9 @@ from precede.orders.effects import effect_rows, with_importance
 from precede.orders.linear.design import Design, LinearModel
 from precede.tables.encoding import Features
 
+Tilts = list[tuple[str, Floats]]
+"""For some numbers, how much each effect of the spline adds to the slope."""
+
 
 class Reading(NamedTuple):
     """One attribute's reported effects, as rows that multiply the centred effects of its terms."""
@@ -23,8 +26,8 @@ class Reading(NamedTuple):
     columns: slice
 
 
-def readings(features: Features) -> list[Reading]:
-    """A number's slope is per unit, and takes in the overall tilt of its spline."""
+def readings(features: Features, tilts: Tilts | None = None) -> list[Reading]:
+    """A number's slope is per unit, and takes in the tilt of its spline: by default a plain one."""
     found, start = [], 0
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
         first, *spline = group
@@ -34,15 +37,16 @@ def readings(features: Features) -> list[Reading]:
             slope = np.ones(1)
             for term in spline:
                 knots = (np.array(term.values) - first.values[0]) / first.values[1]
-                slope = np.append(slope, term.means * knots / (term.means @ knots**2))
+                tilt = term.means * knots / (term.means @ knots**2)
+                slope = np.append(slope, dict(tilts or ()).get(name, tilt))
             values, rows = [""], scipy.sparse.csr_array(slope[None] / first.values[1])
         found.append(Reading(name, values, rows, slice(start, start := start + rows.shape[1])))
     return found
 
 
-def contrasts(design: Design) -> Any:
+def contrasts(design: Design, tilts: Tilts | None) -> Any:
     """The reported effects as rows that multiply the flattened, centred W."""
-    items = [reading.rows for reading in readings(design.items)]
+    items = [reading.rows for reading in readings(design.items, tilts)]
     context = [np.ones((1, 1)), *(reading.rows for reading in readings(design.context))]
     return scipy.sparse.kron(*map(scipy.sparse.block_diag, (items, context)), format="csr")
 
@@ -74,6 +78,7 @@ class Summary:
     """The effective number of units of evidence behind them."""
     sds: Floats | None = None
     """Each attribute's standard deviation in the scores that predict, if not in these."""
+    tilts: Tilts | None = None
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`. A row with a context is the shift from the row without."""
@@ -81,16 +86,17 @@ class Summary:
         if not design.items.size:
             return pd.DataFrame()
         sds = standard_deviations(self.model) if self.sds is None else self.sds
-        return _table(design, design.effects(self.model.coefficients), quantile * self.errors, sds)
+        estimates = contrasts(design, self.tilts) @ design.effects(self.model.coefficients).ravel()
+        return _table(design, estimates, quantile * self.errors, sds)
 
 
-def _table(design: Design, effects: Floats, margins: Floats, sds: Floats) -> pd.DataFrame:
+def _table(design: Design, estimates: Floats, margins: Floats, sds: Floats) -> pd.DataFrame:
     contexts = [""] + [
         f"{reading.name}={value}" if value != "" else reading.name
         for reading in readings(design.context)
         for value in reading.values
     ]
-    estimates = (contrasts(design) @ effects.ravel()).reshape(-1, len(contexts))
+    estimates = estimates.reshape(-1, len(contexts))
     margins = np.broadcast_to(margins, estimates.size).reshape(estimates.shape)
 
     parts, start = [], 0
