@@ -3,6 +3,7 @@
 import argparse
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ import precede
 from benches.schedules import FORMATS, SCHEDULES, Made
 from benches.tables import markdown
 from precede import Orders
+from tests.strategies import planted, random_orders
 
 
 def firth(orders: Orders) -> pd.DataFrame:
@@ -54,9 +56,9 @@ def one_run(make: Callable[..., Made], seed: int, with_firth: bool) -> dict[str,
     return found
 
 
-def coverage(name: str, runs: int, jobs: int = 1, with_firth: bool = True) -> pd.DataFrame:
+def coverage(name: str, runs: int, jobs: int = 1) -> pd.DataFrame:
     """A row for each source of intervals."""
-    make, with_firth = (SCHEDULES | FORMATS)[name], with_firth and name in SCHEDULES
+    make, with_firth = (SCHEDULES | FORMATS)[name], name in SCHEDULES
     found = Parallel(jobs)(delayed(one_run)(make, seed, with_firth) for seed in range(runs))
     means = {source: np.mean([run[source] for run in found], axis=0) for source in found[0]}
     return pd.DataFrame(means, ["overall", "leader", "last", "mean width"]).T
@@ -75,15 +77,46 @@ def sorting(name: str, runs: int) -> dict[str, float]:
     return means | {"worst run": np.min([*rhos.values()])}
 
 
+def effects(runs: int) -> None:
+    """How often 95% intervals hold the effects behind simulated Plackett-Luce orders."""
+    truth, rows = {("x", ""): 0.8, ("x", "z"): 0.5, ("kind", ""): 0.6, ("kind", "z"): 0.0}, {}
+    for name, count in product(("PL", "BT"), (100, 1000)):
+        covered = []
+        for seed in range(runs):
+            table = precede.create(name).fit(planted(seed, count)).explain()
+            table = table.set_index(["attribute", "context"]).loc[list(truth)]
+            covered.append(
+                table["lower"].lt(list(truth.values())) & table["upper"].gt(list(truth.values()))
+            )
+        rows[f"{name}, {count} orders"] = [*np.mean(covered, axis=0), np.mean(covered)]
+    print(markdown(pd.DataFrame(rows, ["x", "x by z", "kind", "kind by z", "all"]).T, "model"))
+
+
+def refits(runs: int) -> None:
+    """How often 95% intervals hold the score that 200,000 more orders give."""
+    rows: dict[str, dict[str, float]] = {}
+    for (count, length), name in product(((80, 10), (600, 2)), ("ERR", "borda")):
+        truth = precede.leaderboard(
+            Orders(random_orders(200_000, length, 15, runs)), name, resamples=10
+        )
+        samples = (Orders(random_orders(count, length, 15, seed)) for seed in range(runs))
+        boards = (precede.leaderboard(orders, name).loc[truth.index] for orders in samples)
+        covered = [truth["score"].between(board["lower"], board["upper"]) for board in boards]
+        rows.setdefault(name, {})[f"{count} orders of {length}"] = float(np.mean(covered))
+    print(markdown(pd.DataFrame(rows).T, "leaderboard of 15 items"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=[*SCHEDULES, *FORMATS])
     parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
-    table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in options.names})
+    table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in SCHEDULES | FORMATS})
     print(markdown(table.set_axis(table.index.map(", ".join)), "data, intervals from"))
-    rhos = {name: sorting(name, options.runs) for name in options.names if name in SCHEDULES}
+    rhos = {name: sorting(name, options.runs) for name in SCHEDULES}
     print(markdown(pd.DataFrame(rhos).T, "rho with the truth"))
+    with warnings.catch_warnings(action="ignore"):
+        effects(options.runs)
+        refits(options.runs)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ import precede
 from benches import rankers, real_orders
 from benches.tables import markdown
 from precede import Orders
-from tests.strategies import planted, random_orders
 
 PEERS = {
     "mean rank": precede.get("borda"),
@@ -59,7 +58,7 @@ def score(method: Any, train: Orders, test: Orders) -> float:
 
 
 def real(repeats: int, jobs: int) -> None:
-    methods, rows = {"auto": precede.get("auto")} | PEERS, {}
+    methods, rows = {name: precede.get(name) for name in ("auto", "BT")} | PEERS, {}
     for case, pairs in cases(repeats):
         found = Parallel(jobs)(delayed(score)(m, *pair) for pair in pairs for m in methods.values())
         scores = pd.DataFrame(np.reshape(found, (len(pairs), -1)), columns=list(methods))
@@ -93,40 +92,9 @@ def artificial(jobs: int) -> None:
     print(markdown(table, "order length"))
 
 
-def coverage(runs: int = 1000) -> None:
-    """How often 95% intervals hold the effects behind simulated Plackett-Luce orders."""
-    truth, rows = {("x", ""): 0.8, ("x", "z"): 0.5, ("kind", ""): 0.6, ("kind", "z"): 0.0}, {}
-    for name, count in product(("PL", "BT"), (100, 1000)):
-        covered = []
-        for seed in range(runs):
-            table = precede.create(name).fit(planted(seed, count)).explain()
-            table = table.set_index(["attribute", "context"]).loc[list(truth)]
-            covered.append(
-                table["lower"].lt(list(truth.values())) & table["upper"].gt(list(truth.values()))
-            )
-        rows[f"{name}, {count} orders"] = [*np.mean(covered, axis=0), np.mean(covered)]
-    print(markdown(pd.DataFrame(rows, ["x", "x by z", "kind", "kind by z", "all"]).T, "model"))
-
-
-def leaderboards(runs: int = 200) -> None:
-    """How often 95% intervals hold the score that 200,000 more orders give."""
-    rows: dict[str, dict[str, float]] = {}
-    for (count, length), name in product(((80, 10), (600, 2)), ("BT", "PL", "borda")):
-        truth = precede.leaderboard(
-            Orders(random_orders(200_000, length, 15, runs)), name, resamples=10
-        )
-        samples = (Orders(random_orders(count, length, 15, seed)) for seed in range(runs))
-        boards = (precede.leaderboard(orders, name).loc[truth.index] for orders in samples)
-        covered = [truth["score"].between(board["lower"], board["upper"]) for board in boards]
-        rows.setdefault(name, {})[f"{count} orders of {length}"] = float(np.mean(covered))
-    print(markdown(pd.DataFrame(rows).T, "leaderboard of 15 items"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "parts", nargs="*", default=["real", "artificial", "coverage", "leaderboards"]
-    )
+    parser.add_argument("parts", nargs="*", default=["real", "artificial"])
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
@@ -134,10 +102,6 @@ def main() -> None:
         real(options.repeats, options.jobs)
     if "artificial" in options.parts:
         artificial(options.jobs)
-    if "coverage" in options.parts:
-        coverage()
-    if "leaderboards" in options.parts:
-        leaderboards()
 
 
 if __name__ == "__main__":

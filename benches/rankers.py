@@ -52,14 +52,22 @@ class PairwiseLogistic(precede.OrderMethod):
 
 
 class LightGBM(precede.OrderMethod):
-    """LambdaRank, with a gain that is linear in rank so that it suits full orders."""
+    """LambdaRank, with a gain that is linear in rank so that it suits full orders.
+
+    Where its defaults allow no split of a few orders, it is fitted again with lower limits.
+    """
 
     def learn(self, orders: Orders) -> None:
         import lightgbm
 
         gain = list(range(int(orders.lengths.max())))
-        self.model_ = lightgbm.LGBMRanker(label_gain=gain, verbose=-1, n_jobs=0)
-        self.model_.fit(entries(orders, self.labels_), relevance(orders), group=orders.lengths)
+        table, leaf = entries(orders, self.labels_), max(1, len(orders.item) // 50)
+        lower = ("min_child_samples", "min_data_per_group", "min_data_in_bin", "cat_smooth")
+        for limits in ({}, dict.fromkeys(lower, leaf)):
+            self.model_ = lightgbm.LGBMRanker(label_gain=gain, verbose=-1, n_jobs=0, **limits)
+            self.model_.fit(table, relevance(orders), group=orders.lengths)
+            if self.model_.feature_importances_.any():
+                break
 
     def rate(self, sets: Orders) -> Any:
         return self.model_.predict(entries(sets, self.labels_))

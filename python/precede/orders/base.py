@@ -129,6 +129,8 @@ class OrderMethod(Method):
                 "no order with any weight compares two items: there is nothing to learn"
             )
         orders = normalised(orders if teaches.all() else orders[teaches])
+        if orders.respondent is not None and not np.any(orders.units):
+            orders = orders.with_respondent(None)  # the model is then of that one person
         self._schema, self._units = OrderSchema.of(orders), orders.units
         self.learn(self._schema.without_strays(orders))
         self._fitted = True

@@ -2,9 +2,9 @@
 
 MacKay, "Bayesian Interpolation" (1992). A penalty is the dispersion over a prior variance. Each
 block of W, which is one term of x by one term of z, has its own variance: that of its group, times
-a factor that is held near 1. Each group's standard deviation has a half-Cauchy prior, which lets
-the data take it to zero or far up. Unlike cross-validation this needs no folds, so it is steady on
-a handful of orders and has no seed.
+a factor that is held near 1. Each group's standard deviation has a half-t prior with 4 degrees of
+freedom, which lets the data take it to zero or far up. Unlike cross-validation this needs no folds,
+so it is steady on a handful of orders and has no seed.
 
 A respondent's orders say less than as many people's would, so each block's dispersion is raised by
 its design effect. The slow modes of a schedule have a variance beyond the items' own.
@@ -20,8 +20,8 @@ from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.schedule import Modes
 
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
-# items, and the shifts of attributes and of items with context.
-_SCALES = np.array([1.5, 0.08, 0.15, 0.03, 0.03])
+# items, and shifts with context.
+_SCALES = np.array([1.5, 0.08, 0.15, 0.03])
 _GROUP_OF = {"number": 0, "category": 0, "spline": 1, "label": 2}
 _LEVEL_SCALE = 0.1
 """How far an item is from its opponents' mean along a slow mode."""
@@ -65,7 +65,7 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
             design_effects = _design_effects(search, block.ravel())
 
         pooled = np.bincount(group, squares / factor, len(shared)) + shared
-        prior = 2 * shared / (shared + _SCALES**2)
+        prior = 5 * shared / (shared + 4 * _SCALES**2)
         shared = pooled / (np.bincount(group, freedom, len(shared)) + prior)
         factor = (squares / shared[group] + _FACTOR_FREEDOM) / (freedom + _FACTOR_FREEDOM)
         after = np.append(shared[group] * factor * design_effects, levels + 1)
@@ -107,6 +107,6 @@ def _blocks(design: Design) -> tuple[Positions, Positions]:
     width = 1 + len(design.context.terms)
     block = design.items.term[:, None] * width + np.append(0, design.context.term + 1)
     main = np.array([_GROUP_OF[term.kind] for term in design.items.terms])
-    group = np.repeat(np.where(main == _GROUP_OF["label"], 4, 3)[:, None], width, axis=1)
+    group = np.full((len(main), width), 3)
     group[:, 0] = main if len(main) > 1 else 0  # with no attributes, the items take their place
     return block, group.ravel()
