@@ -53,6 +53,9 @@ def one_run(make: Callable[..., Made], seed: int, with_firth: bool) -> dict[str,
             held = centred.between(board["lower"], board["upper"])
             width = (board["upper"] - board["lower"]).mean()
             found[source] = [held.mean(), held[truth.idxmax()], held[truth.idxmin()], width]
+            if "rank" in board:
+                held = truth.rank(ascending=False).between(board["rank_lower"], board["rank_upper"])
+                found[source] += [held.mean(), held[truth.idxmax()]]
     return found
 
 
@@ -61,7 +64,9 @@ def coverage(name: str, runs: int, jobs: int = 1) -> pd.DataFrame:
     make, with_firth = (SCHEDULES | FORMATS)[name], name in SCHEDULES
     found = Parallel(jobs)(delayed(one_run)(make, seed, with_firth) for seed in range(runs))
     means = {source: np.mean([run[source] for run in found], axis=0) for source in found[0]}
-    return pd.DataFrame(means, ["overall", "leader", "last", "mean width"]).T
+    table = pd.DataFrame(map(list, means.values()), list(means))
+    table.columns = ["overall", "leader", "last", "mean width", "ranks", "leader's rank"]
+    return table
 
 
 def sorting(name: str, runs: int) -> dict[str, float]:
@@ -108,7 +113,7 @@ def refits(runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=400)
     options = parser.parse_args()
     table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in SCHEDULES | FORMATS})
     print(markdown(table.set_axis(table.index.map(", ".join)), "data, intervals from"))
@@ -116,7 +121,7 @@ def main() -> None:
     print(markdown(pd.DataFrame(rhos).T, "rho with the truth"))
     with warnings.catch_warnings(action="ignore"):
         effects(options.runs)
-        refits(options.runs)
+        refits(options.runs // 4)
 
 
 if __name__ == "__main__":

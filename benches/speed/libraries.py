@@ -6,18 +6,21 @@ from typing import Any
 from unittest import mock
 
 import numpy as np
-import scipy.sparse
+import scipy
 
 import precede
 from benches.speed.case import Case
 from benches.speed.shapes import made
 from precede import _core
 from precede.datasets import low_rank_matrix
+from precede.orders.linear.lbfgs import LBFGS
 
 
 def cases(size: str) -> Iterator[Case]:
     if size != "tiny":
         yield _cholesky(*{"usual": (1000, 50), "large": (10_000, 100)}[size])
+        for method in ("PL", "BT"):
+            yield _lbfgs(method, {"usual": 10_000, "large": 200_000}[size])
         yield _pair_counts("plain", {"usual": 10_000, "large": 1_000_000}[size])
         yield _pair_counts("many items", {"usual": 10_000, "large": 200_000}[size])
 
@@ -88,6 +91,36 @@ def _inverse_sum(matrix: Any, chosen: Any) -> Any:
         cells = _cells(columns, len(matrix))
         sums += np.bincount(cells.ravel(), np.linalg.inv(blocks).ravel(), matrix.size)
     return sums
+
+
+def _lbfgs(method: str, count: int) -> Case:
+    """With one given penalty, since SciPy's search can't be tuned as it goes."""
+    data = made("plain", count)
+    orders = data.orders()
+
+    def fit() -> float:
+        return precede.create(method, penalty=1.0).fit(orders).loss_
+
+    def with_scipy() -> float:
+        with mock.patch.object(LBFGS, "run", _scipys_run):
+            return fit()
+
+    agree = partial(np.isclose, rtol=1e-5)
+    return Case(f"{method} fit, {data.title}", fit, "the same with L-BFGS-B", with_scipy, agree)
+
+
+def _scipys_run(search: LBFGS, penalty: Any, tolerance: float, most_steps: int) -> bool:
+    shape = search.coefficients.shape
+
+    def objective(flat: Any) -> tuple[float, Any]:
+        here = search.loss(search.columns.scores(flat.reshape(shape)))
+        value, gradient = penalty.at(flat.reshape(shape))
+        return here.loss + value, (gradient + search.columns.gradient(here.gradient)).ravel()
+
+    start = search.coefficients.ravel()
+    found = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B")
+    search.restart(found.x.reshape(shape))
+    return bool(found.success)
 
 
 def _pair_counts(shape: str, count: int) -> Case:

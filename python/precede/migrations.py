@@ -46,7 +46,7 @@ def _model(linear: _State) -> _State:
 
 
 def _linear(state: _State) -> _State:
-    summary = {"model": _model(state), "errors": state["errors"], "units": state["units"]}
+    summary = {"model": _model(state), "errors": state["errors"], "freedom": state["units"] + 1}
     return state | {"model": _model(state), "summary": summary}
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from precede import Orders, PrecedeError
+from precede import Orders, PrecedeError, read_orders
 from precede.orders.dataset import informative
 from precede.orders.resampling import distinct
 
@@ -121,3 +121,12 @@ def test_only_a_last_tie_below_another_place_is_unordered():
 def test_bad_input_is_named(make, message):
     with pytest.raises(PrecedeError, match=message):
         make()
+
+
+def test_an_order_with_no_answer_needs_no_weight_or_time(tmp_path):
+    rows = "1,a,1,2,2024-01-01", "1,b,2,2,2024-01-01", "2,a,,,", "3,b,1,1,2024-01-02"
+    header = "order,item,rank,Order Weight,ORDER_TIME"
+    (tmp_path / "long.csv").write_text("\n".join([header, *rows]))
+    orders = read_orders(tmp_path / "long.csv")
+    assert (orders.weights.tolist(), orders.time.day.tolist()) == ([2, 1], [1, 2])
+    assert Orders([["a", "b"], []], weights=[2, None]).weights.tolist() == [2, 0]

@@ -111,3 +111,21 @@ def test_a_tiny_segment_does_not_fail_the_others(survey):
     board = leaderboard(Orders(lists, context={"where": where}), by="where")
     assert board.loc["city", "score"].notna().all()
     assert board.loc["farm", "score"].notna().sum() == 6
+
+
+@pytest.mark.parametrize("size", [3, 4, 6])
+def test_a_fixed_attribute_is_judged_among_the_items_however_many_the_orders(size):
+    held = []
+    for seed in range(50):
+        rng, everyone = np.random.default_rng(seed), np.tile(np.arange(size), (300, 1))
+        lists = schedules.ranked(rng, rng.normal(size=size), everyone)
+        table = precede.create("PL").fit(Orders(lists, {"noise": rng.normal(size=size)})).explain()
+        held += table.query("attribute == 'noise'").eval("lower < 0 < upper").tolist()
+    assert np.mean(held) >= 0.85
+
+
+def test_explain_and_the_leaderboard_agree_on_few_judges():
+    games = Orders([["a", "b"]] * 160 + [["b", "a"]] * 130 + [["a", "b"]] * 110)
+    games = games.with_respondent(np.arange(400) // 200)
+    explained = widths(precede.create("BT").fit(games).explain())
+    np.testing.assert_allclose(explained, widths(leaderboard(games)))

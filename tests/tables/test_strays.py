@@ -75,3 +75,10 @@ def test_an_item_in_no_order_changes_no_fit(method):
 def test_columns_that_are_only_skewed_keep_every_value(column):
     column = column.astype(float)
     assert not fences(column, np.ones(len(column))).strays(column).any()
+
+
+def test_a_negative_code_is_stray_among_positive_numbers_of_any_range():
+    incomes = np.random.default_rng(0).lognormal(10, 1, 200)
+    column = np.append(incomes, [-999] * 10)
+    assert fences(column, np.ones(210)).strays(column).tolist() == [False] * 200 + [True] * 10
+    assert fences(incomes, np.ones(200)).strays(np.array([-999, -5.0])).tolist() == [True, False]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Positions, first_rows
 from precede.errors import DataError, ReadError, listed
-from precede.io.headers import Grid, shortened
+from precede.io.headers import Grid, key, shortened
 from precede.io.layouts.reading import Reading
 from precede.io.names import matching, meant
 from precede.orders.constructors import named_columns
@@ -60,8 +60,8 @@ class Extras:
     @classmethod
     def of(cls, grid: Grid, options: dict[str, Any]) -> Self:
         """Find the columns in a file."""
-        headings = {heading.name for heading in grid.header.headings}
-        kept = {key: name for key, name in KEPT_AS.items() if name in headings}
+        spelled = {key(heading.name): heading.name for heading in grid.header.headings}
+        kept = {each: spelled[key(name)] for each, name in KEPT_AS.items() if key(name) in spelled}
         if "weighting" in kept:
             kept["weighting"] = grid[grid.find(kept["weighting"])].iloc[0]
         options, described = kept | options, options.get("attributes")

@@ -12,12 +12,12 @@ from precede._runtime.progress import track
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly, warn
 from precede.method import Method
 from precede.orders.base import warn_of_unused
-from precede.orders.connectivity import diagnose
+from precede.orders.connectivity import diagnose, groups
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.resampling import bootstrap, distinct, normalised
 from precede.registry import unfitted
 from precede.tables.cells import plain
-from precede.tables.folds import copies, effective_size, splits_groups
+from precede.tables.folds import copies, freedom, splits_groups
 
 BLANK = "(blank)"
 
@@ -111,10 +111,10 @@ def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed
     appearances = orders.reweighted(counted, "counts").appearances()
     orders = normalised(orders if (teaches := informative(orders)).all() else orders[teaches])
     scores, covariance = _described(model.fit(orders), orders)
-    notes, compared, groups = diagnose(orders)
-    if groups > 1:
+    notes, compared, parts = diagnose(orders)
+    if parts > 1:
         warn(
-            f"the items fall into {groups} groups that never meet, so items of different groups "
+            f"the items fall into {parts} groups that never meet, so items of different groups "
             "can't be compared: see the notes",
             DataWarning,
         )
@@ -132,11 +132,10 @@ def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed
         at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
         scores, sds = scores[at], sds[at]
         errors = _drawn(covariance[np.ix_(*[at] * covariance.ndim)], resamples or _DRAWS, rng)
-    units = effective_size(orders.weights, orders.units)
-    quantile = scipy.special.stdtrit(max(units - 1, 2), (1 + level) / 2)
+    quantile = scipy.special.stdtrit(freedom(orders.weights, orders.units), (1 + level) / 2)
     stretch = quantile / scipy.special.ndtri((1 + level) / 2)
 
-    columns = _rank_columns(scores, scores + stretch * errors, level)
+    columns = _rank_columns(scores, stretch * errors, stretch * sds, level)
     columns |= {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
     table = pd.DataFrame(columns, index=at).reindex(range(len(rated)))
     if orders.respondent is not None and not np.any(orders.units):
@@ -192,13 +191,26 @@ def _refitted(
     # over the number of its orders and one.
     seen = orders.reweighted(copies(orders.weights), "counts").exposure()[rated]
     doubt = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)
-    return np.array(draws) - scores + doubt * rng.standard_normal((count, len(scores)))
+    errors = np.array(draws) - scores + doubt * rng.standard_normal((count, len(scores)))
+    # Nor can it show the levels of groups that never meet.
+    group = pd.factorize(groups(orders)[rated])[0]
+    levels = rng.normal(0, 2 * scores.std(), (count, group.max() + 1))[:, group]
+    return errors + levels - levels.mean(axis=1, keepdims=True)
 
 
-def _rank_columns(scores: Floats, draws: Floats, level: float) -> dict[str, Any]:
-    rank = 1 + np.searchsorted(np.sort(-scores), -scores)
-    drawn, places = np.empty(draws.shape, np.int32), np.arange(1, len(scores) + 1)
-    np.put_along_axis(drawn, np.argsort(-draws, axis=1), places[None], axis=1)
+def _rank_columns(scores: Floats, errors: Floats, sds: Floats, level: float) -> dict[str, Any]:
+    """Each item's draws, ranked among draws of the others that are shrunk by empirical Bayes.
+
+    Noisy estimates with more noise added spread wider than the truth. Ranked among those, the true
+    leader would seldom come first.
+    """
+    rank, variances = 1 + np.searchsorted(np.sort(-scores), -scores), sds**2 + 1e-100
+    mean = np.average(scores, weights=1 / variances)
+    between = max(0, np.average((scores - mean) ** 2 - variances, weights=1 / variances))
+    kept, drawn = between / (between + variances), np.empty(errors.shape, np.int32)
+    for ranks, error in zip(drawn, errors, strict=True):
+        own, others = scores + error, mean + kept * (scores - mean) + np.sqrt(kept) * error
+        ranks[:] = 1 + np.searchsorted(np.sort(-others), -own) - (others > own)
     drawn.sort(axis=0)
     tail = int((1 - level) / 2 * len(drawn))
     # Level items share the widest of their intervals.

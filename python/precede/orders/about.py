@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice
-from precede._runtime.arrays import Floats, Positions
-from precede.errors import DataError, listed
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.attributes import as_categories, is_category, typed
 from precede.tables.cells import as_dates, as_numbers
 from precede.tables.frames import Table, as_frame
@@ -32,7 +32,7 @@ class About:
     @classmethod
     def of(
         cls,
-        count: int,
+        empty: Flags,
         context: Table,
         weights: Any,
         respondent: Any,
@@ -40,20 +40,22 @@ class About:
         weighting: str | None,
         categorical: list[Any],
     ) -> Self:
-        """Check what a user says of `count` orders."""
+        """Check what a user says of some orders. Those that are `empty` need no weight or time."""
+        count = len(empty)
         about = cls(np.ones(count), is_stated=weighting is not None).with_respondent(respondent)
         if weighting is not None:
             check_choice("weighting", weighting, ("counts", "sampling"))
             about = replace(about, weighting=weighting)
         if time is not None:
-            about = replace(about, time=_times(_per_order(time, count, "time")))
+            about = replace(about, time=_times(_per_order(time, count, "time"), empty))
         about = about if context is None else about.with_context(context, categorical)
-        return about if weights is None else about.reweighted(weights)
+        return about if weights is None else about.reweighted(weights, None, empty)
 
-    def reweighted(self, weights: Any, weighting: str | None = None) -> Self:
+    def reweighted(self, weights: Any, weighting: str | None, empty: Flags | bool = False) -> Self:
         """The same with other weights, which are of the usual kind unless one was named."""
         given = _per_order(weights, len(self.weights), "weights")
         numbers = as_numbers(given.astype(str) if given.dtype == object else given).numbers
+        numbers = np.where(empty & np.isnan(numbers), 0, numbers)
         # The bound keeps every sum of counts finite.
         if not (valid := (numbers >= 0) & (numbers < 1e100)).all():
             raise DataError(
@@ -62,7 +64,7 @@ class About:
             )
         if weighting is None and not self.is_stated:
             weighting = usual_weighting(numbers, self.respondent is not None)
-        return replace(self, weights=np.array(numbers), weighting=weighting or self.weighting)
+        return replace(self, weights=numbers, weighting=weighting or self.weighting)
 
     def with_context(self, context: Table, categorical: list[Any]) -> Self:
         """The same with a table of context in place of its own."""
@@ -81,7 +83,11 @@ class About:
     def with_respondent(self, labels: Any) -> Self:
         """The same with these respondents, or with none."""
         given = None if labels is None else _per_order(labels, len(self.weights), "respondent")
-        return replace(self, respondent=None if given is None else as_categories(given))
+        known = None if given is None else as_categories(given)
+        if known is not None and (blank := known.isna().sum()):
+            message = f"{blank:,} orders have a blank respondent or cluster"
+            warn(f"{message}, so each counts as a person of its own", DataWarning)
+        return replace(self, respondent=known)
 
     def take(self, chosen: Positions) -> Self:
         """The same for some of the orders."""
@@ -120,10 +126,10 @@ def _per_order(values: Any, count: int, name: str) -> pd.Series:
     return pd.Series(given, name=name, copy=False).reset_index(drop=True)
 
 
-def _times(given: pd.Series) -> pd.Index:
+def _times(given: pd.Series, empty: Flags) -> pd.Index:
     dates = as_dates(given)
     times = pd.Index(as_numbers(given).numbers if dates is None else dates).rename(None)
-    if (unknown := ~np.isfinite(times) if dates is None else times.isna()).any():
+    if (unknown := ~empty & (~np.isfinite(times) if dates is None else times.isna())).any():
         raise DataError(
             f"order {unknown.argmax()} has the time {listed(given[unknown][:1])}: give every order "
             "a number, or a date such as 2024-12-31"

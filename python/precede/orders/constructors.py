@@ -110,7 +110,8 @@ class Constructors:
 
         Args:
             order: The column or columns that say which task a row belongs to.
-            item: The column of labels. With none, an option is known by its attributes alone.
+            item: The column of labels. With none, an option is known by its attributes alone,
+                and one whose attributes are all blank is the choice of nothing.
             best: A column with a 1 for the option that was chosen, and 0 for the others.
             worst: The same for the option that was picked as the worst.
             attributes: Columns that describe the option.

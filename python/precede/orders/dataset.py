@@ -88,8 +88,8 @@ class Orders(Constructors):
     ) -> None:
         listing = orders if isinstance(orders, Listing) else from_lists(orders)
         entries, labels, attributes = listing.entries, listing.labels, listing.attributes
-        count, codes, row = len(entries.offsets) - 1, column_names(categorical), entries.item
-        self._about = About.of(count, context, weights, respondent, time, weighting, codes)
+        empty, codes, row = np.diff(entries.offsets) == 0, column_names(categorical), entries.item
+        self._about = About.of(empty, context, weights, respondent, time, weighting, codes)
         self._top_k = check_choice("unranked", unranked, ("unseen", "last")) == "last"
 
         column = None if label is None else str(label)

@@ -106,7 +106,8 @@ class OrderSchema:
             if not is_category(column) and (stray := self.fences[name].strays(column.values)).any():
                 values = listed(map(plain, column[stray].unique()))
                 message = f"{name!r} holds {values} for {what} {listed(names[stray].unique())}"
-                warn(f"{message}, far from its other values, so that counts as blank", DataWarning)
+                remedy = "if it is real, name the column with `categorical`, or take its log"
+                warn(f"{message}, far from its other values, so it is blank: {remedy}", DataWarning)
                 table = table.assign(**{name: column.mask(stray)})
         return table
 

@@ -13,6 +13,7 @@ from precede.tables.attributes import is_category
 from precede.tables.labels import locate
 
 ITEM = "item"
+NONE = "(none)"
 
 _MOST_KNOTS, _KNOTS = 12, 8
 
@@ -22,8 +23,9 @@ class Term:
     """The columns that come from one attribute.
 
     A "number" is one standardised column, and `values` holds its mean and standard deviation. A
-    "category" is one-hot over `values`, as is a "label" over the items. A "spline" shares a number
-    between the two knots in `values` that it lies between. `means` are those of the columns.
+    "category" is one-hot over `values`, as is a "label" over the items, and "none" over whether a
+    row is all blank. A "spline" shares a number between the two knots in `values` that it lies
+    between. `means` are those of the columns.
     """
 
     name: str
@@ -36,6 +38,8 @@ class Term:
         if self.kind == "label":
             at = locate(frame.index, pd.Index(self.values), "the model")[:, None]
             return at.clip(0), (at >= 0).astype(float)
+        if self.kind == "none":
+            return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
             code_of = {value: at for at, value in enumerate(self.values)}
@@ -76,6 +80,7 @@ class Features:
         *,
         splines: bool = False,
         labels: bool = False,
+        none: bool = False,
         most_values: int | None = None,
     ) -> Self:
         """The terms of a typed frame's rows that have weight. A constant attribute has none.
@@ -90,6 +95,9 @@ class Features:
                 terms += _one_hot(name, "category", codes, values, weights, most_values)
             else:
                 terms += _numeric(column.to_numpy(), frame, name, weights, splines)
+        if none:
+            codes = frame.isna().all(axis=1).to_numpy()
+            terms += _one_hot(NONE, "none", codes, pd.Index(["no", "yes"]), weights, None)
         if labels:
             codes, values = pd.factorize(frame.index)
             terms += _one_hot(ITEM, "label", codes, values, weights, None)

@@ -60,3 +60,8 @@ def effective_size(weights: Floats, units: Positions | None) -> float:
         return float(copies(weights).sum())
     sizes = np.bincount(units, weights / weights.max())
     return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def freedom(weights: Floats, units: Positions | None) -> float:
+    """The degrees of freedom of an interval over the units."""
+    return max(effective_size(weights, units) - 1, 2)

@@ -28,7 +28,8 @@ class Fences(NamedTuple):
         [False, False, True]
         """
         stray, reach = (numbers < self.low) | (numbers > self.high), 10 * (self.most - self.least)
-        if reach and (far := (numbers < self.least - reach) | (numbers > self.most + reach)).any():
+        floor = max(self.least - reach, -90) if self.least >= 0 else self.least - reach
+        if reach and (far := (numbers < floor) | (numbers > self.most + reach)).any():
             stray |= np.isin(numbers, [each for each in np.unique(numbers[far]) if _is_code(each)])
         return stray
 
@@ -37,13 +38,17 @@ def fences(numbers: Floats, weights: Floats) -> Fences:
     """Those of a column in training.
 
     >>> fences(np.array([*range(1, 21), -999.0]), np.ones(21))
-    Fences(least=1.0, most=20.0, low=-499.0, high=inf)
+    Fences(least=1.0, most=20.0, low=-499.5, high=inf)
     """
     seen = (weights > 0) & ~np.isnan(numbers)
     numbers, weights = numbers[seen], weights[seen]
     if weights.sum() < _FEWEST_ROWS:
         return Fences(0.0, 0.0)
     whole = Fences(float(numbers.min()), float(numbers.max()))
+    codes = np.unique(numbers[numbers < 0]) if _is_sign(whole.least) else np.zeros(0)
+    if 0 < len(codes) <= _MOST_VALUES and all(map(_is_sign, codes)) and whole.most > 0:
+        rest = fences(numbers[numbers >= 0], weights[numbers >= 0])
+        return Fences(rest.least, rest.most, float(codes[-1] / 2), rest.high)
     if not _has_wide_gap(numbers):
         return whole
     values, value = np.unique(numbers, return_inverse=True)
@@ -67,6 +72,11 @@ def _has_wide_gap(numbers: Floats) -> bool:
     if np.ptp(numbers) <= 1e-9 * np.abs(numbers).max():
         return False
     return bool((np.histogram(numbers, 12)[0] == 0).sum() >= 6)
+
+
+def _is_sign(number: float) -> bool:
+    """Whether it is a code that is stray, however near, where no true value is negative."""
+    return number < -90 and _is_code(number)
 
 
 def _is_code(number: float) -> bool:

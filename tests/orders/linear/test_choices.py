@@ -74,3 +74,21 @@ def test_the_price_of_a_camera_has_the_published_effect(method, respondent, erro
     price = precede.create(method).fit(orders).explain().set_index("attribute").loc["price"]
     assert price["effect"] == pytest.approx(-1.49, abs=0.02)
     assert (price["upper"] - price["lower"]) / 3.92 == pytest.approx(error, rel=0.1)
+
+
+@each_logit
+def test_choosing_nothing_has_an_effect_of_its_own(method, tmp_path):
+    rng, task = np.random.default_rng(0), np.arange(6000) // 3
+    price = np.where(np.arange(6000) % 3 == 2, np.nan, rng.choice([10, 15, 20], 6000))
+    worths = (np.nan_to_num(-0.2 * price, nan=-1) + rng.gumbel(size=6000)).reshape(-1, 3)
+    table = {"task": task, "price": price, "choice": worths.ravel() == worths.max(axis=1)[task]}
+    orders = Orders.from_choices(table, "task", attributes=["price"])
+    precede.create(method).fit(orders).save(tmp_path / "model")
+    model = precede.load(tmp_path / "model")
+    table["none"] = np.isnan(price)
+    coded = Orders.from_choices(table, "task", attributes=["price", "none"])
+    textbook = precede.create("PL", penalty=0).fit(coded)
+    found, expected = (each.explain().query("attribute == 'price'") for each in (model, textbook))
+    assert found["effect"].item() == pytest.approx(expected["effect"].item(), abs=0.002)
+    chance = model.predict_table(orders)["first"][2::3].mean()
+    assert chance == pytest.approx(table["choice"][2::3].mean(), abs=0.01)

@@ -37,6 +37,8 @@ def test_the_coverage_table_in_small():
     """Eight runs of each row. The bounds allow for so few; docs/ has the full table."""
     names = [*schedules.SCHEDULES, *schedules.FORMATS]
     table = pd.concat({name: coverage.coverage(name, runs=8) for name in names}).unstack()
+    assert table["ranks", "leaderboard"].min() > 0.88
+    assert table["leader's rank", "leaderboard"].min() >= 0.75
     for source in ("leaderboard", "explain"):
         assert table["overall", source].between(0.88, 0.995).all()
         assert 0.93 < table["overall", source].mean() < 0.97

@@ -62,8 +62,12 @@ def _order_columns(grid: Grid, free: list[int], rank: int | None) -> list[int]:
         if fitting:
             free = sorted({at for keys in fitting for at in keys})
             break
-    names = listed(grid.headings[at].name for at in free) or "none"
-    raise ReadError(f"name the columns that tell one order from another with `order`: see {names}")
+    raise _unnamed("the columns that tell one order from another with `order`", grid, free)
+
+
+def _unnamed(what: str, grid: Grid, likely: list[int]) -> ReadError:
+    names = listed(grid.headings[at].name for at in likely)
+    return ReadError(f"name {what}: " + (f"see {names}" if names else "the file seems to lack it"))
 
 
 def _has_repeats(column: pd.Series) -> bool:
@@ -93,5 +97,4 @@ def _item_column(grid: Grid, free: list[int], group: Positions) -> int:
     fitting = words or fitting
     if len({pd.factorize(grid[at])[0].tobytes() for at in fitting}) == 1:
         return fitting[0]
-    names = listed(grid.headings[at].name for at in fitting or free) or "none"
-    raise ReadError(f"name the column that holds the items with `item`: see {names}")
+    raise _unnamed("the column that holds the items with `item`", grid, fitting or free)

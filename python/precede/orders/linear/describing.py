@@ -34,6 +34,7 @@ def refit(fit: Fit) -> None:
     assert tuned.dispersion is not None
     ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, tuned.dispersion / _variances(fit)))
     if fit.profiles.has_fixed_attributes or not len(tuned.items):
+        ridge.diagonal[tuned.items, 0] /= _doubt_of_random_effects(fit)
         fit.minimise(ridge)
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
@@ -46,6 +47,24 @@ def refit(fit: Fit) -> None:
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
             return
     fit.minimise(fit.penalty)
+
+
+def _doubt_of_random_effects(fit: Fit) -> float:
+    """How many times the items' tuned variance an interval must allow for.
+
+    A fixed attribute is judged among the items, however many orders there are. With few items
+    their variance is mostly its prior's, so it is taken again from their effects alone, and raised
+    as Student's t is over the normal.
+    """
+    features, items = fit.design.items, fit.penalty.items
+    plain = [term for term in features.terms if term.kind in ("number", "category")]
+    free = len(items) - 1 - sum(max(1, len(term.means) - 1) for term in plain)
+    if free < 1:
+        return 1.0
+    ridge, effects = fit.penalty.diagonal[items, 0], fit.model.coefficients[items, 0]
+    determined = (1 - ridge * fit.preconditioner().variances()[items, 0]).sum()
+    ratio = ridge @ effects**2 / max(determined, 1e-3) / fit.dispersion
+    return max(1.0, ratio) * (scipy.special.stdtrit(max(free, 2), 0.975) / 1.96) ** 2
 
 
 def tilts(fit: Fit) -> Tilts:

@@ -33,12 +33,15 @@ class Design:
     context: Features
 
     @classmethod
-    def of(cls, profiles: Profiles, splines: bool, item_effects: bool) -> Self:
-        """The design for training data."""
+    def of(
+        cls, profiles: Profiles, splines: bool, item_effects: bool, anonymous: bool = False
+    ) -> Self:
+        """The design for training data. Of `anonymous` items, only "none" has its own effect."""
         weights, rows = profiles.orders.exposure(), len(profiles.attributes)
         by_row = sums_by(profiles.row, weights, rows)
         splines &= sum(kind.kind == "f" for kind in profiles.attributes.dtypes) <= _MOST_SPLINES
-        items = Features.of(profiles.attributes, by_row, splines=splines, labels=item_effects)
+        frame, labels = profiles.attributes, item_effects and not anonymous
+        items = Features.of(frame, by_row, splines=splines, labels=labels, none=anonymous)
         most = max(_MOST_CELLS // max(1, items.size), 12)
         by_source = sums_by(profiles.source, weights, len(profiles.context))
         columns = profiles.context.items()

@@ -22,7 +22,7 @@ from precede.orders.linear.schedule import Modes
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
 # items, and shifts with context.
 _SCALES = np.array([1.5, 0.08, 0.15, 0.03])
-_GROUP_OF = {"number": 0, "category": 0, "spline": 1, "label": 2}
+_GROUP_OF = {"number": 0, "category": 0, "none": 0, "spline": 1, "label": 2}
 _LEVEL_SCALE = 0.1
 """How far an item is from its opponents' mean along a slow mode."""
 _MOST_ENTRIES = 20_000_000

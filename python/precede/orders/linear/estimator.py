@@ -20,7 +20,7 @@ from precede.orders.linear.fitting import Fit
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
-from precede.tables.folds import effective_size
+from precede.tables.folds import freedom
 
 
 class Linear(OrderMethod):
@@ -114,8 +114,8 @@ class Linear(OrderMethod):
         self.converged_, self.loss_ = bool(state["converged"]), float(state["loss"])
 
     def _fit(self, orders: Orders) -> Fit:
-        profiles, has_effects = Profiles.of(orders), not orders.item_table.anonymous
-        design = Design.of(profiles, self.penalty == "auto", self.item_effects and has_effects)
+        profiles, anonymous = Profiles.of(orders), orders.item_table.anonymous
+        design = Design.of(profiles, self.penalty == "auto", self.item_effects, anonymous)
         return Fit(profiles, design, self.loss_of)
 
     def _run(self, fit: Fit) -> bool:
@@ -148,8 +148,8 @@ class Linear(OrderMethod):
                 rows, textbook = contrasts(design, tilts), self.penalty == 0
                 variances = covariance(fit, rows, kinds(design), textbook=textbook, full=False)
                 model, errors = fit.model, np.sqrt(variances.clip(0))
-            units = effective_size(orders.weights, orders.units)
-            self._summary = Summary(model, errors, units, standard_deviations(self.model_), tilts)
+            free, sds = freedom(orders.weights, orders.units), standard_deviations(self.model_)
+            self._summary = Summary(model, errors, free, sds, tilts)
         return self._summary
 
 

@@ -118,7 +118,7 @@ class _Laplacian:
             parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
             values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
         else:
-            start = root * self._waves(np.argmax(np.bincount(group)[group]))
+            start = root * self._waves(int(np.bincount(group)[group].argmax()))
             steps = int(np.clip(4e7 / (self._members.nnz + 20 * size), 10, 300))
             with warnings.catch_warnings(action="ignore"):  # rough modes serve nearly as well
                 values, vectors = scipy.sparse.linalg.lobpcg(

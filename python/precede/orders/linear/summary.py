@@ -74,15 +74,14 @@ class Summary:
 
     model: LinearModel
     errors: Floats
-    units: float
-    """The effective number of units of evidence behind them."""
+    freedom: float
     sds: Floats | None = None
     """Each attribute's standard deviation in the scores that predict, if not in these."""
     tilts: Tilts | None = None
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`. A row with a context is the shift from the row without."""
-        design, quantile = self.model.design, scipy.special.stdtrit(self.units + 1, (1 + level) / 2)
+        design, quantile = self.model.design, scipy.special.stdtrit(self.freedom, (1 + level) / 2)
         if not design.items.size:
             return pd.DataFrame()
         sds = standard_deviations(self.model) if self.sds is None else self.sds
