@@ -64,7 +64,7 @@ def coverage(name: str, runs: int, jobs: int = 1) -> pd.DataFrame:
     make, with_firth = (SCHEDULES | FORMATS)[name], name in SCHEDULES
     found = Parallel(jobs)(delayed(one_run)(make, seed, with_firth) for seed in range(runs))
     means = {source: np.mean([run[source] for run in found], axis=0) for source in found[0]}
-    table = pd.DataFrame(map(list, means.values()), list(means))
+    table = pd.DataFrame({source: pd.Series(each) for source, each in means.items()}).T
     table.columns = ["overall", "leader", "last", "mean width", "ranks", "leader's rank"]
     return table
 

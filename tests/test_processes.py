@@ -97,8 +97,8 @@ def test_large_shapes_fit_in_little_memory_or_are_refused_quickly():
         resource.setrlimit(resource.RLIMIT_CPU, (200, 200))
 
         one = Orders(np.arange(100_000)[None], {"band": (np.arange(100_000) // 1000).astype(str)})
-        for name in ("SC", "PC", "ERR", "PL", "auto", "borda"):
-            assert create(name).fit(one).score(one) > 0.99, name
+        for model in map(create, ("SC", "PC", "ERR", "auto", "borda")):
+            assert model.fit(one).score(one) > 0.99, model
         ballots = orders(20_000, 5, 30_000, unranked="last")
         for name in ("PC", "ERR", "PL", "auto", "borda"):
             assert create(name).fit(ballots).sort(ballots.labels[:9])

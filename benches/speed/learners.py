@@ -103,7 +103,8 @@ def _bradley_terry(data: Made) -> Case:
         "evalica",
         lambda: evalica.bradley_terry(xs, ys, winners, weights=weights),
         lambda ours, peer: (
-            np.corrcoef(ours.coefficients_[:, 0], np.log(peer.scores[ours.labels_]))[0, 1] > 0.999
+            np.corrcoef(ours.model_.coefficients[:, 0], np.log(peer.scores[ours.labels_]))[0, 1]
+            > 0.999
         ),
     )
 
@@ -160,7 +161,7 @@ def _top_k(data: Made) -> Case:
         lambda: scipy.optimize.minimize(
             loss, np.zeros(len(data.codes)), jac=True, method="L-BFGS-B"
         ),
-        lambda ours, peer: loss(ours.coefficients_[:, 0])[0] <= peer.fun + 1e-6,
+        lambda ours, peer: loss(ours.model_.coefficients[:, 0])[0] <= peer.fun + 1e-6,
     )
 
 

@@ -158,8 +158,13 @@ def nearest(label: object, known: Iterable[object]) -> str:
 def _hits(column: pd.Series, known: pd.Index, may_be_attribute: bool) -> int:
     """How many of the labels a column holds. An attribute may hold some by chance."""
     if is_text(column):
-        held = (known if known.dtype.kind == "O" else known.astype(str)).isin(column).sum()
-        return int(held if column.is_unique or held == len(known) or not may_be_attribute else 0)
+        values = pd.Index(column.dropna().unique(), object)
+        is_unique = len(values) + column.isna().any() == len(column)
+        if may_be_attribute and not is_unique and len(values) < len(known):
+            return 0
+        spelled = known if known.dtype.kind == "O" else known.astype(str)
+        held = (values.get_indexer(spelled) >= 0).sum()
+        return int(held if is_unique or held == len(known) or not may_be_attribute else 0)
     held = int(known.isin(column).sum()) if known.inferred_type != "string" else 0
     is_chance = column.dtype.kind == "b" or not column.is_unique or 2 * held <= len(known)
     return 0 if is_chance and may_be_attribute else held

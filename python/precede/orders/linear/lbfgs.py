@@ -46,7 +46,7 @@ class LBFGS:
 
     def run(self, penalty: Penalty, tolerance: float, most_steps: int) -> bool:
         """Descend until about `tolerance` is left to gain. Returns whether that is a minimum."""
-        self._penalised = penalty.at(self.coefficients)
+        self._penalised, self._length = penalty.at(self.coefficients), 1.0
         for step in range(most_steps + 1):
             if step % _STEPS_PER_PRECONDITIONER == 0:
                 self.preconditioner = Preconditioner(self.blocks, self.here.curvature, penalty)
@@ -78,7 +78,8 @@ class LBFGS:
     def _advance(self, direction: Floats, gain: float, penalty: Penalty) -> bool:
         """Backtrack along a direction until the objective falls enough (Armijo's rule)."""
         start, before = self.coefficients, self.here.loss + self._penalised[0]
-        length = min(1.0, max(_LONGEST_STEP, np.abs(start).max()) / np.abs(direction).max())
+        longest = max(_LONGEST_STEP, np.abs(start).max()) / np.abs(direction).max()
+        length = min(1.0, longest, 9 * self._length)
         for _ in range(30):
             trial = start + length * direction
             there = self.loss(self.columns.scores(trial) + self.offset)
@@ -89,7 +90,7 @@ class LBFGS:
                 if penalty.draws is not None:
                     change += penalised[1] - self._penalised[1] - penalty.ridge(step)
                 self._history.append((step, change))
-                self.coefficients, self.here = trial, there
+                self.coefficients, self.here, self._length = trial, there, length
                 self._gradient, self._penalised = gradient, penalised
                 return True
             length /= 3
