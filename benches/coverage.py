@@ -113,7 +113,7 @@ def refits(runs: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--runs", type=int, default=200)
     options = parser.parse_args()
     table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in SCHEDULES | FORMATS})
     print(markdown(table.set_axis(table.index.map(", ".join)), "data, intervals from"))

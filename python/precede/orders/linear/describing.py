@@ -41,11 +41,12 @@ def refit(fit: Fit) -> None:
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
         before, (draws, variances) = fit.model.coefficients, _firth(fit)
-        fit.minimise(replace(ridge, draws=draws))
+        fit.penalty = replace(ridge, draws=draws)
+        fit.search.run(fit.penalty, tolerance=1e-3 * fit.dispersion, most_steps=100)
         # The weights follow the estimates, but move an estimate only by about its variance.
         moves = (fit.model.coefficients - before)[ridge.items, 0]
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
-            return
+            break
     fit.minimise(fit.penalty)
 
 

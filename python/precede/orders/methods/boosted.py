@@ -32,6 +32,8 @@ TREES = "(trees)"
 
 _MOST_ROUNDS = 1000
 _PATIENCE = 10
+_TRIAL_ROUNDS = 25
+"""Trees that then trail the linear model, and add little to it, are only learning the items."""
 
 
 class _LinearAndTrees(Logit):
@@ -99,38 +101,46 @@ class _LinearAndTrees(Logit):
         self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
         return converged
 
-    def _validated(self, orders: Orders) -> tuple[Forest | None, float]:
-        """The trees that suit a held-out fifth of the orders, and their gain in standard errors."""
+    def _validated(self, orders: Orders, least: float = -np.inf) -> Forest | None:
+        """The trees that suit a held-out fifth, if they gain over `least` standard errors there."""
         held = next(folds(orders, FOLDS, self.seed))
         if not (orders.weights - held).any():
-            return None, 0.0
+            return None
         fit, test = self._fit(part(orders, orders.weights - held)), Profiles.of(part(orders, held))
         columns = ModelMatrix(fit.model.design, test)
         weights, units = test.orders.weights, test.orders.units
         fit.tune()
-        before = _rhos(test.orders, columns.scores(fit.model.coefficients))
+        before = _rhos(test.orders, linear := columns.scores(fit.model.coefficients))
         self.held_out_[self.chosen_] = mean(before, weights, units).value
         if orders.attributes.columns.empty and orders.context.columns.empty:
-            return None, 0.0
+            return None
 
         inputs, table, trees = self._grown(fit)
         loss, tested = self.loss_of(test.orders), inputs.table(test)
         scores = columns.scores(_start(fit))
         grown, history = list[Any](), [loss(scores).loss]
+
+        def gain(forest: Forest) -> float:
+            fit.tune(forest.of_table(table))
+            both = columns.scores(fit.model.coefficients) + forest.of_table(tested)
+            after = _rhos(test.orders, both)
+            self.held_out_["boosted"] = mean(after, weights, units).value
+            lead = mean(after - before, weights, units)
+            # One more order, in which trees lose by 0.5, keeps a few that agree from being sure.
+            return lead.value / np.hypot(lead.error, 0.5 / max(1, lead.units))
+
         for tree in islice(trees, _MOST_ROUNDS):
             scores = scores + Forest.of(inputs, [tree]).of_table(tested)
             grown, history = [*grown, tree], [*history, loss(scores).loss]
             if len(grown) - np.argmin(history) >= _PATIENCE:
                 break
+            is_trial = least > 0 and len(grown) == _TRIAL_ROUNDS and history[-1] > loss(linear).loss
+            if is_trial and gain(Forest.of(inputs, grown)) < least / 2:
+                return None
         if not np.argmin(history):
-            return None, 0.0
+            return None
         forest = Forest.of(inputs, grown[: np.argmin(history)])
-        fit.tune(forest.of_table(table))
-        after = _rhos(test.orders, columns.scores(fit.model.coefficients) + forest.of_table(tested))
-        self.held_out_["boosted"] = mean(after, weights, units).value
-        gain = mean(after - before, weights, units)
-        # One more order, in which the trees lose by 0.5, keeps a few that agree from looking sure.
-        return forest, gain.value / np.hypot(gain.error, 0.5 / max(1, gain.units))
+        return None if gain(forest) <= least else forest
 
     def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
         start = fit.columns.scores(_start(fit))
@@ -168,7 +178,7 @@ class Boosted(_LinearAndTrees):
         check_number("learning_rate", self.learning_rate, 1e-6, 1)
         check_count("leaves", self.leaves, least=2)
         if self.rounds == "auto":
-            return self._validated(orders)[0]
+            return self._validated(orders)
         rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
         fit = self._fit(orders)
         fit.tune()
@@ -195,8 +205,7 @@ class Auto(_LinearAndTrees):
         self.seed = seed
 
     def _forest(self, orders: Orders) -> Forest | None:
-        forest, gain = self._validated(orders)
-        return forest if gain > 2 else None
+        return self._validated(orders, least=2)
 
 
 def _start(fit: Fit) -> Floats:
