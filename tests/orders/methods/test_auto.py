@@ -91,3 +91,11 @@ def test_a_shift_too_small_to_change_an_order_is_still_explained_and_saved(tmp_p
 
 def test_one_order_is_enough():
     assert precede.create("auto").fit(Orders([[3, 1, 2]])).sort([1, 2, 3]) == [3, 1, 2]
+
+
+def test_one_held_out_order_is_no_ground_for_trees():
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(60, 2))
+        lists = np.argsort(-3 * np.sign(x[:, 0] * x[:, 1]) - rng.gumbel(size=(5, 60)))
+        assert precede.create("auto").fit(Orders(lists, x)).chosen_ == "BT"

@@ -127,7 +127,7 @@ class _LinearAndTrees(Logit):
             self.held_out_["boosted"] = mean(after, weights, units).value
             lead = mean(after - before, weights, units)
             # One more order, in which trees lose by 0.5, keeps a few that agree from being sure.
-            return lead.value / np.hypot(lead.error, 0.5 / max(1, lead.units))
+            return np.nan_to_num(lead.value / np.hypot(lead.error, 0.5 / max(1, lead.units)))
 
         for tree in islice(trees, _MOST_ROUNDS):
             scores = scores + Forest.of(inputs, [tree]).of_table(tested)
@@ -140,7 +140,7 @@ class _LinearAndTrees(Logit):
         if not np.argmin(history):
             return None
         forest = Forest.of(inputs, grown[: np.argmin(history)])
-        return None if gain(forest) <= least else forest
+        return forest if gain(forest) > least else None
 
     def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
         start = fit.columns.scores(_start(fit))
