@@ -90,3 +90,13 @@ def test_renaming_items_moves_no_rank_interval(method):
     board = leaderboard(orders, method).rename(index=lambda label: names[label])
     renamed = leaderboard(Orders(names[orders.item].reshape(-1, 2)), method)
     pd.testing.assert_frame_equal(board.sort_index(), renamed.sort_index(), atol=1e-4)
+
+
+def test_a_ladder_with_an_attribute_is_explained_in_its_own_order():
+    rng = np.random.default_rng(0)
+    games, truth = schedules.ladder(rng)
+    orders = Orders(games.to_lists(), {"noise": rng.normal(size=100)})
+    table = precede.create("BT").fit(orders).explain().query("attribute == 'item'")
+    table, truth = table.set_index("value").loc[truth.index], truth - truth.mean()
+    assert np.polyfit(truth, table["effect"], 1)[0] == pytest.approx(1, abs=0.2)
+    assert truth.between(table["lower"], table["upper"]).mean() > 0.8

@@ -34,8 +34,8 @@ def refit(fit: Fit) -> None:
     assert tuned.dispersion is not None
     ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, tuned.dispersion / _variances(fit)))
     if fit.profiles.has_fixed_attributes or not len(tuned.items):
-        ridge.diagonal[tuned.items, 0] /= _doubt_of_random_effects(fit)
-        fit.minimise(ridge)
+        ridge.diagonal[tuned.items, 0] /= (doubt := _doubt_of_random_effects(fit))
+        fit.minimise(replace(ridge, relief=ridge.relief / doubt))
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
