@@ -17,7 +17,7 @@ demo: .venv/built
 	$(BIN)/precede demo
 
 test: .venv/built .venv/group-test
-	$(BIN)/pytest --quiet --numprocesses=auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses=auto
 
 # The extension that .venv/built left in python/ serves this environment too.
 lowest: .venv/built $(LOWEST)/installed
