@@ -14,7 +14,7 @@ from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.connectivity import diagnose, groups
 from precede.orders.dataset import Orders, checked, informative
-from precede.orders.resampling import bootstrap, distinct, normalised
+from precede.orders.resampling import bootstrap, distinct, evidence, has_one_respondent
 from precede.registry import unfitted
 from precede.tables.cells import plain
 from precede.tables.folds import copies, freedom, splits_groups
@@ -85,7 +85,7 @@ def clustered(orders: Orders, cluster: str | None) -> Orders:
     if cluster is None:
         return orders
     grouped = orders.with_respondent(column := orders.column(cluster))
-    if not np.any(grouped.units):
+    if has_one_respondent(grouped):
         raise DataError(f"all orders have the {cluster} {column.iloc[0]}: one cluster is too few")
     if orders.respondent is not None and splits_groups(grouped.units, orders.units):
         message = f"some respondents' orders lie in several values of {cluster!r}"
@@ -100,7 +100,7 @@ def _comparable(orders: Orders, model: Any, named: list[str | None]) -> Orders:
         warn(f"{message}: fit a model to learn from them, or name one with `by`", UnusedWarning)
     orders = orders.plain().with_attributes(orders.item_table.fixed.columns).without_context()
     warn_of_unused(orders, [model])
-    if orders.respondent is not None and not np.any(orders.units):
+    if has_one_respondent(orders):
         warn("all orders are one respondent's, so the intervals are about that person", DataWarning)
         return orders.with_respondent(None)
     return orders
@@ -109,7 +109,7 @@ def _comparable(orders: Orders, model: Any, named: list[str | None]) -> Orders:
 def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed: int) -> Any:
     counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
     appearances = orders.reweighted(counted, "counts").appearances()
-    orders = normalised(orders if (teaches := informative(orders)).all() else orders[teaches])
+    orders = evidence(orders)
     scores, covariance = _described(model.fit(orders), orders)
     notes, compared, parts = diagnose(orders)
     if parts > 1:
@@ -138,7 +138,7 @@ def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed
     columns = _rank_columns(scores, stretch * errors, stretch * sds, level)
     columns |= {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
     table = pd.DataFrame(columns, index=at).reindex(range(len(rated)))
-    if orders.respondent is not None and not np.any(orders.units):
+    if has_one_respondent(orders):
         # A segment of one cluster says nothing of how clusters differ.
         table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan
         notes = [", ".join(filter(None, [note, "one cluster"])) for note in notes]

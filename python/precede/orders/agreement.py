@@ -44,8 +44,7 @@ def agreement(truth: Orders, scores: Floats) -> Floats:
     """The rho of each order with some scores: 0 if they are all equal, NaN if it is one tie."""
     rhos = _core.correlate_spans(truth.offsets, -scores, truth.rank, False)
     if np.isnan(rhos).any():
-        places = np.diff(np.append(0, np.cumsum(~truth.tied))[truth.offsets])
-        rhos[np.isnan(rhos) & (places > 1)] = 0.0
+        rhos[np.isnan(rhos) & (truth.per_order(~truth.tied) > 1)] = 0.0
     return rhos
 
 

@@ -15,9 +15,9 @@ from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
 from precede.orders.agreement import against_ballots, agreement
-from precede.orders.dataset import Orders, checked, informative
+from precede.orders.dataset import Orders, checked
 from precede.orders.entries import arrange
-from precede.orders.resampling import normalised
+from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of
 from precede.tables.frames import Table
@@ -122,14 +122,12 @@ class OrderMethod(Method):
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
         self._fitted = False
         warn_of_unused(checked(orders), [self])
-        orders = self.visible(orders)
-        teaches = informative(orders)
-        if not teaches.any():
+        orders = evidence(self.visible(orders))
+        if not len(orders):
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
             )
-        orders = normalised(orders if teaches.all() else orders[teaches])
-        if orders.respondent is not None and not np.any(orders.units):
+        if has_one_respondent(orders):
             orders = orders.with_respondent(None)  # the model is then of that one person
         self._schema, self._units = OrderSchema.of(orders), orders.units
         self.learn(self._schema.without_strays(orders))

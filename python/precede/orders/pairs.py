@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Codes, Flags
+from precede._runtime.arrays import Codes, Flags, offsets_of
 from precede.errors import ParameterError, listed
 from precede.orders.entries import Entries, Listing
 from precede.orders.reshaping import refuse
@@ -46,7 +46,7 @@ def from_pairs(
     swapped = won[:, 1] | (drawn & (sides[:, 1] < sides[:, 0]))
     moved = np.arange(sides.size) ^ swapped.repeat(2)
     tied = np.column_stack([np.zeros_like(drawn), drawn]).ravel()
-    entries = Entries(np.append(0, np.cumsum(2 * played)), sides.ravel()[moved], tied)
+    entries = Entries(offsets_of(2 * played), sides.ravel()[moved], tied)
     cells = moved // 2 + moved % 2 * len(games)  # in the left's column, then the right's
     stacked = {name: pd.concat([games[a], games[b]]) for name, (a, b) in attributes.items()}
     table = pd.DataFrame({name: each.array[cells] for name, each in stacked.items()})

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions, first_rows, sums_by
-from precede.orders.dataset import Orders
+from precede.orders.dataset import Orders, informative
 from precede.tables.folds import copies, held_out
 from precede.tables.hashing import combine, hash_rows
 
@@ -81,3 +81,13 @@ def normalised(orders: Orders) -> Orders:
         return orders
     weights = orders.weights / orders.weights.max()
     return orders.reweighted(weights * (weights.sum() / (weights @ weights)), "sampling")
+
+
+def evidence(orders: Orders) -> Orders:
+    """The orders that teach something, with their weights `normalised`."""
+    return normalised(orders if (teaches := informative(orders)).all() else orders[teaches])
+
+
+def has_one_respondent(orders: Orders) -> bool:
+    """Whether respondents are named, and all orders are those of one."""
+    return orders.respondent is not None and not np.any(orders.units)

@@ -24,7 +24,7 @@ class Kernel:
 
     @classmethod
     def exponential(cls, landmarks: Floats) -> Self:
-        """The kernel whose length_scale is the root mean squared distance between `landmarks`."""
+        """The kernel whose length scale is the root mean squared distance between `landmarks`."""
         return cls(landmarks, float(np.sqrt(2 * landmarks.var(axis=0).sum())) or 1.0)
 
     def __call__(self, features: Floats) -> Floats:

@@ -66,7 +66,7 @@ class Information:
 
 def is_exact(fit: Fit) -> bool:
     """Whether the whole Hessian is within reach."""
-    return fit.model.coefficients.size <= MOST_EXACT and fit.loss.is_affordable
+    return fit.search.coefficients.size <= MOST_EXACT and fit.loss.is_affordable
 
 
 def covariance(fit: Fit, rows: Any, kinds: Positions, *, textbook: bool, full: bool) -> Floats:
