@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import ttest_rel
 
 import precede
-from benches.matrices import read
+from benches.matrices.tasks import read
 from benches.tables import markdown
 
 LEARNERS = {"neural network": "mlp", "SVM": "svm", "linear regression": "linear"}

@@ -14,8 +14,8 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import GridSearchCV
 
 import precede
-from benches.matrices import tasks
-from benches.matrix_peers import Peer, by_rows
+from benches.matrices.peers import Peer, by_rows
+from benches.matrices.tasks import tasks
 from benches.speed.case import Case
 from precede._runtime.arrays import Floats
 from precede.datasets import low_rank_matrix

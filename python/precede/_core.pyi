@@ -73,14 +73,22 @@ def search_order(
 def block_solve(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_], right: NDArray[np.float64]
 ) -> NDArray[np.float64]: ...
-def block_quadratic_forms(
-    matrix: NDArray[np.float64], chosen: NDArray[np.bool_], table: NDArray[np.float64]
-) -> NDArray[np.float64]: ...
 def block_log_determinants(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
 ) -> NDArray[np.float64]: ...
-def block_inverse_sum(
-    matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
+def factor_posteriors(
+    offsets: NDArray[np.int64],
+    at: NDArray[np.int64],
+    values: NDArray[np.float64],
+    precisions: NDArray[np.float64],
+    columns: tuple[NDArray[np.float64], NDArray[np.float64]],
+    prior: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+def factor_predictions(
+    offsets: NDArray[np.int64],
+    at: NDArray[np.int64],
+    rows: tuple[NDArray[np.float64], NDArray[np.float64]],
+    columns: tuple[NDArray[np.float64], NDArray[np.float64]],
 ) -> NDArray[np.float64]: ...
 def weighted_rows(
     positions: NDArray[np.uint32], weights: NDArray[np.float64], table: NDArray[np.float64]
@@ -88,8 +96,8 @@ def weighted_rows(
 def krige(
     columns: NDArray[np.float32],
     measured: NDArray[np.bool_],
-    metric: NDArray[np.float64] | None,
+    metric: NDArray[np.float64] | str,
     rows: NDArray[np.float64],
     count: int,
-    noises: list[float],
+    noise: float,
 ) -> tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]: ...

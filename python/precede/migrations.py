@@ -1,5 +1,6 @@
 """From the documents of older model files to today's. Predictions and effects stay the same."""
 
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,13 +9,19 @@ _State: TypeAlias = dict[str, Any]
 
 
 def from_format_1(document: _State) -> _State:
-    """Format 2 has other names, one encoding of attributes, trees as arrays, and no blends."""
+    """Format 2 has other names, one encoding of attributes, trees as arrays, and other blends."""
     for at, side in enumerate(sides := document["schema"].get("sides", ())):
         if "attributes" in side:
             side["attributes"][0] = _attributes(**side["attributes"][0])
         sides[at] = {"name": ("row", "column")[at], "sources": side}
     document["schema"]["fences"] = []
+    if sides:
+        document["schema"] |= {"groups": None, "open": []}
     convert = _STATES.get(document["method"])
+    if document["method"] == "blend":
+        convert = partial(
+            _matrix_blend, document["parameters"]["scale"], document["state"]["parts"]
+        )
     return document | {"state": convert(_renamed(document["state"]))} if convert else document
 
 
@@ -23,6 +30,8 @@ def _renamed(node: Any) -> Any:
         return list(map(_renamed, node))
     if not isinstance(node, dict):
         return node
+    if "anchors" in node:
+        return _scale(**node)
     names = {"shares": "means", "spread": "sd", "reach": "length_scale"}
     node = {names.get(key, key): _renamed(value) for key, value in node.items()}
     return node | {"kind": "spline"} if node.get("kind") == "curve" else node
@@ -39,6 +48,31 @@ def _attributes(schema: list[Any], codes: list[list[int]], mean: Any, spread: An
             term = {"kind": "category", "values": values, "means": means}
         terms, at = [*terms, {"name": name, **term}], at + len(means)
     return {"schema": schema, "features": terms}
+
+
+def _scale(kind: str, anchors: Any, shifts: Any, mean: Any, spread: Any) -> _State:
+    """An anchor was a column's ceiling in logits, its least value in logs, or 0 if plain."""
+    scale = {"floors": anchors / 10, "shifts": shifts, "ceilings": anchors + np.inf, "mean": mean}
+    if kind == "logits":
+        marks = anchors > 0
+        scale |= {
+            "floors": anchors / 100,
+            "shifts": anchors / 100,
+            "ceilings": np.where(marks, anchors, np.inf),
+        }
+        scale["mean"] = mean + np.log(np.where(marks, 1.02 * anchors, 1))
+    return scale | {"sd": spread}
+
+
+def _matrix_blend(scale: str, before: list[Any], state: _State) -> _State:
+    kinds = [members["scale"]["kind"] for members, _ in before]
+    parts = [
+        members | {"kind": kind, "weights": weights}
+        for kind, (members, weights) in zip(kinds, state["parts"], strict=True)
+    ]
+    return state | {
+        "mixture": {"parts": parts, "counts": state["counts"], "automatic": scale == "auto"}
+    }
 
 
 def _model(linear: _State) -> _State:
@@ -103,7 +137,7 @@ def _forest(state: _State, factor: float) -> _State:
 
 _STATES: dict[str, Any] = {
     **dict.fromkeys(("BT", "PL", "ERR"), _linear),
-    **dict.fromkeys(("R", "blend", "two-step"), lambda state: state),
+    **dict.fromkeys(("R", "two-step"), lambda state: state),
     "boosted": _boosted,
     "auto": _auto,
 }

@@ -193,5 +193,5 @@ def test_every_real_file_gives_a_result(run, data):
         assert board["score"].dropna().is_monotonic_decreasing
         assert board["rank"].iloc[0] == 1
     for path in data.glob("matrices/*.csv"):
-        if "machines" not in path.name:
+        if "machines" not in path.name and "features" not in path.name:
             assert frame(run("complete --plain --format csv", path)).notna().all(axis=None)

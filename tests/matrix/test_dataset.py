@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy
 
 from precede.errors import DataError
 from precede.matrix.dataset import as_matrix
@@ -49,7 +50,7 @@ def test_infinity_or_text_is_an_error_that_names_the_cell(cell, column):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pd.DataFrame({"x": [1, 2]}, ["a", "a"]), "more than one row"),
+        (scipy.sparse.eye_array(2), "sparse"),
         (pd.DataFrame([[1, 2]], columns=["x", "x"]), "more than one column"),
         ({"x": [1], "y": pd.to_datetime(["2020-01-01"])}, "column 'y'"),
         ({"x": [[1], [2]], "y": [1, 2]}, "column 'x'"),

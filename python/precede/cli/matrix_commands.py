@@ -11,7 +11,7 @@ from precede.cli.options import AsMatrix, File, Names, Saved, Settings, model
 from precede.cli.output import Output, note
 from precede.errors import ParameterError
 from precede.matrix import suggestion
-from precede.matrix.dataset import as_matrix
+from precede.matrix.dataset import as_censored
 from precede.report.cells import as_text
 from precede.tables.labels import require
 
@@ -28,6 +28,8 @@ def complete(
     long: bool = False,
     plain: bool = False,
     level: float = 0.9,
+    bounds: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
+    groups: str | None = None,
     reading: AsMatrix = AsMatrix(),
     saved: Saved = Saved(),
     out: Output = Output(),
@@ -50,20 +52,26 @@ def complete(
         long: Write a line per cell, with intervals. JSON is always written this way.
         plain: Write only the numbers, with no marks.
         level: How often an interval should hold the truth.
+        bounds: What a cell can hold, as 0,100, or one column's, as win_rate=0,100. Either number
+            may be left out.
+        groups: A column of the row attributes. Rows that share a value are held out together.
     """
     out.check(file, *reading.files.values())
     if (row is not None) + (column is not None) != (best is not None):
         raise ParameterError("to list best first, give one of `row` and `column`, and `best` too")
     chosen = registry.unfitted(model(method, settings), "matrix")
-    matrix = as_matrix(reading.read(saved.open(file), saved))
+    given = reading.read(saved.open(file), saved)
+    matrix = as_censored(given).measured
+    if bounds:
+        chosen.set_params(bounds=_bounds(bounds, matrix.columns))
     rows, columns = (
         labels if name is None else labels[require(pd.Index([name]), labels, "the matrix")]
         for name, labels in ((row, matrix.index), (column, matrix.columns))
     )
     with working("fitting"):
-        filled = chosen.fit_transform(matrix, **reading.sides())
+        filled = chosen.fit_transform(given, groups=groups, **reading.sides())
         if best or long or out.kind == "json":
-            table = _cells(chosen, matrix.loc[rows], filled, columns, level)
+            table = _cells(chosen, given.loc[rows], filled, columns, level)
             table = (
                 table.sort_values("value", ascending=best == "low", kind="stable")
                 if best
@@ -108,13 +116,27 @@ def suggest(
     out.write(pd.DataFrame({"rank": range(1, len(columns) + 1), "column": columns}))
 
 
+def _bounds(texts: list[str], columns: pd.Index) -> dict[str, list[float | None]]:
+    """By column. A pair with no name holds for all columns that have none of their own."""
+    stated: dict[str, list[float | None]] = {}
+    for name, _, pair in sorted(text.rpartition("=") for text in texts):
+        try:
+            low, high = (float(end) if end.strip() else None for end in pair.split(","))
+        except ValueError:
+            raise ParameterError(
+                f"`bounds` takes LOW,HIGH or COLUMN=LOW,HIGH, not {pair!r}"
+            ) from None
+        stated |= {each: [low, high] for each in ([name] if name else columns.astype(str))}
+    return stated
+
+
 def _cells(
     fitted: Any, rows: pd.DataFrame, filled: pd.DataFrame, columns: pd.Index, level: float
 ) -> Any:
     lower, upper = fitted.predict_interval(rows, level)
     parts = {
         "value": filled.loc[rows.index],
-        "predicted": rows.isna(),
+        "predicted": as_censored(rows).measured.isna(),
         "lower": lower,
         "upper": upper,
     }

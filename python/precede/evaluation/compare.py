@@ -50,6 +50,7 @@ def compare(
             context column whose values are held out in turn.
         groups: A context column, or a value per example. A group is never split among folds,
             and is one unit in the intervals and tests. By default the groups are the respondents.
+            A matrix's may be one of its `row_attributes`, and rows that repeat share a fold.
         hold_out: For orders, "items" hides a share of the items from training in each fold.
         truth: For orders, noiseless ones to score against, one for each example.
         known: For a matrix, the columns that a held-out row shows, or how many of its cells to

@@ -1,19 +1,22 @@
 """Folds of a matrix's rows. A held-out row shows a few cells, and is scored on its others."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, Positions
 from precede.correlation import spearman
 from precede.errors import DataError
 from precede.evaluation.cross_validation import CrossValidation, Outcome
-from precede.evaluation.splits import Split, numbered, splits
+from precede.evaluation.splits import Split, splits
 from precede.matrix.base import MatrixMethod
-from precede.matrix.dataset import Matrix, as_matrix
+from precede.matrix.dataset import Matrix, as_matrix, row_labels
+from precede.matrix.folds import canonical, row_units
 from precede.matrix.masking import shown_cells, squared_errors
+from precede.matrix.models.scales import Scale
+from precede.matrix.sides import SideTables, group_numbers
 from precede.tables.frames import Table
 from precede.tables.labels import as_labels, require, sorted_order
 
@@ -41,20 +44,25 @@ class HeldOutRows(CrossValidation):
         if len(self.matrix) < 3 or self.matrix.shape[1] < 2:
             raise DataError("to hold out rows takes a matrix of at least 3 rows and 2 columns")
         # Drawn in order of label, so that nothing depends on how rows or columns are listed.
-        self._row_rank = np.argsort(sorted_order(self.examples))
-        by_label = groups is None and isinstance(cv, int | np.integer)
-        self.folds = splits(cv, self.weights, self._row_rank if by_label else groups, seed)
-        self.units = None if groups is None else numbered(groups)
+        self._row_rank = np.argsort(sorted_order(row_labels(self.examples)))
+        self._groups = self.units = group_numbers(groups, self.examples, cast(SideTables, sides))
+        is_dealt = isinstance(cv, int | np.integer)
+        if is_dealt or (isinstance(cv, str) and cv == "loo"):
+            self.units = self._with_repeats(self._groups)
+        by_label = is_dealt and self.units is None
+        self.folds = splits(cv, self.weights, self._row_rank if by_label else self.units, seed)
         self.shown = self._shown(known, np.random.default_rng([seed, 1]))
 
     def baseline(self) -> Any:
         return ColumnMeans()
 
     def run(self, model: Any, fold: Split) -> Outcome:
-        train, test = self.matrix[fold.training(self.weights) > 0], self.matrix.iloc[fold.test]
+        kept = fold.training(self.weights) > 0
+        train, test = self.matrix[kept], self.matrix.iloc[fold.test]
+        model.fit(train, groups=None if self._groups is None else self._groups[kept], **self.sides)
         shown = self.shown[fold.test]
         rows = {name: table for name, table in self.sides.items() if name.startswith("row")}
-        guesses = np.asarray(model.fit(train, **self.sides).predict(test.where(shown), **rows))
+        guesses = np.asarray(model.predict(test.where(shown), **rows))
         truth, sd = test.to_numpy(), self.matrix.std().to_numpy()
         hidden = ~shown & train.notna().any().to_numpy()
         squares = squared_errors(truth, guesses, hidden, sd)
@@ -64,6 +72,17 @@ class HeldOutRows(CrossValidation):
             for cells, *rows in zip(scored, truth, guesses, strict=True)
         ]
         return Outcome(fold.test, fold.held, np.array([rho, rmse]))
+
+    def _with_repeats(self, groups: Positions | None) -> Positions | None:
+        """The `groups`, joined where rows repeat each other. None if every row stands alone."""
+        values = self.matrix.to_numpy()
+        order, _ = canonical(values)
+        units = row_units(
+            Scale.of(values).scores(values)[order], None if groups is None else groups[order]
+        )
+        if units.max() + 1 == len(units if groups is None else np.unique(groups)):
+            return groups
+        return units[np.argsort(order)]
 
     def _shown(self, known: Any, rng: np.random.Generator) -> Flags:
         has, columns = self.matrix.notna().to_numpy(), self.matrix.columns

@@ -1,6 +1,7 @@
 """The base class of methods that fill the gaps in a matrix of scores."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self, Unpack
 
@@ -8,17 +9,20 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_level
-from precede._runtime.arrays import Floats, batches
-from precede.errors import DataError, MethodError
-from precede.matrix.dataset import Matrix, as_matrix
+from precede._runtime.arrays import Flags, Floats, batches
+from precede.errors import DataError, DataWarning, MethodError, listed, warn
+from precede.matrix.bounds import cell_name, check_within
+from precede.matrix.dataset import Matrix, as_censored
+from precede.matrix.folds import MOST_ROWS, canonical
 from precede.matrix.intervals import Intervals
-from precede.matrix.masking import Masking, canonical, squared_errors
+from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.scales import moments, reciprocal
 from precede.matrix.schema import Labelled, Request
 from precede.matrix.sides import SideTables
 from precede.method import Method
 from precede.model_files import State
 from precede.registry import unfitted
+from precede.tables.folds import fold_of
 from precede.tables.frames import Table
 
 
@@ -59,16 +63,29 @@ class MatrixMethod(Method):
         """Optional hook: for `rows` with no gaps, the values of new columns with these features."""
         raise MethodError(f"{type(self).__name__} can't predict new columns")
 
-    def fit(self, matrix: Table, y: None = None, **tables: Unpack[SideTables]) -> Self:
+    def limits(self, columns: pd.Index) -> Floats:
+        """Optional hook: the `columns`' low bounds, and then their high ones, with NaN for none.
+
+        Known cells are checked against them, and predictions and intervals stay within them.
+        """
+        return np.full((2, len(columns)), np.nan)
+
+    def doubted(self, rows: Matrix) -> Flags:
+        """Optional hook: which known cells look mistyped. They are named, and predict nothing."""
+        return np.zeros(rows.values.shape, bool)
+
+    def fit(
+        self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
+    ) -> Self:
         """Learn from `matrix`, in which NaN is a gap.
+
+        `groups` says which rows belong together, such as the runs of one program: a value per row,
+        or the name of one of `row_attributes`. Errors are then measured on whole held-out groups.
 
         The keywords `row_attributes`, `column_attributes`, `row_similarity` and `column_similarity`
         are tables with a row for each row, or each column. They may describe later ones too.
         """
-        self._fitted = False
-        self._labelled = Labelled.fit(as_matrix(matrix), tables, self._extends)
-        self.fit_arrays(self._labelled.matrix)
-        self._fitted = True
+        self._trusted(self._fit(matrix, groups, tables))
         return self
 
     def predict(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
@@ -88,22 +105,40 @@ class MatrixMethod(Method):
         five times. A known cell is its own bounds. It takes the keywords of `predict`.
         """
         level, request = check_level(level), self._request(rows, tables)
-        intervals = self._calibrated()
-        lower, upper = intervals.around(request.rows.values, self.filled(request.rows), level)
+        intervals, trusted = self._calibrated(), self._trusted(request)
+        if (far := intervals.far_out(trusted.values) & np.isnan(trusted.values).any(axis=1)).any():
+            warn(
+                f"row {listed(request.frame.index[far])} lies far outside the other rows, so its "
+                "intervals may be too narrow: check its units, or measure more rows like it",
+                DataWarning,
+            )
+
+        def around(rows: Matrix) -> Floats:
+            return np.array(intervals.around(rows.values, self.filled(rows), level))
+
+        lower, upper = request.predicted(trusted, around)
+        if request.signs is not None:  # an interval that a bound has closed says nothing
+            closed = lower == upper
+            lower[closed & (request.signs < 0)], upper[closed & (request.signs > 0)] = (
+                -np.inf,
+                np.inf,
+            )
         extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
         below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
-        return request.answer(lower, extended + below), request.answer(upper, extended + above)
+        return self._within(request.answer(lower, extended + below)), self._within(
+            request.answer(upper, extended + above)
+        )
 
     def transform(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`predict`, with the columns in the training matrix's order, as a `Pipeline` needs."""
         return self.predict(rows, **tables)[self._labelled.frame.columns]
 
     def fit_transform(
-        self, matrix: Table, y: None = None, **tables: Unpack[SideTables]
+        self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
     ) -> pd.DataFrame:
         """Learn from `matrix`, and fill its own gaps. It takes the keywords of `fit`."""
-        return self._answer(self.fit(matrix, **tables)._labelled.own(self._extends))
+        return self._answer(self._fit(matrix, groups, tables))
 
     def score(self, rows: Table, y: None = None, **tables: Unpack[SideTables]) -> float:
         """R² on `rows`, with a random half of each one's cells known and the rest predicted.
@@ -115,8 +150,10 @@ class MatrixMethod(Method):
         matrix = matrix.part(~matrix.blank)
         if not len(matrix.values):
             raise DataError("the rows have no known cell to score against")
-        matrix = matrix.part(canonical(matrix.values)[0])
-        masking = Masking.of_half(matrix.values, max(len(matrix.values), 50))
+        matrix = matrix.part(canonical(matrix.values)[0][:MOST_ROWS])
+        masking = Masking.of_half(
+            matrix.values, fold_of(len(matrix.values)), max(len(matrix.values), 50)
+        )
         predicted = self.filled(matrix.part(masking.rows).holding(masking.shown(matrix.values)))
         mean, sd = moments(self.training_.values)
         truth, hidden = matrix.values[masking.rows], masking.hidden & (sd > 0)
@@ -140,6 +177,27 @@ class MatrixMethod(Method):
         }
         table["r2"] = (1 - (rmse * reciprocal(sd)) ** 2).where(sd > 0)
         return pd.DataFrame(table, frame.columns).rename_axis("column")
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns in training."""
+        self._check_fitted()
+        return len(self._labelled.frame.columns)
+
+    @property
+    def feature_names_in_(self) -> Any:
+        """Their labels. As in scikit-learn, it exists only if all of them are text."""
+        names = self.get_feature_names_out()
+        if not all(isinstance(name, str) for name in names):
+            raise AttributeError("feature_names_in_")
+        return names
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        return replace(
+            super().__sklearn_tags__(), transformer_tags=TransformerTags(preserves_dtype=[])
+        )
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The labels of the columns that `transform` returns."""
@@ -191,13 +249,52 @@ class MatrixMethod(Method):
             self._intervals = Intervals(partial(_learned, self), self.training_)
         return self._intervals
 
+    def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> Request:
+        """Learn, and give the matrix back as rows to predict."""
+        self._fitted, censored = False, as_censored(matrix)
+        self._set_labelled(Labelled.fit(censored, groups, tables, self._extends))
+        check_within(censored.frame, self.limits(censored.frame.columns))
+        self.fit_arrays(self.training_)
+        self._fitted = True
+        return self._labelled.own(censored.signs, self._extends)
+
     def _request(self, rows: Table, tables: SideTables) -> Request:
         self._check_fitted()
-        return self._labelled.request(rows, tables, self._extends)
+        request = self._labelled.request(rows, tables, self._extends)
+        check_within(request.frame, self.limits(request.frame.columns))
+        return request
+
+    def _trusted(self, request: Request) -> Matrix:
+        """The rows without the cells that the method doubts. A warning names those."""
+        doubted = np.zeros(request.rows.values.shape, bool)
+        for batch in batches(*request.rows.values.shape):
+            doubted[batch] = self.doubted(request.rows.part(batch))
+        if not doubted.any():
+            return request.rows
+        named = np.argwhere(doubted if request.signs is None else doubted & (request.signs == 0))
+        cells = [
+            cell_name(request.frame, row, request.learned[column]) for row, column in named[:3]
+        ]
+        if cells:
+            rest = f", and {len(named) - 3} more" if len(named) > 3 else ""
+            warn(
+                f"{', '.join(cells)}{rest} may be mistyped, being far from what the other cells "
+                "predict: it stays as it is, and no prediction relies on it",
+                DataWarning,
+            )
+        return request.rows.holding(np.where(doubted, np.nan, request.rows.values))
 
     def _answer(self, request: Request) -> pd.DataFrame:
         extended = self.extended(request.recalled, request.new_features)
-        return request.answer(self.filled(request.rows), extended)
+        return self._within(
+            request.answer(request.predicted(self._trusted(request), self.filled), extended)
+        )
+
+    def _within(self, frame: pd.DataFrame) -> pd.DataFrame:
+        limits = self.limits(frame.columns)
+        if np.isnan(limits).all():
+            return frame
+        return frame.clip(*np.where(np.isnan(limits), [[-np.inf], [np.inf]], limits), axis=1)
 
     def _try_out(self) -> None:
         row = self._labelled.frame.iloc[:1].dropna(axis=1)
@@ -208,8 +305,11 @@ class MatrixMethod(Method):
         return self._labelled.to_state()
 
     def _set_schema(self, schema: State) -> None:
-        self._labelled = Labelled.from_state(schema)
-        self.training_, self._intervals = self._labelled.matrix, None
+        self._set_labelled(Labelled.from_state(schema))
+
+    def _set_labelled(self, labelled: Labelled) -> None:
+        self._labelled, self._intervals = labelled, None
+        self.training_ = labelled.matrix(self.limits(labelled.frame.columns))
 
 
 def _learned(method: MatrixMethod, matrix: Matrix) -> MatrixMethod:

@@ -1,5 +1,7 @@
 """Filling a matrix's own gaps in one call."""
 
+from typing import Any
+
 import pandas as pd
 
 from precede.matrix.base import MatrixMethod
@@ -7,7 +9,9 @@ from precede.registry import unfitted
 from precede.tables.frames import Table
 
 
-def complete(matrix: Table, method: str | MatrixMethod = "blend", **tables: Table) -> pd.DataFrame:
+def complete(
+    matrix: Table, method: str | MatrixMethod = "blend", *, groups: Any = None, **tables: Table
+) -> pd.DataFrame:
     """`matrix` with its gaps filled by `method`, and its known cells untouched.
 
     `method` is a name, or a model whose parameters are copied. The keywords are those of `fit`.
@@ -19,4 +23,4 @@ def complete(matrix: Table, method: str | MatrixMethod = "blend", **tables: Tabl
     b    40.0
     Name: 3, dtype: float64
     """
-    return unfitted(method, "matrix").fit_transform(matrix, **tables)
+    return unfitted(method, "matrix").fit_transform(matrix, groups=groups, **tables)

@@ -1,14 +1,15 @@
 """A matrix of scores: labelled rows and columns of numbers, in which NaN is a gap."""
 
 from collections.abc import Container, Mapping
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions, batches, read_only
 from precede.errors import DataError, listed
+from precede.matrix.bounds import without_signs
 from precede.tables.cells import as_numbers
 from precede.tables.frames import Table, as_frame
 from precede.tables.labels import as_labels, with_row_labels
@@ -27,11 +28,14 @@ class Matrix:
     there are none unless those were given."""
     column_features: Floats
     """The same for each column."""
+    groups: Positions | None = None
+    """A number for each row's group, if groups were named. Validation keeps a group together."""
+    bounds: Floats | None = None
+    """The columns' low and high bounds, with NaN for none, if the method's `limits` states any."""
 
     def __post_init__(self) -> None:
         for name, array in vars(self).items():
-            vars(self)[name] = view = array.view()
-            view.flags.writeable = False
+            vars(self)[name] = None if array is None else read_only(array)
 
     @property
     def blank(self) -> Flags:
@@ -42,32 +46,74 @@ class Matrix:
         self, rows: Positions | Flags | slice, columns: Positions | Flags | slice = slice(None)
     ) -> Self:
         """Some of its rows and columns."""
-        values = self.values[rows][:, columns]
-        return type(self)(values, self.row_features[rows], self.column_features[columns])
+        if isinstance(columns, slice):
+            values = self.values[rows, columns]
+        else:  # in batches, so that there is one copy and not two
+            down, across = map(np.arange, self.values.shape)
+            down, across = down[rows], across[columns]
+            values = np.empty((len(down), len(across)))
+            for batch in batches(len(down), self.values.shape[1]):
+                self.values[down[batch]].take(across, axis=1, out=values[batch], mode="clip")
+        return type(self)(
+            values,
+            self.row_features[rows],
+            self.column_features[columns],
+            None if self.groups is None else self.groups[rows],
+            None if self.bounds is None else self.bounds[:, columns],
+        )
 
     def holding(self, values: Floats) -> Self:
         """The same rows and columns with other values."""
-        return type(self)(values, self.row_features, self.column_features)
+        return replace(self, values=values)
 
 
 def as_matrix(table: Table, *, columns: Container[object] = ()) -> pd.DataFrame:
-    """`table` as a new frame of floats with checked labels. A dict or a Series is one row.
+    """`table` as a new frame of floats with checked columns. A dict or a Series is one row.
 
     Row labels are the pandas index, or else a first column of text that is not one of `columns`.
 
     >>> as_matrix({"model": ["small", "large"], "maths": [31, None]}).to_dict()
     {'maths': {'small': 31.0, 'large': nan}}
     """
-    axes: list[pd.Index] = []
+    return as_censored(table, columns=columns).frame
+
+
+class Censored(NamedTuple):
+    """A matrix in which a cell such as ">5000" holds its bound."""
+
+    frame: pd.DataFrame
+    signs: Floats | None
+    """1 where the value is at least the cell's, -1 where at most, and else 0. None if all are 0."""
+
+    @property
+    def measured(self) -> pd.DataFrame:
+        """The frame with a gap in place of each bound."""
+        return self.frame if self.signs is None else self.frame.mask(self.signs != 0)
+
+
+def as_censored(table: Table, *, columns: Container[object] = ()) -> Censored:
+    """`as_matrix`, and which of its cells are only bounds."""
+    if hasattr(table, "toarray"):
+        raise DataError("a sparse matrix can't tell a gap from 0: give an array with NaN for gaps")
     if type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in "biuf":
-        values = np.array(table, float, order="C")  # it has no labels to check
+        # It has no labels to check.
+        matrix, signs = pd.DataFrame(np.array(table, float, order="C"), copy=False), None
     else:
-        values, axes = _taken_apart(as_frame(as_rows(table), "the matrix"), columns)
-    matrix = pd.DataFrame(values, *axes, copy=False)
-    if (huge := np.abs(values) > LARGEST).any():
+        matrix, signs = _taken_apart(as_frame(as_rows(table), "the matrix"), columns)
+    if (huge := (matrix.to_numpy() > LARGEST) | (matrix.to_numpy() < -LARGEST)).any():
         row, column = np.argwhere(huge)[0]
         raise _bad_cell(matrix.iloc[:, column], row, f"a number within ±{LARGEST}")
-    return matrix
+    return Censored(matrix, signs)
+
+
+def row_labels(index: pd.Index) -> pd.Index:
+    """What rows are matched by. They may repeat, and dates and the like go by their spelling."""
+    try:
+        return as_labels(index, "row", distinct=True).rename(index.name)
+    except DataError:
+        if index.to_flat_index().hasnans or index.inferred_type == "mixed-integer":
+            raise
+        return pd.Index(index.to_flat_index().map(str), name=index.name)
 
 
 def as_rows(table: Table) -> Table:
@@ -79,15 +125,19 @@ def as_rows(table: Table) -> Table:
     return table
 
 
-def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> tuple[Floats, list[pd.Index]]:
-    """A copy of the frame's numbers, and its checked row and column labels."""
+def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> Censored:
     frame = with_row_labels(frame) if frame.shape[1] and frame.columns[0] not in columns else frame
+    signs = np.zeros(0)
     if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
         values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
     else:
-        values = np.column_stack([_numbers(column) for _, column in frame.items()])
-    sides = zip(frame.axes, ("row", "column"), strict=True)
-    return values, [as_labels(axis, side).rename(axis.name) for axis, side in sides]
+        bare, by_column = zip(*(without_signs(each) for _, each in frame.items()), strict=True)
+        values, signs = np.column_stack(list(map(_numbers, bare))), np.column_stack(by_column)
+    row_labels(frame.index)
+    names = as_labels(frame.columns, "column").rename(frame.columns.name)
+    return Censored(
+        pd.DataFrame(values, frame.index, names, copy=False), signs if signs.any() else None
+    )
 
 
 def _numbers(column: pd.Series) -> Floats:

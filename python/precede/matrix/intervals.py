@@ -1,8 +1,8 @@
 """Prediction intervals for any matrix method, from its errors on held-out training rows.
 
-This is normalised conformal prediction (Papadopoulos, Gammerman and Vovk, 2008). A small regression
-predicts the size of each cell's error, and the bounds are quantiles of the held-out errors in units
-of that size.
+This is normalised conformal prediction (Papadopoulos, Gammerman and Vovk, 2008), on the scale that
+suits the matrix. A small regression predicts the size of each cell's error, and the bounds are
+quantiles of the held-out errors in units of that size.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,10 +15,10 @@ import numpy as np
 from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import DataError
 from precede.matrix.dataset import Matrix
-from precede.matrix.masking import Masking, canonical, squared_errors
-from precede.matrix.models.error_model import ErrorFeatures, ErrorModel
-from precede.matrix.models.scales import Scale
-from precede.matrix.models.tuning import check_width
+from precede.matrix.folds import MOST_ROWS, canonical, row_folds
+from precede.matrix.masking import Masking, squared_errors
+from precede.matrix.models.error_model import ErrorFeatures, ErrorModel, HeldOutErrors
+from precede.matrix.models.factor_model import FactorModel, without_cells
 from precede.tables.folds import FOLDS, fold_of
 
 REPEATS = 1000
@@ -35,7 +35,7 @@ class Predictor(Protocol):
 
 @dataclass(frozen=True)
 class _Fold:
-    """A copy of the method that learned without one fold, from the columns that had a value."""
+    """A copy of the method that learned without some rows, from the columns that had a value."""
 
     model: Predictor
     columns: Positions
@@ -43,21 +43,33 @@ class _Fold:
 
 
 class Intervals:
-    """Calibrates a method for rows with about 0, 1, 2, 4, 8, ... known cells, each on demand."""
+    """Calibrates a method for rows with about 0, 1, 2, 4, 8, ... known cells, each on demand.
+
+    The method sees the columns as they are listed. All else here has them in canonical order.
+    """
 
     def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix):
-        if len(matrix.values) < FOLDS:
-            raise DataError(f"errors are measured on held-out rows, so train on at least {FOLDS}")
-        check_width(matrix.values)
         rows, self._order = canonical(matrix.values)
-        self._learn, self._sample, self._fold = learn, matrix.part(rows), fold_of(len(rows))
-        self._values = self._sample.values[:, self._order]
-        self._scale = Scale.of(matrix.values[:, self._order])
-        self._floor, self._ceiling = _bounds(matrix.values)
+        ordered, self._back = matrix.part(rows, self._order), np.argsort(self._order)
+        self._model, strays = FactorModel.fit(ordered.values, stated=ordered.bounds)
+        self._values = without_cells(ordered.values[:MOST_ROWS], strays)
+        self._learn, self._sample = (
+            learn,
+            matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back]),
+        )
+        self._scores = self._model.scale.scores(self._values)
+        self._fold = row_folds(self._scores, self._sample.groups)
+        if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):
+            raise DataError(
+                f"errors are measured on held-out rows, so train on at least {FOLDS} rows that "
+                f"don't repeat each other, or 3 groups, and not {count}"
+            )
         # A few equal cells say nothing of how a column varies.
-        few = (~np.isnan(matrix.values)).sum(axis=0) < FOLDS
-        self._lone = few & (self._scale.sd == 0)[np.argsort(self._order)]
-        self._features = ErrorFeatures(self._scale.scores(self._values))
+        values = ordered.values
+        self._lone = ((~np.isnan(values)).sum(axis=0) < FOLDS) & (
+            np.nanmin(values, axis=0) == np.nanmax(values, axis=0)
+        )
+        self._features = ErrorFeatures(self._scores, self._model.low_rank)
         self._fold_of = dict(zip(map(_key, self._values), self._fold, strict=True))
         self._error_models: dict[int, ErrorModel] = {}
 
@@ -71,20 +83,30 @@ class Intervals:
             members = np.flatnonzero(bands == band)
             for batch in batches(len(members), rows.shape[1]):
                 cells = np.ix_(members[batch], self._order)
-                features = self._features_of(rows[cells], filled[cells])
-                below, above = self._error_models[band].half_widths(features, level)
-                bounds[0][cells] = filled[cells] + below * self._scale.sd
-                bounds[1][cells] = filled[cells] + above * self._scale.sd
-        lower, upper = np.clip(bounds, self._floor, self._ceiling)
-        lower[:, self._lone], upper[:, self._lone] = -np.inf, np.inf
-        return np.minimum(lower, filled), np.maximum(upper, filled)
+                guesses = self._model.scale.scores(filled[cells])
+                features = self._features_of(rows[cells], guesses)
+                half_widths = self._error_models[band].half_widths(features, level)
+                for bound, half_width, open_end in zip(
+                    bounds, half_widths, self._model.bounds, strict=True
+                ):
+                    bound[cells] = np.where(
+                        self._lone, open_end, self._model.values(guesses + half_width)
+                    )
+        return np.minimum(bounds[0], filled), np.maximum(bounds[1], filled)
+
+    def far_out(self, rows: Floats) -> Flags:
+        """Which rows lie too far outside the other training rows for any held-out error to tell."""
+        far, rows = np.zeros(len(rows), bool), rows[:, self._order]
+        for at, features in self._judges(rows):
+            far[at] = features.far_out(self._model.scale.scores(rows[at]))
+        return far | (self._model.sizes(rows) > 1)
 
     def column_errors(self) -> Floats:
         """Each column's root mean squared error, on held-out rows that know half their cells."""
-        masking, sd = Masking.of_half(self._values, REPEATS, SHARING), np.ones(len(self._order))
+        masking = Masking.of_half(self._values, self._fold, REPEATS, SHARING)
         guesses = np.vstack([filled for _, _, filled in self._held_out(masking)])
-        squares = squared_errors(self._values[masking.rows], guesses, masking.hidden, sd)
-        return np.sqrt(squares.mean(axis=0).filled(np.nan))[np.argsort(self._order)]
+        squares = squared_errors(self._values[masking.rows], guesses, masking.hidden, np.ones(1))
+        return np.sqrt(squares.mean(axis=0).filled(np.nan))[self._back]
 
     def new_column_half_widths(self, blank: Flags, level: float) -> Floats:
         """How far the bounds lie from predictions for new columns, in rows `blank` or not."""
@@ -94,37 +116,39 @@ class Intervals:
         half_widths = np.array([np.minimum(tails[0], 0), np.maximum(tails[1], 0)])
         return half_widths[:, blank.astype(int), None]
 
-    def _features_of(self, rows: Floats, filled: Floats) -> Floats:
+    def _judges(self, rows: Floats) -> Iterator[tuple[Flags, ErrorFeatures]]:
         """A training row would vouch for itself, so it is judged by the fold that lacks it."""
-        folds = np.array([self._fold_of.get(_key(row), -1) for row in rows])
-        rows, filled, features = self._scale.scores(rows), self._scale.scores(filled), []
+        folds = np.array([self._fold_of.get(_key(row), -1) for row in rows], int)
         for fold in np.unique(folds):
-            source = self._features if fold < 0 else self._folds[fold].features
-            features.append(source.of(rows[folds == fold], filled[folds == fold]))
-        return np.vstack(features)[np.argsort(np.argsort(folds, kind="stable"))]
+            yield folds == fold, self._features if fold < 0 else self._folds[fold].features
+
+    def _features_of(self, rows: Floats, guesses: Floats) -> Floats:
+        scores, features = (
+            self._model.scale.scores(rows),
+            np.empty((*rows.shape, ErrorFeatures.COUNT)),
+        )
+        for at, judge in self._judges(rows):
+            features[at] = judge.of(scores[at], guesses[at])
+        return features
 
     def _calibrate(self, band: int) -> ErrorModel:
         """The sizes of errors in rows that know over half of 2 ** `band` cells, and no more."""
         most = int(2.0**band)
-        counts = np.unique(np.linspace(min(most // 2 + 1, most), most, 4).astype(int))
-        masking = Masking.draw(self._values, counts.tolist(), REPEATS // len(counts), SHARING)
-        shown = self._scale.scores(masking.shown(self._values))
-        truth = self._scale.scores(self._values[masking.rows])
-        features, errors = [], []
+        counts = np.unique(np.linspace(min(most // 2 + 1, most), most, 4).astype(int)).tolist()
+        masking = Masking.draw(self._values, self._fold, counts, REPEATS // len(counts), SHARING)
+        shown, scale, parts = masking.shown(self._scores), self._model.scale, []
         for fold, run, filled in self._held_out(masking):
-            predicted = self._scale.scores(filled)
-            features.append(fold.features.of(shown[run], np.nan_to_num(predicted)))
-            errors.append(truth[run] - predicted)
-        scored = masking.hidden & ~np.isnan(np.vstack(errors)) & (self._scale.sd > 0)
-        at, columns = np.nonzero(scored)
-        rows = masking.rows[at]
-        return ErrorModel(np.vstack(features)[scored], np.vstack(errors)[scored], rows, columns)
+            rows, guesses = masking.rows[run], scale.scores(filled)
+            at, columns = np.nonzero(masking.hidden[run] & ~np.isnan(guesses) & (scale.sd > 0))
+            features = fold.features.of(shown[run], np.nan_to_num(guesses))[at, columns]
+            errors = (self._scores[rows] - guesses)[at, columns]
+            parts.append(HeldOutErrors(features, errors, rows[at], columns))
+        return ErrorModel(parts, len(self._order))
 
     def _held_out(self, masking: Masking) -> Iterator[tuple[_Fold, slice, Floats]]:
-        """Each fold's predictions for its cases, with the columns in canonical order."""
-        asked = self._sample.part(masking.rows)
-        asked = asked.holding(masking.shown(self._values)[:, np.argsort(self._order)])
-        for number, run in masking.folds(len(self._values)):
+        """Each fold's predictions for its cases."""
+        asked = self._sample.part(masking.rows).holding(masking.shown(self._values)[:, self._back])
+        for number, run in masking.runs():
             fold = self._folds[number]
             filled = np.full(asked.values[run].shape, np.nan)
             filled[:, fold.columns] = fold.model.filled(asked.part(run, fold.columns))
@@ -133,12 +157,11 @@ class Intervals:
     @cached_property
     def _folds(self) -> list[_Fold]:
         folds = []
-        for fold in range(FOLDS):
+        for fold in range(self._fold.max() + 1):
             kept = self._fold != fold
             columns = np.flatnonzero(~np.isnan(self._sample.values[kept]).all(axis=0))
-            model = self._learn(self._sample.part(kept, columns))
-            features = ErrorFeatures(self._scale.scores(self._values[kept]))
-            folds.append(_Fold(model, columns, features))
+            features = ErrorFeatures.fit(self._scores[kept], self._model.low_rank.rank)
+            folds.append(_Fold(self._learn(self._sample.part(kept, columns)), columns, features))
         return folds
 
     @cached_property
@@ -146,7 +169,7 @@ class Intervals:
         """Errors in held-out columns of held-out rows, known in full and then not at all."""
         errors = [np.zeros((2, 0))]
         for fold, trained in enumerate(self._folds):
-            held = fold_of(len(self._order))[np.argsort(self._order)] == fold
+            held = fold_of(len(self._order))[self._back] == fold
             columns = np.setdiff1d(trained.columns, np.flatnonzero(held))
             training = self._sample.part(self._fold != fold, columns)
             training = training.part(~training.blank)
@@ -161,10 +184,3 @@ class Intervals:
 
 def _key(row: Floats) -> bytes:
     return np.where(np.isnan(row), np.inf, row).tobytes()
-
-
-def _bounds(values: Floats) -> tuple[Floats, Floats]:
-    """Bounds on each column. An extreme that many cells share, such as 0 or 100, is a limit."""
-    least, most = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
-    floor = np.where((values == least).sum(axis=0) >= 3, least, np.where(least >= 0, 0, -np.inf))
-    return floor, np.where((values == most).sum(axis=0) >= 3, most, np.inf)

@@ -6,50 +6,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from precede._runtime.arrays import Flags, Floats, Positions, batches
-from precede.matrix.models.scales import moments, reciprocal
-from precede.tables.folds import FOLDS, fold_of
-from precede.tables.hashing import mix
-
-MOST_ROWS = 4000
-
-
-def canonical(values: Floats) -> tuple[Positions, Positions]:
-    """A sample of at most `MOST_ROWS` rows, and all columns, each in an order set by content.
-
-    The order is as good as random, but depends neither on how the matrix is listed nor on the
-    columns' units. Folds and ties that follow it don't either.
-    """
-    mean, sd = moments(values)
-
-    def hashes(batch: slice) -> Positions:
-        scores = np.rint((values[batch] - mean) * (reciprocal(sd) * 99991))
-        return mix(np.where(np.isnan(scores), 2**62, scores).astype(np.int64))
-
-    rows, columns = np.zeros(len(values), np.int64), np.zeros(len(mean), np.int64)
-    for batch in batches(*values.shape):
-        columns += hashes(batch).sum(axis=0)
-    first = mix(columns)
-    for batch in batches(*values.shape):
-        cells = hashes(batch)
-        rows[batch] = mix(cells ^ first).sum(axis=1)
-        columns += mix(cells ^ rows[batch, None]).sum(axis=0)
-    return np.argsort(rows, kind="stable")[:MOST_ROWS], np.lexsort((sd, mean, columns))
+from precede._runtime.arrays import Flags, Floats, Positions
 
 
 @dataclass(frozen=True)
 class Masking:
-    """Cases, fold after fold: each a held-out row, which may come again with other cells known."""
+    """Cases: each a held-out row, which may come again with other cells known."""
 
     rows: Positions
     known: Flags
     hidden: Flags
     """The cells that were measured but are not known."""
+    folds: Positions
+    """The fold of each case. They come fold after fold."""
     levels: Positions
     """For each case, which of the counts of known cells it was drawn for."""
 
     @classmethod
-    def draw(cls, values: Floats, counts: Sequence[int], repeats: int, sharing: int = 1) -> Self:
+    def draw(
+        cls, values: Floats, folds: Positions, counts: Sequence[int], repeats: int, sharing: int = 1
+    ) -> Self:
         """Up to `repeats` cases for each of the `counts` of known cells.
 
         Runs of `sharing` cases, or more at high counts, know the same columns as far as their gaps
@@ -62,29 +38,30 @@ class Masking:
             fit = np.flatnonzero(own > min(count, np.median(own) - 1))
             # Fewer where a case costs more: it has many cells, and solves for its known ones.
             cost = 4 * values.shape[1] + count**3 / 1000
-            size = int(np.clip(repeats * 400 / cost, 2 * FOLDS, repeats))
+            size = int(np.clip(repeats * 400 / cost, 10, repeats))
             drawn.append(np.resize(random.permutation(fit), size))
         rows = np.concatenate(drawn)
         levels = np.repeat(np.arange(len(counts)), [len(each) for each in drawn])
-        order = np.argsort(fold_of(len(values))[rows], kind="stable")
+        order = np.argsort(folds[rows], kind="stable")
         rows, levels = rows[order], levels[order]
 
         at, runs = np.arange(len(rows)), np.maximum(np.asarray(counts)[levels] // 10, sharing)
         lots = random.random((len(rows), values.shape[1]))[at - at % runs]
         known = shown_cells(measured[rows], np.asarray(counts)[levels], lots)
-        return cls(rows, known, measured[rows] & ~known, levels)
+        return cls(rows, known, measured[rows] & ~known, folds[rows], levels)
 
     @classmethod
-    def of_half(cls, values: Floats, repeats: int, sharing: int = 1) -> Self:
+    def of_half(cls, values: Floats, folds: Positions, repeats: int, sharing: int = 1) -> Self:
         """Cases in which a row knows half as many cells as the usual row has."""
         half = int(np.median((~np.isnan(values)).sum(axis=1))) // 2
-        return cls.draw(values, [half], repeats, sharing)
+        return cls.draw(values, folds, [half], repeats, sharing)
 
-    def folds(self, height: int) -> Iterator[tuple[int, slice]]:
-        """The number of each fold of `height` rows that has any cases, and its run of them."""
-        edges = np.searchsorted(fold_of(height)[self.rows], np.arange(FOLDS + 1))
-        for fold in np.flatnonzero(np.diff(edges)).tolist():
-            yield fold, slice(edges[fold], edges[fold + 1])
+    def runs(self) -> Iterator[tuple[int, slice]]:
+        """The number of each fold that has any cases, and its run of them."""
+        for fold, start, count in zip(
+            *np.unique(self.folds, return_index=True, return_counts=True), strict=True
+        ):
+            yield int(fold), slice(start, start + count)
 
     def shown(self, values: Floats) -> Floats:
         """The cases' rows of `values`, with a gap in each cell that is not known."""

@@ -1,16 +1,17 @@
 """A training matrix's labels, and how later rows are matched to them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, listed, warn
-from precede.matrix.dataset import Matrix, as_matrix
-from precede.matrix.sides import Side, SideTables
+from precede.matrix.dataset import Censored, Matrix, as_censored, as_matrix, row_labels
+from precede.matrix.sides import Side, SideTables, group_numbers
 from precede.model_files import State, restored
 from precede.tables.frames import Table, has_default_index
 from precede.tables.labels import locate, require
@@ -29,10 +30,30 @@ class Request:
     new_features: Floats
     recalled: Matrix
     """`rows`, with the training cells of those that are training rows, if there are new columns."""
+    signs: Floats | None
+    """Which cells of `rows` are only bounds, as in `Censored`."""
+
+    def predicted(self, rows: Matrix, predict: Callable[[Matrix], Floats]) -> Floats:
+        """What `predict` gives for `rows`, which are this request's or lack some of their cells.
+
+        A cell such as ">5000" counts as 5000 for the others. It is itself predicted from them, and
+        then raised to its bound if it falls short.
+        """
+        found = predict(rows)
+        if self.signs is not None:
+            at = np.flatnonzero(self.signs.any(axis=1))
+            signs, given = self.signs[at], self.rows.values[at]
+            guesses = predict(rows.part(at).holding(np.where(signs, np.nan, rows.values[at])))
+            guesses = np.where(signs > 0, np.fmax(guesses, given), np.fmin(guesses, given))
+            found[..., at, :] = np.where(signs, guesses, found[..., at, :])
+        return found
 
     def answer(self, filled: Floats, extended: Floats) -> pd.DataFrame:
         """The frame with predictions, for the learned and the new columns, in its gaps."""
         given = self.frame.to_numpy()
+        if self.signs is not None:
+            given = given.copy()
+            given[:, self.learned] = np.where(self.signs, np.nan, self.rows.values)
         if not np.array_equal(self.learned, np.arange(given.shape[1])):
             learned, filled = filled, np.full(given.shape, np.nan)
             filled[:, self.learned], filled[:, self.new] = learned, extended
@@ -47,19 +68,28 @@ class Labelled:
     frame: pd.DataFrame
     row_side: Side
     column_side: Side
+    groups: Positions | None
+    open: list[list[int]]
+    """The ends, as [0 or 1, column], that a cell such as ">5" shows its column to pass."""
 
     @classmethod
-    def fit(cls, frame: pd.DataFrame, tables: SideTables, extends: bool) -> Self:
+    def fit(cls, matrix: Censored, groups: Any, tables: SideTables, extends: bool) -> Self:
         """Take in a checked matrix, for a method that `extends` to new columns or doesn't."""
+        frame, signs = matrix
         rows, columns = _measured(frame)
         if not rows.any():
             raise DataError("the matrix has no known cell to learn from")
-        row_side = Side.fit("row", frame.index, rows, tables)
+        row_side = Side.fit("row", row_labels(frame.index), rows, tables)
         column_side = Side.fit("column", frame.columns, columns, tables)
         if not columns.all() and not (extends and column_side.sources):
             empty = listed(frame.columns[~columns])
             warn(f"column {empty} has no value to learn from, so its gaps stay", DataWarning)
-        return cls(frame, row_side, column_side)
+        ends = (
+            []
+            if signs is None
+            else np.argwhere([(signs < 0).any(axis=0), (signs > 0).any(axis=0)]).tolist()
+        )
+        return cls(frame, row_side, column_side, group_numbers(groups, frame.index, tables), ends)
 
     @cached_property
     def columns(self) -> pd.Index:
@@ -68,19 +98,27 @@ class Labelled:
         return self.frame.columns if measured.all() else self.frame.columns[measured]
 
     @cached_property
-    def matrix(self) -> Matrix:
-        """The rows and columns that have a value."""
-        rows, columns = _measured(self.frame)
+    def _column_features(self) -> Floats:
+        return self.column_side.features(self.columns, {})[0]
+
+    def matrix(self, stated: Floats) -> Matrix:
+        """The rows and columns that have a value. `stated` holds the bounds of all columns."""
+        (rows, columns), bounds = _measured(self.frame), stated.copy()
+        for end, column in self.open:
+            if np.isnan(stated[end, column]):
+                bounds[end, column] = (-np.inf, np.inf)[end]
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),
-            self.row_side.features(self.frame.index, {})[0],
+            self.row_side.features(row_labels(self.frame.index), {})[0],
             self.column_side.features(self.frame.columns, {})[0],
+            self.groups,
+            bounds,
         )
         return whole if rows.all() and columns.all() else whole.part(rows, columns)
 
     def request(self, table: Table, tables: SideTables, extends: bool) -> Request:
         """Match new rows to the training columns, by label, or by position if they have none."""
-        frame, columns = as_matrix(table, columns=self.frame.columns), self.frame.columns
+        (frame, signs), columns = as_censored(table, columns=self.frame.columns), self.frame.columns
         if isinstance(table, np.ndarray | list | tuple):
             if frame.shape[1] != len(columns):
                 raise DataError(
@@ -88,36 +126,57 @@ class Labelled:
                     f"{len(columns)}: give them all, with NaN in the gaps, or label them"
                 )
             frame.columns = columns
-        if not frame.columns.equals(columns):
+        given = frame.columns
+        if not given.equals(columns):
             strange = frame.columns[locate(frame.columns, columns, "the training matrix") < 0]
             if not (extends and self.column_side.sources):
                 remedy = ": drop it, or describe columns to two-step or blend in fit"
                 require(strange, columns, "the training matrix", remedy)
             if frame.shape[1] - len(strange) < len(columns):
                 frame = frame.reindex(columns=columns.append(strange).rename(columns.name))
-        return self._request(frame, tables, extends, not has_default_index(frame))
+        if signs is not None:
+            signs = (
+                pd.DataFrame(signs, columns=given)
+                .reindex(columns=frame.columns, fill_value=0)
+                .to_numpy()
+            )
+        return self._request(Censored(frame, signs), tables, extends, not has_default_index(frame))
 
-    def own(self, extends: bool) -> Request:
+    def own(self, signs: Floats | None, extends: bool) -> Request:
         """The training matrix itself, as rows to predict."""
-        return self._request(self.frame, {}, extends, by_label=True)
+        return self._request(Censored(self.frame, signs), {}, extends, by_label=True)
 
     def to_state(self) -> State:
         """All of it as arrays and JSON values."""
-        labels = [[axis, axis.name] for axis in self.frame.axes]
+        labels = [[axis, axis.name] for axis in (row_labels(self.frame.index), self.frame.columns)]
         sides = [self.row_side, self.column_side]
-        return {"values": self.frame.to_numpy(), "labels": labels, "sides": sides}
+        return {
+            "values": self.frame.to_numpy(),
+            "labels": labels,
+            "sides": sides,
+            "groups": self.groups,
+            "open": self.open,
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         """Take back what `to_state` gave."""
         axes = (pd.Index(labels, name=name) for labels, name in state["labels"])
-        sides = restored(list[Side], state["sides"])
-        return cls(as_matrix(pd.DataFrame(state["values"], *axes)), *sides)
+        rows, columns = restored(list[Side], state["sides"])
+        return cls(
+            as_matrix(pd.DataFrame(state["values"], *axes)),
+            rows,
+            columns,
+            state["groups"],
+            state["open"],
+        )
 
     def _request(
-        self, frame: pd.DataFrame, tables: SideTables, extends: bool, by_label: bool
+        self, matrix: Censored, tables: SideTables, extends: bool, by_label: bool
     ) -> Request:
-        features, described = self.row_side.features(frame.index, tables, by_label)
+        frame, signs = matrix
+        labels = row_labels(frame.index)
+        features, described = self.row_side.features(labels, tables, by_label)
         if self.row_side.sources and not described.all():
             given = " and ".join(f"row_{kind}" for kind in self.row_side.sources)
             bare = listed(frame.index[~described])
@@ -125,7 +184,7 @@ class Labelled:
         learned, values = frame.columns.get_indexer(self.columns), frame.to_numpy()
         if not frame.columns.equals(self.columns):
             values = values[:, learned]
-        rows = recalled = Matrix(values, features, self.matrix.column_features)
+        rows = recalled = Matrix(values, features, self._column_features)
 
         is_new = np.full(frame.shape[1], extends and bool(self.column_side.sources))
         is_new[learned] = False
@@ -135,9 +194,22 @@ class Labelled:
             remedy = ": drop it, or describe it in column_attributes or column_similarity"
             require(frame.columns[new][~described], self.columns, "the training matrix", remedy)
         if len(new) and by_label:
-            trained = self.frame.reindex(frame.index, columns=self.columns).to_numpy()
+            trained = self.frame.set_axis(row_labels(self.frame.index))
+            trained = (
+                trained[~trained.index.duplicated(keep=False)]
+                .reindex(labels, columns=self.columns)
+                .to_numpy()
+            )
             recalled = rows.holding(np.where(np.isnan(values), trained, values))
-        return Request(frame, rows, learned, new, new_features, recalled)
+        return Request(
+            frame,
+            rows,
+            learned,
+            new,
+            new_features,
+            recalled,
+            None if signs is None else signs[:, learned],
+        )
 
 
 def _measured(frame: pd.DataFrame) -> tuple[Flags, Flags]:

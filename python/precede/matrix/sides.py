@@ -1,14 +1,15 @@
 """One side of a matrix, its rows or its columns: from attributes and similarities to features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, ParameterError, listed
-from precede.matrix.dataset import as_rows
+from precede.matrix.dataset import as_rows, row_labels
 from precede.matrix.encodings import Attributes, Similarity
 from precede.tables.frames import Table, as_frame, has_default_index
 from precede.tables.labels import as_labels, label_column, locate, require
@@ -94,6 +95,9 @@ def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
     frame = as_frame(as_rows(table), what)
     if not frame.shape[1]:
         raise DataError(f"{what} has no columns: leave it out")
+    frame = frame.set_axis(row_labels(frame.index))
+    if frame.index.has_duplicates:  # as a matrix's rows may
+        frame = frame[~frame.reset_index(allow_duplicates=True).duplicated().to_numpy()]
     counted = labels.equals(pd.RangeIndex(len(labels)))
     if has_default_index(frame) and not counted and not isinstance(table, np.ndarray):
         column = label_column(frame, labels, what)
@@ -111,3 +115,31 @@ def _indexed(table: Table, labels: pd.Index, what: str) -> pd.DataFrame:
                 f"{listed(labels[:1])}: index it by those labels"
             )
     return frame.set_axis(as_labels(frame.index, f"row of {what}"))
+
+
+def group_numbers(groups: Any, rows: pd.Index, tables: SideTables) -> Positions | None:
+    """A number for each row's group. A row with a blank is a group of its own.
+
+    `groups` has a value per row, is a Series or a dict by label, or names one of `row_attributes`.
+    """
+    if groups is None:
+        return None
+    labels = row_labels(rows)
+    if isinstance(groups, str):
+        if tables.get("row_attributes") is None:
+            raise ParameterError(
+                f"`groups` names {groups!r}, so give `row_attributes` with that column"
+            )
+        table = _indexed(tables["row_attributes"], labels, "row_attributes")
+        groups = table.iloc[:, require(pd.Index([groups]), table.columns, "row_attributes")[0]]
+    by_label = pd.Series(groups) if isinstance(groups, pd.Series | Mapping) else None
+    if by_label is not None:
+        table = by_label.to_frame("group")
+        if not rows.equals(table.index):
+            table = _indexed(table, labels, "groups")
+            table = table.iloc[require(labels, table.index, "groups")]
+        groups = table["group"]
+    if np.shape(groups) != (len(rows),):
+        raise DataError(f"groups must hold a value for each of the {len(rows)} rows")
+    numbers = pd.factorize(pd.Series(groups), sort=True)[0]
+    return np.where(numbers < 0, len(rows) + np.arange(len(rows)), numbers)

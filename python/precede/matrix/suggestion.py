@@ -4,13 +4,17 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
+from precede.matrix.folds import canonical
+from precede.matrix.models.imputation import factor_model
 from precede.matrix.models.scales import KINDS, moments, relative_sds
-from precede.matrix.models.tuning import Tuner
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
+
+MOST_TARGETS = 2000
+"""A column is judged by what it says of a sample of this many."""
 
 
 def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns = ()) -> list[Label]:
@@ -40,29 +44,31 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
             "already known: lower k"
         )
     values = frame.to_numpy()[measured.any(axis=1)]
-    tuner = Tuner(values)
-    (scale, gaussian), order = tuner.refit(tuner.best(KINDS)[0]), tuner.columns
-    varies, covariance = scale.sd > 0, gaussian.covariance
+    order = canonical(values)[1]
+    model, measured = factor_model(values, KINDS).part(order), measured[:, order]
+    loadings, noise = model.low_rank.columns.means[:, 1:], 1 / model.low_rank.precisions
     # What one column says of another counts by the rows that measured both: once as evidence, and
     # once as a sign that it is wanted.
-    together = measured[:, order].T.astype(np.float32) @ measured[:, order]
-    belief = together**2 * np.outer(varies * relative_sds(moments(values)[1][order]) ** 2, varies)
+    targets, varies = slice(MOST_TARGETS), model.scale.sd > 0
+    together = measured[:, targets].T.astype(np.float32) @ measured
+    wanted = varies * relative_sds(moments(values)[1][order]) ** 2
+    belief = together**2 * np.outer(wanted[targets], varies)
 
-    for column in np.flatnonzero(np.isin(order, given) & varies).tolist():
-        covariance = _given(covariance, column)
-    free, chosen = free[order], []
-    for _ in range(k):
-        gains = (belief * covariance**2).sum(axis=0) / np.maximum(np.diag(covariance), 1e-12)
-        chosen.append(int(np.argmax(np.where(free, gains, -1))))
-        covariance, free[chosen[-1]] = _given(covariance, chosen[-1]), False
-    return frame.columns[order[chosen]].tolist()
-
-
-def _given(covariance: Floats, column: int) -> Floats:
-    """The covariance that is left once `column` is known."""
-    return (
-        covariance - np.outer(covariance[column], covariance[column]) / covariance[column, column]
-    )
+    doubt = np.eye(loadings.shape[1])  # the covariance of a new row's factors
+    chosen, free = np.flatnonzero(np.isin(order, given) & varies).tolist(), free[order]
+    for step in range(len(chosen) + k):
+        if step == len(chosen):
+            covariances = loadings[targets] @ doubt @ loadings.T
+            covariances[[at for at in chosen if at < MOST_TARGETS]] = 0
+            np.einsum("ii->i", covariances[:, targets])[:] += noise[targets]
+            variances = (loadings @ doubt * loadings).sum(axis=1) + noise
+            gains = (belief * covariances**2).sum(axis=0) / variances
+            chosen.append(int(np.argmax(np.where(free, gains, -1))))
+        shared, free[chosen[step]] = doubt @ loadings[chosen[step]], False
+        doubt = doubt - np.outer(shared, shared) / (
+            loadings[chosen[step]] @ shared + noise[chosen[step]]
+        )
+    return frame.columns[order[chosen[-k:]]].tolist()
 
 
 def _positions(names: Columns, columns: pd.Index) -> Positions:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from precede._runtime.arrays import sums_by
 from precede.evaluation import Comparison
-from precede.matrix.dataset import as_matrix
+from precede.matrix.dataset import as_censored
 from precede.orders.dataset import Orders
 from precede.tables.frames import Table
 
@@ -85,7 +85,7 @@ def preference(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
 
 def completed_matrix(matrix: Table, filled: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """A filled matrix, each column on its own scale, with a dot on each predicted cell."""
-    matrix = as_matrix(matrix).reindex_like(filled)
+    matrix = as_censored(matrix).measured.reindex_like(filled)
     scaled = (filled - matrix.mean()) / matrix.std(ddof=0).replace(0, 1)
     ax = _heat(
         scaled, "standard deviations from the column's mean", ax, cmap="RdBu", vmin=-3, vmax=3

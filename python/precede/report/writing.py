@@ -20,7 +20,7 @@ from precede.errors import (
 )
 from precede.evaluation import compare
 from precede.leaderboards import clustered, leaderboard
-from precede.matrix.dataset import as_matrix
+from precede.matrix.dataset import as_censored
 from precede.matrix.suggestion import suggest
 from precede.method import Method
 from precede.orders.base import warn_of_unused
@@ -61,9 +61,7 @@ def write_report(
         raise ParameterError("`by` and `cluster` apply to orders, and this is a matrix")
     else:
         source = getattr(data, "attrs", {}).get("source", "")
-        _matrix(
-            page, as_matrix(data), source, unfitted(method or "blend", "matrix"), dict(sides or {})
-        )
+        _matrix(page, data, source, unfitted(method or "blend", "matrix"), dict(sides or {}))
     with replacing(path) as file:
         file.write(page.html().encode())
 
@@ -150,11 +148,10 @@ def _drivers(page: Page, orders: Orders, model: Any) -> None:
             page.plot(partial(plots.effects, rows), len(rows), words)
 
 
-def _matrix(
-    page: Page, matrix: pd.DataFrame, source: str, model: Any, sides: dict[str, Table]
-) -> None:
+def _matrix(page: Page, given: Table, source: str, model: Any, sides: dict[str, Table]) -> None:
+    matrix = as_censored(given).measured
     with _warnings_on(page):
-        filled = model.fit_transform(matrix, **sides)
+        filled = model.fit_transform(given, **sides)
     predicted = matrix.isna() & filled.notna()
     size = f"{len(matrix):,} rows by {matrix.shape[1]:,} columns"
     page.text(f"{predicted.to_numpy().sum():,} cells were predicted, in a table of {size}.", "lead")

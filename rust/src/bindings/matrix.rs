@@ -1,17 +1,21 @@
 //! Algebra for rows with gaps. Results come back flat, row after row.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, cells};
+use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::error::Result;
 use crate::matrix::Grid;
 use crate::matrix::blocks::Blocks;
-use crate::matrix::neighbours::{self, Reference};
+use crate::matrix::factors::{self, Normals, Pattern};
+use crate::matrix::neighbours::{self, Metric, Reference};
 use crate::runtime::job::Job;
 
 type Table<'py, T> = PyReadonlyArray2<'py, T>;
+type Line<'py, T> = PyReadonlyArray1<'py, T>;
+/// Means, and covariances with a row for each.
+type Factors<'py> = (Table<'py, f64>, Table<'py, f64>);
 
 /// These kernels run between matrix products, after which BLAS's threads spin for a while. So a call
 /// must be this many times longer than usual before threads of our own gain anything.
@@ -19,9 +23,9 @@ const BUSY_CORES: usize = 16;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_solve, module)?)?;
-    module.add_function(wrap_pyfunction!(block_quadratic_forms, module)?)?;
     module.add_function(wrap_pyfunction!(block_log_determinants, module)?)?;
-    module.add_function(wrap_pyfunction!(block_inverse_sum, module)?)?;
+    module.add_function(wrap_pyfunction!(factor_posteriors, module)?)?;
+    module.add_function(wrap_pyfunction!(factor_predictions, module)?)?;
     module.add_function(wrap_pyfunction!(weighted_rows, module)?)?;
     module.add_function(wrap_pyfunction!(krige, module)?)
 }
@@ -59,18 +63,6 @@ fn block_solve<'py>(
 }
 
 #[pyfunction]
-fn block_quadratic_forms<'py>(
-    matrix: Table<'py, f64>,
-    chosen: Table<bool>,
-    table: Table<f64>,
-) -> PyResult<Array<'py, f64>> {
-    let table = grid(&table)?;
-    on_blocks(&matrix, &chosen, |blocks, job| {
-        blocks.quadratic_forms(table, job)
-    })
-}
-
-#[pyfunction]
 fn block_log_determinants<'py>(
     matrix: Table<'py, f64>,
     chosen: Table<bool>,
@@ -78,12 +70,51 @@ fn block_log_determinants<'py>(
     on_blocks(&matrix, &chosen, |blocks, job| blocks.log_determinants(job))
 }
 
+fn normals<'a>((means, covariances): &'a Factors) -> Result<Normals<'a>> {
+    Normals::new(grid(means)?, grid(covariances)?)
+}
+
+/// About how long a pass over the cells takes, and one over the rows.
+fn factor_steps(offsets: &Line<i64>, at: &Line<i64>, columns: &Factors) -> usize {
+    let square = columns.1.shape()[1];
+    at.len() * (square / 16 + 4) + offsets.len() * square * 3
+}
+
 #[pyfunction]
-fn block_inverse_sum<'py>(
-    matrix: Table<'py, f64>,
-    chosen: Table<bool>,
+fn factor_posteriors<'py>(
+    offsets: Line<'py, i64>,
+    at: Line<i64>,
+    values: Line<f64>,
+    precisions: Line<f64>,
+    columns: Factors,
+    prior: Table<f64>,
+) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
+    let (py, steps) = (offsets.py(), factor_steps(&offsets, &at, &columns));
+    let (columns, prior) = (normals(&columns)?, grid(&prior)?);
+    let pattern = Pattern::new(cells(&offsets)?, cells(&at)?, columns.count())?;
+    let (values, precisions) = (cells(&values)?, cells(&precisions)?);
+    let (means, covariances) = run(py, steps, |job| {
+        factors::posteriors(pattern, values, precisions, columns, prior, job)
+    })?;
+    Ok((means.into_pyarray(py), covariances.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn factor_predictions<'py>(
+    offsets: Line<'py, i64>,
+    at: Line<i64>,
+    rows: Factors,
+    columns: Factors,
 ) -> PyResult<Array<'py, f64>> {
-    on_blocks(&matrix, &chosen, |blocks, job| blocks.inverse_sum(job))
+    let (py, steps) = (offsets.py(), factor_steps(&offsets, &at, &columns));
+    let (rows, columns) = (normals(&rows)?, normals(&columns)?);
+    let pattern = Pattern::new(cells(&offsets)?, cells(&at)?, columns.count())?;
+    filled(py, 3 * at.len(), |found| {
+        let found = found.as_chunks_mut().0;
+        run(py, steps, |job| {
+            factors::predictions(pattern, rows, columns, found, job)
+        })
+    })
 }
 
 #[pyfunction]
@@ -103,24 +134,37 @@ fn weighted_rows<'py>(
     .into_pyarray(py))
 }
 
+#[derive(FromPyObject)]
+enum Distance<'py> {
+    Covariance(Table<'py, f64>),
+    Name(String),
+}
+
 #[pyfunction]
 fn krige<'py>(
     columns: Table<'py, f32>,
     measured: Table<bool>,
-    metric: Option<Table<f64>>,
+    metric: Distance,
     rows: Table<f64>,
     count: usize,
-    noises: Vec<f64>,
+    noise: f64,
 ) -> PyResult<(Array<'py, u32>, Array<'py, f64>, Array<'py, f64>)> {
-    let (py, steps) = (columns.py(), rows.shape()[0].saturating_mul(10_000));
+    let (py, steps) = (
+        columns.py(),
+        rows.shape()[0].saturating_mul(count.min(1024).pow(2) * 10),
+    );
     let reference = Reference {
         columns: grid(&columns)?,
         measured: grid(&measured)?,
-        metric: metric.as_ref().map(grid).transpose()?,
+        metric: match &metric {
+            Distance::Covariance(table) => Metric::Mahalanobis(grid(table)?),
+            Distance::Name(name) if name == "cityblock" => Metric::CityBlock,
+            Distance::Name(_) => Metric::Euclidean,
+        },
     };
     let rows = grid(&rows)?;
     let found = run(py, steps / BUSY_CORES, |job| {
-        reference.krige(rows, count, &noises, job)
+        reference.krige(rows, count, noise, job)
     })?;
     Ok((
         found.positions.into_pyarray(py),

@@ -1,9 +1,9 @@
 //! Solving with the principal submatrix, or block, A[c, c] of a positive definite A, for each row's
 //! chosen columns c.
 //!
-//! This is what conditioning a normal distribution on a row's known cells needs, as in the E step
-//! of EM. Rows with the same missingness pattern share one factorisation. See Schafer, "Analysis of
-//! Incomplete Multivariate Data", 1997.
+//! This is what conditioning a normal distribution on a row's known cells needs. Rows with the same
+//! missingness pattern share one factorisation. See Schafer, "Analysis of Incomplete Multivariate
+//! Data", 1997.
 
 use rustc_hash::FxHashMap;
 
@@ -12,7 +12,6 @@ use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
-use crate::runtime::vector;
 
 /// A matrix, and the columns that each row chooses from it.
 pub struct Blocks<'a> {
@@ -82,55 +81,11 @@ impl<'a> Blocks<'a> {
         })
     }
 
-    /// For each row, the diagonal of T[c, :]' inv(A[c, c]) T[c, :], where T is `table`.
-    pub fn quadratic_forms(&self, table: Grid<f64>, job: &Job) -> Result<Vec<f64>> {
-        require(
-            table.shape() == self.matrix.shape(),
-            "the table must match the matrix",
-        )?;
-        self.by_row(self.matrix.width, job, |block, out| {
-            let (_, columns, factor, panel) = block.parts();
-            panel.fill(columns.len(), table.width, |i, cells| {
-                cells.copy_from_slice(table.row(columns[i]))
-            });
-            factor.whiten(panel);
-            let (first, rest) = out.split_at_mut(table.width);
-            for whitened in panel.rows() {
-                first
-                    .iter_mut()
-                    .zip(whitened)
-                    .for_each(|(sum, x)| *sum += x * x);
-            }
-            rest.chunks_exact_mut(table.width)
-                .for_each(|out| out.copy_from_slice(first));
-        })
-    }
-
     /// For each row, the log of the determinant of A[c, c].
     pub fn log_determinants(&self, job: &Job) -> Result<Vec<f64>> {
         self.by_row(1, job, |block, out| {
             out.fill(block.factor.log_determinant())
         })
-    }
-
-    /// The sum over rows of inv(A[c, c]), each in its place in a matrix like A.
-    pub fn inverse_sum(&self, job: &Job) -> Result<Vec<f64>> {
-        let width = self.matrix.width;
-        let zeros = || vec![0.0; width * width];
-        let count = (self.groups.len() / 32).min(8);
-        room((count + 2) * width * width, 8)?;
-        let parts = self.fold(count, job, zeros, |block, sums| {
-            let (rows, columns, factor, panel) = block.parts();
-            panel.fill(columns.len(), columns.len(), |i, cells| {
-                cells[i] = rows.len() as f64
-            });
-            factor.solve(panel);
-            for (inverse, &i) in panel.rows().zip(columns) {
-                let sums = &mut sums[i * width..][..width];
-                inverse.iter().zip(columns).for_each(|(x, &j)| sums[j] += x);
-            }
-        })?;
-        Ok(vector::total(parts.into_iter().chain([zeros()])))
     }
 
     /// Has `work` write each block's rows of `width` results, and puts them in order.
@@ -141,10 +96,18 @@ impl<'a> Blocks<'a> {
         work: impl Fn(&mut Block, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         room(self.chosen.shape().0 * width, 24)?;
-        let parts = self.fold(16, job, Vec::new, |block, results| {
-            let start = results.len();
-            results.resize(start + block.rows.len() * width, 0.0);
-            work(block, &mut results[start..]);
+        let parts = job.map(pieces(self.groups.len(), 16), |piece| {
+            let (mut block, mut results) = (Block::default(), Vec::new());
+            for rows in &self.groups[piece] {
+                job.check()?;
+                block.rows = rows;
+                positions(self.chosen.row(rows[0]).iter().copied(), &mut block.columns);
+                block.factor.factor_block(self.matrix, &block.columns);
+                let start = results.len();
+                results.resize(start + rows.len() * width, 0.0);
+                work(&mut block, &mut results[start..]);
+            }
+            Ok(results)
         })?;
         let mut out = vec![0.0; self.chosen.shape().0 * width];
         let results = parts.iter().flat_map(|part| part.chunks_exact(width));
@@ -152,26 +115,5 @@ impl<'a> Blocks<'a> {
             out[row * width..][..width].copy_from_slice(result);
         }
         Ok(out)
-    }
-
-    /// Factors each block and hands it to `work`, with the state of one of `count` pieces.
-    fn fold(
-        &self,
-        count: usize,
-        job: &Job,
-        start: impl Fn() -> Vec<f64> + Sync,
-        work: impl Fn(&mut Block, &mut Vec<f64>) + Sync,
-    ) -> Result<Vec<Vec<f64>>> {
-        job.map(pieces(self.groups.len(), count), |piece| {
-            let (mut block, mut state) = (Block::default(), start());
-            for rows in &self.groups[piece] {
-                job.check()?;
-                block.rows = rows;
-                positions(self.chosen.row(rows[0]).iter().copied(), &mut block.columns);
-                block.factor.factor_block(self.matrix, &block.columns);
-                work(&mut block, &mut state);
-            }
-            Ok(state)
-        })
     }
 }

@@ -6,6 +6,7 @@
 
 pub mod blocks;
 mod cholesky;
+pub mod factors;
 pub mod neighbours;
 
 use crate::error::{Result, require};

@@ -21,8 +21,19 @@ pub struct Reference<'a> {
     pub columns: Grid<'a, f32>,
     /// Which of their cells were measured, a row for each.
     pub measured: Grid<'a, bool>,
-    /// The covariance that makes distances Mahalanobis distances. Without it they are Euclidean.
-    pub metric: Option<Grid<'a, f64>>,
+    /// How the kernel measures distance.
+    pub metric: Metric<'a>,
+}
+
+/// A distance between two rows, over the cells that the new one knows.
+#[derive(Clone, Copy)]
+pub enum Metric<'a> {
+    /// The sum of absolute differences, which one odd cell can't dominate.
+    CityBlock,
+    /// The root of the sum of squares.
+    Euclidean,
+    /// The same after whitening by this covariance.
+    Mahalanobis(Grid<'a, f64>),
 }
 
 /// What is found for a batch of rows, row after row.
@@ -30,7 +41,7 @@ pub struct Reference<'a> {
 pub struct Kriged {
     /// The neighbours' positions.
     pub positions: Vec<u32>,
-    /// The neighbours' weights, for each nugget (noise variance) in turn.
+    /// The neighbours' weights.
     pub weights: Vec<f64>,
     /// The kernel between the row and each neighbour.
     pub cross_kernel: Vec<f64>,
@@ -52,19 +63,12 @@ impl Reference<'_> {
     /// Finds `count` neighbours for each of `rows`, in which NaN is a gap, and weighs them.
     ///
     /// Neighbours are the nearest by city-block distance over the row's k known cells. The kernel
-    /// is 1 / (1 + d / sqrt(2k)) of the Mahalanobis distance d, whose usual size is sqrt(2k).
-    pub fn krige(
-        &self,
-        rows: Grid<f64>,
-        count: usize,
-        nuggets: &[f64],
-        job: &Job,
-    ) -> Result<Kriged> {
+    /// is 1 / (1 + d / l) of the metric's distance d, with l = sqrt(2k), or 2k for city blocks.
+    /// `nugget` is the variance of the noise.
+    pub fn krige(&self, rows: Grid<f64>, count: usize, nugget: f64, job: &Job) -> Result<Kriged> {
         let (height, width) = self.measured.shape();
         let fits = self.columns.shape() == (width, height)
-            && self
-                .metric
-                .is_none_or(|metric| metric.shape() == (width, width));
+            && !matches!(self.metric, Metric::Mahalanobis(each) if each.shape() != (width, width));
         require(
             fits && rows.width == width,
             "the tables must have the same columns",
@@ -73,14 +77,14 @@ impl Reference<'_> {
             (1..=height.min(1024)).contains(&count),
             "count must be from 1 to the number of rows, and at most 1024",
         )?;
-        room(rows.shape().0 * count * (nuggets.len() + 2), 32)?;
+        room(rows.shape().0 * count * 3, 32)?;
         let parts = job.map(pieces(rows.shape().0, 16), |piece| {
             let (mut scratch, mut found) = (Scratch::default(), Kriged::default());
             for row in piece.map(|at| rows.row(at)) {
                 job.check()?;
                 positions(row.iter().map(|cell| !cell.is_nan()), &mut scratch.known);
                 self.search(row, count, &mut scratch);
-                self.solve_weights(row, nuggets, &mut scratch, &mut found);
+                self.solve_weights(row, nugget, &mut scratch, &mut found);
             }
             Ok(found)
         })?;
@@ -124,13 +128,7 @@ impl Reference<'_> {
             .for_each(|key| *key &= u64::from(u32::MAX));
     }
 
-    fn solve_weights(
-        &self,
-        row: &[f64],
-        nuggets: &[f64],
-        scratch: &mut Scratch,
-        found: &mut Kriged,
-    ) {
+    fn solve_weights(&self, row: &[f64], nugget: f64, scratch: &mut Scratch, found: &mut Kriged) {
         let Scratch {
             known,
             nearest,
@@ -147,22 +145,25 @@ impl Reference<'_> {
                 *cell = f64::from(column[at as usize]) - row[known[i]];
             }
         });
-        if let Some(metric) = self.metric.filter(|_| known.len() <= MOST_WHITENED) {
-            factor.factor_block(metric, known);
+        if let Metric::Mahalanobis(covariance) = self.metric
+            && known.len() <= MOST_WHITENED
+        {
+            factor.factor_block(covariance, known);
             factor.whiten(differences);
         }
-        kernel_table(differences, count, kernel);
+        match self.metric {
+            Metric::CityBlock => kernel_table(differences, count, f64::abs, |sum| sum, kernel),
+            _ => kernel_table(differences, count, |x| x * x, f64::sqrt, kernel),
+        }
         let between = |i: usize| &kernel.rows().nth(i).unwrap_or_default()[..count];
         let cross_kernel = between(count);
-        for nugget in nuggets {
-            factor.factor(count, |i, cells| {
-                cells.copy_from_slice(&between(i)[i..]);
-                cells[0] += nugget;
-            });
-            weights.fill(count, 1, |i, cells| cells[0] = cross_kernel[i]);
-            factor.solve(weights);
-            found.weights.extend(weights.rows().map(|cells| cells[0]));
-        }
+        factor.factor(count, |i, cells| {
+            cells.copy_from_slice(&between(i)[i..]);
+            cells[0] += nugget;
+        });
+        weights.fill(count, 1, |i, cells| cells[0] = cross_kernel[i]);
+        factor.solve(weights);
+        found.weights.extend(weights.rows().map(|cells| cells[0]));
         found.positions.extend(nearest.iter().map(|&at| at as u32));
         found.cross_kernel.extend(cross_kernel);
     }
@@ -211,22 +212,22 @@ dispatched! {
 }
 
 dispatched! {
-    /// The upper triangle of the kernel among the `count` columns of `offsets`, and a last row
-    /// for the origin.
-    fn kernel_table(differences: &Panel, count: usize, kernel: &mut Panel) {
-        let length_scale = (2.0 * differences.rows().len().max(1) as f64).sqrt();
+    /// The upper triangle of the kernel among the `count` columns of `differences`, and a last row
+    /// for the origin. A distance is the `root` of a sum of `power`s.
+    fn kernel_table<P: Fn(f64) -> f64, R: Fn(f64) -> f64>(differences: &Panel, count: usize, power: P, root: R, kernel: &mut Panel) {
+        let length_scale = root(2.0 * differences.rows().len().max(1) as f64);
         kernel.fill(count + 1, count.next_multiple_of(LANES), #[inline(always)] |i, cells| {
             let first = if i < count { i / LANES } else { 0 };
             for (at, block) in cells.as_chunks_mut::<LANES>().0.iter_mut().enumerate().skip(first) {
-                let mut squares = [0.0; LANES];
+                let mut sums = [0.0; LANES];
                 for row in differences.rows() {
                     let centre = if i < count { row[i] } else { 0.0 };
-                    for (square, cell) in squares.iter_mut().zip(&row[at * LANES..][..LANES]) {
-                        *square += (cell - centre) * (cell - centre);
+                    for (sum, cell) in sums.iter_mut().zip(&row[at * LANES..][..LANES]) {
+                        *sum += power(cell - centre);
                     }
                 }
-                for (cell, square) in block.iter_mut().zip(squares) {
-                    *cell = length_scale / (length_scale + square.sqrt());
+                for (cell, sum) in block.iter_mut().zip(sums) {
+                    *cell = length_scale / (length_scale + root(sum));
                 }
             }
         });

@@ -6,7 +6,6 @@ from scipy import stats
 
 from precede import _core
 from precede.errors import DataError
-from precede.matrix.models import gaussian
 from precede.matrix.models.gaussian import Gaussian
 from tests.reference.two_way import conditional
 from tests.strategies import seeds
@@ -26,18 +25,10 @@ def example(seed, height, width):
 
 def check(normal, rows):
     known = ~np.isnan(rows)
-    found = (
-        normal.fill(rows),
-        normal.variances(known),
-        normal.misfits(rows),
-        normal.log_determinants(known),
-    )
-    for row, has, filled, variances, misfit, log in list(zip(rows, known, *found, strict=True))[
-        -12:
-    ]:
-        mean, covariance = conditional(normal.mean, normal.covariance, row)
+    found = normal.fill(rows), normal.misfits(rows), normal.log_determinants(known)
+    for row, has, filled, misfit, log in list(zip(rows, known, *found, strict=True))[-12:]:
+        mean, _ = conditional(normal.mean, normal.covariance, row)
         np.testing.assert_allclose(filled[~has], mean, atol=1e-9)
-        np.testing.assert_allclose(variances[~has], np.diag(covariance), atol=1e-9)
         if has.any():
             density = stats.multivariate_normal(normal.mean[has], normal.covariance[has][:, has])
             assert -(misfit + log + has.sum() * np.log(2 * np.pi)) / 2 == pytest.approx(
@@ -56,32 +47,19 @@ def test_conditioning_through_the_precision_follows_it_too():
     check(normal, rows)
 
 
-@pytest.mark.parametrize("shape", [(60, 5), (1500, 45)])
-def test_the_fit_is_a_fixed_point_of_plain_em(shape, monkeypatch):
-    monkeypatch.setattr(gaussian, "TOLERANCE", 1e-7)
-    _, rows = example(1, *shape)
-    fit, left = Gaussian.fit(rows, 2.0), 2.0 * np.eye(shape[1])
-    filled = rows.copy()
-    for row, gaps in zip(filled, np.isnan(rows), strict=True):
-        row[gaps], covariance = conditional(fit.mean, fit.covariance, row)
-        left[np.ix_(gaps, gaps)] += covariance
-    scatter = np.cov(filled.T, ddof=0) * len(rows)
-    np.testing.assert_allclose(fit.mean, filled.mean(axis=0), atol=1e-4)
-    np.testing.assert_allclose(fit.covariance, (scatter + left) / (len(rows) + 2), atol=1e-4)
-
-
 @given(seeds, st.lists(st.sampled_from([0, 1, 3, 3, 3, 3]), min_size=9, max_size=9))
 def test_no_shape_or_value_makes_a_kernel_panic(seed, sizes):
     random = np.random.default_rng(seed)
     a, b, c, d = (
         random.choice([0, 1, -1, np.nan, np.inf], sizes[at : at + 2]) for at in (0, 2, 4, 6)
     )
+    offsets, at = np.array([0, a.size]), np.arange(a.size) % 4
     for kernel, *arguments in [
         (_core.block_solve, a, b > 0, c),
-        (_core.block_quadratic_forms, a, b > 0, c),
-        (_core.block_inverse_sum, a, b > 0),
+        (_core.factor_posteriors, offsets, at, a.ravel(), a.ravel(), (b, c), d),
+        (_core.factor_predictions, offsets, at, (a, b), (c, d)),
         (_core.block_log_determinants, a, b > 0),
-        (_core.krige, a.astype(np.float32), b > 0, c, d, sizes[8], [0.0]),
+        (_core.krige, a.astype(np.float32), b > 0, c, d, sizes[8], 0.0),
         (_core.weighted_rows, (a > 0).astype(np.uint32) * sizes[8], b, c),
     ]:
         try:

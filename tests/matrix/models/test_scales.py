@@ -1,26 +1,34 @@
 import numpy as np
 import pytest
 
-from precede.matrix.models.scales import KINDS, Scale
+from precede.matrix.models.known import Known
+from precede.matrix.models.ranges import Ranges
+from precede.matrix.models.scales import LOGITS, LOGS, PLAIN
 
 VALUES = np.array(
     [[0, 0.5, -3, 100, 1500, 0.1], [0.2, np.nan, 0, 40, 900, 0.1], [1, 8, 5, 0, 3, 0.1]]
 )
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_scores_are_standard_and_map_back_to_the_values(kind):
-    scale = Scale.of(VALUES, kind)
+def scale_of(kind):
+    cells = Known.of(VALUES)
+    return Ranges.of(*cells, np.full((2, 6), np.nan)).scale(kind, *cells)
+
+
+@pytest.mark.parametrize("kind", [PLAIN, LOGS, LOGITS])
+def test_scores_are_centred_and_map_back_to_the_values(kind):
+    scale = scale_of(kind)
     scores = scale.scores(VALUES)
     np.testing.assert_allclose(np.nanmean(scores, axis=0), 0, atol=1e-12)
-    np.testing.assert_allclose(np.nanstd(scores, axis=0), [1, 1, 1, 1, 1, 0])
     np.testing.assert_allclose(scale.values(scores), VALUES, atol=1e-9)
 
 
-def test_logits_take_shares_percentages_and_higher_marks_and_leave_the_rest_plain():
-    assert Scale.of(VALUES, "logits").anchors.tolist() == [1, 100, 0, 100, 10_000, 0]
+@pytest.mark.parametrize("kind", [PLAIN, LOGS, LOGITS])
+def test_the_slopes_that_make_scales_comparable_are_the_derivatives(kind):
+    scale, values = scale_of(kind).part(np.arange(5)), np.array([0.3, 2, 1, 70, 800])
+    slopes = (scale.scores(values + 1e-6) - scale.scores(values - 1e-6)) / 2e-6
+    np.testing.assert_allclose(np.exp(scale.log_slopes(values)), slopes, rtol=1e-5)
 
 
-def test_a_ceiling_that_is_no_power_of_ten_is_found():
-    marks = 3000 / (1 + np.exp(np.random.default_rng(0).normal(0, 2, (200, 1))))
-    assert Scale.of(marks, "logits").anchors.item() == pytest.approx(3000, rel=0.03)
+def test_logits_take_a_power_of_ten_as_the_ceiling_and_leave_negative_columns_plain():
+    assert scale_of(LOGITS).ceilings.tolist() == [1, 100, np.inf, 100, 10_000, 1]

@@ -1,157 +1,153 @@
-"""The predictors that `blend` weighs."""
+"""The predictors that `blend` weighs. All work in standard scores, on one scale."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import scipy
 
 from precede._runtime.arrays import Floats
 from precede.matrix.dataset import Matrix
 from precede.matrix.methods.two_step import across_rows, column_kernel
+from precede.matrix.models.effects import additive_model
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
-from precede.matrix.models.neighbours import Neighbourhood, Ranks
-from precede.matrix.models.scales import Scale, relative_sds
+from precede.matrix.models.known import Known
+from precede.matrix.models.low_rank import LowRank
+from precede.matrix.models.neighbours import Neighbourhood, Neighbours
+from precede.matrix.models.profiles import profile_kernel
+from precede.matrix.models.relevance import RankedFeatures
+from precede.matrix.models.residual_neighbours import ResidualNeighbours
 
-# The noise in the Gaussian processes over rows, as a share of the signal.
-NOISES = {"sharp": 0.02, "smooth": 0.7}
-TRANSPOSED_NOISE = 0.01
-MOST_PROFILE_ROWS = 500
-# The prior odds that a row is odd, and the degrees of freedom of the test for it.
-ODD_ROWS, TAIL = 0.05, 8
+NAMES = (
+    "row and column effects",
+    "low rank",
+    "residual neighbours",
+    "transposed",
+    "sharp kriging",
+    "smooth kriging",
+    "row attributes",
+    "row attributes with low rank",
+    "ranked row attributes",
+    "ranked row attributes with low rank",
+    "column attributes",
+)
+SHARP, SMOOTH = 0.01, 0.2
+"""The noise in sharp and in smooth kriging, as a share of the signal."""
+METRIC_RIDGE = 0.05
+"""Keeps the Mahalanobis distance from stretching directions that hold only noise."""
+FEW_GAPS = 0.05
+"""With a smaller share of gaps, kriging leaves nothing for residual neighbours to add."""
+MOST_WORK = 5e8
+"""Past this many rows times columns squared, no member compares columns or rows pair by pair."""
 
-_NEAREST = [*NOISES, *(f"ranked {name}" for name in NOISES)]
-FAMILIES = {
-    "column means": ["means"],
-    "row ridge": ["ridge"],
-    "nearest rows": _NEAREST,
-    "ridge around nearest rows": [f"{name} with ridge" for name in _NEAREST],
-    "transposed": ["transposed"],
-    "attributes": ["row features", "row features with ridge", "column features"],
-}
-NAMES = [name for names in FAMILIES.values() for name in names]
+
+@dataclass(frozen=True)
+class Regressions:
+    """From a row's features to its scores: from the features as they are, and from their ranks."""
+
+    by_values: KernelRidge
+    ranks: RankedFeatures
+    by_ranks: KernelRidge
+
+    @classmethod
+    def fit(cls, training: Matrix, low_rank: LowRank) -> Self | None:
+        """Those of the `training` rows, if they have features."""
+        if not training.row_features.size:
+            return None
+        filled = low_rank.fill(training.values)
+        ranks = RankedFeatures.fit(training.row_features, filled)
+        ranked = replace(training, row_features=ranks(training.row_features))
+        return cls(across_rows(training, filled)[0], ranks, across_rows(ranked, filled)[0])
+
+    def __call__(self, features: Floats) -> Iterator[tuple[str, Floats]]:
+        yield "row attributes", self.by_values(features)
+        yield "ranked row attributes", self.by_ranks(self.ranks(features))
 
 
 @dataclass(frozen=True)
 class Members:
-    """The predictors that some training rows give on one scale."""
+    """The predictors that some training rows give."""
 
     training: Matrix
-    scale: Scale
-    gaussian: Gaussian
-    described: tuple[KernelRidge, Gaussian] | None = None
-    """The regression on the rows' features, and the distribution of its residuals."""
-
-    @classmethod
-    def fit(cls, training: Matrix, scale: Scale, gaussian: Gaussian, penalty: float) -> Self:
-        """The members around a fitted distribution. `penalty` is the one that it took."""
-        if not training.row_features.size:
-            return cls(training, scale, gaussian)
-        scores = scale.scores(training.values)
-        regression, residuals = across_rows(training.holding(scores), gaussian.fill(scores))
-        size = np.sqrt(np.nanmean(residuals**2)) or 1
-        return cls(training, scale, gaussian, (regression, Gaussian.fit(residuals / size, penalty)))
+    units: Floats
+    """Those of the columns' `Scale`."""
+    low_rank: LowRank
+    regressions: Regressions | None
+    neighbours: int
+    """How many rows sharp kriging uses."""
 
     def predict(self, rows: Matrix, wanted: Collection[str]) -> Iterator[tuple[str, Floats]]:
         """The name and the predictions of each `wanted` member that this matrix has."""
-        scores = self.scale.scores(rows.values)
-        for name, guess, around in self._guesses(scores, rows.row_features, wanted):
-            if name in wanted:
-                yield name, self.scale.values(guess)
-            # A guess at whole rows, corrected by how the known cells differ from it.
-            if f"{name} with ridge" in wanted:
-                yield f"{name} with ridge", self.scale.values(around.fill(scores, guess))
-
-    def hedged(self, rows: Matrix, blended: Floats) -> Floats:
-        """`blended`, moved up to half way to a cautious guess in rows that look like no others.
-
-        Regression goes far wrong on a row that breaks the correlations, and the cases hold too
-        few such rows to show it. The cautious guess is the row's neighbours plus its mean offset.
-        """
-        scores = self.scale.scores(rows.values)
-        odds = self._odds_of_odd(scores)
-        if (odd := (odds > 1e-3) & ~rows.blank).any():
-            near = self._ranks.near(scores[odd], [NOISES["sharp"]])
-            guess = self.gaussian.mean + near.combine(near.weights[0], self._centred)
-            guess += np.nanmean(scores[odd] - guess, axis=1, keepdims=True)
-            shares = odds[odd, None] / (1 + odds[odd, None]) / 2
-            blended[odd] += shares * (self.scale.values(guess) - blended[odd])
-        return blended
-
-    def _odds_of_odd(self, scores: Floats) -> Floats:
-        """The posterior odds that each row is odd. Under Student's t, size alone is not odd."""
-        known = ~np.isnan(scores)
-        power = TAIL + known.sum(axis=1)
-        usual, odd = (
-            each.log_determinants(known) + power * np.log1p(each.misfits(scores) / TAIL)
-            for each in (self.gaussian, self._noisy)
-        )
-        return ODD_ROWS * np.exp(np.minimum((usual - odd) / 2, 50))
-
-    def _guesses(
-        self, scores: Floats, features: Floats, wanted: Collection[str]
-    ) -> Iterator[tuple[str, Floats, Gaussian]]:
-        """Guesses at the rows' scores, each with the distribution of what it misses."""
-        gaussian = self.gaussian
-        yield "means", np.broadcast_to(gaussian.mean, scores.shape), gaussian
-        if "ridge" in wanted:
-            yield "ridge", gaussian.fill(scores), gaussian
-        for prefix in ("", "ranked "):
-            noises = {
-                prefix + name: noise
-                for name, noise in NOISES.items()
-                if any(each.startswith(prefix + name) for each in wanted)
-            }
-            if noises:
-                space = self._ranks if prefix else self._neighbourhood
-                near = space.near(scores, list(noises.values()))
-                for name, weights in zip(noises, near.weights, strict=True):
-                    yield name, gaussian.mean + near.combine(weights, self._centred), gaussian
+        scores, fitted = rows.values, self.low_rank.fitted(rows.values)
+        yield "low rank", fitted
+        if "row and column effects" in wanted:
+            yield "row and column effects", self._additive.fitted(scores)
+        for name, guess in self.regressions(rows.row_features) if self.regressions else ():
+            yield name, guess
+            yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
+        if "residual neighbours" in wanted:
+            yield "residual neighbours", fitted + self._residual_neighbours.corrections(scores)
         if "transposed" in wanted:
-            yield "transposed", self._transposed.fill(scores), gaussian
-        if self.described:
-            yield "row features", self.described[0](features), self.described[1]
-        if "column features" in wanted and self._column_features:
-            yield "column features", self._column_features.fill(scores), gaussian
+            yield "transposed", self._transposed.fill(scores)
+        if "sharp kriging" in wanted:
+            near = self._by_mahalanobis.near(scores, SHARP, self.neighbours)
+            yield "sharp kriging", self._kriged(scores, near)
+        if "smooth kriging" in wanted:
+            yield "smooth kriging", self._kriged(scores, self._by_city_block.near(scores, SMOOTH))
+        if "column attributes" in wanted and self._column_kernel is not None:
+            yield "column attributes", Gaussian(self._mean, self._column_kernel).fill(scores)
+
+    def _kriged(self, scores: Floats, near: Neighbours) -> Floats:
+        """Both directions in turn. The nearest rows give a guess at the whole row, and what that
+        misses in the known cells is carried to like columns by transposed kernel ridge."""
+        return self._transposed.fill(scores, self._mean + near.combine(near.weights, self._centred))
 
     @cached_property
-    def _neighbourhood(self) -> Neighbourhood:
-        return Neighbourhood.of(self.scale.scores(self.training.values), self.gaussian)
+    def _additive(self) -> LowRank:
+        return additive_model(*Known.of(self.training.values), self.units)
 
     @cached_property
-    def _noisy(self) -> Gaussian:
-        """The distribution of odd rows, which have as much noise again as there is variance."""
-        return self.gaussian.ridged(1)
+    def _filled(self) -> Floats:
+        return self.low_rank.fill(self.training.values)
 
     @cached_property
-    def _ranks(self) -> Ranks:
-        return Ranks(self._neighbourhood)
+    def _mean(self) -> Floats:
+        return self._filled.mean(axis=0)
 
     @cached_property
     def _centred(self) -> Floats:
-        return self._neighbourhood.filled - self.gaussian.mean
+        return self._filled - self._mean
+
+    @cached_property
+    def _residual_neighbours(self) -> ResidualNeighbours:
+        return ResidualNeighbours(self.training.values, self.low_rank)
+
+    @cached_property
+    def _by_mahalanobis(self) -> Neighbourhood:
+        measured = ~np.isnan(self.training.values)
+        noise = (~measured).mean(axis=0) / self.low_rank.precisions + METRIC_RIDGE
+        covariance = self._centred.T @ self._centred / len(measured) + np.diag(noise)
+        return Neighbourhood(self._filled, measured, covariance)
+
+    @cached_property
+    def _by_city_block(self) -> Neighbourhood:
+        return Neighbourhood(self._filled, ~np.isnan(self.training.values), "cityblock")
 
     @cached_property
     def _transposed(self) -> Gaussian:
-        """Kernel ridge with the columns as examples, each described by its training values.
-
-        The kernel is exp(-d / 2) of the columns' mean absolute difference d, which one odd row
-        can't dominate. Two unrelated columns are about 1 apart.
-        """
-        sds, distance = relative_sds(self.scale.sd), scipy.spatial.distance
-        profiles = (self._centred[:MOST_PROFILE_ROWS] * sds).T.copy()
-        kernel = distance.squareform(
-            np.exp(distance.pdist(profiles, "cityblock") / (-2 * profiles.shape[1]))
-        )
-        np.fill_diagonal(kernel, 1 + TRANSPOSED_NOISE)
-        kernel /= sds
-        kernel /= sds[:, None]
-        return Gaussian(self.gaussian.mean, kernel)
+        return Gaussian(self._mean, profile_kernel(self._centred))
 
     @cached_property
-    def _column_features(self) -> Gaussian | None:
-        kernel = column_kernel(self.training)
-        return None if kernel is None else Gaussian(self.gaussian.mean, kernel)
+    def _column_kernel(self) -> Floats | None:
+        return column_kernel(self.training)
+
+
+def affordable(matrix: Matrix) -> tuple[str, ...]:
+    """The members that are worth trying beside those that every matrix has."""
+    height, width = matrix.values.shape
+    if np.clip(height, 50, 500) * width**2 <= MOST_WORK:
+        is_full = np.isnan(matrix.values).mean() < FEW_GAPS
+        return tuple(name for name in NAMES if not (is_full and name == "residual neighbours"))
+    return NAMES[:1] if height < 100 else ()

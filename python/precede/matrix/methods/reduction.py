@@ -26,11 +26,14 @@ from precede.errors import ParameterError
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix
 from precede.matrix.models.gaussian import Gaussian, solve_blocks
+from precede.matrix.models.imputation import imputed
 from precede.matrix.models.learners import Learner
 from precede.matrix.models.scales import Scale
-from precede.matrix.models.tuning import MOST_COLUMNS, imputed
 from precede.model_files import State
 from precede.registry import register
+
+MOST_COLUMNS = 4000
+"""Past this, the columns' Gram matrix is too large to keep."""
 
 
 class _Reduction(MatrixMethod):

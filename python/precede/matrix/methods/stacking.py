@@ -1,82 +1,106 @@
-"""The weights of `blend`'s members, from their errors on held-out rows."""
+"""The weights of `blend`'s members, from their errors on held-out rows.
+
+See Breiman, "Stacked Regressions" (1996).
+"""
 
 import numpy as np
 import scipy
 
 from precede._runtime.arrays import Floats, Positions
 from precede.matrix.dataset import Matrix
-from precede.matrix.methods.members import NAMES, Members
-from precede.matrix.models.tuning import GAIN, Choice, Tuner
+from precede.matrix.folds import row_folds
+from precede.matrix.masking import Masking
+from precede.matrix.methods.members import NAMES, Members, Regressions, affordable
+from precede.matrix.models.known import Known
+from precede.matrix.models.low_rank import Factorisation, quick_sweeps
+from precede.matrix.models.neighbours import COUNT
+from precede.tables.folds import FOLDS
 
-# A second scale brings only the members that depend on it most.
-RIVALS = ("ridge", "sharp", "sharp with ridge", "smooth with ridge")
-# With too few rows to hold any out, these share the weight.
-UNTESTED = ("ridge", "transposed")
-ROUNDS = 3
-
-
-def stack(tuner: Tuner, choices: list[Choice], sample: Matrix) -> Floats:
-    """Weights by scale, member and count of known cells. At each count they sum to 1."""
-    weights = np.zeros((len(choices), len(NAMES), len(tuner.counts)))
-    if not tuner.folds:
-        weights[0, np.isin(NAMES, UNTESTED)] = 1 / len(UNTESTED)
-        return weights
-    (scales, members), errors = _errors(tuner, choices, sample)
-    rows = len(sample.values)
-    found, loss = _huber([each[scales == 0] for each in errors], rows)
-    if len(choices) > 1 and (both := _huber(errors, rows))[1] < loss - GAIN:
-        found = both[0]
-    used = found.shape[1]  # the first scale's members come first
-    weights[scales[:used], members[:used]] = found.T
-    return weights
+MOST_ROWS, MOST_KNOWN = 1000, 96
+"""Validation takes this many rows, and as many columns as give the usual row this many cells."""
+CELLS_TO_FIT = 100
+"""A fold's low-rank model takes rows until a column has this many cells."""
+REPEATS = 100
+PRIOR_ROWS = 4
+"""With about this many rows, a member's ridge is as large as its error."""
+LEAST_WEIGHT = 0.03
+"""A member with less isn't worth its time."""
 
 
-def _errors(tuner: Tuner, choices: list[Choice], sample: Matrix) -> tuple[Positions, list[Floats]]:
-    """Which members there are, and for each count, their errors by member and hidden cell."""
-    masking = tuner.masking
-    shown, tables = sample.part(masking.rows).holding(masking.shown(sample.values)), []
-    for fold, (kept, run) in enumerate(tuner.folds):
-        errors, training, rows = {}, sample.part(kept), shown.part(run)
-        for at, choice in enumerate(choices):
-            members = Members.fit(training, choice.scale, choice.fits[fold], choice.penalty)
-            for name, predicted in members.predict(rows, RIVALS if at else NAMES):
-                errors[at, NAMES.index(name)] = tuner.errors(predicted, run)[masking.hidden[run]]
-        tables.append(np.stack(list(errors.values())))
-    table, levels = np.hstack(tables), np.repeat(masking.levels, masking.hidden.sum(axis=1))
-    by_count = [table.compress(levels == at, axis=1) for at in range(len(tuner.counts))]
-    return np.transpose(list(errors)), by_count
+def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
+    """Some counts of known cells, and for each the members' weights, which sum to 1.
 
-
-def _huber(errors: list[Floats], rows: int) -> tuple[Floats, float]:
-    """Weights for each count by Huber's loss, and the mean log of the squared error they leave.
-
-    This is reweighted least squares: a cell's square counts for less once its error is above the
-    mean, so that a few wild cells don't set the weights for the rest.
+    `sample` holds standard scores in canonical order. The rest is of the whole matrix's model.
     """
-    steps = np.arange(len(errors))
+    if not sample.values.size:
+        return np.ones(1, int), _only("low rank")[None]
+    wanted, sample = affordable(sample), sample.part(slice(MOST_ROWS))
+    usual = np.median((~np.isnan(sample.values)).sum(axis=1))
+    columns, most = (
+        slice(int(len(units) * MOST_KNOWN / usual)),
+        max(0.8 * min(usual, MOST_KNOWN), 1),
+    )
+    counts = np.geomspace(1, most, int(np.log2(most)) + 1).round().astype(int)
+    counts = np.union1d(counts, 0 if sample.row_features.size else 1)
+
+    first = "row and column effects" if len(sample.values) < FOLDS else "low rank"
+    weights = np.array([_only(first if count else "row attributes") for count in counts])
+    sample = sample.part(slice(None), columns)
+    if (folds := row_folds(sample.values, sample.groups)).max() >= 2:
+        masking = Masking.draw(sample.values, folds, counts.tolist(), REPEATS)
+        members, products = _error_products(sample, folds, masking, wanted, units[columns], rank)
+        for row, each in zip(weights, products, strict=True):
+            if each.any():
+                row[:], row[members] = 0, _simplex(each, members, len(folds))
+    return counts, weights
+
+
+def _only(name: str) -> Floats:
+    return np.eye(len(NAMES))[NAMES.index(name)]
+
+
+def _error_products(
+    sample: Matrix,
+    folds: Positions,
+    masking: Masking,
+    wanted: tuple[str, ...],
+    units: Floats,
+    rank: int,
+) -> tuple[list[int], Floats]:
+    """Which members there are, and for each count, the inner products of their errors."""
+    shown, truth = (
+        sample.part(masking.rows).holding(masking.shown(sample.values)),
+        sample.values[masking.rows],
+    )
+    enough, tables = int(CELLS_TO_FIT / np.mean(~np.isnan(sample.values))), []
+    for fold, run in masking.runs():
+        training = sample.part(folds != fold)
+        known, scores = Known.of(training.values[:enough])
+        low_rank = Factorisation(known, scores, quick_sweeps(known), rank).model
+        members = Members(training, units, low_rank, Regressions.fit(training, low_rank), COUNT)
+        guesses = dict(members.predict(shown.part(run), wanted))
+        tables.append([(guess - truth[run])[masking.hidden[run]] for guess in guesses.values()])
+    errors, levels = np.hstack(tables), np.repeat(masking.levels, masking.hidden.sum(axis=1))
+    steps = np.arange(masking.levels.max() + 1)
+    products = np.array([(each := errors[:, levels == at]) @ each.T for at in steps])
+    # The least error at each count is the unit, and nearby counts are mixed in to steady it.
+    products /= np.einsum("cmm->cm", products).min(axis=1)[:, None, None] + 1e-12
     nearby = np.maximum(1 - np.abs(steps - steps[:, None]) / 2, 0)
-    misses = [np.ones(1)] * len(errors)
-    for _ in range(ROUNDS):
-        shares = (miss.mean() / np.maximum(miss, miss.mean()) for miss in misses)
-        products = np.array(
-            [each * share @ each.T for each, share in zip(errors, shares, strict=True)]
-        )
-        # The least error at each count is the unit, and nearby counts are mixed in to steady it.
-        products /= np.einsum("cmm->cm", products).min(axis=1)[:, None, None] + 1e-12
-        weights = np.array([_simplex(each, rows) for each in np.tensordot(nearby, products, 1)])
-        misses = [np.abs(mix @ each) + 1e-9 for mix, each in zip(weights, errors, strict=True)]
-    return weights, float(np.log([np.mean(miss**2) for miss in misses]).mean())
+    return [NAMES.index(name) for name in guesses], np.tensordot(nearby, products, 1)
 
 
-def _simplex(products: Floats, rows: int) -> Floats:
+def _simplex(products: Floats, members: list[int], rows: int) -> Floats:
     """The w that minimises w' `products` w, among weights that are not negative and sum to 1.
 
-    It is the least point of u' products u - 2 sum(u) over u >= 0, rescaled. A ridge worth two of
-    the `rows` spreads the weight over members that the cases can't tell apart.
+    It is the least point of u' products u - 2 sum(u) over u >= 0, rescaled. All `members` but row
+    and column effects have a ridge, so they earn their weight as `rows` come.
     """
     errors = np.diag(products) + 1e-12
-    ridged = products + np.diag(2 / rows * errors.min() + 1e-9 * errors)
+    ridged = products + np.diag(
+        errors.min() * (PRIOR_ROWS / rows) ** 2 * (np.array(members) > 0) + 1e-9 * errors
+    )
     sizes = np.sqrt(np.diag(ridged))
     lower = np.linalg.cholesky(ridged / np.outer(sizes, sizes))
     weights = scipy.optimize.nnls(lower.T, np.linalg.solve(lower, 1 / sizes))[0] / sizes
+    weights[weights < LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()

@@ -11,11 +11,12 @@ import numpy as np
 from precede._runtime.arrays import Floats
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix
-from precede.matrix.masking import canonical
+from precede.matrix.folds import MOST_ROWS, canonical
 from precede.matrix.models.gaussian import Gaussian
+from precede.matrix.models.imputation import factor_model, imputed
 from precede.matrix.models.kernel_ridge import PENALTIES, Kernel, KernelRidge, Smoother, tune
+from precede.matrix.models.low_rank import LowRank
 from precede.matrix.models.scales import Scale
-from precede.matrix.models.tuning import check_width, imputed, tuned
 from precede.model_files import State, restored
 from precede.registry import register
 
@@ -37,13 +38,16 @@ class TwoStep(MatrixMethod):
     0  2.5  5.0
     """
 
+    residuals_: LowRank | Gaussian
+    """A model file of format 1 holds the second."""
+
     def learn(self, matrix: Matrix) -> None:
-        check_width(matrix.values)
         filled = imputed(matrix.values)
         self.scale_ = Scale.of(matrix.values)
         scores = matrix.holding(self.scale_.scores(matrix.values))
         self.prior_, residuals = across_rows(scores, self.scale_.scores(filled))
-        self.residual_scale_, self.residuals_ = tuned(residuals, column_kernel(matrix))
+        model = factor_model(residuals)
+        self.residual_scale_, self.residuals_ = model.scale, model.low_rank
         self.extension_ = across_columns(matrix, filled)
 
     def fill(self, rows: Matrix) -> Floats:
@@ -63,7 +67,7 @@ class TwoStep(MatrixMethod):
     def set_state(self, state: State) -> None:
         self.scale_, self.residual_scale_ = restored(list[Scale], state["scales"])
         self.prior_, self.extension_ = restored(list[KernelRidge], state["regressions"])
-        self.residuals_ = restored(Gaussian, state["residuals"])
+        self.residuals_ = restored(LowRank | Gaussian, state["residuals"])
 
 
 def across_rows(matrix: Matrix, filled: Floats) -> tuple[KernelRidge, Floats]:
@@ -113,7 +117,7 @@ def column_kernel(matrix: Matrix) -> Floats | None:
 
 
 def _tune_columns(matrix: Matrix, filled: Floats) -> tuple[Smoother, float]:
-    rows, _ = canonical(matrix.values)
+    rows = canonical(matrix.values)[0][:MOST_ROWS]
     return tune(matrix.column_features, filled[rows].T, ~np.isnan(matrix.values[rows].T))
 
 

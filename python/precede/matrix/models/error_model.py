@@ -1,80 +1,126 @@
 """How large a prediction's error is likely to be, from features that exist for any method."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
-from precede._runtime.arrays import Floats, Positions
-from precede.matrix.models.gaussian import Gaussian
+from precede._runtime.arrays import Flags, Floats, Positions, sums_by
+from precede.matrix.models.known import Known
+from precede.matrix.models.low_rank import Factorisation, LowRank
 from precede.matrix.models.neighbours import Neighbourhood
 
-# Added to each feature before its log is taken: differences below this say nothing.
 FLOOR = 0.03
-# A column's own errors get half the say in its size once they come from this many rows.
+"""Added to each feature before its log is taken: differences below this say nothing."""
 COLUMN_PRIOR = 10
+"""A column's own errors get half the say in its size once they come from this many rows."""
+FAR = 0.5
+"""A row whose cells pass the training rows' by this many standard deviations is far out."""
 
 
 class ErrorFeatures:
     """Measures of doubt about predictions, against training rows. All are in standard scores."""
 
-    def __init__(self, scores: Floats):
-        self._gaussian = Gaussian.fit(scores)
-        self._neighbourhood = Neighbourhood.of(scores, self._gaussian)
+    COUNT = 8
+
+    def __init__(self, scores: Floats, low_rank: LowRank):
+        self._low_rank, self._filled = low_rank, low_rank.fill(scores)
+        self._neighbourhood = Neighbourhood(self._filled, ~np.isnan(scores))
+        self._least, self._most = self._filled.min(axis=0), self._filled.max(axis=0)
+
+    @classmethod
+    def fit(cls, scores: Floats, rank: int) -> Self:
+        """The same, with a low-rank model of these `scores` alone."""
+        return cls(scores, Factorisation(*Known.of(scores), rank=rank).model)
 
     def of(self, rows: Floats, predicted: Floats) -> Floats:
-        """For each cell of `rows`, the logs of its features, along a last axis."""
-        gaussian, filled = self._gaussian, self._neighbourhood.filled
-        known = ~np.isnan(rows)
-        misfits = (gaussian.misfits(rows) + 1) / (known.sum(axis=1) + 1)
-        near = self._neighbourhood.near(rows, [])
+        """For each cell of `rows`, its features, along a last axis."""
+        low_rank, (known, scores) = self._low_rank, Known.of(rows)
+        factors, _ = low_rank.infer(known, scores)
+        squares = (
+            low_rank.residuals(known, scores, factors).errors ** 2
+            * low_rank.precisions[known.columns]
+        )
+        misfits = sums_by(known.rows, squares, len(rows)) + (factors.means**2).sum(axis=1)
+        near = self._neighbourhood.near(rows, 1.0)
         weights = near.closeness**4 + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
-        first, second = near.combine(weights, filled), near.combine(weights, filled**2)
-        features = np.broadcast_arrays(
-            np.sqrt(gaussian.variances(known)),  # what the known columns leave open
-            np.sqrt(misfits)[:, None],  # how unusual the row is
+        first, second = near.combine(weights, self._filled), near.combine(weights, self._filled**2)
+        sizes = (
+            np.sqrt(low_rank.variances(factors)),  # what the known cells leave open
+            np.sqrt(misfits / (known.by_row + 1))[:, None],  # how unusual the row is
             1 - near.closeness.max(axis=1, keepdims=True),  # how far its nearest neighbour is
             np.sqrt(np.maximum(second - first**2, 0)),  # how much its neighbours differ
             np.abs(predicted - first),  # how far the prediction is from theirs
-            np.abs(predicted - gaussian.fill(rows)),  # and from a linear one
+            np.abs(predicted - factors.means @ low_rank.columns.means.T),  # and from a linear one
         )
-        return np.log(np.stack(features, axis=-1) + FLOOR)
+        # Errors often grow towards one end of a scale, with the prediction or with the whole row.
+        level = sums_by(known.rows, scores, len(rows)) / (known.by_row + 2)
+        ends = np.clip(predicted, -3, 3), np.clip(level, -2, 2)[:, None]
+        return np.stack(np.broadcast_arrays(*(np.log(each + FLOOR) for each in sizes), *ends), -1)
+
+    def far_out(self, rows: Floats) -> Flags:
+        """Which rows' known cells lie, on average, `FAR` outside the training rows' range."""
+        outside = np.maximum(np.maximum(rows - self._most, self._least - rows), 0)
+        return np.asarray(np.nansum(outside, axis=1) > FAR * ((~np.isnan(rows)).sum(axis=1) + 2))
+
+
+class HeldOutErrors(NamedTuple):
+    """Errors in held-out cells, with each one's features, row and column."""
+
+    features: Floats
+    errors: Floats
+    rows: Positions
+    columns: Positions
+
+
+class _Sizes:
+    """A log-linear model of the absolute error, with an effect for each column."""
+
+    def __init__(self, parts: list[HeldOutErrors], width: int):
+        features, errors, rows, columns = map(np.concatenate, zip(*parts, strict=True))
+        self._centre = features.mean(axis=0)
+        sizes, features = np.abs(errors) + 1e-9, features - self._centre
+        # Gamma regression with a log link, by Fisher scoring. The ridge is worth one row.
+        ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
+        step, self._slopes = np.linalg.inv(features.T @ features + ridge), np.zeros(len(ridge))
+        for _ in range(12):
+            ratios = sizes / np.exp(features @ self._slopes)
+            ratios /= (mean := ratios.mean())
+            gradient = features.T @ (ratios - 1) - ridge @ self._slopes
+            self._slopes += np.clip(step @ gradient, -0.3, 0.3)
+        cells, cell = np.unique(rows * width + columns, return_inverse=True)
+        sums = sums_by(cells % width, np.bincount(cell, ratios) / np.bincount(cell), width)
+        counts = np.bincount(cells % width, minlength=width)
+        self._effects = mean * (sums + COLUMN_PRIOR) / (counts + COLUMN_PRIOR)
+
+    def __call__(self, features: Floats, columns: Positions | slice = slice(None)) -> Floats:
+        return np.exp((features - self._centre) @ self._slopes) * self._effects[columns]
 
 
 class ErrorModel:
-    """A log-linear model of the absolute error, with an effect for each column."""
+    """Half-widths of intervals, from the errors of several folds.
 
-    def __init__(self, features: Floats, errors: Floats, rows: Positions, columns: Positions):
-        """Fit to the `errors` in held-out cells, which lie in these `rows` and `columns`."""
-        self._centre = features.sum(axis=0) / max(len(features), 1)
-        self._slopes, self._effects = np.zeros(features.shape[1]), np.ones(0)
-        self._ratios = errors
-        if not len(errors):
-            return
-        sizes, features = np.abs(errors) + 1e-9, features - self._centre
-        # Gamma regression with a log link, by Fisher scoring. The ridge is worth a few rows.
-        ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
-        step = np.linalg.inv(features.T @ features + ridge)
-        for _ in range(20):
-            ratios = sizes / np.exp(features @ self._slopes)
-            ratios /= ratios.mean()
-            gradient = features.T @ (ratios - 1) - ridge @ self._slopes
-            self._slopes += np.clip(step @ gradient, -0.3, 0.3)
+    Each fold's errors are measured in sizes that were learned from the other folds, since a model
+    that had seen them would flatter them.
+    """
 
-        # A cell's own row is left out of its column's effect, which would flatter the errors.
-        cells, cell = np.unique(np.stack([rows, columns]), axis=1, return_inverse=True)
-        means = np.bincount(cell, ratios) / np.bincount(cell)
-        sums = np.bincount(cells[1], means) + COLUMN_PRIOR
-        counts = np.bincount(cells[1]) + COLUMN_PRIOR
-        self._effects = sums / counts
-        others = (sums[columns] - means[cell]) / (counts[columns] - 1)
-        self._ratios = errors / (np.exp(features @ self._slopes) * others)
+    def __init__(self, folds: list[HeldOutErrors], width: int):
+        folds = [each for each in folds if len(each.errors)]
+        self._sizes = _Sizes(folds, width) if len(folds) > 1 else None
+        if self._sizes:
+            self._ratios = np.concatenate(
+                [
+                    fold.errors
+                    / _Sizes(folds[:at] + folds[at + 1 :], width)(fold.features, fold.columns)
+                    for at, fold in enumerate(folds)
+                ]
+            )
 
     def half_widths(self, features: Floats, level: float) -> tuple[Floats, Floats]:
         """How far the lower and the upper bounds lie from predictions with these `features`."""
-        effects = np.append(self._effects, np.ones(features.shape[1] - len(self._effects)))
-        sizes = np.exp((features - self._centre) @ self._slopes) * effects
-        if not len(self._ratios):
-            return 0 * sizes, 0 * sizes
-        below, above = np.quantile(
-            self._ratios, [(1 - level) / 2, (1 + level) / 2], method="weibull"
-        )
+        if not self._sizes:
+            return np.full(features.shape[:-1], -1e9), np.full(features.shape[:-1], 1e9)
+        tail = (1 - level) / 2
+        below, above = np.quantile(self._ratios, [tail, 1 - tail], method="weibull")
+        sizes = self._sizes(features)
         return below * sizes, above * sizes

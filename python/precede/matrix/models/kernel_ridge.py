@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Flags, Floats
-from precede.matrix.masking import canonical
+from precede.matrix.folds import canonical
 
 # As shares of the trace of the centred kernel, from almost no smoothing to almost all.
 PENALTIES = np.geomspace(1e-6, 1e2, 17)

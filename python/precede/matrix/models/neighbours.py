@@ -1,18 +1,16 @@
 """What the training rows nearest to a new row say about it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from precede import _core
 from precede._runtime.arrays import Flags, Floats
-from precede.matrix.models.gaussian import Gaussian
 
 COUNT = 32
-# Keeps the Mahalanobis distance from stretching directions that hold only noise.
-METRIC_RIDGE = 0.1
+Metric: TypeAlias = Literal["euclidean", "cityblock"] | Floats
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,6 @@ class Neighbours:
 
     positions: NDArray[np.uint32]
     weights: Floats
-    """Indexed by level of noise, new row and neighbour."""
     closeness: Floats
     """The kernel between the new row and each neighbour: 1 if their known cells are equal."""
 
@@ -34,51 +31,18 @@ class Neighbours:
 class Neighbourhood:
     """Training rows with their gaps filled, ready to be searched.
 
-    Distances are Mahalanobis distances under `metric`, or Euclidean without one.
+    `metric` names a distance, or is the covariance of a Mahalanobis distance.
     """
 
-    def __init__(self, filled: Floats, measured: Flags, metric: Floats | None = None):
-        self.filled, self.measured, self._metric = filled, measured, metric
+    def __init__(self, filled: Floats, measured: Flags, metric: Metric = "euclidean"):
+        self._measured, self._metric = np.ascontiguousarray(measured), metric
         self._columns = filled.T.astype(np.float32, order="C")
 
-    @classmethod
-    def of(cls, scores: Floats, gaussian: Gaussian) -> Self:
-        """The neighbourhood of rows of standard `scores` that have this distribution."""
-        measured = ~np.isnan(scores, order="C")
-        filled = scores if measured.all() else gaussian.fill(scores)
-        return cls(filled, measured, gaussian.ridged(METRIC_RIDGE).covariance)
-
-    def near(self, rows: Floats, noises: list[float]) -> Neighbours:
-        """The neighbours of `rows` by their known cells, weighed at each level of noise."""
-        count, rows = min(COUNT, len(self.filled)), np.ascontiguousarray(rows)
-        positions, weights, closeness = _core.krige(
-            self._columns, self.measured, self._metric, rows, count, noises
-        )
+    def near(self, rows: Floats, noise: float, count: int = COUNT) -> Neighbours:
+        """The neighbours of `rows` by their known cells. `noise` is a share of the signal."""
+        count, rows = min(count, len(self._measured)), np.ascontiguousarray(rows)
+        found = _core.krige(self._columns, self._measured, self._metric, rows, count, noise)
+        positions, weights, closeness = found
         return Neighbours(
-            positions.reshape(-1, count),
-            weights.reshape(len(rows), len(noises), count).swapaxes(0, 1),
-            closeness.reshape(-1, count),
+            positions.reshape(-1, count), weights.reshape(-1, count), closeness.reshape(-1, count)
         )
-
-
-class Ranks:
-    """The same rows, near or far by their ranks in each column, which long tails don't distort."""
-
-    def __init__(self, neighbourhood: Neighbourhood):
-        filled = neighbourhood.filled
-        # One sorted array holds all columns, each squeezed into its own stretch of the line.
-        self._starts = np.pi * np.arange(filled.shape[1])
-        points = np.arctan(filled) + self._starts
-        self._line, places, ties = np.unique(points, return_inverse=True, return_counts=True)
-        # Mid-ranks, scaled to a variance of about 2. Each column's are raised by a constant.
-        self._ranks = (np.cumsum(ties) - ties / 2) * (np.sqrt(24) / len(filled))
-        self._offsets = np.sqrt(24) * np.arange(filled.shape[1])
-        self._neighbourhood = Neighbourhood(
-            self._ranks[places] - self._offsets, neighbourhood.measured
-        )
-
-    def near(self, rows: Floats, noises: list[float]) -> Neighbours:
-        """The neighbours of `rows` by the ranks of their known cells."""
-        # A column at a time, which keeps the search in the cache.
-        ranks = np.interp((np.arctan(rows) + self._starts).T, self._line, self._ranks).T
-        return self._neighbourhood.near(ranks - self._offsets, noises)

@@ -1,0 +1,1 @@
+"""Accuracy of the matrix methods on real data, beside their peers."""

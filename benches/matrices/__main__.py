@@ -1,0 +1,47 @@
+"""Accuracy of the matrix methods on real data, beside their peers. Prints Markdown tables."""
+
+import argparse
+import warnings
+
+import pandas as pd
+
+from benches.matrices import accuracy, hostile, intervals
+from benches.matrices.tasks import tasks
+from benches.tables import markdown
+
+PARTS = {
+    "accuracy": (accuracy.accuracy, "matrix|k|blend|row ridge|ratio|best peer|its RMSE|ratio"),
+    "sparse": (accuracy.sparse, "method|median absolute error"),
+    "runtimes": (accuracy.runtimes, "matrix|blend|blend in logs|column medians"),
+    "selection": (accuracy.selection, "matrix|blend|ExtraTrees|ExtraTrees on logs"),
+    "unmeasured": (accuracy.unmeasured, "new|two-step|blend|baseline|its RMSE"),
+    "suggestions": (accuracy.suggestions, "matrix|suggested|mean of random|random choices beaten"),
+    "coverage": (intervals.held_out_rows, "matrix|as it is|rows twice|near repeats|best tenth"),
+    "gaps": (intervals.scattered_gaps, "matrix|as it is|rows twice|best tenth"),
+    "widths": (intervals.widths, "matrix|blend|one width a column"),
+    "few": (hostile.few_rows, "matrix|3 rows|6 rows|12 rows"),
+    "mistyped": (hostile.mistyped, "matrix|named when clean|typos named|usual error|worst error"),
+    "far": (hostile.far_rows, "matrix|as they are|times 3|times 10|times 1,000"),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--match", default="", help="only the matrices whose names hold this text")
+    parser.add_argument("--seed", type=int, default=0, help="draws the known and the hidden cells")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore")
+    chosen = [task for task in tasks() if options.match in task.name]
+    for name in options.parts:
+        part, headings = PARTS[name][0], PARTS[name][1].split("|")
+        rows = [
+            [f"{cell:#.4g}" if isinstance(cell, float) else cell for cell in row]
+            for row in part(chosen, options.seed)
+        ]
+        table = pd.DataFrame(rows, columns=headings).set_index(headings[0])
+        print(f"{name}\n\n{markdown(table, headings[0])}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""Folds of a matrix's rows that follow their content, and that no repeated row can leak across."""
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Floats, Positions, batches
+from precede.matrix.models.known import Known
+from precede.matrix.models.scales import moments, reciprocal, squared_differences
+from precede.tables.folds import FOLDS, fold_of
+from precede.tables.hashing import mix
+
+MOST_ROWS = 4000
+"""Validation and nearest rows use a sample of this many."""
+BLOCK, NEAREST = 300, 24
+"""Repeats are sought within blocks of rows with like means, among each row's nearest."""
+NEAR, APART = 0.3, 3
+"""Repeats lie within this many standard deviations, and the next row this many times further."""
+
+
+def canonical(values: Floats) -> tuple[Positions, Positions]:
+    """The rows and the columns, each in an order set by content.
+
+    The order is as good as random, but depends neither on how the matrix is listed nor on the
+    columns' units. Folds, samples and ties that follow it don't either.
+    """
+    mean, sd = moments(values)
+    parts, rows, columns = [], np.zeros(len(values), np.int64), np.zeros(len(mean), np.int64)
+    for batch in batches(*values.shape):
+        known, cells = Known.of(values[batch])
+        scores = (cells - mean[known.columns]) * (reciprocal(sd) * 99991)[known.columns]
+        parts.append((rows[batch], known, mix(np.rint(scores).astype(np.int64) + 2**40)))
+        np.add.at(columns, known.columns, parts[-1][2])
+    first = mix(columns)
+    for sums, known, hashes in parts:
+        np.add.at(sums, known.rows, mix(hashes ^ first[known.columns]))
+        np.add.at(columns, known.columns, mix(hashes ^ sums[known.rows]))
+    return np.argsort(rows, kind="stable"), np.lexsort((sd, mean, columns))
+
+
+def row_folds(scores: Floats, groups: Positions | None) -> Positions:
+    """The fold of each row of standard `scores`, which are in canonical order."""
+    units = row_units(scores, groups)
+    return fold_of(units.max() + 1)[units]
+
+
+def row_units(scores: Floats, groups: Positions | None) -> Positions:
+    """Numbers that rows share if they are in one of the `groups`, or repeat each other."""
+    units = _linked(scores, groups, NEAR)
+    # A few rows may only seem alike, beside one that is far out.
+    return units if units.max() + 1 >= FOLDS else _linked(scores, groups, 0)
+
+
+def _linked(scores: Floats, groups: Positions | None, near: float) -> Positions:
+    count = len(scores)
+    firsts = np.arange(count)
+    order = np.argsort(
+        np.round(np.nansum(scores, axis=1) / (~np.isnan(scores)).sum(axis=1).clip(1), 9),
+        kind="stable",
+    )
+    # Blocks overlap by half, so that no pair is parted by an edge.
+    for start in range(0, max(count - BLOCK // 2, 1), BLOCK // 2):
+        block = np.sort(order[start : start + BLOCK])
+        firsts[block] = np.minimum(firsts[block], block[_first_repeats(scores[block], near)])
+    links = [firsts]
+    if groups is not None:
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        links.append(first[group])
+    ends = np.tile(np.arange(count), len(links)), np.concatenate(links)
+    graph = scipy.sparse.coo_array((np.ones(len(ends[0])), ends), (count, count))
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
+
+
+def _first_repeats(scores: Floats, near: float) -> Positions:
+    """For each row, the first that repeats it, which may be itself.
+
+    Rows are compared in the cells that both have, if those are a third of either's cells.
+    """
+    sums, shared = squared_differences(scores, scores)
+    distances = sums / np.maximum(shared, 1)
+    own = np.diag(shared)
+    distances[shared < np.maximum(np.maximum(own, own[:, None]) / 3, 2)] = np.inf
+    np.fill_diagonal(distances, 0)
+    firsts = np.arange(len(scores))
+    close = (distances <= near**2 + 1e-9).sum(axis=1) > 1
+    distances = np.round(distances[close], 9)
+    count = min(NEAREST, len(scores))
+    nearest = np.sort(np.partition(distances, count - 1)[:, :count])
+    inner, outer = nearest[:, :-1], nearest[:, 1:]
+    ends = (inner < near**2) & (outer > APART**2 * inner) & np.isfinite(outer)
+    reach = np.max(inner, axis=1, where=ends, initial=0)
+    firsts[close] = np.argmax(distances <= reach[:, None], axis=1)
+    return firsts

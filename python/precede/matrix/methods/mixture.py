@@ -1,0 +1,93 @@
+"""What `blend` learns: a factor model, and the weights of the members that refine it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.matrix.dataset import Matrix
+from precede.matrix.folds import MOST_ROWS
+from precede.matrix.methods.members import NAMES, Members, Regressions, affordable
+from precede.matrix.methods.stacking import stack
+from precede.matrix.models.factor_model import FactorModel, without_cells
+from precede.model_files import State
+
+NEIGHBOURS = 128
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """It takes and gives columns in canonical order."""
+
+    training: Matrix
+    model: FactorModel
+    left_out: Positions
+    """The flat positions of the training cells that look mistyped."""
+    regressions: Regressions | None
+    counts: Positions
+    weights: Floats
+    """For each of the `counts` of known cells, the weight of each of the members' `NAMES`."""
+
+    @classmethod
+    def fit(cls, matrix: Matrix, kinds: Sequence[str]) -> Self:
+        """Learn from a matrix in canonical order, on the best of these `kinds` of scale."""
+        model, left_out = FactorModel.fit(matrix.values, kinds, matrix.bounds)
+        training = matrix.part(slice(MOST_ROWS))
+        scores = _scores(training, model, left_out)
+        regressions = Regressions.fit(scores, model.low_rank)
+        counts, weights = stack(scores, model.scale.units, model.low_rank.rank)
+        return cls(training, model, left_out, regressions, counts, weights)
+
+    def to_state(self) -> State:
+        """All but the training rows, which a model file holds once."""
+        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+
+    def describe(self) -> str:
+        """One line on the scale and the weights, averaged over the numbers of known cells."""
+        kinds = np.bincount(self.model.scale.kinds, minlength=3) / len(self.model.scale.kinds)
+        scales = shares(zip(("plain values", "logs", "logits"), kinds, strict=True))
+        members = shares(zip(NAMES, self.weights.mean(axis=0), strict=True))
+        return f"works in {scales}; weighs {members}"
+
+    def strays(self, rows: Floats) -> Flags:
+        """The cells of `rows` that look mistyped."""
+        return self.model.strays(rows)
+
+    def fill(self, rows: Matrix) -> Floats:
+        """A prediction in each gap of `rows`."""
+        # Under the ceilings there is no room for such a row: it is shrunk, and scaled back after.
+        if (sizes := self.model.sizes(rows.values)[:, None]).max() > 1:
+            return self._weighed(rows.holding(rows.values / sizes)) * sizes
+        return self._weighed(rows)
+
+    def _weighed(self, rows: Matrix) -> Floats:
+        at = np.log1p((~np.isnan(rows.values)).sum(axis=1, keepdims=True))
+        weights = {
+            name: np.interp(at, np.log1p(self.counts), each)
+            for name, each in zip(NAMES, self.weights.T, strict=True)
+        }
+        wanted = [name for name in NAMES if weights[name].any()]
+        guesses = self._members.predict(rows.holding(self.model.scale.scores(rows.values)), wanted)
+        return self.model.values(np.asarray(sum(weights[name] * guess for name, guess in guesses)))
+
+    @cached_property
+    def _members(self) -> Members:
+        model = self.model
+        scores = _scores(self.training, model, self.left_out)
+        return Members(scores, model.scale.units, model.low_rank, self.regressions, NEIGHBOURS)
+
+
+def _scores(training: Matrix, model: FactorModel, left_out: Positions) -> Matrix:
+    """The standard scores of the `training` rows: of none, if only the low-rank model serves."""
+    if not (affordable(training) or training.row_features.size):
+        return training.part(slice(0))
+    return training.holding(model.scale.scores(without_cells(training.values, left_out)))
+
+
+def shares(named: Iterable[tuple[str, float]]) -> str:
+    """Names with their shares, largest first. One that has it all needs no figure."""
+    ranked = sorted((each for each in named if each[1] >= 0.005), key=lambda each: -each[1])
+    return ", ".join(f"{name} {share:.0%}" if len(ranked) > 1 else name for name, share in ranked)

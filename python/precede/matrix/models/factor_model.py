@@ -1,0 +1,142 @@
+"""A low-rank model of a matrix in its own units: on which scale, within which bounds, and without
+which mistyped cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.matrix.folds import MOST_ROWS
+from precede.matrix.models.fences import RATIO_INSIDE, Fences, suspects
+from precede.matrix.models.known import Known
+from precede.matrix.models.low_rank import Factorisation, LowRank
+from precede.matrix.models.ranges import Ranges
+from precede.matrix.models.scale_choice import choose_kinds
+from precede.matrix.models.scales import KINDS, Scale
+
+PAST_CEILING = 1.25
+"""A new best score may pass a guessed ceiling a little."""
+USUAL = 4
+"""An ordinary row has no standard score past this."""
+REFUTING = 3
+"""A prediction of this many times a guessed ceiling shows that the guess was wrong."""
+
+
+@dataclass(frozen=True)
+class FactorModel:
+    """What a matrix's known cells show, before any member of a blend refines it."""
+
+    scale: Scale
+    low_rank: LowRank
+    bounds: Floats
+    """Each column's least value, and then each one's greatest."""
+    ceilings: Floats
+    """What each column seems to be out of, or infinity. Unlike a bound, it is only a guess."""
+    fences: Fences
+
+    @classmethod
+    def fit(
+        cls, values: Floats, kinds: Sequence[str] = KINDS, stated: Floats | None = None
+    ) -> tuple["FactorModel", Positions]:
+        """The model of a matrix in canonical order, and where its first `MOST_ROWS` have strays.
+
+        The model is on the best of these `kinds` of scale. It is first fitted without the cells
+        that would spoil it if they were mistyped, and again if it then finds other strays.
+        """
+        stated = np.full((2, values.shape[1]), np.nan) if stated is None else stated
+        known, cells = Known.of(values[_enough(values)])
+        ranges = Ranges.of(known, cells, stated)
+
+        def without(left_out: Flags) -> tuple["FactorModel", bool]:
+            if not left_out.any():
+                return cls._fit(known, cells, ranges, kinds)
+            kept = known.part(~left_out), cells[~left_out]
+            return cls._fit(*kept, Ranges.of(*kept, stated), kinds)
+
+        model, is_clean = without(strays := suspects(known, cells, ranges))
+        if strays.any() or not is_clean:
+            doubted, strays = strays, model._strays(known, cells)
+            model = model if np.array_equal(strays, doubted) else without(strays)[0]
+        strays &= known.rows < MOST_ROWS
+        return model, known.rows[strays] * known.shape[1] + known.columns[strays]
+
+    @classmethod
+    def _fit(
+        cls, known: Known, cells: Floats, ranges: Ranges, kinds: Sequence[str]
+    ) -> tuple[Self, bool]:
+        """The model of these cells, and whether all their ratios are within its fences."""
+        scale = ranges.scale(choose_kinds(known, cells, ranges, kinds), known, cells)
+        fit = Factorisation(known, scale.part(known.columns).scores(cells))
+        ratios = np.abs(np.divide(*fit.left_out()))
+        fences = Fences.of(ranges, ratios)
+        return cls(
+            scale, fit.model, ranges.bounds, ranges.guessed_ceilings(scale.kinds), fences
+        ), ratios.max() <= fences.ratio
+
+    def part(self, columns: Positions) -> Self:
+        """The model of some columns."""
+        return type(self)(
+            self.scale.part(columns),
+            self.low_rank.part(columns),
+            self.bounds[:, columns],
+            self.ceilings[columns],
+            self.fences.part(columns),
+        )
+
+    def values(self, scores: Floats) -> Floats:
+        """The values that have these standard `scores`, or the bounds that they pass."""
+        values = self.scale.values(scores)
+        if np.isfinite(self.ceilings).any():
+            np.minimum(values, self.ceilings, out=values, where=values < REFUTING * self.ceilings)
+        return np.clip(values, *self.bounds, out=values)
+
+    def sizes(self, rows: Floats) -> Floats:
+        """For a row that is well past a ceiling, how many times the usual row it is. Else 1."""
+        ceilings, sizes = self._any_ceilings, np.ones(len(rows))
+        if (
+            np.isfinite(ceilings).any()
+            and (past := (rows > PAST_CEILING * ceilings).any(axis=1)).any()
+        ):
+            usual = np.where(np.isfinite(ceilings), self.scale.values(0 * self.scale.sd), np.nan)
+            sizes[past] = np.maximum(np.nanmedian(rows[past] / (usual + 1e-300), axis=1), 1)
+        return sizes
+
+    def strays(self, rows: Floats) -> Flags:
+        """The cells that lie too far from what the rest of their row predicts."""
+        (known, cells), found = Known.of(rows), np.zeros(rows.shape, bool)
+        strays = self._strays(known, cells)
+        found[known.rows[strays], known.columns[strays]] = True
+        return found
+
+    @property
+    def _any_ceilings(self) -> Floats:
+        return np.minimum(self.scale.ceilings, self.ceilings)
+
+    def _strays(self, known: Known, cells: Floats) -> Flags:
+        scores = self.scale.part(known.columns).scores(cells)
+        factors, weights = self.low_rank.infer(known, scores)
+        residuals = self.low_rank.residuals(known, scores, factors)
+        errors, sds = self.low_rank.left_out(known, residuals, weights, trained=False)
+        # A scale stops at the top, so a cell past it is judged by whether its row is near there.
+        past = cells > np.minimum(self.bounds[1], self._any_ceilings)[known.columns]
+        if past.any():
+            past &= known.row_maxima(np.where(past, 0, scores)) < USUAL
+        return self.fences.strays(known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds)))
+
+
+def _enough(values: Floats) -> Flags | slice:
+    """The rows that hold the first `MOST_ROWS` cells of any column. More would change little."""
+    measured = ~np.isnan(values)
+    if measured.sum(axis=0).max() <= MOST_ROWS:
+        return slice(None)
+    needed = (measured & (measured.cumsum(axis=0, dtype=np.int32) <= MOST_ROWS)).any(axis=1)
+    return np.asarray(needed)
+
+
+def without_cells(values: Floats, positions: Positions) -> Floats:
+    """`values` with a gap at each of these flat `positions`."""
+    values = values.copy()
+    values.put(positions, np.nan)
+    return values

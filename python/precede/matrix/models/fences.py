@@ -1,0 +1,76 @@
+"""Telling a mistyped cell from one that is only surprising.
+
+A cell's ratio is the error with which the other cells predict it, in standard deviations.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.matrix.models.known import Known
+from precede.matrix.models.ranges import Ranges
+
+APART = 3
+"""A stray is this many times as far out as the cells before it."""
+RATIO_OUTSIDE, RATIO_INSIDE = 5, 10
+"""The least ratios of a stray, outside its column's fences and inside them."""
+FEWEST_CELLS = 4
+
+
+@dataclass(frozen=True)
+class Fences:
+    """Limits on each column's values, and one on any cell's ratio."""
+
+    limits: Floats
+    ratio: float
+    """At most three training cells come near it, so it is high where large errors are common."""
+
+    @classmethod
+    def of(cls, ranges: Ranges, ratios: Floats) -> Self:
+        """Those of the training cells."""
+        place = min(3, len(ratios) - 1)
+        ratio = max(-APART * np.partition(-ratios, place)[place], RATIO_INSIDE)
+        return cls(_limits(ranges.least, ranges.most, ranges.counts), float(ratio))
+
+    def part(self, columns: Positions) -> Self:
+        """Those of some columns."""
+        return replace(self, limits=self.limits[:, columns])
+
+    def strays(self, known: Known, cells: Floats, ratios: Floats) -> Flags:
+        """The cells past the fences."""
+        # Between two cells that disagree, only the fences can tell which is wrong.
+        judged = (known.by_row > 2)[known.rows] & np.isfinite(self.limits[1])[known.columns]
+        outside, far = _outside(known, cells, self.limits), judged & (ratios > self.ratio)
+        return _alone(known, outside | far) & (ratios > RATIO_OUTSIDE)
+
+
+def suspects(known: Known, cells: Floats, ranges: Ranges) -> Flags:
+    """The extremes that lie outside the fences of the rest of their column."""
+    low = (cells == ranges.least[known.columns]) & ~ranges.at_least[known.columns]
+    high = (cells == ranges.most[known.columns]) & ~ranges.at_most[known.columns]
+    least, _ = known.column_ranges(np.where(low, np.nan, cells))
+    _, most = known.column_ranges(np.where(high, np.nan, cells))
+    below = low & _outside(known, cells, _limits(least, ranges.most, ranges.counts - 1))
+    above = high & _outside(known, cells, _limits(ranges.least, most, ranges.counts - 1))
+    return _alone(known, below | above)
+
+
+def _limits(least: Floats, most: Floats, counts: Positions) -> Floats:
+    """Far out both in range and in proportion, as a slipped decimal point or a code would be."""
+    reach = np.where(
+        (counts < FEWEST_CELLS) | (least == most), np.inf, (APART - 1) * (most - least)
+    )
+    low = np.minimum(least - reach, np.minimum(least / APART, least * APART))
+    return np.array([low, np.maximum(most + reach, np.maximum(most / APART, most * APART))])
+
+
+def _outside(known: Known, cells: Floats, limits: Floats) -> Flags:
+    return (cells < limits[0][known.columns]) | (cells > limits[1][known.columns])
+
+
+def _alone(known: Known, flags: Flags) -> Flags:
+    """The flags that the rest of their row outvotes. Several make an unusual row, not a typo."""
+    counts = np.bincount(known.rows[flags], minlength=known.shape[0])
+    return flags & ((known.by_row > 1) & (counts <= 1 + known.by_row // 10))[known.rows]

@@ -1,0 +1,31 @@
+"""The low-rank model of a matrix as it is listed, for methods that only need it as a step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from precede._runtime.arrays import Floats, batches
+from precede._runtime.threads import one_blas_thread
+from precede.matrix.folds import canonical
+from precede.matrix.models.factor_model import FactorModel
+from precede.matrix.models.scales import Scale
+
+
+def factor_model(values: Floats, kinds: Sequence[str] = ("plain",)) -> FactorModel:
+    """The model of `values`, on the best of these `kinds` of scale."""
+    rows, columns = canonical(values)
+    with one_blas_thread():
+        return FactorModel.fit(values[rows][:, columns], kinds)[0].part(np.argsort(columns))
+
+
+def imputed(values: Floats) -> Floats:
+    """`values` with each gap filled."""
+    if not np.isnan(values).any():
+        return values
+    standard, filled = Scale.of(values), values.copy()
+    scores = standard.scores(values)  # so that no column's unit matters
+    model = factor_model(scores)
+    for batch in batches(*values.shape):
+        expected = model.scale.values(model.low_rank.fill(model.scale.scores(scores[batch])))
+        np.copyto(filled[batch], standard.values(expected), where=np.isnan(values[batch]))
+    return filled

@@ -1,0 +1,72 @@
+"""A matrix's known cells as a list, so that work follows their number and not the matrix's size."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Flags, Floats, Positions, offsets_of, sums_by
+
+
+@dataclass(frozen=True)
+class Known:
+    """Where the known cells are, row after row. Their values go beside it, in the same order."""
+
+    shape: tuple[int, int]
+    rows: Positions
+    columns: Positions
+
+    @classmethod
+    def of(cls, values: Floats) -> tuple[Self, Floats]:
+        """The cells of `values` that are not NaN, and what they hold."""
+        at = np.flatnonzero(~np.isnan(values))
+        rows = at // values.shape[1]
+        return cls(values.shape, rows, at - rows * values.shape[1]), values.take(at)
+
+    def part(self, kept: Flags) -> Self:
+        """Some of the cells, in the rows up to the last that has one."""
+        rows = self.rows[kept]
+        return type(self)((int(rows[-1]) + 1, self.shape[1]), rows, self.columns[kept])
+
+    @cached_property
+    def by_row(self) -> Positions:
+        """The number of known cells in each row."""
+        return np.bincount(self.rows, minlength=self.shape[0])
+
+    @cached_property
+    def by_column(self) -> Positions:
+        """The number of known cells in each column."""
+        return np.bincount(self.columns, minlength=self.shape[1])
+
+    @cached_property
+    def offsets(self) -> Positions:
+        """Where each row's cells start."""
+        return offsets_of(self.by_row)
+
+    @cached_property
+    def transposed(self) -> tuple["Known", Positions]:
+        """The cells of the transposed matrix, and where each of them is in this list."""
+        order = self.sparse(np.arange(len(self.rows))).tocsc().data
+        return Known(self.shape[::-1], self.columns[order], self.rows[order]), order
+
+    def sparse(self, values: Any) -> Any:
+        """The matrix with these `values` in the known cells, and zero elsewhere."""
+        return scipy.sparse.csr_array((values, self.columns, self.offsets), self.shape)
+
+    def column_sums(self, values: Floats) -> Floats:
+        """The sum of each column's `values`."""
+        return sums_by(self.columns, values, self.shape[1])
+
+    def column_ranges(self, values: Floats) -> Floats:
+        """The least of each column's `values`, and then the greatest. NaN is passed over."""
+        least, most = ranges = np.full((2, self.shape[1]), np.nan)
+        np.fmin.at(least, self.columns, values)
+        np.fmax.at(most, self.columns, values)
+        return ranges
+
+    def row_maxima(self, values: Floats) -> Floats:
+        """For each cell, the greatest of its row's `values`."""
+        counts = self.by_row[self.by_row > 0]
+        return np.maximum.reduceat(values, offsets_of(counts)[:-1]).repeat(counts)

@@ -1,0 +1,280 @@
+"""Probabilistic matrix factorisation by variational Bayes, with Student's t for the noise.
+
+    cell[i, j] = mean[j] + factors[i] . loadings[j] + noise of precision[j]
+
+Factors are standard normal. The columns' means and loadings share a normal prior, and their
+precisions a gamma prior, and both are learned. So a column with few cells follows the others, and
+a factor that the data doesn't support fades. See Ilin and Raiko, "Practical Approaches to Principal
+Component Analysis in the Presence of Missing Values" (2010), and for the noise, Luttinen, Ilin and
+Karhunen, "Bayesian Robust PCA of Incomplete Data" (2012).
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from precede import _core
+from precede._runtime.arrays import Floats, Positions
+from precede.matrix.models.known import Known
+
+TAIL = 8
+"""The degrees of freedom of the noise."""
+POOLED = 4
+"""The prior on a column's precision is worth this many cells."""
+FIRST_RANK, MOST_RANK = 6, 48
+MOST_SWEEPS = 40
+SETTLING, SETTLED = 0.05, 0.01
+"""Changes in the log of the precisions, below which factors are added, and the fit ends."""
+STANDS_OUT = 1.1
+"""A new factor must be this many times as strong as the strongest that noise would give."""
+LEAST_VARIANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Normals:
+    """A posterior for each row, or each column. A row's first factor is the constant 1."""
+
+    means: Floats
+    covariances: Floats
+
+    def times(self, basis: Floats) -> Self:
+        """The posteriors of each vector times `basis`."""
+        half = np.tensordot(self.covariances, basis, 1)
+        return type(self)(self.means @ basis, np.tensordot(half, basis, (1, 0)))
+
+    def flat(self) -> tuple[Floats, Floats]:
+        """As the extension takes them."""
+        return self.means, self.covariances.reshape(len(self.means), -1)
+
+
+class Residuals(NamedTuple):
+    """For each known cell: its error, and the variance due to its row's and its column's doubt."""
+
+    errors: Floats
+    of_row: Floats
+    of_column: Floats
+
+
+@dataclass(frozen=True)
+class LowRank:
+    """The columns' posterior, from which any row can be completed. Cells are standard scores."""
+
+    columns: Normals
+    precisions: Floats
+
+    @property
+    def rank(self) -> int:
+        """The number of factors."""
+        return self.columns.means.shape[1] - 1
+
+    def part(self, columns: Positions) -> Self:
+        """The model of some columns."""
+        return type(self)(
+            Normals(self.columns.means[columns], self.columns.covariances[columns]),
+            self.precisions[columns],
+        )
+
+    def fitted(self, rows: Floats) -> Floats:
+        """The expected value of every cell of `rows`, known or not."""
+        return self.infer(*Known.of(rows))[0].means @ self.columns.means.T
+
+    def fill(self, rows: Floats) -> Floats:
+        """`rows` with the expected value in each gap."""
+        gaps = np.isnan(rows)
+        return np.where(gaps, self.fitted(rows), rows) if gaps.any() else rows
+
+    def infer(self, known: Known, scores: Floats) -> tuple[Normals, Floats]:
+        """The rows' factors, and the weight that each cell was given."""
+        rows = self.factors(known, scores, _first_weights(known, scores))
+        weights = self.weights(known, self.residuals(known, scores, rows))
+        return self.factors(known, scores, weights), weights
+
+    def factors(self, known: Known, scores: Floats, weights: Floats) -> Normals:
+        """The rows' posterior at these `weights`."""
+        rank = self.columns.means.shape[1]
+        prior = np.eye(rank + 1, rank)
+        prior[[0, -1], 0] = 1e30  # holds the first factor at 1
+        precisions = weights * self.precisions[known.columns]
+        return _posteriors(known, scores, precisions, self.columns, prior)
+
+    def residuals(self, known: Known, scores: Floats, rows: Normals) -> Residuals:
+        """Those of the known cells of `rows`."""
+        found = _core.factor_predictions(
+            known.offsets, known.columns, rows.flat(), self.columns.flat()
+        )
+        fitted, *variances = found.reshape(-1, 3).T
+        return Residuals(scores - fitted, *variances)
+
+    def weights(self, known: Known, residuals: Residuals) -> Floats:
+        """What each cell counts for under Student's t."""
+        squares = residuals.errors**2 + residuals.of_row + residuals.of_column
+        return _weights(known, squares * self.precisions[known.columns])
+
+    def left_out(
+        self, known: Known, residuals: Residuals, weights: Floats, trained: bool
+    ) -> tuple[Floats, Floats]:
+        """Each cell's error and its standard deviation, had the cell been hidden.
+
+        Its row's factors have seen it, and so have its column's if the model was `trained` on it.
+        """
+        precisions = self.precisions[known.columns]
+        row = np.maximum(1 - weights * precisions * residuals.of_row, 1e-9)
+        # This variance holds some of the row's too, so it may overstate the cell's leverage.
+        column = np.maximum(1 - trained * weights * precisions * residuals.of_column, 0.2)
+        variances = 1 / precisions + residuals.of_row / row + residuals.of_column / column
+        return residuals.errors / (row * column), np.sqrt(variances)
+
+    def variances(self, rows: Normals) -> Floats:
+        """The predictive variance of every cell of `rows`."""
+        (own, of_row), (other, of_column) = rows.flat(), self.columns.flat()
+        variances = of_row @ _squares(other).T + (of_row + _squares(own)) @ of_column.T
+        return variances + 1 / self.precisions
+
+
+def quick_sweeps(known: Known) -> int:
+    """Enough sweeps for a rough fit. A small matrix needs more, and can afford them."""
+    return int(np.clip(2000 // len(known.rows), 3, 15))
+
+
+class Factorisation:
+    """The fit of a `LowRank` model. With no `rank`, it adds factors while residuals show any.
+
+    Its random start goes by a column's position, so callers put the columns in canonical order.
+    """
+
+    def __init__(self, known: Known, scores: Floats, sweeps: int = MOST_SWEEPS, rank: int = 0):
+        self.known, self.scores = known, scores
+        # A factor needs two cells in the usual row and column, and a small matrix is left few.
+        allowed = rank or np.clip(np.sqrt(len(scores)) / 16, FIRST_RANK, MOST_RANK)
+        self._most = int(np.clip(len(scores) / max(known.shape) / 2, 1, allowed))
+        self._counted = _informative(known)
+        self._weights = _first_weights(known, scores) * self._counted
+        directions, _ = self._directions(
+            scores * self._weights, min(rank or FIRST_RANK, self._most)
+        )
+        self._start(np.column_stack([np.ones(known.shape[0]), directions]))
+        self._precisions = np.full(known.shape[1], 4.0)
+        # The fuller the matrix, the less depends on this model's last digits.
+        leeway = 1 + 4 * (len(scores) / np.prod(known.shape)) ** 2
+        for _ in range(sweeps):
+            before = self._precisions
+            self._sweep()
+            change = np.abs(np.log(self._precisions / before)).mean() / leeway
+            if change < SETTLING and self._grow():
+                continue
+            if change < SETTLED:
+                break
+
+    def left_out(self) -> tuple[Floats, Floats]:
+        """Each cell's leave-one-out error, and its standard deviation."""
+        return self._last.left_out(self.known, self._residuals, self._used, trained=True)
+
+    @property
+    def model(self) -> LowRank:
+        """What has been learned."""
+        return LowRank(self._last.columns, self._precisions)
+
+    def _start(self, factors: Floats) -> None:
+        rank = factors.shape[1]
+        self._rows = Normals(factors, np.zeros((len(factors), rank, rank)))
+        self._prior = np.eye(rank + 1, rank)
+
+    def _sweep(self) -> None:
+        known, scores = self.known, self.scores
+        model, self._prior = self._columns(self._weights)
+        self._rows = model.factors(known, scores, self._weights)
+        residuals = model.residuals(known, scores, self._rows)
+        self._last, self._residuals, self._used = model, residuals, self._weights
+        self._weights = model.weights(known, residuals) * self._counted
+        squares = residuals.errors**2 + residuals.of_row + residuals.of_column
+        counts = known.column_sums(self._counted)
+        sums = known.column_sums(self._weights * squares) + LEAST_VARIANCE * counts
+        for _ in range(5):
+            self._precisions = (counts + POOLED) / (sums + POOLED / self._precisions.mean())
+
+    def _columns(self, weights: Floats) -> tuple[LowRank, Floats]:
+        """The columns' posterior, and the prior that they suggest.
+
+        Both are moved to coordinates in which the rows' factors are standard. That changes no
+        prediction, and is the parameter expansion that makes the sweeps converge quickly.
+        """
+        known, order = self.known.transposed
+        precisions = weights[order] * self._precisions[known.rows]
+        columns = _posteriors(known, self.scores[order], precisions, self._rows, self._prior)
+        columns = columns.times(np.linalg.cholesky(_second_moment(self._rows)).astype(float))
+        mean = columns.means.sum(axis=0) / (len(columns.means) + 1)
+        covariance = _second_moment(Normals(columns.means - mean, columns.covariances))
+        precision = np.linalg.inv(covariance + 1e-3 / len(columns.means) * np.eye(len(mean)))
+        return LowRank(columns, self._precisions), np.vstack([precision, precision @ mean])
+
+    def _grow(self) -> bool:
+        """Add the factors that stand out of the residuals, and say whether there were any."""
+        rank = self._rows.means.shape[1] - 1
+        if rank >= self._most:
+            return False
+        errors = self._residuals.errors * np.sqrt(
+            self._weights * self._precisions[self.known.columns]
+        )
+        directions, sizes = self._directions(errors, min(rank, self._most - rank))
+        if not (new := sizes > STANDS_OUT).any():
+            self._most = rank
+            return False
+        self._start(np.column_stack([self._rows.means, directions[:, new]]))
+        return True
+
+    def _directions(self, values: Floats, count: int) -> tuple[Floats, Floats]:
+        """The leading left singular vectors, by subspace iteration, scaled to variance 1.
+
+        Their singular values are in units of the largest that noise would give.
+        """
+        known, (height, width) = self.known, self.known.shape
+        by_row, by_column = np.maximum(known.by_row, 1), np.maximum(known.by_column, 1)
+        size = np.sqrt(np.mean(values**2)) or 1
+        table = known.sparse(values / size / np.sqrt(by_row[known.rows] * by_column[known.columns]))
+        right = np.random.default_rng(0).standard_normal((width, count))
+        for _ in range(3):
+            right = np.linalg.qr(table.T @ (table @ right))[0]
+        left, sizes, _ = np.linalg.svd(table @ right, full_matrices=False)
+        edge = np.sqrt(height / len(values)) + np.sqrt(width / len(values))
+        return left * np.sqrt(len(values) / by_row)[:, None] * (sizes > 1e-6), sizes / edge
+
+
+def _posteriors(
+    known: Known, scores: Floats, precisions: Floats, other: Normals, prior: Floats
+) -> Normals:
+    means, covariances = _core.factor_posteriors(
+        known.offsets, known.columns, scores, precisions, other.flat(), prior
+    )
+    rank = prior.shape[1]
+    return Normals(means.reshape(-1, rank), covariances.reshape(-1, rank, rank))
+
+
+def _second_moment(normals: Normals) -> Floats:
+    moment = normals.means.T @ normals.means / len(normals.means) + normals.covariances.mean(axis=0)
+    return moment + LEAST_VARIANCE * np.eye(len(moment))
+
+
+def _squares(means: Floats) -> Floats:
+    return (means[:, :, None] * means[:, None]).reshape(len(means), -1)
+
+
+def _informative(known: Known) -> Floats:
+    """1 for each cell that the fit counts, or else 0.
+
+    A cell that is alone in its row shows no relation, and if it lies far out it would hide those
+    that other rows show. It counts only in a column that has little else.
+    """
+    paired = 1.0 * (known.by_row > 1)[known.rows]
+    return np.maximum(paired, (known.column_sums(paired) < 3)[known.columns])
+
+
+def _first_weights(known: Known, scores: Floats) -> Floats:
+    """A cell far from its column's mean starts light, so that no factor is spent on it."""
+    return np.minimum(_weights(known, scores**2), 1)
+
+
+def _weights(known: Known, squares: Floats) -> Floats:
+    """Student's weights. If all of a row's cells are far out, it is the row that is unusual."""
+    weights = (TAIL + 1) / (TAIL + squares)
+    return weights / np.minimum(known.row_maxima(weights), 1)

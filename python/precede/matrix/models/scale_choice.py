@@ -1,0 +1,75 @@
+"""Plain values, logs or logits: whichever gives the cells the most leave-one-out likelihood."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Floats, Positions
+from precede.matrix.models.known import Known
+from precede.matrix.models.low_rank import TAIL, Factorisation, quick_sweeps
+from precede.matrix.models.ranges import MANY, Ranges
+from precede.matrix.models.scales import KINDS, LOGITS
+
+CELLS_TO_CHOOSE, FEWEST_CELLS = 20, 4000
+"""The choice goes by the first rows, which give a column about this many cells."""
+PRIOR = np.array([-2.0, 0.0, -4.0])
+"""The log odds of each kind. With little to go by, scores vary in proportion."""
+WIDE = 5
+WHEN_WIDE, WHEN_NARROW = np.array([-0.07, 0, -0.035]), np.array([0, -0.07, -0.035])
+"""Log odds for each cell. A near tie goes to logs if the usual column spans a `WIDE` ratio."""
+SWITCH = 4
+SWITCH_PER_CELL = np.array([[0, 0.4, 0.1], [0.4, 0, 0.1], [0.1, 0.1, 0]])
+"""What a column must gain to leave the others' kind, since that bends its relation to them."""
+
+
+def choose_kinds(
+    known: Known, cells: Floats, ranges: Ranges, names: Sequence[str]
+) -> Positions | int:
+    """Each column's place in `KINDS`: the best of `names` for the whole matrix, as a rule."""
+    kinds = np.array([KINDS.index(name) for name in names])
+    if len(kinds) == 1 or (ranges.least < 0).all():
+        return int(kinds[0])
+    if not (near := ranges.near_ceiling).any():
+        kinds = kinds[kinds != LOGITS]
+    first = np.arange(len(cells)) < max(CELLS_TO_CHOOSE * known.shape[1], FEWEST_CELLS)
+    known, cells, marks = known.part(first), cells[first], kinds == LOGITS
+    logs = np.array([_log_likelihoods(known, cells, ranges, kind) for kind in kinds])
+    is_wide = np.mean(ranges.most > WIDE * ranges.least_positive) > 0.5
+    totals = (
+        logs.sum(axis=1) + (PRIOR + len(cells) * (WHEN_WIDE if is_wide else WHEN_NARROW))[kinds]
+    )
+    # Far below a ceiling, logits are only a compromise between the other two, and a risky one.
+    best = np.argmax(np.where(marks & (near.mean() < MANY), -np.inf, totals))
+    if not marks[best]:
+        logs[np.ix_(marks, ~near)] = -np.inf
+    logs[best] += SWITCH
+    logs -= np.outer(SWITCH_PER_CELL[kinds[best], kinds], known.by_column)
+    return kinds[logs.argmax(axis=0)]
+
+
+def _log_likelihoods(known: Known, cells: Floats, ranges: Ranges, kind: int) -> Floats:
+    """Each column's, as densities of the values themselves, so that all scales compete alike.
+
+    A value at which cells pile up has no density. It counts as the whole tail beyond it.
+    """
+    scale = ranges.scale(kind, known, cells).part(known.columns)
+    errors, sds = Factorisation(known, scale.scores(cells), quick_sweeps(known)).left_out()
+    ratios = errors / sds
+    logs = _log_density(ratios) - np.log(sds) + scale.log_slopes(cells)
+    for piled, limit, side in (
+        (ranges.at_least, ranges.least, 1),
+        (ranges.at_most, ranges.most, -1),
+    ):
+        at = piled[known.columns] & (cells == limit[known.columns])
+        logs[at] = np.log(scipy.special.stdtr(TAIL, side * ratios[at]) + 1e-300)
+    return known.column_sums(logs) * (ranges.least < ranges.most)
+
+
+def _log_density(ratios: Floats) -> Floats:
+    """Student's."""
+    return (
+        -(TAIL + 1) / 2 * np.log1p(ratios**2 / TAIL)
+        - np.log(TAIL) / 2
+        - scipy.special.betaln(0.5, TAIL / 2)
+    )

@@ -1,0 +1,114 @@
+"""Few rows, far rows, repeated rows and mistyped cells."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import precede
+from precede.datasets import low_rank_matrix
+from precede.errors import DataError, DataWarning
+from tests.matrix.examples import fitted, hidden, rms
+
+NOISY = low_rank_matrix(160, 10, noise=0.5)
+PERCENTAGES = 100 / (1 + np.exp(-low_rank_matrix(50, 8, rank=2) - 1))
+
+
+@pytest.mark.parametrize("ratio", [1, 2.5])
+@pytest.mark.parametrize(
+    "old", [[100, 200], [100, 200, 50], [80, 90, 60, 95, 70], [3, 1, 4, 15, 9, 2, 6, 5]]
+)
+def test_machines_that_agree_on_a_few_programs_agree_on_a_far_one(old, ratio):
+    matrix = pd.DataFrame({"old": [*old, 10_000], "new": [*np.multiply(old, ratio), None]})
+    for model in (fitted("blend", matrix), fitted("blend", matrix[:-1])):
+        assert model.predict(matrix[-1:])["new"].item() == pytest.approx(10_000 * ratio, rel=0.1)
+
+
+def test_a_few_rows_are_enough_for_a_relation_that_they_show_plainly():
+    matrix = pd.DataFrame({"a": [-3, -2, -1, 0, 1, 2, 3, 4], "b": [6, 4, 2, 0, -2, -4, -6, -8]})
+    assert fitted("blend", matrix).predict({"a": 2.5})["b"].item() == pytest.approx(-5, abs=0.1)
+
+
+@pytest.mark.parametrize("matrix", [NOISY, PERCENTAGES], ids=["plain", "percentages"])
+def test_a_row_far_out_of_range_is_named_when_its_intervals_are_asked_for(matrix):
+    rows = hidden(matrix[:2], 4).set_axis(["usual", "far"]) * np.array([[1], [20]])
+    with pytest.warns(DataWarning, match="^row 'far' lies far outside"):
+        fitted("blend", matrix[2:]).predict_interval(rows)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03])
+@pytest.mark.parametrize("name", ["blend", "row"])
+def test_repeated_rows_leave_intervals_and_r2_honest(name, noise):
+    train, truth = NOISY[:60], NOISY[60:]
+    twice = pd.concat([train, train + np.random.default_rng(0).normal(0, noise, train.shape)])
+    new, found = hidden(truth, 5), []
+    for model in (fitted(name, train), fitted(name, twice)):
+        lower, upper = model.predict_interval(new)
+        covered = ((lower <= truth) & (truth <= upper)).to_numpy()[new.isna()]
+        found.append((covered.mean(), model.explain()["r2"].mean()))
+    np.testing.assert_allclose(*found, atol=0.08)
+
+
+def test_compare_keeps_repeated_rows_in_one_fold():
+    once, twice = (
+        precede.compare("blend", matrix, cv=3).summary.loc["blend", "rmse"]
+        for matrix in (NOISY[:60], pd.concat([NOISY[:60]] * 2))
+    )
+    assert twice == pytest.approx(once, rel=0.15)
+
+
+def test_named_groups_are_held_out_whole():
+    random = np.random.default_rng(0)
+    runs = pd.DataFrame(
+        random.normal(size=(12, 10)).repeat(5, axis=0) + random.normal(0, 0.45, (60, 10))
+    )
+    groups = np.arange(60) // 5
+
+    def r2(**keywords):
+        return fitted("blend", runs, **keywords).explain()["r2"].mean()
+
+    assert r2() > 0.25 and r2(groups=groups) < 0.1
+    assert r2(groups=pd.Series(groups)[::-1]) == r2(groups=groups)
+    described = {"row_attributes": pd.DataFrame({"program": groups.astype(str)})}
+    assert r2(groups="program", **described) < 0.1
+    assert (
+        precede.compare("row", runs, groups="program", sides=described).summary["rmse"].min() > 0.9
+    )
+    with pytest.raises(DataError, match="each of the 60 rows"):
+        r2(groups=[1, 2])
+
+
+@pytest.mark.parametrize(
+    ("matrix", "mistype"),
+    [
+        (PERCENTAGES, lambda cell: cell * 10),
+        (PERCENTAGES, lambda cell: -999),
+        (PERCENTAGES / 100, lambda cell: cell * 100),
+        (np.exp(low_rank_matrix(50, 8, rank=1)), lambda cell: cell * 1000),
+        (np.exp(low_rank_matrix(50, 8, rank=1)), lambda cell: cell / 1000),
+        (np.exp(low_rank_matrix(12, 8, rank=1)), lambda cell: cell * 1000),
+        (low_rank_matrix(50, 8) + 10, lambda cell: cell * 10),
+    ],
+)
+def test_one_mistyped_cell_is_named_and_spoils_nothing(matrix, mistype):
+    clean = matrix.mask(np.arange(matrix.size).reshape(matrix.shape) % 5 == 0)
+    typed = clean.copy()
+    typed.loc["r3", "c2"] = mistype(clean.loc["r3", "c2"])
+    with pytest.warns(DataWarning, match="^the cell in row 'r3' and column 'c2' may be mistyped"):
+        filled = precede.complete(typed)
+    assert filled.loc["r3", "c2"] == typed.loc["r3", "c2"]
+    without = precede.complete(clean.mask(typed != clean))
+    errors = [rms((each / matrix - 1).where(clean.isna())) for each in (filled, without)]
+    assert errors[0] < 1.25 * errors[1]
+
+
+def test_a_mistyped_cell_in_a_new_row_is_named_and_passed_over():
+    model, row = fitted("blend", PERCENTAGES[1:]), PERCENTAGES.iloc[0, :5]
+    with pytest.warns(DataWarning, match="column 'c1' may be mistyped"):
+        filled = model.predict(row * [1, 10, 1, 1, 1])
+    np.testing.assert_allclose(filled.iloc[0, 5:], model.predict(row.drop("c1")).iloc[0, 5:])
+
+
+@pytest.mark.parametrize("name", ["spec-cpu2006", "openml-weka", "davis", "sat-runtimes"])
+def test_real_matrices_with_long_tails_have_no_cell_named(name, data):
+    model = fitted("blend", pd.read_csv(data / "matrices" / f"{name}.csv", index_col=0))
+    assert not model.doubted(model.training_).any()
