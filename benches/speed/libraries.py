@@ -36,14 +36,13 @@ def _cholesky(rows: int, columns: int) -> Case:
     return Case(
         f"complete: {rows:,} by {columns}, 20% gaps",
         complete,
-        "the same with batched LAPACK",
+        "the same with scipy.sparse and batched LAPACK",
         partial(
             _replacing,
             complete,
             block_solve=_solve,
-            block_quadratic_forms=_quadratic_forms,
-            block_log_determinants=_log_determinants,
-            block_inverse_sum=_inverse_sum,
+            factor_posteriors=_posteriors,
+            factor_predictions=_predictions,
         ),
         partial(np.allclose, atol=1e-6),
     )
@@ -70,27 +69,32 @@ def _solve(matrix: Any, chosen: Any, right: Any) -> Any:
     return solved
 
 
-def _quadratic_forms(matrix: Any, chosen: Any, table: Any) -> Any:
-    forms = np.zeros(chosen.shape)
-    for rows, columns, blocks in _blocks(matrix, chosen):
-        sides = table[columns]
-        forms[rows] = np.einsum("rij,rij->rj", np.linalg.inv(blocks) @ sides, sides)
-    return forms
+def _second_moments(means: Any, covariances: Any) -> tuple[Any, Any]:
+    squares = (means[:, :, None] * means[:, None]).reshape(covariances.shape)
+    return squares, squares + covariances
 
 
-def _log_determinants(matrix: Any, chosen: Any) -> Any:
-    logs = np.zeros(len(chosen))
-    for rows, _, blocks in _blocks(matrix, chosen):
-        logs[rows] = np.linalg.slogdet(blocks)[1]
-    return logs
+def _posteriors(
+    offsets: Any, at: Any, values: Any, precisions: Any, columns: Any, prior: Any
+) -> Any:
+    weights, weighted = (
+        scipy.sparse.csr_array((cells, at, offsets), (len(offsets) - 1, len(columns[0])))
+        for cells in (precisions, precisions * values)
+    )
+    sums = weights @ _second_moments(*columns)[1]
+    covariances = np.linalg.inv(prior[:-1] + sums.reshape(-1, *prior[:-1].shape))
+    return np.einsum("rij,rj->ri", covariances, prior[-1] + weighted @ columns[0]), covariances
 
 
-def _inverse_sum(matrix: Any, chosen: Any) -> Any:
-    sums = np.zeros(matrix.size)
-    for _, columns, blocks in _blocks(matrix, chosen):
-        cells = _cells(columns, len(matrix))
-        sums += np.bincount(cells.ravel(), np.linalg.inv(blocks).ravel(), matrix.size)
-    return sums
+def _predictions(offsets: Any, at: Any, rows: Any, columns: Any) -> Any:
+    """Whole products, of which the known cells are taken: the quickest way at 20% gaps."""
+    cells = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)) * len(columns[0]) + at
+    pairs = (
+        (rows[0], columns[0]),
+        (rows[1], _second_moments(*columns)[0]),
+        (_second_moments(*rows)[1], columns[1]),
+    )
+    return np.column_stack([(left @ right.T).take(cells) for left, right in pairs])
 
 
 def _lbfgs(method: str, count: int) -> Case:

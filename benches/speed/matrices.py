@@ -1,11 +1,13 @@
 """The matrix methods, from a table to its filled gaps."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
+import surprise
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
@@ -15,7 +17,7 @@ from sklearn.model_selection import GridSearchCV
 
 import precede
 from benches.matrices.peers import Peer, by_rows
-from benches.matrices.tasks import tasks
+from benches.matrices.tasks import rms, tasks
 from benches.speed.case import Case
 from precede._runtime.arrays import Floats
 from precede.datasets import low_rank_matrix
@@ -27,6 +29,8 @@ def cases(size: str) -> Iterator[Case]:
     yield from _blend(size, scale)
     yield from _completion(scale)
     yield _two_step(scale)
+    if size == "usual":
+        yield from _sparse()
 
 
 def _predict(method: str, train: Floats, new: Floats, **parameters: object) -> Floats:
@@ -98,6 +102,29 @@ def _completion(scale: float) -> Iterator[Case]:
             "itself, on a tenth of the rows",
             partial(precede.complete, matrix[:10_000]),
         )
+
+
+def _sparse() -> Iterator[Case]:
+    """The peer only fits, from its own structure, and must lose on the gaps' RMSE as well."""
+    made = partial(low_rank_matrix, rank=8)
+    matrix, truth = made(5000, 2000, gaps=0.95), made(5000, 2000).to_numpy()
+    cells = pd.DataFrame(matrix.to_numpy()).stack().dropna()
+    reader = surprise.Reader(rating_scale=(cells.min(), cells.max()))
+    ratings = surprise.Dataset.load_from_df(cells.reset_index(), reader).build_full_trainset()
+
+    def is_nearer(filled: pd.DataFrame, peer: surprise.SVD) -> bool:
+        gaps = np.argwhere(np.isnan(matrix.to_numpy()))[::100]
+        guesses = filled.to_numpy()[*gaps.T], [peer.predict(*cell).est for cell in gaps]
+        ours, theirs = (rms(each - truth[*gaps.T]) for each in guesses)
+        print(f"RMSE in the gaps: {ours:.3f}, and the peer's {theirs:.3f}", file=sys.stderr)
+        return ours < theirs
+
+    work, ours = "complete: 5,000 by 2,000, rank 8, 95% gaps", partial(precede.complete, matrix)
+    yield Case(
+        work, ours, "Surprise SVD, fit alone", lambda: surprise.SVD().fit(ratings), is_nearer
+    )
+    tenth = partial(precede.complete, made(500, 2000, gaps=0.95))
+    yield Case(work, ours, "itself, on a tenth of the rows", tenth)
 
 
 def _two_step(scale: float) -> Case:

@@ -18,7 +18,7 @@ from precede.matrix.dataset import Matrix
 from precede.matrix.folds import MOST_ROWS, canonical, row_folds
 from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.error_model import ErrorFeatures, ErrorModel, HeldOutErrors
-from precede.matrix.models.factor_model import FactorModel, without_cells
+from precede.matrix.models.factor_model import FactorModel
 from precede.tables.folds import FOLDS, fold_of
 
 REPEATS = 1000
@@ -51,8 +51,9 @@ class Intervals:
     def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix):
         rows, self._order = canonical(matrix.values)
         ordered, self._back = matrix.part(rows, self._order), np.argsort(self._order)
-        self._model, strays = FactorModel.fit(ordered.values, stated=ordered.bounds)
-        self._values = without_cells(ordered.values[:MOST_ROWS], strays)
+        self._model, _ = FactorModel.fit(ordered.values, stated=ordered.bounds)
+        given = ordered.values[:MOST_ROWS]
+        self._values = np.where(self._model.strays(given), np.nan, given)
         self._learn, self._sample = (
             learn,
             matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back]),

@@ -12,7 +12,7 @@ from precede.matrix.dataset import Matrix
 from precede.matrix.folds import MOST_ROWS
 from precede.matrix.methods.members import NAMES, Members, Regressions, affordable
 from precede.matrix.methods.stacking import stack
-from precede.matrix.models.factor_model import FactorModel, without_cells
+from precede.matrix.models.factor_model import FactorModel
 from precede.model_files import State
 
 NEIGHBOURS = 128
@@ -25,7 +25,7 @@ class Mixture:
     training: Matrix
     model: FactorModel
     left_out: Positions
-    """The flat positions of the training cells that look mistyped."""
+    """The flat positions of the training cells that the model did not learn from."""
     regressions: Regressions | None
     counts: Positions
     weights: Floats
@@ -84,7 +84,10 @@ def _scores(training: Matrix, model: FactorModel, left_out: Positions) -> Matrix
     """The standard scores of the `training` rows: of none, if only the low-rank model serves."""
     if not (affordable(training) or training.row_features.size):
         return training.part(slice(0))
-    return training.holding(model.scale.scores(without_cells(training.values, left_out)))
+    scores = model.scale.scores(training.values)
+    scores.put(left_out, np.nan)
+    kept = training.holding(scores)
+    return kept.part(~kept.blank)
 
 
 def shares(named: Iterable[tuple[str, float]]) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.matrix.folds import MOST_ROWS
-from precede.matrix.models.fences import RATIO_INSIDE, Fences, suspects
+from precede.matrix.models.fences import RATIO_INSIDE, Fences, outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, LowRank
 from precede.matrix.models.ranges import Ranges
@@ -40,27 +40,25 @@ class FactorModel:
     def fit(
         cls, values: Floats, kinds: Sequence[str] = KINDS, stated: Floats | None = None
     ) -> tuple["FactorModel", Positions]:
-        """The model of a matrix in canonical order, and where its first `MOST_ROWS` have strays.
+        """The model of a matrix in canonical order, and the cells that it leaves out.
 
-        The model is on the best of these `kinds` of scale. It is first fitted without the cells
-        that would spoil it if they were mistyped, and again if it then finds other strays.
+        The model is on the best of these `kinds` of scale. It leaves out the extremes that would
+        alone set their column's scale, mistyped or not, and is fitted again if it finds other
+        strays. The cells are flat positions, in the first `MOST_ROWS` rows.
         """
         stated = np.full((2, values.shape[1]), np.nan) if stated is None else stated
         known, cells = Known.of(values[_enough(values)])
-        ranges = Ranges.of(known, cells, stated)
+        ranges, lone = Ranges.of(known, cells, stated), _lone(known)
 
-        def without(left_out: Flags) -> tuple["FactorModel", bool]:
-            if not left_out.any():
-                return cls._fit(known, cells, ranges, kinds)
-            kept = known.part(~left_out), cells[~left_out]
-            return cls._fit(*kept, Ranges.of(*kept, stated), kinds)
+        def without(odd: Flags) -> tuple["FactorModel", bool]:
+            shown = Ranges.of(*known.without(odd, cells), stated) if odd.any() else ranges
+            return cls._fit(*known.without(odd | lone, cells), shown, kinds)
 
-        model, is_clean = without(strays := suspects(known, cells, ranges))
-        if strays.any() or not is_clean:
-            doubted, strays = strays, model._strays(known, cells)
-            model = model if np.array_equal(strays, doubted) else without(strays)[0]
-        strays &= known.rows < MOST_ROWS
-        return model, known.rows[strays] * known.shape[1] + known.columns[strays]
+        model, is_clean = without(odd := outliers(known, cells, ranges))
+        if not is_clean and (strays := model._strays(known, cells) & ~odd).any():
+            model, _ = without(odd := odd | strays)
+        left_out = (odd | lone) & (known.rows < MOST_ROWS)
+        return model, known.rows[left_out] * known.shape[1] + known.columns[left_out]
 
     @classmethod
     def _fit(
@@ -126,6 +124,15 @@ class FactorModel:
         return self.fences.strays(known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds)))
 
 
+def _lone(known: Known) -> Flags:
+    """The cells that are alone in their row, unless their column has little else.
+
+    They show no relation, and one that lies far out would hide those that other rows show.
+    """
+    paired = (known.by_row > 1)[known.rows]
+    return ~paired & (known.column_sums(1.0 * paired) >= 2)[known.columns]
+
+
 def _enough(values: Floats) -> Flags | slice:
     """The rows that hold the first `MOST_ROWS` cells of any column. More would change little."""
     measured = ~np.isnan(values)
@@ -133,10 +140,3 @@ def _enough(values: Floats) -> Flags | slice:
         return slice(None)
     needed = (measured & (measured.cumsum(axis=0, dtype=np.int32) <= MOST_ROWS)).any(axis=1)
     return np.asarray(needed)
-
-
-def without_cells(values: Floats, positions: Positions) -> Floats:
-    """`values` with a gap at each of these flat `positions`."""
-    values = values.copy()
-    values.put(positions, np.nan)
-    return values

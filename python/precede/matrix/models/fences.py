@@ -46,7 +46,7 @@ class Fences:
         return _alone(known, outside | far) & (ratios > RATIO_OUTSIDE)
 
 
-def suspects(known: Known, cells: Floats, ranges: Ranges) -> Flags:
+def outliers(known: Known, cells: Floats, ranges: Ranges) -> Flags:
     """The extremes that lie outside the fences of the rest of their column."""
     low = (cells == ranges.least[known.columns]) & ~ranges.at_least[known.columns]
     high = (cells == ranges.most[known.columns]) & ~ranges.at_most[known.columns]
@@ -54,7 +54,7 @@ def suspects(known: Known, cells: Floats, ranges: Ranges) -> Flags:
     _, most = known.column_ranges(np.where(high, np.nan, cells))
     below = low & _outside(known, cells, _limits(least, ranges.most, ranges.counts - 1))
     above = high & _outside(known, cells, _limits(ranges.least, most, ranges.counts - 1))
-    return _alone(known, below | above)
+    return below | above
 
 
 def _limits(least: Floats, most: Floats, counts: Positions) -> Floats:

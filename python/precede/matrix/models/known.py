@@ -25,10 +25,13 @@ class Known:
         rows = at // values.shape[1]
         return cls(values.shape, rows, at - rows * values.shape[1]), values.take(at)
 
-    def part(self, kept: Flags) -> Self:
-        """Some of the cells, in the rows up to the last that has one."""
-        rows = self.rows[kept]
-        return type(self)((int(rows[-1]) + 1, self.shape[1]), rows, self.columns[kept])
+    def without(self, dropped: Flags, values: Floats) -> tuple[Self, Floats]:
+        """The other cells and their `values`, in the rows up to the last that has one."""
+        if not dropped.any():
+            return self, values
+        rows = self.rows[~dropped]
+        shape = int(rows[-1]) + 1, self.shape[1]
+        return type(self)(shape, rows, self.columns[~dropped]), values[~dropped]
 
     @cached_property
     def by_row(self) -> Positions:

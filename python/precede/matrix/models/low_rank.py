@@ -148,8 +148,7 @@ class Factorisation:
         # A factor needs two cells in the usual row and column, and a small matrix is left few.
         allowed = rank or np.clip(np.sqrt(len(scores)) / 16, FIRST_RANK, MOST_RANK)
         self._most = int(np.clip(len(scores) / max(known.shape) / 2, 1, allowed))
-        self._counted = _informative(known)
-        self._weights = _first_weights(known, scores) * self._counted
+        self._weights = _first_weights(known, scores)
         directions, _ = self._directions(
             scores * self._weights, min(rank or FIRST_RANK, self._most)
         )
@@ -186,9 +185,9 @@ class Factorisation:
         self._rows = model.factors(known, scores, self._weights)
         residuals = model.residuals(known, scores, self._rows)
         self._last, self._residuals, self._used = model, residuals, self._weights
-        self._weights = model.weights(known, residuals) * self._counted
+        self._weights = model.weights(known, residuals)
         squares = residuals.errors**2 + residuals.of_row + residuals.of_column
-        counts = known.column_sums(self._counted)
+        counts = known.by_column
         sums = known.column_sums(self._weights * squares) + LEAST_VARIANCE * counts
         for _ in range(5):
             self._precisions = (counts + POOLED) / (sums + POOLED / self._precisions.mean())
@@ -257,16 +256,6 @@ def _second_moment(normals: Normals) -> Floats:
 
 def _squares(means: Floats) -> Floats:
     return (means[:, :, None] * means[:, None]).reshape(len(means), -1)
-
-
-def _informative(known: Known) -> Floats:
-    """1 for each cell that the fit counts, or else 0.
-
-    A cell that is alone in its row shows no relation, and if it lies far out it would hide those
-    that other rows show. It counts only in a column that has little else.
-    """
-    paired = 1.0 * (known.by_row > 1)[known.rows]
-    return np.maximum(paired, (known.column_sums(paired) < 3)[known.columns])
 
 
 def _first_weights(known: Known, scores: Floats) -> Floats:

@@ -32,8 +32,8 @@ def choose_kinds(
         return int(kinds[0])
     if not (near := ranges.near_ceiling).any():
         kinds = kinds[kinds != LOGITS]
-    first = np.arange(len(cells)) < max(CELLS_TO_CHOOSE * known.shape[1], FEWEST_CELLS)
-    known, cells, marks = known.part(first), cells[first], kinds == LOGITS
+    later = np.arange(len(cells)) >= max(CELLS_TO_CHOOSE * known.shape[1], FEWEST_CELLS)
+    (known, cells), marks = known.without(later, cells), kinds == LOGITS
     logs = np.array([_log_likelihoods(known, cells, ranges, kind) for kind in kinds])
     is_wide = np.mean(ranges.most > WIDE * ranges.least_positive) > 0.5
     totals = (
