@@ -46,16 +46,17 @@ def accuracy(chosen: list[Task], seed: int) -> Rows:
 
 def sparse(_: list[Task], seed: int) -> Rows:
     """Each third of every row's cells is hidden in turn, and the matrix is completed."""
+    return ((name, f"{sparse_error(name, seed):.2f}") for name in ("blend", "row", "transposed"))
+
+
+def sparse_error(method: str, seed: int) -> float:
     values = read("llm-frontier-sparse").to_numpy()
-    for name in ("blend", "row", "transposed"):
-        errors = [
-            np.abs(precede.complete(np.where(hidden, np.nan, values), name) - values).to_numpy()[
-                hidden
-            ]
-            for hidden in thirds(values, seed)
-        ]
-        # A cell whose whole column was hidden has no prediction, and counts as the worst error.
-        yield (name, f"{np.median(np.nan_to_num(np.concatenate(errors), nan=np.inf)):.2f}")
+    errors = [
+        (precede.complete(np.where(hidden, np.nan, values), method).to_numpy() - values)[hidden]
+        for hidden in thirds(values, seed)
+    ]
+    # A cell whose whole column was hidden has no prediction, and counts as the worst error.
+    return float(np.median(np.nan_to_num(np.abs(np.concatenate(errors)), nan=np.inf)))
 
 
 def runtimes(_: list[Task], seed: int) -> Rows:

@@ -15,21 +15,20 @@ MEASURED = ("spec-cpu2006", "llm-base-models", "openml-weka", "llm-frontier-spar
 def few_rows(chosen: list[Task], seed: int) -> Rows:
     """RMSE after 3, 6 and 12 training rows, over that of row and column effects alone."""
     for task in chosen:
-        random, ratios = np.random.default_rng(seed), []
-        for count in (3, 6, 12):
-            ours, theirs = [], []
-            for _ in range(DRAWS):
-                train, truth = np.split(random.permutation(task.values)[: count + 30], [count])
-                gaps = random.permutation(truth.shape[1]) >= 5
-                new, means = np.where(gaps, np.nan, truth), train.mean(axis=0)
-                ours.append(
-                    (precede.create("blend").fit(train).predict(new).to_numpy() - truth)[:, gaps]
-                )
-                theirs.append(
-                    (means + np.nanmean(new - means, axis=1, keepdims=True) - truth)[:, gaps]
-                )
-            ratios.append(f"{rms(np.array(ours)) / rms(np.array(theirs)):.2f}")
-        yield (task.name, *ratios)
+        ratios = (np.divide(*few_row_errors(task, count, seed)) for count in (3, 6, 12))
+        yield (task.name, *(f"{ratio:.2f}" for ratio in ratios))
+
+
+def few_row_errors(task: Task, count: int, seed: int) -> tuple[float, float]:
+    """Those of blend and of the effects, in up to 30 new rows that know five columns."""
+    random, ours, theirs = np.random.default_rng(seed), [], []
+    for _ in range(DRAWS):
+        train, truth = np.split(random.permutation(task.values)[: count + 30], [count])
+        gaps = random.permutation(truth.shape[1]) >= 5
+        new, means = np.where(gaps, np.nan, truth), train.mean(axis=0)
+        ours.append((precede.create("blend").fit(train).predict(new).to_numpy() - truth)[:, gaps])
+        theirs.append((means + np.nanmean(new - means, axis=1, keepdims=True) - truth)[:, gaps])
+    return rms(np.array(ours)), rms(np.array(theirs))
 
 
 def mistyped(_: list[Task], seed: int) -> Rows:

@@ -46,6 +46,9 @@ class MatrixMethod(Method):
     training_: Matrix
     """What `learn` was given. It is saved with the model, and is back before `set_state`."""
 
+    is_trusted_ = False
+    """`learn` may set it, to save asking `doubted` of the training rows."""
+
     _intervals: Intervals | None
 
     @abstractmethod
@@ -85,7 +88,7 @@ class MatrixMethod(Method):
         The keywords `row_attributes`, `column_attributes`, `row_similarity` and `column_similarity`
         are tables with a row for each row, or each column. They may describe later ones too.
         """
-        self._trusted(self._fit(matrix, groups, tables))
+        self._fit(matrix, groups, tables)
         return self
 
     def predict(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
@@ -94,7 +97,8 @@ class MatrixMethod(Method):
         Columns are matched by label, and those that `rows` lack are added. A dict or a Series is
         one row. The keywords describe rows and columns that `fit` was not told of.
         """
-        return self._answer(self._request(rows, tables))
+        request = self._request(rows, tables)
+        return self._answer(request, self._trusted(request))
 
     def predict_interval(
         self, rows: Table, level: float = 0.9, **tables: Unpack[SideTables]
@@ -138,7 +142,7 @@ class MatrixMethod(Method):
         self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
     ) -> pd.DataFrame:
         """Learn from `matrix`, and fill its own gaps. It takes the keywords of `fit`."""
-        return self._answer(self._fit(matrix, groups, tables))
+        return self._answer(*self._fit(matrix, groups, tables))
 
     def score(self, rows: Table, y: None = None, **tables: Unpack[SideTables]) -> float:
         """R² on `rows`, with a random half of each one's cells known and the rest predicted.
@@ -249,14 +253,15 @@ class MatrixMethod(Method):
             self._intervals = Intervals(partial(_learned, self), self.training_)
         return self._intervals
 
-    def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> Request:
-        """Learn, and give the matrix back as rows to predict."""
+    def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
+        """Learn, and give the matrix back as rows to predict, and as far as it is trusted."""
         self._fitted, censored = False, as_censored(matrix)
         self._set_labelled(Labelled.fit(censored, groups, tables, self._extends))
         check_within(censored.frame, self.limits(censored.frame.columns))
         self.fit_arrays(self.training_)
         self._fitted = True
-        return self._labelled.own(censored.signs, self._extends)
+        request = self._labelled.own(censored.signs, self._extends)
+        return request, request.rows if self.is_trusted_ else self._trusted(request)
 
     def _request(self, rows: Table, tables: SideTables) -> Request:
         self._check_fitted()
@@ -284,11 +289,9 @@ class MatrixMethod(Method):
             )
         return request.rows.holding(np.where(doubted, np.nan, request.rows.values))
 
-    def _answer(self, request: Request) -> pd.DataFrame:
+    def _answer(self, request: Request, trusted: Matrix) -> pd.DataFrame:
         extended = self.extended(request.recalled, request.new_features)
-        return self._within(
-            request.answer(request.predicted(self._trusted(request), self.filled), extended)
-        )
+        return self._within(request.answer(request.predicted(trusted, self.filled), extended))
 
     def _within(self, frame: pd.DataFrame) -> pd.DataFrame:
         limits = self.limits(frame.columns)

@@ -13,6 +13,7 @@ from precede.matrix.folds import MOST_ROWS, canonical
 from precede.matrix.methods.format_1 import MixtureOfFormat1
 from precede.matrix.methods.mixture import Mixture
 from precede.matrix.methods.two_step import across_columns
+from precede.matrix.models.factor_model import sampled
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.scales import KINDS
 from precede.model_files import State, restored
@@ -52,6 +53,7 @@ class Blend(MatrixMethod):
                 matrix.part(rows, self.columns_), KINDS if automatic else [self.scale]
             )
         self.rows_, self.extension_, self.chosen_ = rows[:MOST_ROWS], None, self.mixture_.describe()
+        self.is_trusted_ = not self.mixture_.left_out.size and bool(sampled(matrix.values).all())
         if matrix.column_features.size:
             training = self.mixture_.training
             filled = np.where(

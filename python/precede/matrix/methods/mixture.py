@@ -85,7 +85,7 @@ def _scores(training: Matrix, model: FactorModel, left_out: Positions) -> Matrix
     if not (affordable(training) or training.row_features.size):
         return training.part(slice(0))
     scores = model.scale.scores(training.values)
-    scores.put(left_out, np.nan)
+    scores.put(left_out[left_out < scores.size], np.nan)
     kept = training.holding(scores)
     return kept.part(~kept.blank)
 

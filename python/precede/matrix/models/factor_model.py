@@ -44,10 +44,10 @@ class FactorModel:
 
         The model is on the best of these `kinds` of scale. It leaves out the extremes that would
         alone set their column's scale, mistyped or not, and is fitted again if it finds other
-        strays. The cells are flat positions, in the first `MOST_ROWS` rows.
+        strays. The cells are flat positions among the rows that it reads: see `sampled`.
         """
         stated = np.full((2, values.shape[1]), np.nan) if stated is None else stated
-        known, cells = Known.of(values[_enough(values)])
+        known, cells = Known.of(values if (used := sampled(values)).all() else values[used])
         ranges, lone = Ranges.of(known, cells, stated), _lone(known)
 
         def without(odd: Flags) -> tuple["FactorModel", bool]:
@@ -57,7 +57,7 @@ class FactorModel:
         model, is_clean = without(odd := outliers(known, cells, ranges))
         if not is_clean and (strays := model._strays(known, cells) & ~odd).any():
             model, _ = without(odd := odd | strays)
-        left_out = (odd | lone) & (known.rows < MOST_ROWS)
+        left_out = odd | lone
         return model, known.rows[left_out] * known.shape[1] + known.columns[left_out]
 
     @classmethod
@@ -120,7 +120,7 @@ class FactorModel:
         # A scale stops at the top, so a cell past it is judged by whether its row is near there.
         past = cells > np.minimum(self.bounds[1], self._any_ceilings)[known.columns]
         if past.any():
-            past &= known.row_maxima(np.where(past, 0, scores)) < USUAL
+            past &= known.row_maxima(np.where(past, 0, scores))[known.rows] < USUAL
         return self.fences.strays(known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds)))
 
 
@@ -130,13 +130,13 @@ def _lone(known: Known) -> Flags:
     They show no relation, and one that lies far out would hide those that other rows show.
     """
     paired = (known.by_row > 1)[known.rows]
-    return ~paired & (known.column_sums(1.0 * paired) >= 2)[known.columns]
+    return ~paired & (known.column_sums(paired.astype(float)) >= 2)[known.columns]
 
 
-def _enough(values: Floats) -> Flags | slice:
+def sampled(values: Floats) -> Flags:
     """The rows that hold the first `MOST_ROWS` cells of any column. More would change little."""
     measured = ~np.isnan(values)
     if measured.sum(axis=0).max() <= MOST_ROWS:
-        return slice(None)
+        return np.ones(len(values), bool)
     needed = (measured & (measured.cumsum(axis=0, dtype=np.int32) <= MOST_ROWS)).any(axis=1)
     return np.asarray(needed)

@@ -70,6 +70,7 @@ class Known:
         return ranges
 
     def row_maxima(self, values: Floats) -> Floats:
-        """For each cell, the greatest of its row's `values`."""
-        counts = self.by_row[self.by_row > 0]
-        return np.maximum.reduceat(values, offsets_of(counts)[:-1]).repeat(counts)
+        """The greatest of each row's `values`, or 0 if it has none."""
+        maxima, used = np.zeros(self.shape[0]), self.by_row > 0
+        maxima[used] = np.maximum.reduceat(values, self.offsets[:-1][used])
+        return maxima

@@ -10,7 +10,8 @@ Karhunen, "Bayesian Robust PCA of Incomplete Data" (2012).
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -48,12 +49,21 @@ class Normals:
         return self.means, self.covariances.reshape(len(self.means), -1)
 
 
-class Residuals(NamedTuple):
+@dataclass(frozen=True)
+class Residuals:
     """For each known cell: its error, and the variance due to its row's and its column's doubt."""
 
     errors: Floats
     of_row: Floats
     of_column: Floats
+
+    @cached_property
+    def squares(self) -> Floats:
+        """The expected square of each cell's noise."""
+        squares = self.errors**2
+        squares += self.of_row
+        squares += self.of_column
+        return squares
 
 
 @dataclass(frozen=True)
@@ -95,7 +105,7 @@ class LowRank:
         rank = self.columns.means.shape[1]
         prior = np.eye(rank + 1, rank)
         prior[[0, -1], 0] = 1e30  # holds the first factor at 1
-        precisions = weights * self.precisions[known.columns]
+        precisions = weights * self.precisions.take(known.columns)
         return _posteriors(known, scores, precisions, self.columns, prior)
 
     def residuals(self, known: Known, scores: Floats, rows: Normals) -> Residuals:
@@ -108,8 +118,7 @@ class LowRank:
 
     def weights(self, known: Known, residuals: Residuals) -> Floats:
         """What each cell counts for under Student's t."""
-        squares = residuals.errors**2 + residuals.of_row + residuals.of_column
-        return _weights(known, squares * self.precisions[known.columns])
+        return _weights(known, residuals.squares * self.precisions.take(known.columns))
 
     def left_out(
         self, known: Known, residuals: Residuals, weights: Floats, trained: bool
@@ -145,6 +154,7 @@ class Factorisation:
 
     def __init__(self, known: Known, scores: Floats, sweeps: int = MOST_SWEEPS, rank: int = 0):
         self.known, self.scores = known, scores
+        self._by_column = scores[known.transposed[1]]
         # A factor needs two cells in the usual row and column, and a small matrix is left few.
         allowed = rank or np.clip(np.sqrt(len(scores)) / 16, FIRST_RANK, MOST_RANK)
         self._most = int(np.clip(len(scores) / max(known.shape) / 2, 1, allowed))
@@ -186,9 +196,8 @@ class Factorisation:
         residuals = model.residuals(known, scores, self._rows)
         self._last, self._residuals, self._used = model, residuals, self._weights
         self._weights = model.weights(known, residuals)
-        squares = residuals.errors**2 + residuals.of_row + residuals.of_column
         counts = known.by_column
-        sums = known.column_sums(self._weights * squares) + LEAST_VARIANCE * counts
+        sums = known.column_sums(self._weights * residuals.squares) + LEAST_VARIANCE * counts
         for _ in range(5):
             self._precisions = (counts + POOLED) / (sums + POOLED / self._precisions.mean())
 
@@ -199,8 +208,8 @@ class Factorisation:
         prediction, and is the parameter expansion that makes the sweeps converge quickly.
         """
         known, order = self.known.transposed
-        precisions = weights[order] * self._precisions[known.rows]
-        columns = _posteriors(known, self.scores[order], precisions, self._rows, self._prior)
+        precisions = weights.take(order) * self._precisions.repeat(known.by_row)
+        columns = _posteriors(known, self._by_column, precisions, self._rows, self._prior)
         columns = columns.times(np.linalg.cholesky(_second_moment(self._rows)).astype(float))
         mean = columns.means.sum(axis=0) / (len(columns.means) + 1)
         covariance = _second_moment(Normals(columns.means - mean, columns.covariances))
@@ -266,4 +275,5 @@ def _first_weights(known: Known, scores: Floats) -> Floats:
 def _weights(known: Known, squares: Floats) -> Floats:
     """Student's weights. If all of a row's cells are far out, it is the row that is unusual."""
     weights = (TAIL + 1) / (TAIL + squares)
-    return weights / np.minimum(known.row_maxima(weights), 1)
+    weights /= np.minimum(known.row_maxima(weights), 1).repeat(known.by_row)
+    return weights

@@ -15,10 +15,12 @@ SAME_UNIT = 4
 
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation over its known cells. A constant's is exactly 0."""
-    runs = [values[batch] for batch in batches(*values.shape)]
-    counts = np.maximum(len(values) - np.isnan(values).sum(axis=0), 1)
-    mean = sum((np.nansum(run, axis=0) for run in runs), np.zeros(len(counts))) / counts
-    sd = np.sqrt(sum(np.nansum((run - mean) ** 2, axis=0) for run in runs) / counts)
+    known = ~np.isnan(values)
+    counts = np.maximum(known.sum(axis=0), 1)
+    mean, squares = values.sum(axis=0, where=known) / counts, np.zeros(len(counts))
+    for batch in batches(*values.shape):
+        squares += np.fmax((values[batch] - mean) ** 2, 0).sum(axis=0)  # fmax drops the gaps
+    sd = np.sqrt(squares / counts)
     return mean, np.where(sd > 1e-12 * np.abs(mean), sd, 0)
 
 
