@@ -22,7 +22,7 @@ PARTS = {
     "few": (hostile.few_rows, "matrix|3 rows|6 rows|12 rows"),
     "mistyped": (hostile.mistyped, "matrix|named when clean|typos named|usual error|worst error"),
     "far": (hostile.far_rows, "matrix|as they are|times 3|times 10|times 1,000"),
-    "members": (ablation.members, "without|six matrices|six training rows|sparse matrix"),
+    "members": (ablation.members, "without|six matrices|six training rows|sparse matrix|runtimes"),
 }
 
 

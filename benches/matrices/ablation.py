@@ -5,9 +5,10 @@ from unittest import mock
 
 import numpy as np
 
-from benches.matrices.accuracy import sparse_error
+import precede
+from benches.matrices.accuracy import runtime_factor, sparse_error
 from benches.matrices.hostile import few_row_errors
-from benches.matrices.tasks import COUNTS, Rows, Task, rms
+from benches.matrices.tasks import COUNTS, RUNTIMES, Rows, Task, rms
 from precede._runtime.arrays import Floats
 from precede.matrix.methods import stacking
 from precede.matrix.methods.members import affordable
@@ -15,7 +16,6 @@ from precede.matrix.methods.members import affordable
 MEMBERS = (
     "row and column effects",
     "residual neighbours",
-    "transposed",
     "sharp kriging",
     "smooth kriging",
 )
@@ -28,7 +28,7 @@ def members(chosen: list[Task], seed: int) -> Rows:
 
 
 def _errors(chosen: list[Task], seed: int, left_out: str) -> Floats:
-    """On the six matrices, on those with six training rows, and on the sparse one."""
+    """On the six matrices, on those with six training rows, on the sparse one and on runtimes."""
     with mock.patch.object(
         stacking, "affordable", lambda matrix: tuple(set(affordable(matrix)) - {left_out})
     ):
@@ -40,5 +40,6 @@ def _errors(chosen: list[Task], seed: int, left_out: str) -> Floats:
             ],
             [few_row_errors(task, 6, seed)[0] for task in chosen],
             [sparse_error("blend", seed + draw) for draw in range(3)],
+            [runtime_factor(name, precede.complete, seed) for name in RUNTIMES],
         ]
     return np.array([np.exp(np.log(each).mean()) for each in errors])

@@ -1,5 +1,7 @@
 """How near the predictions come."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
@@ -67,19 +69,17 @@ def runtimes(_: list[Task], seed: int) -> Rows:
         lambda shown: shown.fillna(shown.median()),
     )
     for name in RUNTIMES:
-        table = read(name)
-        finished, masks = (
-            (table < table.max(axis=None)).to_numpy() & (table > 0),
-            scattered(table.to_numpy(), seed),
-        )
-        logs = (
-            [
-                np.log(fill(table.mask(hidden)) / table).to_numpy()[hidden & finished]
-                for hidden in masks
-            ]
-            for fill in fills
-        )
-        yield (name, *(f"{np.exp(np.median(np.abs(np.concatenate(each)))):.2f}" for each in logs))
+        yield (name, *(f"{runtime_factor(name, fill, seed):.2f}" for fill in fills))
+
+
+def runtime_factor(name: str, fill: Callable[[pd.DataFrame], pd.DataFrame], seed: int) -> float:
+    table = read(name)
+    finished = ((table < table.max(axis=None)) & (table > 0)).to_numpy()
+    logs = [
+        np.log(fill(table.mask(hidden)) / table).to_numpy()[hidden & finished]
+        for hidden in scattered(table.to_numpy(), seed)
+    ]
+    return float(np.exp(np.median(np.abs(np.concatenate(logs)))))
 
 
 def selection(_: list[Task], seed: int) -> Rows:

@@ -35,10 +35,11 @@ def held_out_rows(chosen: list[Task], seed: int) -> Rows:
 
 def scattered_gaps(_: list[Task], seed: int) -> Rows:
     """A matrix's own gaps, as it is and with each row twice. Last, in its best tenth of rows,
-    which the model has not seen."""
+    which the model has not seen. The hidden cells are drawn three times over."""
     for name in ("llm-frontier-sparse", *RUNTIMES):
         values = read(name).to_numpy()
-        masks = (scattered if name in RUNTIMES else thirds)(values, seed)
+        hide = scattered if name in RUNTIMES else thirds
+        masks = [mask for draw in range(3) for mask in hide(values, seed + draw)]
         best = _best_tenth(-np.log1p(values) if name in RUNTIMES else values)
         every, rows = np.arange(len(values)), np.flatnonzero(best)
         yield (

@@ -24,7 +24,6 @@ NAMES = (
     "row and column effects",
     "low rank",
     "residual neighbours",
-    "transposed",
     "sharp kriging",
     "smooth kriging",
     "row attributes",
@@ -89,8 +88,6 @@ class Members:
             yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
         if "residual neighbours" in wanted:
             yield "residual neighbours", fitted + self._residual_neighbours.corrections(scores)
-        if "transposed" in wanted:
-            yield "transposed", self._transposed.fill(scores)
         if "sharp kriging" in wanted:
             near = self._by_mahalanobis.near(scores, SHARP, self.neighbours)
             yield "sharp kriging", self._kriged(scores, near)

@@ -36,10 +36,8 @@ def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
         return np.ones(1, int), _only("low rank")[None]
     wanted, sample = affordable(sample), sample.part(slice(MOST_ROWS))
     usual = np.median((~np.isnan(sample.values)).sum(axis=1))
-    columns, most = (
-        slice(int(len(units) * MOST_KNOWN / usual)),
-        max(0.8 * min(usual, MOST_KNOWN), 1),
-    )
+    columns = slice(int(len(units) * MOST_KNOWN / usual))
+    most = max(0.8 * min(usual, MOST_KNOWN), 1)
     counts = np.geomspace(1, most, int(np.log2(most)) + 1).round().astype(int)
     counts = np.union1d(counts, 0 if sample.row_features.size else 1)
 
@@ -68,10 +66,8 @@ def _error_products(
     rank: int,
 ) -> tuple[list[int], Floats]:
     """Which members there are, and for each count, the inner products of their errors."""
-    shown, truth = (
-        sample.part(masking.rows).holding(masking.shown(sample.values)),
-        sample.values[masking.rows],
-    )
+    shown = sample.part(masking.rows).holding(masking.shown(sample.values))
+    truth = sample.values[masking.rows]
     enough, tables = int(CELLS_TO_FIT / np.mean(~np.isnan(sample.values))), []
     for fold, run in masking.runs():
         training = sample.part(folds != fold)
@@ -96,9 +92,8 @@ def _simplex(products: Floats, members: list[int], rows: int) -> Floats:
     and column effects have a ridge, so they earn their weight as `rows` come.
     """
     errors = np.diag(products) + 1e-12
-    ridged = products + np.diag(
-        errors.min() * (PRIOR_ROWS / rows) ** 2 * (np.array(members) > 0) + 1e-9 * errors
-    )
+    ridges = errors.min() * (PRIOR_ROWS / rows) ** 2 * (np.array(members) > 0) + 1e-9 * errors
+    ridged = products + np.diag(ridges)
     sizes = np.sqrt(np.diag(ridged))
     lower = np.linalg.cholesky(ridged / np.outer(sizes, sizes))
     weights = scipy.optimize.nnls(lower.T, np.linalg.solve(lower, 1 / sizes))[0] / sizes

@@ -48,7 +48,7 @@ class FactorModel:
         """
         stated = np.full((2, values.shape[1]), np.nan) if stated is None else stated
         known, cells = Known.of(values if (used := sampled(values)).all() else values[used])
-        ranges, lone = Ranges.of(known, cells, stated), _lone(known)
+        ranges, lone = Ranges.of(known, cells, stated), _lone(known, cells)
 
         def without(odd: Flags) -> tuple["FactorModel", bool]:
             shown = Ranges.of(*known.without(odd, cells), stated) if odd.any() else ranges
@@ -69,9 +69,8 @@ class FactorModel:
         fit = Factorisation(known, scale.part(known.columns).scores(cells))
         ratios = np.abs(np.divide(*fit.left_out()))
         fences = Fences.of(ranges, ratios)
-        return cls(
-            scale, fit.model, ranges.bounds, ranges.guessed_ceilings(scale.kinds), fences
-        ), ratios.max() <= fences.ratio
+        model = cls(scale, fit.model, ranges.bounds, ranges.guessed_ceilings(scale.kinds), fences)
+        return model, ratios.max() <= fences.ratio
 
     def part(self, columns: Positions) -> Self:
         """The model of some columns."""
@@ -93,10 +92,9 @@ class FactorModel:
     def sizes(self, rows: Floats) -> Floats:
         """For a row that is well past a ceiling, how many times the usual row it is. Else 1."""
         ceilings, sizes = self._any_ceilings, np.ones(len(rows))
-        if (
-            np.isfinite(ceilings).any()
-            and (past := (rows > PAST_CEILING * ceilings).any(axis=1)).any()
-        ):
+        if np.isinf(ceilings).all():
+            return sizes
+        if (past := (rows > PAST_CEILING * ceilings).any(axis=1)).any():
             usual = np.where(np.isfinite(ceilings), self.scale.values(0 * self.scale.sd), np.nan)
             sizes[past] = np.maximum(np.nanmedian(rows[past] / (usual + 1e-300), axis=1), 1)
         return sizes
@@ -124,13 +122,14 @@ class FactorModel:
         return self.fences.strays(known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds)))
 
 
-def _lone(known: Known) -> Flags:
-    """The cells that are alone in their row, unless their column has little else.
+def _lone(known: Known, cells: Floats) -> Flags:
+    """The cells that are alone in their row, and outside the range of those that are not.
 
-    They show no relation, and one that lies far out would hide those that other rows show.
+    They show no relation between columns, and would hide those that other rows show.
     """
-    paired = (known.by_row > 1)[known.rows]
-    return ~paired & (known.column_sums(paired.astype(float)) >= 2)[known.columns]
+    least, most = known.column_ranges(np.where((known.by_row > 1)[known.rows], cells, np.nan))
+    outside = (cells < least[known.columns]) | (cells > most[known.columns])
+    return outside & (least < most)[known.columns]
 
 
 def sampled(values: Floats) -> Flags:
