@@ -61,3 +61,9 @@ def test_infinity_or_text_is_an_error_that_names_the_cell(cell, column):
 def test_what_is_not_a_matrix_is_refused(table, message):
     with pytest.raises(DataError, match=message):
         as_matrix(table)
+
+
+def test_a_first_column_of_bounds_is_values_and_one_of_bands_is_labels():
+    assert as_matrix({"a": ["<0.1", ">7"], "b": [1, 2]})["a"].tolist() == [0.1, 7]
+    bands = ["<18", "18 to 65", ">65"]
+    assert as_matrix({"age": bands, "b": [1, 2, 3]}).index.tolist() == bands

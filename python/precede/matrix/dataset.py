@@ -126,7 +126,8 @@ def as_rows(table: Table) -> Table:
 
 
 def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> Censored:
-    frame = with_row_labels(frame) if frame.shape[1] and frame.columns[0] not in columns else frame
+    if frame.shape[1] and frame.columns[0] not in columns and not _has_bounds(frame.iloc[:, 0]):
+        frame = with_row_labels(frame)
     signs = np.zeros(0)
     if all(kind.kind in "biuf" for kind in set(frame.dtypes)):
         values = np.array(frame.to_numpy(float, na_value=np.nan), order="C")
@@ -138,6 +139,12 @@ def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> Censored:
     return Censored(
         pd.DataFrame(values, frame.index, names, copy=False), signs if signs.any() else None
     )
+
+
+def _has_bounds(column: pd.Series) -> bool:
+    """Whether it holds numbers, some of them with a sign such as ">", and so no labels."""
+    bare, signs = without_signs(column)
+    return bool(signs.any() and not as_numbers(bare).words.any())
 
 
 def _numbers(column: pd.Series) -> Floats:

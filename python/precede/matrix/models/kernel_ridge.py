@@ -101,9 +101,8 @@ def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, fl
 
     def error(choice: tuple[Smoother, float]) -> float:
         # Rounded, so that a tie goes to the stronger penalty however the matrix is listed.
-        return np.float32(
-            np.sum((choice[0].held_out(targets, choice[1]) - targets) ** 2, where=scored)
-        ).item()
+        squares = np.sum((choice[0].held_out(targets, choice[1]) - targets) ** 2, where=scored)
+        return float(f"{squares:.6e}")
 
     return min(((each, penalty) for penalty in PENALTIES[::-1] for each in smoothers), key=error)
 

@@ -213,7 +213,8 @@ class Factorisation:
         columns = columns.times(np.linalg.cholesky(_second_moment(self._rows)).astype(float))
         mean = columns.means.sum(axis=0) / (len(columns.means) + 1)
         covariance = _second_moment(Normals(columns.means - mean, columns.covariances))
-        precision = np.linalg.inv(covariance + 1e-3 / len(columns.means) * np.eye(len(mean)))
+        floor = 1e-3 / len(columns.means) + LEAST_VARIANCE * covariance.trace()
+        precision = np.linalg.inv(covariance + floor * np.eye(len(mean)))
         return LowRank(columns, self._precisions), np.vstack([precision, precision @ mean])
 
     def _grow(self) -> bool:
