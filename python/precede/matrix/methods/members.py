@@ -107,7 +107,17 @@ class Members:
 
     @cached_property
     def _filled(self) -> Floats:
-        return self.low_rank.fill(self.training.values)
+        """The training rows with their gaps filled, as kriging needs them.
+
+        The low-rank model is refined by like rows, and then by like columns if there are more.
+        """
+        scores = self.training.values
+        filled = self.low_rank.fill(scores)
+        if _has_gaps(self.training):
+            filled += np.isnan(scores) * self._residual_neighbours.corrections(scores)
+            if scores.shape[1] > len(scores):
+                filled = _across_columns(filled).fill(scores)
+        return filled
 
     @cached_property
     def _mean(self) -> Floats:
@@ -134,7 +144,7 @@ class Members:
 
     @cached_property
     def _transposed(self) -> Gaussian:
-        return Gaussian(self._mean, profile_kernel(self._centred))
+        return _across_columns(self._filled)
 
     @cached_property
     def _column_kernel(self) -> Floats | None:
@@ -145,6 +155,16 @@ def affordable(matrix: Matrix) -> tuple[str, ...]:
     """The members that are worth trying beside those that every matrix has."""
     height, width = matrix.values.shape
     if np.clip(height, 50, 500) * width**2 <= MOST_WORK:
-        is_full = np.isnan(matrix.values).mean() < FEW_GAPS
-        return tuple(name for name in NAMES if not (is_full and name == "residual neighbours"))
+        has_gaps = _has_gaps(matrix)
+        return tuple(name for name in NAMES if name != "residual neighbours" or has_gaps)
     return NAMES[:1] if height < 100 else ()
+
+
+def _has_gaps(matrix: Matrix) -> bool:
+    return bool(np.isnan(matrix.values).mean() >= FEW_GAPS)
+
+
+def _across_columns(filled: Floats) -> Gaussian:
+    """Transposed kernel ridge: a row's known cells are the examples."""
+    mean = filled.mean(axis=0)
+    return Gaussian(mean, profile_kernel(filled - mean))

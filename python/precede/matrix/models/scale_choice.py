@@ -13,6 +13,7 @@ from precede.matrix.models.scales import KINDS, LOGITS
 
 CELLS_TO_CHOOSE, FEWEST_CELLS = 20, 4000
 """The choice goes by the first rows, which give a column about this many cells."""
+FEWEST_SWEEPS = 6
 PRIOR = np.array([-2.0, 0.0, -4.0])
 """The log odds of each kind. With little to go by, scores vary in proportion."""
 WIDE = 5
@@ -54,7 +55,7 @@ def _log_likelihoods(known: Known, cells: Floats, ranges: Ranges, kind: int) -> 
     A value at which cells pile up has no density. It counts as the whole tail beyond it.
     """
     scale = ranges.scale(kind, known, cells).part(known.columns)
-    errors, sds = Factorisation(known, scale.scores(cells), quick_sweeps(known)).left_out()
+    errors, sds = Factorisation(known, scale.scores(cells), max(quick_sweeps(known), FEWEST_SWEEPS)).left_out()
     ratios = errors / sds
     logs = _log_density(ratios) - np.log(sds) + scale.log_slopes(cells)
     for piled, limit, side in (
