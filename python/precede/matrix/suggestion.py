@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Positions
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
 from precede.matrix.folds import canonical
+from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.imputation import factor_model
-from precede.matrix.models.scales import KINDS, moments, relative_sds
+from precede.matrix.models.scales import KINDS, Scale, moments, relative_sds
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
 
+MOST_ROWS, MOST_COMPONENTS = 1000, 100
 MOST_TARGETS = 2000
 """A column is judged by what it says of a sample of this many."""
 
@@ -44,9 +46,9 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
             "already known: lower k"
         )
     values = frame.to_numpy()[measured.any(axis=1)]
-    order = canonical(values)[1]
+    rows, order = canonical(values)
     model, measured = factor_model(values, KINDS).part(order), measured[:, order]
-    loadings, noise = model.low_rank.columns.means[:, 1:], 1 / model.low_rank.precisions
+    loadings, noise = _components(model, values[rows[:MOST_ROWS]][:, order])
     # What one column says of another counts by the rows that measured both: once as evidence, and
     # once as a sign that it is wanted.
     targets, varies = slice(MOST_TARGETS), model.scale.sd > 0
@@ -69,6 +71,17 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
             loadings[chosen[step]] @ shared + noise[chosen[step]]
         )
     return frame.columns[order[chosen[-k:]]].tolist()
+
+
+def _components(model: FactorModel, values: Floats) -> tuple[Floats, Floats]:
+    """The columns' correlations, as loadings on principal components and the variance of noise."""
+    scores = model.scale.scores(values)
+    filled = model.low_rank.fill(scores)
+    standard = Scale.of(filled).scores(filled) / np.sqrt(len(filled))
+    _, sizes, directions = np.linalg.svd(standard, full_matrices=False)
+    unknown = np.isnan(scores).mean(axis=0) / model.low_rank.precisions
+    loadings, rest = np.hsplit(directions.T * sizes, [MOST_COMPONENTS])
+    return loadings, unknown + (rest**2).sum(axis=1) + 1 / len(filled)
 
 
 def _positions(names: Columns, columns: pd.Index) -> Positions:

@@ -55,7 +55,9 @@ def _log_likelihoods(known: Known, cells: Floats, ranges: Ranges, kind: int) -> 
     A value at which cells pile up has no density. It counts as the whole tail beyond it.
     """
     scale = ranges.scale(kind, known, cells).part(known.columns)
-    errors, sds = Factorisation(known, scale.scores(cells), max(quick_sweeps(known), FEWEST_SWEEPS)).left_out()
+    errors, sds = Factorisation(
+        known, scale.scores(cells), max(quick_sweeps(known), FEWEST_SWEEPS)
+    ).left_out()
     ratios = errors / sds
     logs = _log_density(ratios) - np.log(sds) + scale.log_slopes(cells)
     for piled, limit, side in (
