@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
 from precede.matrix.folds import canonical
 from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.imputation import factor_model
-from precede.matrix.models.scales import KINDS, Scale, moments, relative_sds
+from precede.matrix.models.scales import KINDS, LOGS, Scale, moments, relative_sds
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
 
@@ -48,29 +48,40 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     values = frame.to_numpy()[measured.any(axis=1)]
     rows, order = canonical(values)
     model, measured = factor_model(values, KINDS).part(order), measured[:, order]
-    loadings, noise = _components(model, values[rows[:MOST_ROWS]][:, order])
+    sample, varies = values[rows[:MOST_ROWS]][:, order], model.scale.sd > 0
     # What one column says of another counts by the rows that measured both: once as evidence, and
     # once as a sign that it is wanted.
-    targets, varies = slice(MOST_TARGETS), model.scale.sd > 0
-    together = measured[:, targets].T.astype(np.float32) @ measured
-    wanted = varies * relative_sds(moments(values)[1][order]) ** 2
-    belief = together**2 * np.outer(wanted[targets], varies)
+    together = measured[:, :MOST_TARGETS].T.astype(np.float32) @ measured
+    wanted = varies * relative_sds(_sds(model.scale, sample)) ** 2
+    worth = together**2 * np.outer(wanted[:MOST_TARGETS], varies)
+    first = np.flatnonzero(np.isin(order, given) & varies).tolist()
+    chosen = _greedy(*_components(model, sample), worth, first, free[order], k)
+    return frame.columns[order[chosen]].tolist()
 
-    doubt = np.eye(loadings.shape[1])  # the covariance of a new row's factors
-    chosen, free = np.flatnonzero(np.isin(order, given) & varies).tolist(), free[order]
-    for step in range(len(chosen) + k):
+
+def _greedy(
+    loadings: Floats, noise: Floats, worth: Floats, first: list[int], free: Flags, k: int
+) -> list[int]:
+    """After the `first` columns, `k` of the `free` ones that each remove the most variance."""
+    targets, chosen = np.arange(len(worth)), list(first)
+    doubt = np.eye(loadings.shape[1])  # the covariance of a new row's components
+    for step in range(len(first) + k):
+        variances = (loadings @ doubt * loadings).sum(axis=1) + noise
         if step == len(chosen):
             covariances = loadings[targets] @ doubt @ loadings.T
-            covariances[[at for at in chosen if at < MOST_TARGETS]] = 0
-            np.einsum("ii->i", covariances[:, targets])[:] += noise[targets]
-            variances = (loadings @ doubt * loadings).sum(axis=1) + noise
-            gains = (belief * covariances**2).sum(axis=0) / variances
+            covariances[targets, targets] += noise[targets]
+            covariances[np.isin(targets, chosen)] = 0
+            gains = (worth * covariances**2).sum(axis=0) / variances
             chosen.append(int(np.argmax(np.where(free, gains, -1))))
         shared, free[chosen[step]] = doubt @ loadings[chosen[step]], False
-        doubt = doubt - np.outer(shared, shared) / (
-            loadings[chosen[step]] @ shared + noise[chosen[step]]
-        )
-    return frame.columns[order[chosen[-k:]]].tolist()
+        doubt = doubt - np.outer(shared, shared) / variances[chosen[step]]
+    return chosen[len(first) :]
+
+
+def _sds(scale: Scale, values: Floats) -> Floats:
+    """Those of the columns, or of their logs where they are modelled so and errors are ratios."""
+    of_logs = moments(scale.scores(values))[1] * scale.sd
+    return np.where(scale.kinds == LOGS, of_logs, moments(values)[1])
 
 
 def _components(model: FactorModel, values: Floats) -> tuple[Floats, Floats]:

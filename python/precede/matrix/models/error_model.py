@@ -13,6 +13,9 @@ FLOOR = 0.03
 """Added to each feature before its log is taken: differences below this say nothing."""
 COLUMN_PRIOR = 10
 """A column's own errors get half the say in its size once they come from this many rows."""
+STRETCH = 1 / 3
+"""For each standard deviation past the first by which a row's level stands out."""
+MOST_ROWS = 500
 FAR = 0.5
 """A row whose cells pass the training rows' by this many standard deviations is far out."""
 
@@ -20,7 +23,7 @@ FAR = 0.5
 class ErrorFeatures:
     """Measures of doubt about predictions, against training rows. All are in standard scores."""
 
-    COUNT = 8
+    COUNT = 9
 
     def __init__(self, scores: Floats, low_rank: LowRank):
         self._low_rank, self._filled = low_rank, low_rank.fill(scores)
@@ -33,7 +36,7 @@ class ErrorFeatures:
         return cls(scores, Factorisation(*Known.of(scores), rank=rank).model)
 
     def of(self, rows: Floats, predicted: Floats) -> Floats:
-        """For each cell of `rows`, its features, along a last axis."""
+        """For each cell of `rows`, its features along a last axis, and last its row's stretch."""
         low_rank, (known, scores) = self._low_rank, Known.of(rows)
         factors, _ = low_rank.infer(known, scores)
         squares = (
@@ -56,7 +59,17 @@ class ErrorFeatures:
         # Errors often grow towards one end of a scale, with the prediction or with the whole row.
         level = sums_by(known.rows, scores, len(rows)) / (known.by_row + 2)
         ends = np.clip(predicted, -3, 3), np.clip(level, -2, 2)[:, None]
-        return np.stack(np.broadcast_arrays(*(np.log(each + FLOOR) for each in sizes), *ends), -1)
+        logs = (np.log(each + FLOOR) for each in sizes)
+        return np.stack(np.broadcast_arrays(*logs, *ends, self._stretches(rows)[:, None]), axis=-1)
+
+    def _stretches(self, rows: Floats) -> Floats:
+        """More than 1 for a row whose known cells are, together, among the highest or the lowest.
+
+        No training row lies past the best one, so held-out errors understate the doubt there.
+        """
+        known, centre = ~np.isnan(rows), self._filled.mean(axis=0)
+        sds = (known @ self._filled[:MOST_ROWS].T).std(axis=1) + 1e-9
+        return 1 + STRETCH * np.clip(np.abs(np.nansum(rows - centre, axis=1)) / sds - 1, 0, 2)
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows' known cells lie, on average, `FAR` outside the training rows' range."""
@@ -78,8 +91,8 @@ class _Sizes:
 
     def __init__(self, parts: list[HeldOutErrors], width: int):
         features, errors, rows, columns = map(np.concatenate, zip(*parts, strict=True))
-        self._centre = features.mean(axis=0)
-        sizes, features = np.abs(errors) + 1e-9, features - self._centre
+        self._centre = features[:, :-1].mean(axis=0)
+        sizes, features = np.abs(errors) + 1e-9, features[:, :-1] - self._centre
         # Gamma regression with a log link, by Fisher scoring. The ridge is worth one row.
         ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
         step, self._slopes = np.linalg.inv(features.T @ features + ridge), np.zeros(len(ridge))
@@ -94,7 +107,8 @@ class _Sizes:
         self._effects = mean * (sums + COLUMN_PRIOR) / (counts + COLUMN_PRIOR)
 
     def __call__(self, features: Floats, columns: Positions | slice = slice(None)) -> Floats:
-        return np.exp((features - self._centre) @ self._slopes) * self._effects[columns]
+        sizes = np.exp((features[..., :-1] - self._centre) @ self._slopes)
+        return sizes * features[..., -1] * self._effects[columns]
 
 
 class ErrorModel:
