@@ -26,6 +26,8 @@ def test_methods_are_listed_by_task_and_found_in_any_case():
         "BT",
         "PL",
         "boosted",
+        "mixed",
+        "segments",
         "auto",
         "borda",
         "kemeny",

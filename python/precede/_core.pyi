@@ -62,6 +62,21 @@ def predict_trees(
     roots: Codes, features: Codes, values: Floats, children: Codes, table: Floats
 ) -> Floats: ...
 
+# Respondents' tastes
+
+def taste_moments(
+    answers: tuple[_Flat, Positions, Floats, Floats],
+    rows: tuple[Floats, Floats, Codes],
+    shifts: Floats,
+    own: tuple[int, float],
+    margin: float,
+    sites: Floats,
+    weights: Floats,
+    sweeps: int,
+    evidence: bool,
+    covariances: bool,
+) -> list[Floats]: ...
+
 # Search
 
 def search_order(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count, check_level
-from precede.errors import ParameterError
+from precede.errors import DataError, ParameterError
 from precede.evaluation.cross_validation import CrossValidation
-from precede.evaluation.held_out_orders import HeldOutItems, HeldOutOrders
+from precede.evaluation.held_out_orders import HeldOutAnswers, HeldOutItems, HeldOutOrders
 from precede.evaluation.held_out_rows import HeldOutRows
 from precede.evaluation.result import Comparison
 from precede.method import Method
@@ -22,6 +22,8 @@ from precede.tables.frames import Table
 Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 BASELINE = "baseline"
+
+_PARTS = {"answers": HeldOutAnswers, "items": HeldOutItems}
 
 
 def compare(
@@ -50,7 +52,9 @@ def compare(
             context column whose values are held out in turn.
         groups: A context column, or a value per example. A group is never split among folds,
             and is one unit in the intervals and tests. By default the groups are the respondents.
-        hold_out: For orders, "items" hides a share of the items from training in each fold.
+        hold_out: For orders, "examples" holds out whole respondents if there are any, and
+            "respondents" insists on that. "answers" holds out some of each respondent's orders,
+            and "items" a share of the items. The result's `held_out` says which it was.
         truth: For orders, noiseless ones to score against, one for each example.
         known: For a matrix, the columns that a held-out row shows, or how many of its cells to
             show at random. By default 5, or half of the columns if that is fewer.
@@ -64,16 +68,23 @@ def compare(
     ['SC', 'PC', 'baseline']
     """
     level, seed = check_level(level), check_count("seed", seed, least=0)
-    by_item = check_choice("hold_out", hold_out, ("examples", "items")) == "items"
+    check_choice("hold_out", hold_out, ("examples", "respondents", *_PARTS))
     validation: CrossValidation
     if not isinstance(data, Orders):
-        _refuse("a matrix", hold_out=by_item, truth=truth is not None)
+        _refuse("a matrix", hold_out=hold_out != "examples", truth=truth is not None)
         validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
     else:
         _refuse("orders", known=known is not None, sides=sides is not None)
-        _refuse("held-out items", groups=by_item and groups is not None)
-        if by_item:
-            validation = HeldOutItems(data, truth, cv, seed)
+        if hold_out != "examples":
+            _refuse(f"held-out {hold_out}", groups=groups is not None)
+        if hold_out == "respondents":
+            if data.respondent is None:
+                raise DataError("to hold out respondents, give each order a `respondent`")
+            _refuse(
+                "held-out respondents", **{"a column as cv": isinstance(cv, str) and cv != "loo"}
+            )
+        if hold_out in _PARTS:
+            validation = _PARTS[hold_out](data, truth, cv, seed)
         else:
             validation = HeldOutOrders(data, truth, cv, groups, seed)
 
@@ -88,8 +99,8 @@ def compare(
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
     scores = np.stack([scores for scores, _ in found.values()], axis=-1)
     rho, *rmse = (pd.DataFrame(each, validation.examples, seconds.index) for each in scores)
-    weights, units = validation.weights, validation.units
-    return Comparison(rho, rmse[0] if rmse else None, weights, seconds, level, units)
+    weights, units, held = validation.weights, validation.units, validation.held_out
+    return Comparison(rho, rmse[0] if rmse else None, weights, seconds, level, units, held)
 
 
 def _named(methods: Methods, task: str) -> dict[str, Any]:

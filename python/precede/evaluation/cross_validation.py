@@ -40,6 +40,8 @@ class CrossValidation(ABC):
     units: Positions | None = None
     """The unit of evidence of each example, where that is not each copy of it."""
     folds: Sequence[Any]
+    held_out = "rows"
+    """What a fold keeps from training, in words."""
 
     @abstractmethod
     def baseline(self) -> Any:

@@ -16,7 +16,7 @@ from precede.orders.agreement import agreement
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.methods.consensus import Borda
-from precede.orders.resampling import folds, normalised, part
+from precede.orders.resampling import answer_folds, folds, has_one_respondent, normalised, part
 from precede.tables.folds import fold_of, splits_groups
 
 
@@ -36,9 +36,15 @@ class _OfOrders(CrossValidation):
     def baseline(self) -> Any:
         return Borda()
 
+    def run(self, model: Any, fold: Any) -> Outcome:
+        model.fit(part(self.orders, fold.training(self.weights)))
+        return Outcome(fold.test, fold.held, model.score_each(self.truth[fold.test])[None])
+
 
 class HeldOutOrders(_OfOrders):
     """Whole orders are held out. A count is that many copies, each in a fold of its own."""
+
+    held_out = "whole orders"
 
     def __init__(
         self, orders: Orders, truth: Orders | None, cv: Any, groups: Any, seed: int
@@ -54,17 +60,16 @@ class HeldOutOrders(_OfOrders):
                 warn(f"{message}, and so in training and testing both", DataWarning)
             elif not is_held_in_turn:
                 self.units = numbered(groups)
-        elif groups is None and (orders.respondent is not None or cv == "loo"):
+            self.held_out = "whole groups of orders"
+        elif groups is None and orders.respondent is not None:
+            groups, self.held_out = orders.units, "whole respondents"
+        elif groups is None and cv == "loo":
             groups = orders.units
         if isinstance(cv, int | np.integer) and groups is None:
             counted = orders.reweighted(self.weights, orders.weighting)
             self.folds = list(map(_split, folds(counted, check_count("cv", cv, least=2), seed)))
         else:
             self.folds = splits(cv, self.weights, groups, seed)
-
-    def run(self, model: Any, fold: Split) -> Outcome:
-        model.fit(part(self.orders, fold.training(self.weights)))
-        return Outcome(fold.test, fold.held, model.score_each(self.truth[fold.test])[None])
 
     def shortcut(self, model: Any) -> tuple[list[Outcome], Sequence[Split]]:
         if not (
@@ -89,8 +94,27 @@ class HeldOutOrders(_OfOrders):
         return other
 
 
+class HeldOutAnswers(_OfOrders):
+    """Some of each respondent's orders are held out, so that models know the rest of theirs."""
+
+    held_out = "some of each respondent's answers"
+
+    def __init__(self, orders: Orders, truth: Orders | None, cv: Any, seed: int) -> None:
+        super().__init__(orders, truth)
+        if not isinstance(cv, int | np.integer):
+            raise ParameterError("to hold out answers, give cv as a number of folds")
+        counted = orders.reweighted(self.weights, orders.weighting)
+        if orders.respondent is not None:
+            self.folds = list(map(_split, answer_folds(counted, check_count("cv", cv, 2), seed)))
+        if orders.respondent is None or not len(self.folds[0].test):
+            raise DataError("to hold out answers takes a `respondent` who gave several orders")
+        self.units = None if has_one_respondent(orders) else self.units
+
+
 class HeldOutItems(_OfOrders):
     """Items are held out: training never sees them, and each order tests them among themselves."""
+
+    held_out = "items"
 
     def __init__(self, orders: Orders, truth: Orders | None, cv: Any, seed: int) -> None:
         super().__init__(orders, truth)

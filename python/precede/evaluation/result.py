@@ -28,6 +28,8 @@ class Comparison:
     level: float
     units: Positions | None = None
     """The unit of evidence of each example, where that is not each copy of it."""
+    held_out: str = "examples"
+    """What each fold kept from training, such as "whole respondents"."""
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -72,7 +74,7 @@ class Comparison:
         )
 
     def __repr__(self) -> str:
-        return repr(self.summary)
+        return f"{self.summary!r}\n\nHeld out: {self.held_out}."
 
     def _measures(self) -> dict[str, pd.DataFrame]:
         return {"rho": self.scores} | ({} if self.rmse is None else {"rmse": self.rmse})

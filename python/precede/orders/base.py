@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from precede._runtime.arguments import check_level
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats, Positions, batches
 from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
@@ -21,7 +21,7 @@ from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of
 from precede.tables.frames import Table
-from precede.tables.labels import Label, locate
+from precede.tables.labels import Label, as_labels, locate
 
 EFFECT_COLUMNS = ["attribute", "value", "context", "effect", "lower", "upper", "importance"]
 
@@ -55,6 +55,8 @@ class OrderMethod(Method):
     """If False, the hooks see no context."""
     uses_time: ClassVar[bool] = False
     """Whether the hooks look at `time`."""
+    uses_respondent: bool = False
+    """Whether a score depends on the order's `respondent`."""
     effect_unit: ClassVar[str] = "the method's scores"
     """What the effects of `explain` are measured in."""
 
@@ -101,6 +103,17 @@ class OrderMethod(Method):
         """Optional hook: from the scores of `rate`, each entry's chance of coming first."""
         return None
 
+    def pair_chances(self, items: Orders) -> Floats:
+        """Optional hook: the table of `preference` for one set. By default, `chances` of pairs."""
+        size = len(items.row)
+        table, (first, second) = np.full((size, size), 0.5), np.triu_indices(size, 1)
+        for part in batches(len(first), 2):
+            pairs = np.column_stack([first[part], second[part]])
+            chances = self._chances(items.subsets(pairs))
+            table[first[part], second[part]] = chances[::2]
+            table[second[part], first[part]] = chances[1::2]
+        return table
+
     @property
     def schema_(self) -> OrderSchema:
         """The training data's items and columns."""
@@ -127,7 +140,7 @@ class OrderMethod(Method):
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
             )
-        if has_one_respondent(orders):
+        if has_one_respondent(orders) and not self.uses_respondent:
             orders = orders.with_respondent(None)  # the model is then of that one person
         self._schema, self._units = OrderSchema.of(orders), orders.units
         self.learn(self._schema.without_strays(orders))
@@ -135,7 +148,12 @@ class OrderMethod(Method):
         return self
 
     def sort(
-        self, items: Iterable[Label] | Table, context: Any = None, *, label: str | None = None
+        self,
+        items: Iterable[Label] | Table,
+        context: Any = None,
+        *,
+        label: str | None = None,
+        respondent: Label | None = None,
     ) -> list[Any]:
         """The labels of `items`, best first. Items that the model can't tell apart go by label.
 
@@ -144,9 +162,52 @@ class OrderMethod(Method):
                 what was learned about that item, and takes the table's attributes.
             context: A dict or one row. What it leaves out is taken to be average.
             label: The table's column of labels, if it is not the one that training used.
+            respondent: Whose order it is. One whom the model doesn't know gets the population's.
         """
-        whole, labels = self.schema_.one_set(items, context, label)
+        whole, labels = self.one_set(items, context, label, respondent)
         return labels[np.argsort(-self._rate(whole), kind="stable")].tolist()
+
+    def shares(
+        self,
+        items: Iterable[Label] | Table,
+        context: Any = None,
+        *,
+        label: str | None = None,
+        respondent: Label | None = None,
+    ) -> pd.Series:
+        """Each item's chance of being chosen first among these. The arguments are those of `sort`.
+
+        The result is sorted by label.
+        """
+        whole, labels = self.one_set(items, context, label, respondent)
+        return pd.Series(self._chances(whole), labels.rename("item"), name="share")
+
+    def preference(
+        self,
+        items: Iterable[Label] | Table,
+        context: Any = None,
+        *,
+        label: str | None = None,
+        respondent: Label | None = None,
+    ) -> pd.DataFrame:
+        """The chance that the row's item precedes the column's. The arguments are those of `sort`.
+
+        Rows and columns are sorted by label.
+        """
+        whole, labels = self.one_set(items, context, label, respondent)
+        return pd.DataFrame(self.pair_chances(whole), labels, labels)
+
+    def one_set(
+        self, items: Any, context: Any, label: str | None, respondent: Label | None
+    ) -> tuple[Orders, pd.Index]:
+        """The arguments of `sort` as a set for the hooks, and the label to report for each entry."""
+        whole, labels = self.schema_.one_set(items, context, label)
+        if respondent is None:
+            return whole, labels
+        if not self.uses_respondent:
+            message = f"this {name_of(type(self))} has one order for all, and can't use"
+            warn(f"{message} the respondent {listed([respondent])}", UnusedWarning)
+        return whole.with_respondent(as_labels([respondent], "respondent")), labels
 
     def predict(self, orders: Orders) -> Orders:
         """Each order's items as the model sorts them. Those that it can't tell apart stay tied."""
@@ -175,8 +236,8 @@ class OrderMethod(Method):
         that table's order and have its index. Otherwise each order's are by label.
         """
         full, moved = self.visible(orders).completed().hidden()
-        scores = self.predict_scores(full)
-        first = self.chances(full, scores) if len(scores) else None
+        scores = self._rate(sets := self.schema_.conform(full))
+        first = self.chances(sets, scores) if len(scores) else None
         ranks, by_score = np.empty(len(scores)), arrange(full.offsets, full.row, -scores)[0]
         ranks[by_score] = full.sorted_by(scores).rank
         columns = {"order": full.per_entry(np.arange(len(full))), "item": full.labels[full.item]}
@@ -211,7 +272,8 @@ class OrderMethod(Method):
         `attrs["unit"]` says what the effects are measured in. A number's is for each of its units.
         """
         self._check_fitted()
-        table = self.effects(check_level(level)).reindex(columns=EFFECT_COLUMNS)
+        table = self.effects(check_level(level))
+        table = table.reindex(columns=list(dict.fromkeys([*EFFECT_COLUMNS, *table.columns])))
         blanks = {name: table[name].astype(object).fillna("") for name in ("value", "context")}
         table = table.assign(**blanks).reset_index(drop=True)
         table.attrs["unit"] = self.effect_unit
@@ -225,7 +287,15 @@ class OrderMethod(Method):
 
     def _shares_one_order(self, orders: Orders) -> bool:
         """Top-k ballots all hold every item, so with no context they share one prediction."""
-        return checked(orders).is_top_k and not self.schema_.context.columns
+        if not checked(orders).is_top_k or self.schema_.context.columns:
+            return False
+        return not self.uses_respondent or orders.respondent is None
+
+    def _chances(self, sets: Orders) -> Floats:
+        chances = self.chances(sets, self._rate(sets)) if len(sets.row) else np.zeros(0)
+        if chances is None:
+            raise MethodError(f"{name_of(type(self))} gives no such chances: use BT, PL or mixed")
+        return chances
 
     def _rate(self, sets: Orders) -> Floats:
         scores = np.asarray(self.rate(sets) if len(sets.row) else [], float)

@@ -369,6 +369,13 @@ class Orders(Constructors):
         entries = Entries(np.array([0, len(row)]), row, row > 0)
         return self.without_context()._with(entries=entries, about=About(np.ones(1)), top_k=False)
 
+    def subsets(self, chosen: Positions) -> Self:
+        """Copies of the first order, each one tie of the entries in a row of `chosen`."""
+        count, size = chosen.shape
+        tied = np.tile(np.arange(size) > 0, count)
+        entries = Entries(np.arange(count + 1) * size, self.row[chosen.ravel()], tied)
+        return self._with(entries=entries, about=self._about.take(np.zeros(count, np.int64)))
+
     def completed(self) -> Self:
         """The same orders with the items that `unranked="last"` implies written out."""
         if not self.is_top_k:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions, first_rows, sums_by
 from precede.orders.dataset import Orders, informative
-from precede.tables.folds import copies, held_out
+from precede.tables.folds import copies, fold_of, held_out
 from precede.tables.hashing import combine, hash_rows
 
 
@@ -58,6 +58,20 @@ def folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
     merged, position = distinct(orders)
     for held in held_out(merged.weights, merged.units, count, seed):
         yield orders.weights * np.append(held / merged.weights, 0)[position]
+
+
+def answer_folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
+    """Like `folds`, but each respondent's orders are dealt among them. A lone one is in none."""
+    merged, position = distinct(orders)
+    units = merged.units
+    assert units is not None
+    shuffled = np.random.default_rng(seed).permutation(len(merged))
+    _, first, unit, sizes = np.unique(units[shuffled], True, True, True)
+    fold = np.full(len(merged) + 1, -1)
+    dealt = np.argsort(first[unit], kind="stable")
+    dealt = shuffled[dealt[sizes[unit[dealt]] > 1]]
+    fold[dealt] = fold_of(len(dealt), count)
+    return (orders.weights * (fold[position] == at) for at in range(max(1, min(count, len(dealt)))))
 
 
 def part(orders: Orders, weights: Floats) -> Orders:

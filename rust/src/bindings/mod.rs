@@ -7,6 +7,7 @@ mod matrix;
 mod orders;
 mod preference;
 mod search;
+mod tastes;
 mod threads;
 mod trees;
 
@@ -39,6 +40,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     preference::register(module)?;
     matrix::register(module)?;
     search::register(module)?;
+    tastes::register(module)?;
     trees::register(module)?;
     threads::register(module)
 }

@@ -2,10 +2,11 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use faer::{MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
 
 /// The diagonal is raised by each of these shares in turn, until a singular matrix can be factored.
 ///
@@ -36,6 +37,55 @@ impl Panel {
     #[inline(always)]
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f64> {
         self.cells.chunks_exact(self.width.max(1))
+    }
+
+    /// One row.
+    #[inline(always)]
+    pub fn row(&self, at: usize) -> &[f64] {
+        &self.cells[at * self.width..][..self.width]
+    }
+
+    /// One row, to change.
+    #[inline(always)]
+    pub fn row_mut(&mut self, at: usize) -> &mut [f64] {
+        &mut self.cells[at * self.width..][..self.width]
+    }
+
+    /// Two rows: one to change, and another to read.
+    #[inline(always)]
+    pub fn row_pair(&mut self, changed: usize, read: usize) -> (&mut [f64], &[f64]) {
+        let spans = [changed, read].map(|at| at * self.width..(at + 1) * self.width);
+        let [changed, read] = self.cells.get_disjoint_mut(spans).expect("two rows");
+        (changed, read)
+    }
+
+    /// Adds a last row of zeros.
+    #[inline(always)]
+    pub fn push(&mut self) -> &mut [f64] {
+        self.height += 1;
+        self.cells.resize(self.height * self.width, 0.0);
+        self.row_mut(self.height - 1)
+    }
+
+    /// All cells, row after row.
+    pub fn cells(&self) -> &[f64] {
+        &self.cells
+    }
+
+    /// Becomes A B.
+    pub fn product(&mut self, a: &Self, b: &Self) {
+        self.multiply(a.view(), b.view());
+    }
+
+    /// Becomes A' B.
+    pub fn cross_product(&mut self, a: &Self, b: &Self) {
+        self.multiply(a.view().transpose(), b.view());
+    }
+
+    fn multiply(&mut self, a: MatRef<f64>, b: MatRef<f64>) {
+        (self.height, self.width) = (a.nrows(), b.ncols());
+        self.cells.resize(self.height * self.width, 0.0);
+        matmul(self.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
     }
 
     fn view(&self) -> MatRef<'_, f64> {

@@ -5,7 +5,7 @@
 //! 1,000 by 50 and 10,000 by 100 (`python -m benches.speed libraries`).
 
 pub mod blocks;
-mod cholesky;
+pub(crate) mod cholesky;
 pub mod neighbours;
 
 use crate::error::{Result, require};

@@ -7,6 +7,7 @@ mod logistic;
 pub mod pairs;
 pub mod preference;
 pub mod sparse;
+pub mod tastes;
 pub mod trees;
 
 pub use dataset::{MOST_ENTRIES, Order, Orders, Slices, Spans, any_set, check_codes};

@@ -73,6 +73,40 @@ dispatched! {
     }
 }
 
+/// The same loops for slices of a dozen cells or so, where a call would cost more than the work.
+pub mod short {
+    const LANES: usize = 4;
+
+    /// The sum of products of two slices of one length.
+    #[inline(always)]
+    pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+        let ((a, a_rest), (b, b_rest)) =
+            (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+        let mut lanes = [0.0; LANES];
+        for (a, b) in a.iter().zip(b) {
+            lanes = std::array::from_fn(|lane| lanes[lane] + a[lane] * b[lane]);
+        }
+        let whole = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+        a_rest
+            .iter()
+            .zip(b_rest)
+            .fold(whole, |sum, (a, b)| sum + a * b)
+    }
+
+    /// Adds `factor` times `values` to the first of `sums`.
+    #[inline(always)]
+    pub fn add(sums: &mut [f64], values: &[f64], factor: f64) {
+        let (sums, sums_rest) = sums[..values.len()].as_chunks_mut::<LANES>();
+        let (values, values_rest) = values.as_chunks::<LANES>();
+        for (sums, values) in sums.iter_mut().zip(values) {
+            *sums = std::array::from_fn(|lane| sums[lane] + factor * values[lane]);
+        }
+        for (sum, value) in sums_rest.iter_mut().zip(values_rest) {
+            *sum += factor * value;
+        }
+    }
+}
+
 /// The element-wise sum of `parts`.
 pub fn total(parts: impl IntoIterator<Item = Vec<f64>>) -> Vec<f64> {
     let merge = |mut sums: Vec<f64>, part: Vec<f64>| {

@@ -64,8 +64,9 @@ def test_renaming_items_changes_no_score(name, attributes, survey):
 @every_method
 def test_thread_count_changes_nothing(name, threads):
     items = {"kind": (np.arange(150) // 40).astype(str), "size": np.arange(150.0) % 13}
-    weights = np.random.default_rng(0).random(12_000)
-    orders = Orders(random_orders(12_000, 8, 150), items, weights=weights)
+    count = 200 if name in ("mixed", "segments") else 12_000  # enough for several pieces of work
+    weights = np.random.default_rng(0).random(count)
+    orders = Orders(random_orders(count, 8, 150), items, weights=weights)
     model = precede.create(name, **({"search": "local"} if name == "kemeny" else {}))
     one, three = (threads(n, lambda: model.fit(orders).predict_scores(orders)) for n in (1, 3))
     np.testing.assert_array_equal(one, three)

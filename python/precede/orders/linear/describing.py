@@ -17,7 +17,7 @@ from precede.orders.linear.covariance import Information, is_exact
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.penalty import Draws
 from precede.orders.linear.schedule import against_opponents
-from precede.orders.linear.summary import Tilts
+from precede.orders.linear.summary import Tilts, tilts_under
 from precede.tables.encoding import sparse_rows
 
 _WIDEST = 1e4
@@ -81,12 +81,7 @@ def tilts(fit: Fit) -> Tilts:
         terms, inverse = features.term, Information(fit).inverse[::width, ::width]
     else:
         terms, inverse = features.term[fit.search.blocks.dense], fit.preconditioner().inverse
-    found = []
-    for at, term in enumerate(features.terms):
-        if term.kind == "spline" and len(own := np.flatnonzero(terms == at)):
-            among, with_line = inverse[np.ix_(own, own)], inverse[own, own[0] - 1]
-            found.append((term.name, -np.linalg.solve(among, with_line)))
-    return found
+    return tilts_under(features, terms, inverse)
 
 
 def _variances(fit: Fit) -> Floats:

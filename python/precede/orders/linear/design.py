@@ -44,8 +44,7 @@ class Design:
         items = Features.of(frame, by_row, splines=splines, labels=labels, none=anonymous)
         most = max(_MOST_CELLS // max(1, items.size), 12)
         by_source = sums_by(profiles.source, weights, len(profiles.context))
-        columns = profiles.context.items()
-        context = pd.DataFrame({name: _supported(c, profiles.counts, most) for name, c in columns})
+        context = commonest(profiles.context, profiles.counts, most)
         return cls(items, Features.of(context, by_source, splines=splines))
 
     @property
@@ -139,6 +138,12 @@ class LinearModel:
     def scores(self, profiles: Profiles) -> Floats:
         """Each profile's score."""
         return rounded(ModelMatrix(self.design, profiles).scores(self.coefficients))
+
+
+def commonest(context: pd.DataFrame, counts: Floats, most: int) -> pd.DataFrame:
+    """The context with no more than the `most` commonest values of each column."""
+    columns = {name: _supported(column, counts, most) for name, column in context.items()}
+    return pd.DataFrame(columns)
 
 
 def _supported(column: pd.Series, counts: Floats, most: int) -> pd.Series:

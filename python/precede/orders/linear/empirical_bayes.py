@@ -22,7 +22,8 @@ from precede.orders.linear.schedule import Modes
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
 # items, and shifts with context.
 _SCALES = np.array([1.5, 0.08, 0.15, 0.03])
-_GROUP_OF = {"number": 0, "category": 0, "none": 0, "spline": 1, "label": 2}
+ATTRIBUTES, SPLINES, ITEMS, SHIFTS = range(4)
+_GROUP_OF = {"spline": SPLINES, "label": ITEMS}
 _LEVEL_SCALE = 0.1
 """How far an item is from its opponents' mean along a slow mode."""
 _MOST_ENTRIES = 20_000_000
@@ -31,17 +32,37 @@ _LARGEST_VARIANCE = 1e4
 _ROUNDS = 15
 
 
+class Variances:
+    """The prior variance of each block, by MacKay's updates."""
+
+    def __init__(self, group: Positions) -> None:
+        self._group, self._shared, self._factor = group, _SCALES**2, np.ones(len(group))
+
+    @property
+    def values(self) -> Floats:
+        """The variances."""
+        return self._shared[self._group] * self._factor
+
+    def update(self, squares: Floats, freedom: Floats) -> None:
+        """From each block's sum of squared estimates, and how many of those the data determine."""
+        group, shared = self._group, self._shared
+        pooled = np.bincount(group, squares / self._factor, len(shared)) + shared
+        prior = 5 * shared / (shared + 4 * _SCALES**2)
+        self._shared = shared = pooled / (np.bincount(group, freedom, len(shared)) + prior)
+        self._factor = (squares / shared[group] + _FACTOR_FREEDOM) / (freedom + _FACTOR_FREEDOM)
+
+
 def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
     """The penalty that the data suggest. The search ends near the minimum for it."""
     design = search.columns.design
-    (block, group), items = _blocks(design), design.items.columns_of("label")
-    shared, factor = _SCALES**2, np.ones(len(group))
+    (block, group), items = blocks_of(design), design.items.columns_of("label")
+    prior = Variances(group)
     freedom, design_effects = np.zeros(len(group)), np.ones(len(group))
     modes = Modes.of(profiles) if len(items) else None
     levels = 0.0 if modes is None else _LEVEL_SCALE**2 * modes.room  # the modes' added variances
 
     def penalty() -> Penalty:
-        variances = np.minimum(shared[group] * factor, _LARGEST_VARIANCE)[block]
+        variances = np.minimum(prior.values, _LARGEST_VARIANCE)[block]
         dispersion = search.loss.dispersion(search.here, freedom.sum()) * design_effects[block]
         ridge, own = dispersion / variances, variances[items, 0][:1]
         relief = ridge[items, 0][:1] * levels / (own + levels)
@@ -53,7 +74,7 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
         determined = (1 - current.diagonal * search.preconditioner.variances()).clip(0)
         freedom = sums_by(block.ravel(), determined.ravel())
         squares = np.bincount(block.ravel(), search.coefficients.ravel() ** 2)
-        before = np.append(shared[group] * factor * design_effects, levels + 1)
+        before = np.append(prior.values * design_effects, levels + 1)
         if modes is not None:
             # What the levels explain is not the items' own.
             effects, own = search.coefficients[items, 0] @ modes.vectors, block[items[0], 0]
@@ -64,11 +85,8 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
         if turn == 0 and profiles.orders.respondent is not None:
             design_effects = _design_effects(search, block.ravel())
 
-        pooled = np.bincount(group, squares / factor, len(shared)) + shared
-        prior = 5 * shared / (shared + 4 * _SCALES**2)
-        shared = pooled / (np.bincount(group, freedom, len(shared)) + prior)
-        factor = (squares / shared[group] + _FACTOR_FREEDOM) / (freedom + _FACTOR_FREEDOM)
-        after = np.append(shared[group] * factor * design_effects, levels + 1)
+        prior.update(squares, freedom)
+        after = np.append(prior.values * design_effects, levels + 1)
         if np.abs(np.log(after / before)).max() < 0.05:
             break
     return penalty()
@@ -102,11 +120,12 @@ def _design_effects(search: LBFGS, block: Positions) -> Floats:
     return np.maximum(whole / apart, 1)
 
 
-def _blocks(design: Design) -> tuple[Positions, Positions]:
+def blocks_of(design: Design) -> tuple[Positions, Positions]:
     """Each cell's block, and each block's group."""
     width = 1 + len(design.context.terms)
     block = design.items.term[:, None] * width + np.append(0, design.context.term + 1)
-    main = np.array([_GROUP_OF[term.kind] for term in design.items.terms])
-    group = np.full((len(main), width), 3)
-    group[:, 0] = main if len(main) > 1 else 0  # with no attributes, the items take their place
+    main = np.array([_GROUP_OF.get(term.kind, ATTRIBUTES) for term in design.items.terms], np.int64)
+    group = np.full((len(main), width), SHIFTS)
+    # With no attributes, the items take their place.
+    group[:, 0] = main if len(main) > 1 else ATTRIBUTES
     return block, group.ravel()

@@ -144,9 +144,7 @@ class PlackettLuce(Loss):
 
     def __init__(self, orders: Orders) -> None:
         super().__init__(orders)
-        self._choices = [_Choices(orders.flat, 1, slice(None))]
-        if orders.worst.any():
-            self._choices = _best_then_worst(orders)
+        self._choices = as_choices(orders)
 
     def __call__(self, scores: Floats) -> Pass:
         loss, gradient, curvature = 0.0, np.zeros(self.size), np.zeros(self.size)
@@ -174,7 +172,7 @@ class PlackettLuce(Loss):
         return _laplacian(total)
 
 
-class _Choices(NamedTuple):
+class Choices(NamedTuple):
     """Orders of choices by the scores times a sign, and the entries that they are made of."""
 
     flat: Flat
@@ -182,7 +180,10 @@ class _Choices(NamedTuple):
     entries: Positions | slice
 
 
-def _best_then_worst(orders: Orders) -> list[_Choices]:
+def as_choices(orders: Orders) -> list[Choices]:
+    """The orders, best first; and apart from them any picks of the worst, worst first."""
+    if not orders.worst.any():
+        return [Choices(orders.flat, 1, slice(None))]
     offsets, item, flags, weights = orders.flat
     # With two options the worst is no choice, and the answer is a plain order.
     worst = np.flatnonzero(orders.worst & np.roll(orders.unordered, 1))
@@ -195,7 +196,7 @@ def _best_then_worst(orders: Orders) -> list[_Choices]:
     merged[worst] = 2
     backwards = offsets_of(lengths), item[entries], np.uint8(2) * (behind > 1), weights[order]
     forwards = offsets, item, merged, weights
-    return [_Choices(forwards, 1, slice(None)), _Choices(backwards, -1, entries)]
+    return [Choices(forwards, 1, slice(None)), Choices(backwards, -1, entries)]
 
 
 def are_choices(orders: Orders) -> bool:

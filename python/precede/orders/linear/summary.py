@@ -44,6 +44,16 @@ def readings(features: Features, tilts: Tilts | None = None) -> list[Reading]:
     return found
 
 
+def tilts_under(features: Features, terms: Positions, covariance: Floats) -> Tilts:
+    """Each slope's regression on its spline, under the covariance of columns of some `terms`."""
+    found = []
+    for at, term in enumerate(features.terms):
+        if term.kind == "spline" and len(own := np.flatnonzero(terms == at)):
+            among, with_line = covariance[np.ix_(own, own)], covariance[own, own[0] - 1]
+            found.append((term.name, -np.linalg.solve(among, with_line)))
+    return found
+
+
 def contrasts(design: Design, tilts: Tilts | None) -> Any:
     """The reported effects as rows that multiply the flattened, centred W."""
     items = [reading.rows for reading in readings(design.items, tilts)]
@@ -60,11 +70,12 @@ def kinds(design: Design) -> Positions:
     return (down[:, None] + 2 * across).ravel()
 
 
-def standard_deviations(model: LinearModel) -> Floats:
-    """Those of each attribute's part of the scores."""
+def standard_deviations(model: LinearModel, variances: Floats | float = 0.0) -> Floats:
+    """Those of each attribute's part of the scores, if its effects vary by some `variances`."""
     design = model.design
     variation = _mean_squares(design.items)[:, None] * design.effects(model.coefficients) ** 2
     variation = variation @ np.append(1, _mean_squares(design.context))
+    variation = variation + _mean_squares(design.items) * variances
     return np.sqrt([variation[reading.columns].sum() for reading in readings(design.items)])
 
 
@@ -79,32 +90,35 @@ class Summary:
     """Each attribute's standard deviation in the scores that predict, if not in these."""
     tilts: Tilts | None = None
 
-    def table(self, level: float) -> pd.DataFrame:
-        """The rows of `explain`. A row with a context is the shift from the row without."""
+    def table(self, level: float, **more: Floats) -> pd.DataFrame:
+        """The rows of `explain`. A row with a context is the shift from the row without.
+
+        Any `more` columns have a value for each of `contrasts`.
+        """
         design, quantile = self.model.design, scipy.special.stdtrit(self.freedom, (1 + level) / 2)
         if not design.items.size:
             return pd.DataFrame()
         sds = standard_deviations(self.model) if self.sds is None else self.sds
         estimates = contrasts(design, self.tilts) @ design.effects(self.model.coefficients).ravel()
-        return _table(design, estimates, quantile * self.errors, sds)
+        margins = quantile * self.errors
+        bounds = {"lower": estimates - margins, "upper": estimates + margins}
+        return _table(design, {"effects": estimates, **bounds, **more}, sds)
 
 
-def _table(design: Design, estimates: Floats, margins: Floats, sds: Floats) -> pd.DataFrame:
+def _table(design: Design, columns: dict[str, Floats], sds: Floats) -> pd.DataFrame:
     contexts = [""] + [
         f"{reading.name}={value}" if value != "" else reading.name
         for reading in readings(design.context)
         for value in reading.values
     ]
-    estimates = estimates.reshape(-1, len(contexts))
-    margins = np.broadcast_to(margins, estimates.size).reshape(estimates.shape)
+    tables = {title: column.reshape(-1, len(contexts)) for title, column in columns.items()}
 
     parts, start = [], 0
     for (name, values, *_), sd in zip(readings(design.items), sds, strict=True):
         own = slice(start, start := start + len(values))
-        effect, margin = estimates[own].T.ravel(), margins[own].T.ravel()
-        bounds = {"lower": effect - margin, "upper": effect + margin}
+        cells = {title: table[own].T.ravel() for title, table in tables.items()}
         where = np.repeat(contexts, len(values))
-        rows = effect_rows(name, values * len(contexts), effect, context=where, **bounds)
+        rows = effect_rows(name, values * len(contexts), context=where, **cells)
         parts.append((rows, float(sd)))
     return with_importance(parts)
 

@@ -1,4 +1,4 @@
-"""boosted and auto: the linear model, plus trees for what it leaves over.
+"""boosted: the linear model, plus trees for what it leaves over.
 
 Friedman, "Greedy Function Approximation: A Gradient Boosting Machine" (2001).
 """
@@ -36,7 +36,7 @@ _TRIAL_ROUNDS = 25
 """Trees that then trail the linear model, and add little to it, are only learning the items."""
 
 
-class _LinearAndTrees(Logit):
+class LinearAndTrees(Logit):
     """Trees learn from the linear model's residuals, and it is then fitted again beside them."""
 
     penalty, item_effects, context, max_iter = "auto", True, True, 500
@@ -125,9 +125,7 @@ class _LinearAndTrees(Logit):
             both = columns.scores(fit.model.coefficients) + forest.of_table(tested)
             after = _rhos(test.orders, both)
             self.held_out_["boosted"] = mean(after, weights, units).value
-            lead = mean(after - before, weights, units)
-            # One more order, in which trees lose by 0.5, keeps a few that agree from being sure.
-            return np.nan_to_num(lead.value / np.hypot(lead.error, 0.5 / max(1, lead.units)))
+            return lead(after - before, test.orders)
 
         for tree in islice(trees, _MOST_ROUNDS):
             scores = scores + Forest.of(inputs, [tree]).of_table(tested)
@@ -149,7 +147,7 @@ class _LinearAndTrees(Logit):
 
 
 @register("boosted")
-class Boosted(_LinearAndTrees):
+class Boosted(LinearAndTrees):
     """Trees that learn what a linear model of attributes, items and context leaves over.
 
     Their loss is that of every pair in an order, so that the last places count as much as the
@@ -186,26 +184,11 @@ class Boosted(_LinearAndTrees):
         return Forest.of(inputs, grown) if (grown := list(islice(trees, rounds))) else None
 
 
-@register("auto")
-class Auto(_LinearAndTrees):
-    """One linear model, plus trees where held-out orders show a gain.
-
-    The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
-    held-out fifth of the orders by two standard errors.
-
-    Args:
-        seed: For the held-out orders.
-
-    Attributes:
-        chosen_: What was chosen, in a line.
-        held_out_: The held-out rho of the linear model, and with trees if any were of use.
-    """
-
-    def __init__(self, seed: int = 0) -> None:
-        self.seed = seed
-
-    def _forest(self, orders: Orders) -> Forest | None:
-        return self._validated(orders, least=2)
+def lead(gains: Floats, orders: Orders) -> float:
+    """The mean of some orders' gains in rho, in standard errors."""
+    found = mean(gains, orders.weights, orders.units)
+    # One more order, with a loss of 0.5, keeps a few that agree from being sure.
+    return np.nan_to_num(found.value / np.hypot(found.error, 0.5 / max(1, found.units)))
 
 
 def _start(fit: Fit) -> Floats:

@@ -3,7 +3,7 @@
 Kamishima and Akaho, "Learning from Order Examples" (2002), section 4.1.
 """
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -42,14 +42,9 @@ class _Classification(OrderMethod):
     def rate(self, sets: Orders) -> Floats:
         return self._sorted(sets, self.search)
 
-    def preference(self, items: Any, *, label: str | None = None) -> pd.DataFrame:
-        """The table of PREF(x, y), the chance that the row's item precedes the column's.
-
-        `items` and `label` are as for `sort`. Rows and columns are sorted by label.
-        """
-        whole, labels = self.schema_.one_set(items, None, label)
-        table = self._tables.table(encode(self.domains_, whole))
-        return pd.DataFrame(table.reshape(len(labels), len(labels)), labels, labels)
+    def pair_chances(self, items: Orders) -> Floats:
+        """The paper's PREF(x, y)."""
+        return self._tables.table(encode(self.domains_, items)).reshape((len(items.row),) * 2)
 
     def effects(self, level: float) -> pd.DataFrame:
         """Each value's mean log odds of preceding a value of the same attribute."""

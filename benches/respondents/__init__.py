@@ -1,0 +1,1 @@
+"""`mixed` beside hierarchical Bayes: accuracy, speed, scale and adaptive questions."""

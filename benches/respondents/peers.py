@@ -1,0 +1,39 @@
+"""bayesm, through `Rscript`, and xlogit."""
+
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benches.respondents.surveys import Choices
+
+DRAWS = 10_000
+
+
+def bayesm(train: Choices, test: Choices) -> tuple[float, float]:
+    """The mean log probability of the test choices, and the seconds that sampling took."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("train.csv", "test.csv", "found.txt")]
+        train.design().to_csv(files[0], index=False)
+        test.design(worst=False).to_csv(files[1], index=False)
+        script = Path(__file__).with_name("bayesm.R")
+        subprocess.run(["Rscript", script, *files[:2], str(DRAWS), files[2]], check=True)
+        seconds, *chances = np.loadtxt(files[2])
+    return float(np.log(chances).mean()), float(seconds)
+
+
+def xlogit(train: Choices) -> float:
+    """The seconds of a panel `MixedLogit` with its defaults, and a normal for each coefficient."""
+    from xlogit import MixedLogit
+
+    table = train.design()
+    names, options = list(table.columns[2:]), len(table) // int(table["choice"].sum())
+    ids, alts = np.divmod(np.arange(len(table)), options)
+    data = table[names].to_numpy(float), table["choice"].to_numpy(), names, alts, ids
+    start = time.perf_counter()
+    MixedLogit().fit(
+        *data, dict.fromkeys(names, "n"), panels=table["respondent"].to_numpy(), verbose=0
+    )
+    return time.perf_counter() - start

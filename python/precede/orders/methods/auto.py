@@ -1,0 +1,135 @@
+"""auto: the linear model, with trees or each respondent's own effects where they are shown to help."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Floats
+from precede.errors import MethodError, UnusedWarning, quietly, warn
+from precede.model_files import State
+from precede.orders.dataset import Orders
+from precede.orders.methods.boosted import Boosted, LinearAndTrees, lead
+from precede.orders.methods.mixed import Mixed
+from precede.orders.methods.trees import Forest
+from precede.orders.resampling import answer_folds, folds, part
+from precede.registry import register
+from precede.tables.folds import FOLDS
+from precede.tables.means import mean
+
+_LEAST_LEAD = 2
+_TRIAL_ENTRIES = 100_000
+
+
+@register("auto")
+class Auto(LinearAndTrees):
+    """One linear model, plus trees or respondents' own tastes where held-out orders show a gain.
+
+    The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
+    held-out fifth of the orders by two standard errors. Where respondents gave several orders,
+    `mixed` takes over if it gains as much on a fifth of each one's. The model, and its file, then
+    holds their labels and answers: `population` gives one without them.
+
+    Args:
+        seed: For the held-out orders.
+
+    Attributes:
+        chosen_: What was chosen, in a line.
+        held_out_: The held-out rho of the linear model, and with trees if any were of use. If
+            `mixed` was tried, also its rho on held-out answers, and that of "one order for all".
+        mixed_: The `mixed` model, if that was chosen.
+    """
+
+    mixed_: Mixed | None = None
+
+    def __init__(self, seed: int = 0) -> None:
+        self.seed = seed
+
+    @property
+    def uses_respondent(self) -> bool:  # type: ignore[override]
+        """Whether `mixed` was chosen."""
+        return self._fitted and self.mixed_ is not None
+
+    def learn(self, orders: Orders) -> None:
+        super().learn(orders)
+        self.mixed_ = Mixed().fit(orders) if self._people_differ(orders) else None
+        if self.mixed_:
+            self.chosen_ = "mixed: each respondent has their own order"
+
+    def rate(self, sets: Orders) -> Floats:
+        return self.mixed_.rate(sets) if self.mixed_ else super().rate(sets)
+
+    def chances(self, sets: Orders, scores: Floats) -> Floats:
+        return self.mixed_.chances(sets, scores) if self.mixed_ else super().chances(sets, scores)
+
+    def effects(self, level: float) -> pd.DataFrame:
+        return self.mixed_.effects(level) if self.mixed_ else super().effects(level)
+
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        """A leaderboard is one order for all, whatever was chosen."""
+        return LinearAndTrees.describe(self._with(None), items)
+
+    def with_answers(self, orders: Orders) -> Self:
+        """As for `mixed`. If that was not chosen, the answers change nothing, with a warning."""
+        self._check_fitted()
+        if not self.mixed_:
+            warn(f"{self._one_for_all}, and can't use the answers", UnusedWarning)
+        return self._with(self.mixed_ and self.mixed_.with_answers(orders))
+
+    def population(self) -> Self:
+        """A copy whose file holds no respondent's label or answers."""
+        self._check_fitted()
+        return self._with(self.mixed_ and self.mixed_.population())
+
+    def utilities(self, *args: Any, **options: Any) -> pd.DataFrame:
+        """As for `mixed`, if that was chosen."""
+        return self._mixed.utilities(*args, **options)
+
+    def suggest(self, *args: Any, **options: Any) -> list[tuple[Any, Any]]:
+        """As for `mixed`, if that was chosen."""
+        return self._mixed.suggest(*args, **options)
+
+    def get_state(self) -> State:
+        return super().get_state() | {"mixed": self.mixed_ and self.mixed_.to_document()}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.mixed_ = state.get("mixed") and Mixed.from_document(state["mixed"])
+
+    @property
+    def _one_for_all(self) -> str:
+        return f"auto chose one order for all ({self.chosen_})"
+
+    @property
+    def _mixed(self) -> Mixed:
+        self._check_fitted()
+        if not self.mixed_:
+            raise MethodError(f"{self._one_for_all}: for each respondent's own, use mixed")
+        return self.mixed_
+
+    def _with(self, mixed: Mixed | None) -> Self:
+        other = copy.copy(self)
+        other.mixed_ = mixed
+        return other
+
+    def _forest(self, orders: Orders) -> Forest | None:
+        return self._validated(orders, least=_LEAST_LEAD)
+
+    def _people_differ(self, orders: Orders) -> bool:
+        """Whether `mixed` gains on held-out answers. Among very many, some respondents will do."""
+        if orders.respondent is None or np.bincount(orders.units).max() < 2:
+            return False
+        if (parts := int((orders.lengths + orders.unlisted).sum()) // _TRIAL_ENTRIES) > 1:
+            orders = part(orders, next(folds(orders, parts, self.seed)))
+        held = next(answer_folds(orders, FOLDS, self.seed))
+        train, test = part(orders, orders.weights - held), part(orders, held)
+        if not len(test):
+            return False
+        rivals = {"one order for all": Boosted(self.rounds_, self.learning_rate), "mixed": Mixed()}
+        with quietly():
+            rhos = {name: model.fit(train).score_each(test) for name, model in rivals.items()}
+        self.held_out_ |= {
+            name: mean(x, test.weights, test.units).value for name, x in rhos.items()
+        }
+        return lead(rhos["mixed"] - rhos["one order for all"], test) > _LEAST_LEAD

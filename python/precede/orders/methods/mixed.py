@@ -1,0 +1,284 @@
+"""mixed: the mixed logit, in which each respondent has effects of their own.
+
+Train, "Discrete Choice Methods with Simulation" (2009), chapters 6 and 11. Respondents are the rows
+of a matrix and items its columns, and a new row is known only through a few orders.
+"""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arguments import check_choice, check_count
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows, rounded
+from precede._runtime.threads import one_blas_thread
+from precede.errors import ConvergenceWarning, DataError, warn
+from precede.model_files import State, restored
+from precede.orders.base import OrderMethod
+from precede.orders.dataset import Orders, checked, informative
+from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.em import EM
+from precede.orders.tastes.population import Population, Rows
+from precede.orders.tastes.prediction import Utilities, blanks
+from precede.orders.tastes.questions import best_pairs
+from precede.orders.tastes.reading import Effects
+from precede.orders.tastes.respondents import Respondents
+from precede.orders.tastes.survey import Survey
+from precede.registry import register
+from precede.tables.cells import plain
+from precede.tables.folds import freedom
+from precede.tables.frames import Table
+from precede.tables.labels import Label
+
+
+@register("mixed")
+class Mixed(OrderMethod):
+    """Each respondent has their own effects, drawn from a population that is learned.
+
+    The population's mean shifts with the context. With no `respondent`, each order is one. A model,
+    and its file, holds the respondents' labels and answers: `population` gives one without them.
+
+    Args:
+        max_iter: Steps after which the fit stops, with a warning.
+
+    Attributes:
+        converged_: Whether the population settled.
+
+    >>> lists = [["tea", "milk", "beer"], ["beer", "milk", "tea"]] * 20
+    >>> model = Mixed().fit(Orders(lists, respondent=range(40)))
+    >>> model = model.with_answers(Orders([["beer", "milk"]], respondent=["new"]))
+    >>> model.sort(["tea", "milk", "beer"], respondent="new")
+    ['beer', 'milk', 'tea']
+    """
+
+    uses_respondent, effect_unit = True, "log odds"
+
+    def __init__(self, max_iter: int = 500) -> None:
+        self.max_iter = max_iter
+
+    def fit(self, orders: Orders, y: None = None) -> Self:
+        self._positions = np.flatnonzero(informative(checked(orders)))
+        return super().fit(orders)
+
+    def learn(self, orders: Orders) -> None:
+        check_count("max_iter", self.max_iter)
+        with one_blas_thread():
+            survey = Survey(orders)
+            fit = self._fit(survey)
+        self.converged_ = fit.converged
+        if not self.converged_:
+            message = f"{self!r} did not converge, and keeps its last estimate; raise max_iter"
+            warn(message, ConvergenceWarning)
+        units = np.arange(len(survey.weights)) if orders.units is not None else None
+        self._effects = Effects(fit.population, fit.uncertainty, freedom(survey.weights, units))
+        labels, positions = orders.respondent, vars(self).pop("_positions")
+        self._is_named = labels is not None
+        labels = (pd.Index(positions) if labels is None else labels)[first_rows(survey.respondent)]
+        rows = fit.population.rows(survey.profiles.attributes)
+        known = Respondents(list(map(plain, labels)), survey.answers, rows)
+        self._know(known.take(np.flatnonzero(labels.notna())) if labels.hasnans else known)
+
+    @property
+    def population_(self) -> Population:
+        """The distribution of respondents' effects."""
+        self._check_fitted()
+        return self._effects.population
+
+    @property
+    def respondents_(self) -> pd.Index:
+        """The labels of those whose answers the model holds; or with none, the orders' positions."""
+        return pd.Index(self._everyone().labels, name="respondent" if self._is_named else "order")
+
+    def with_answers(self, orders: Orders) -> Self:
+        """A copy that also knows these respondents. The population is not fitted again.
+
+        A known respondent's answers are added to their earlier ones. One that the model already
+        holds is not counted again, so it is the same to give the latest answer or all so far.
+        Orders that were known only by their position are forgotten.
+        """
+        features, given = self.population_.design.context, checked(orders).respondent
+        if given is None or given.hasnans:
+            raise DataError("say whose answers these are: give each order a `respondent`")
+        other = copy.copy(self if self._is_named else self.population())
+        other._is_named = True
+        if not (teaches := informative(orders)).all():
+            return other.with_answers(orders[teaches])
+        if not len(orders):
+            return other
+        orders, numbers = orders.completed(), dict[Any, int]()
+        respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given.tolist()])
+        is_bare = not (features.size or orders.item_table.columns)
+        if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
+            rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
+        else:
+            orders = self.schema_.conform(orders.plain())
+            rows, context = (
+                self.population_.rows(orders.attributes),
+                features.centred(orders.context),
+            )
+            context = self._as_before(
+                context, blanks(features, orders.context), list(numbers), respondent
+            )
+        new = Respondents(list(numbers), Answers.of(orders, respondent, context), rows)
+        other._later = other._later.joined(new)
+        return other
+
+    def population(self) -> Self:
+        """A copy that knows no respondent, and whose file holds no one's label or answers."""
+        self._check_fitted()
+        other = copy.copy(self)
+        other._know(self._known.nobody)
+        return other
+
+    def sort(
+        self,
+        items: Iterable[Label] | Table,
+        context: Any = None,
+        *,
+        label: str | None = None,
+        respondent: Label | None = None,
+    ) -> list[Any]:
+        # A live survey asks for this after every answer, so known labels skip the tables.
+        known = self._item_positions(items) if isinstance(items, list) and context is None else None
+        if known is None or respondent is None:
+            return super().sort(items, context, label=label, respondent=respondent)
+        found = self._among([respondent]).posteriors(self.population_)
+        scores = found.utilities(self.population_, self._items[1].take(known))[0]
+        return [items[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
+
+    def utilities(self, per: str | None = None, *, fit: bool = False) -> pd.DataFrame:
+        """Each respondent's expected utilities, in log odds.
+
+        Args:
+            per: A column per "item" or per "coefficient". By default per item, unless the items
+                have no labels or their attributes vary by order.
+            fit: Add a last column, "fit": 1 less the ratio of the log chance of a respondent's
+                answers to that of random ones. Below 0, random answering explains them better.
+        """
+        population, known = self.population_, self._everyone()
+        found, (names, rows) = known.posteriors(population, evidence=fit), self._columns(per)
+        table = pd.DataFrame(found.utilities(population, rows)[:-1], self.respondents_, names)
+        if fit:
+            nothing = Rows(known.rows.means * 0, known.rows.loadings * 0, known.rows.items)
+            random = replace(population, own_variance=0.0).moments(
+                known.answers, nothing, 0, evidence=True
+            )
+            table.insert(
+                table.shape[1], "fit", 1 - found.evidence / random.evidence, allow_duplicates=True
+            )
+        return table
+
+    def suggest(
+        self,
+        k: int = 5,
+        respondent: Label | None = None,
+        *,
+        items: Any = None,
+        context: Any = None,
+        label: str | None = None,
+    ) -> list[tuple[Any, Any]]:
+        """The `k` pairs of labels that tell most about a respondent, or about a new one.
+
+        They are among `items`, by default all. The other arguments are those of `sort`.
+        """
+        check_count("k", k)
+        whole, labels = self.one_set(
+            self.labels_ if items is None else items, context, label, respondent
+        )
+        entries, first = np.arange(len(labels))[None], np.zeros(1, np.int64)
+        (shares,), (means,), (covariances,) = self._utilities(whole, True).normals(entries, first)
+        apart = means - shares @ means
+        covariance = np.tensordot(shares, covariances, 1) + apart.T @ (apart * shares[:, None])
+        names = labels.tolist()
+        return [(names[a], names[b]) for a, b in best_pairs(shares @ means, covariance, k)]
+
+    def visible(self, orders: Orders) -> Orders:
+        """If training's orders were known by their positions, no respondent is one of those."""
+        orders = super().visible(orders)
+        return orders.with_respondent(None) if self._fitted and not self._is_named else orders
+
+    def rate(self, sets: Orders) -> Floats:
+        return self._utilities(sets).means()
+
+    def chances(self, sets: Orders, scores: Floats) -> Floats:
+        return self._utilities(sets, covariances=True).chances(scores)
+
+    def effects(self, level: float) -> pd.DataFrame:
+        """The population's means. `spread` is each effect's standard deviation across people."""
+        return self._effects.table(level)
+
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        rows = self.population_.design.items.matrix(items.attributes)
+        return self.rate(items), self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
+
+    def get_state(self) -> State:
+        parts = {
+            "effects": self._effects,
+            "respondents": self._everyone(),
+            "is_named": self._is_named,
+        }
+        return parts | {"converged": self.converged_}
+
+    def set_state(self, state: State) -> None:
+        self._effects = restored(Effects, state["effects"])
+        self._know(restored(Respondents, state["respondents"]))
+        self._is_named, self.converged_ = bool(state["is_named"]), bool(state["converged"])
+
+    def _fit(self, survey: Survey) -> EM:
+        return EM.of(survey).run(self.max_iter)
+
+    def _know(self, known: Respondents) -> None:
+        # Later answers are kept apart, so that adding one does not copy those of the survey.
+        self._known, self._later = known, known.nobody
+        self._items: tuple[dict[Any, int], Rows] = {}, known.nobody.rows
+        items = self._schema.items
+        if len(items.columns) == len(self._schema.attributes.columns):
+            positions = {label: at for at, label in enumerate(items.labels.tolist())}
+            self._items = positions, self._effects.population.rows(items.attributes)
+
+    def _item_positions(self, labels: list[Any]) -> Positions | None:
+        """Those of distinct labels from training, unless their attributes vary."""
+        self._check_fitted()
+        found = [self._items[0].get(x, -1) if type(x) in (str, int) else -1 for x in labels]
+        return np.array(found, np.int64) if len({-1, *found}) > len(found) else None
+
+    def _everyone(self) -> Respondents:
+        self._check_fitted()
+        return self._known.joined(self._later)
+
+    def _among(self, labels: list[Any]) -> Respondents:
+        return self._known.among(labels).joined(self._later.among(labels))
+
+    def _utilities(self, sets: Orders, covariances: bool = False) -> Utilities:
+        given = sets.respondent
+        codes, labels = (
+            (np.full(len(sets), -1), pd.Index([])) if given is None else given.factorize()
+        )
+        known = self._among(names := list(map(plain, labels)))
+        who = np.append(known.find(names), -1)[codes]
+        return Utilities(
+            self.population_, known.posteriors(self.population_, covariances), who, sets
+        )
+
+    def _as_before(
+        self, context: Floats, blank: Flags, labels: list[Any], respondent: Positions
+    ) -> Floats:
+        """What new answers leave out of the context is as it was in that respondent's earlier ones."""
+        known = self._among(labels)
+        earlier = np.vstack([known.answers.mean_context, np.zeros(context.shape[1])])
+        return np.where(blank, earlier[known.find(labels)[respondent]], context)
+
+    def _columns(self, per: str | None) -> tuple[list[Any], Rows]:
+        """The names of the columns of `utilities`, and the rows of the design that they stand for."""
+        features = self.population_.design.items
+        if per is None:
+            per = "item" if self._items[0] and len(features.columns_of("label")) else "coefficient"
+        if check_choice("per", per, ("item", "coefficient")) == "coefficient":
+            names, x = self._effects.coefficients()
+            return names, self.population_.rows_of(x)
+        whole, labels = self.one_set(self.labels_, None, None, None)
+        return labels.tolist(), self.population_.rows(whole.attributes)

@@ -1,0 +1,114 @@
+"""segments: the mixed logit with a mixture of normals for its population.
+
+Rossi, Allenby and McCulloch, "Bayesian Statistics and Marketing" (2005), chapter 5. People differ
+within a segment too. Latent classes of identical people would cut any cloud of tastes into pieces.
+"""
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Floats
+from precede.errors import DataError
+from precede.model_files import State
+from precede.orders.methods.mixed import Mixed
+from precede.orders.tastes.em import EM
+from precede.orders.tastes.survey import Survey
+from precede.registry import register
+
+_MOST_SEGMENTS = 8
+
+
+@register("segments")
+class Segments(Mixed):
+    """Latent groups of respondents, with their sizes, their orders and who is in each.
+
+    It is `mixed` with a centre for each group, and has all the same calls.
+
+    Args:
+        count: The number of segments. "auto" adds one for as long as the Bayesian information
+            criterion gains, up to 8. If it stays at 1, `chosen_` says that there are none.
+        seed: For the k-means from which the fit starts.
+        max_iter: Steps after which a fit stops, with a warning.
+
+    >>> from precede import Orders
+    >>> lists = [list("abcdef")] * 30 + [list("fedcba")] * 10
+    >>> Segments().fit(Orders(lists)).sizes_.round(1).tolist()
+    [0.7, 0.3]
+    """
+
+    def __init__(self, count: int | str = "auto", seed: int = 0, max_iter: int = 500) -> None:
+        self.count = count
+        self.seed = seed
+        self.max_iter = max_iter
+
+    @property
+    def count_(self) -> int:
+        """The number of segments. 1 means that there are none."""
+        return len(self.population_.sizes)
+
+    @property
+    def sizes_(self) -> pd.Series:
+        """Each segment's share of the population. They are numbered from 1, largest first."""
+        index = pd.RangeIndex(1, self.count_ + 1, name="segment")
+        return pd.Series(self.population_.sizes[self._by_size], index, name="size")
+
+    def memberships(self) -> pd.DataFrame:
+        """Each respondent's chance of being in each segment."""
+        chances = self._everyone().posteriors(self.population_).memberships[:-1, self._by_size]
+        return pd.DataFrame(chances, self.respondents_, self.sizes_.index)
+
+    def segments(self, per: str | None = None) -> pd.DataFrame:
+        """Each segment's mean utilities, with the columns of `utilities`."""
+        names, rows = self._columns(per)
+        table = rows.means + self.population_.centres[self._by_size] @ rows.loadings.T
+        return pd.DataFrame(table, self.sizes_.index, names)
+
+    def orders(self) -> dict[int, list[object]]:
+        """Each segment's order of the items, best first."""
+        rows = self.segments("item").iterrows()
+        return {
+            at: row.sort_values(ascending=False, kind="stable").index.tolist() for at, row in rows
+        }
+
+    def get_state(self) -> State:
+        return super().get_state() | {"chosen": self.chosen_}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self.chosen_ = str(state["chosen"])
+
+    @property
+    def _by_size(self) -> Floats:
+        return np.argsort(-self.population_.sizes, kind="stable")
+
+    def _fit(self, survey: Survey) -> EM:
+        check_count("seed", self.seed, least=0)
+        is_auto = self.count == "auto"
+        most = _MOST_SEGMENTS if is_auto else check_count('count, unless it is "auto",', self.count)
+        best = whole = super()._fit(survey)
+        points = whole.points()
+        distinct = len(np.unique(points.round(6), axis=0))
+        if most > distinct and not is_auto:
+            raise DataError(
+                f"respondents answered in only {distinct} ways, too few for {most} segments"
+            )
+        least = whole.bic()
+        for count in range(2 if is_auto else max(most, 2), min(most, distinct) + 1):
+            fit = whole.divided(np.eye(count)[_k_means(points, survey.weights, count, self.seed)])
+            if (bic := fit.run(self.max_iter).bic()) >= least and is_auto:
+                break
+            best, least = fit, bic
+        count = len(best.population.sizes)
+        none = "no segments: tastes form one cloud" if is_auto else "one segment"
+        self.chosen_ = f"{count} segments" if count > 1 else none
+        return best
+
+
+def _k_means(points: Floats, weights: Floats, count: int, seed: int) -> Floats:
+    from sklearn.cluster import KMeans
+
+    # The draws go to the points by their distance from the mean, and so not by their listing.
+    listing = np.argsort(np.linalg.norm(points, axis=1).round(6), kind="stable")
+    clusters = KMeans(count, n_init=10, tol=0, random_state=seed)
+    return clusters.fit(points[listing], sample_weight=weights[listing]).predict(points)

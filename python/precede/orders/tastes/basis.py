@@ -1,0 +1,69 @@
+"""The directions in which tastes may differ, scaled so that their prior is spherical."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import Floats, Positions, sums_by
+from precede.orders.dataset import Orders
+from precede.orders.linear.preconditioner import Blocks
+from precede.orders.places import earliness
+
+MOST_ITEMS = 40
+"""Up to this many items have a full covariance, and more have one of low rank."""
+_MOST_ATTRIBUTES = 100
+_MOST_FACTORS = 12
+_MOST_LEVELS = 7
+"""A number with no more values than this is a designed attribute, whose spline may differ too."""
+_SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
+"""Of the prior variance of one attribute, and of all attributes."""
+
+
+def basis(blocks: Blocks, weights: Floats) -> Floats:
+    """Columns of effects which, times standard normals, give the utilities a variance of 1.
+
+    Attributes are whitened, so that the prior does not depend on how they are coded.
+    """
+    features, x = blocks.columns.design.items, blocks.columns.x
+    terms = [features.terms[at] for at in features.term[blocks.dense]]
+    is_spline = np.array([term.kind == "spline" for term in terms], bool)
+    has_levels = np.array([len(term.values) <= _MOST_LEVELS for term in terms], bool)
+    products = x.T @ (x * weights[:, None])
+
+    def covariance(left: Floats, right: Floats) -> Floats:
+        return features.centre(left).T @ (products @ features.centre(right))
+
+    def principal(effects: Floats) -> tuple[Floats, Floats]:
+        variances, axes = np.linalg.eigh(covariance(effects, effects))
+        kept = np.flatnonzero(variances > 1e-9)[::-1]
+        return effects @ axes[:, kept], np.sqrt(variances[kept])
+
+    def one_hot(columns: Positions) -> Floats:
+        return np.equal.outer(np.arange(features.size), columns).astype(float)
+
+    plain = np.divide(*principal(one_hot(blocks.dense[~is_spline])))[:, :_MOST_ATTRIBUTES]
+    splines = one_hot(blocks.dense[is_spline & has_levels])
+    splines = np.divide(*principal(splines - plain @ covariance(plain, splines)))
+    items = one_hot(blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0])
+    share = min(items.shape[1], _ITEM_SHARE * plain.shape[1]) or 1
+    parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * items]
+    effects, sds = principal(np.hstack(parts))
+    return effects / (np.linalg.norm(sds) or 1)
+
+
+def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:
+    """Loadings to start from: the principal components of how early respondents put each item."""
+    item, early = item[orders.item], earliness(orders, pad=1)
+    respondent = orders.per_entry(respondent)
+    totals = sums_by(item, weights[respondent])
+    early -= (sums_by(item, weights[respondent] * early) / totals)[item]
+    cells = early * np.sqrt(weights[respondent] / totals[item])
+    table = scipy.sparse.linalg.aslinearoperator(
+        scipy.sparse.csr_array((cells, (respondent, item)))
+    )
+    # The ridge keeps Lanczos's method going where respondents differ in fewer ways.
+    ridge = scipy.sparse.linalg.aslinearoperator(1e-6 * scipy.sparse.eye_array(len(totals)))
+    start = np.random.default_rng(0).standard_normal(len(totals))
+    values, axes = scipy.sparse.linalg.eigsh(table.T @ table + ridge, _MOST_FACTORS, v0=start)
+    return axes * np.sqrt(len(totals) / _MOST_FACTORS * (values / values.max()))

@@ -1,0 +1,201 @@
+"""Learning the population by EM, with a sweep of expectation propagation for each E step.
+
+Given the sites, the model is a linear mixed model, whose evidence each M step climbs. Every prior's
+variance is learned along the way, so there is nothing to tune.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from precede._runtime.arrays import Floats, sums_by
+from precede.orders.tastes import steps
+from precede.orders.tastes.momentum import Point, settle
+from precede.orders.tastes.population import Moments, Population, Rows, Uncertainty, fresh_sites
+from precede.orders.tastes.survey import Survey
+
+_USUAL_OWN = 1.0
+"""The mean of the gamma prior on the variance of an own effect."""
+
+
+class Estimate(NamedTuple):
+    """The parameters, in a form in which steps can be added."""
+
+    mean: Floats
+    root: Floats
+    """A square root of the covariance, in the survey's basis."""
+    factors: Floats
+    """Among many items, their loadings on further tastes."""
+    shifts: Floats
+    """A column for each feature of the context, and then for each segment."""
+    log_sizes: Floats
+    log_own: Floats
+    log_margin: Floats
+
+
+class EM:
+    """One fit, from an estimate and each respondent's chance of being in each segment."""
+
+    def __init__(self, survey: Survey, start: Estimate, memberships: Floats) -> None:
+        self._survey, self._estimate, self._memberships = survey, start, memberships
+        count = memberships.shape[1]
+        self._sites = [fresh_sites(survey.answers) for _ in range(count)]
+        # A segment is a category of the context that is not observed, and is centred like one.
+        self._codes = np.eye(count) - np.exp(start.log_sizes) if count > 1 else np.zeros((1, 0))
+        self._mean_step, self._shift_step = (
+            steps.MeanStep(survey),
+            steps.ShiftStep(survey, self._codes),
+        )
+        self.converged, self._found = False, list[Moments]()
+
+    @classmethod
+    def of(cls, survey: Survey) -> Self:
+        """A fit with no segments."""
+        root = np.eye(survey.basis.shape[1]) * np.sqrt(
+            survey.fixed_variance or steps.USUAL_VARIANCE
+        )
+        mean, factors = np.zeros(survey.design.items.size), survey.first_factors()
+        shifts = np.zeros((len(root) + factors.shape[1], survey.design.context.size))
+        logs = np.log([[1], [survey.fixed_variance or _USUAL_OWN], [0.5]])
+        return cls(
+            survey, Estimate(mean, root, factors, shifts, *logs), np.ones((len(survey.weights), 1))
+        )
+
+    def divided(self, memberships: Floats) -> Self:
+        """A fit that starts from this one, with its respondents in some segments."""
+        weights = memberships * self._survey.weights[:, None]
+        sizes = weights.sum(axis=0)
+        shifts = np.hstack([self._estimate.shifts, self._found[0].means.T @ weights / sizes])
+        start = self._estimate._replace(shifts=shifts, log_sizes=np.log(sizes / sizes.sum()))
+        return type(self)(self._survey, start, memberships)
+
+    def run(self, most_steps: int) -> Self:
+        """Go on until the estimate settles."""
+        self.converged = settle(self._update, self._estimate, most_steps)
+        return self
+
+    @property
+    def population(self) -> Population:
+        """The one that the estimate stands for."""
+        survey, estimate, loadings = self._survey, self._estimate, self._loadings()
+        features, observed = survey.design.items, survey.design.context.size
+        sizes = np.exp(estimate.log_sizes - np.logaddexp.reduce(estimate.log_sizes))
+        centres = self._codes @ estimate.shifts[:, observed:].T
+        return Population(
+            survey.design,
+            features.centre(estimate.mean + loadings @ (sizes @ centres)),
+            features.centre(loadings),
+            estimate.shifts[:, :observed],
+            survey.context_covariance,
+            centres - sizes @ centres,
+            sizes,
+            own_variance=np.exp(estimate.log_own).item() if survey.has_many_items else 0.0,
+            margin=np.exp(estimate.log_margin).item() if survey.draws else 0.0,
+        )
+
+    @property
+    def uncertainty(self) -> Uncertainty:
+        """That at the last step."""
+        mean, shift, observed = self._mean_step, self._shift_step, self._survey.design.context.size
+        return Uncertainty(
+            mean.root, mean.diagonal, shift.axes, shift.covariances[:, :observed, :observed]
+        )
+
+    def points(self) -> Floats:
+        """With no segments, each respondent's mean tastes, such that distance is in utility."""
+        loadings, weights = self._rows(self.population).loadings, self._survey.exposure
+        return self._found[0].means @ steps.power(loadings.T @ (loadings * weights[:, None]), 0.5)
+
+    def bic(self) -> float:
+        """The Bayesian information criterion, counting only each segment's centre and size."""
+        population, survey = self.population, self._survey
+        evidence = (
+            survey.weights @ population.memberships(self._expect(population, evidence=True))[1]
+        )
+        return (
+            float(population.centres.size + len(population.sizes)) * np.log(survey.size)
+            - 2 * evidence
+        )
+
+    def _loadings(self) -> Floats:
+        basis, factors = self._survey.basis, self._estimate.factors
+        of_items = np.zeros((len(basis), factors.shape[1]))
+        of_items[self._survey.blocks.item[: len(factors)]] = factors
+        return np.hstack([basis @ self._estimate.root, of_items])
+
+    def _rows(self, population: Population) -> Rows:
+        x = self._survey.x
+        return Rows(x @ population.mean, x @ population.loadings, self._survey.items)
+
+    def _expect(self, population: Population, evidence: bool = False) -> list[Moments]:
+        answers, rows, sweeps = (
+            self._survey.answers,
+            self._rows(population),
+            1 if self._found else 3,
+        )
+        return [
+            population.moments(
+                answers,
+                rows,
+                at,
+                sites,
+                self._memberships[:, at] * self._survey.weights,
+                sweeps=sweeps,
+                evidence=evidence,
+            )
+            for at, sites in enumerate(self._sites)
+        ]
+
+    def _update(self, point: Point) -> Estimate:
+        self._estimate = mean, root, factors, shifts, _, log_own, log_margin = Estimate(*point)
+        survey, population = self._survey, self.population
+        self._found = found = self._expect(population)
+        weights, total = (
+            self._memberships.T * survey.weights,
+            Moments(*map(_total, zip(*found, strict=True))),
+        )
+        squares = _total(
+            [x.means.T @ (x.means * w[:, None]) for x, w in zip(found, weights, strict=True)]
+        )
+        learned = survey.size * np.eye(population.rank) - total.covariance
+        dense, rest = slice(len(root)), slice(len(root), None)
+
+        mean = self._mean_step(mean, self._loadings(), total.gradient, total.curvature)
+        pulls = [each.shift_gradient for each in found]
+        shifts = self._shift_step(shifts, pulls, weights, learned, total.information)
+        fixed = None if survey.has_many_items else survey.fixed_variance
+        growth = steps.growth(root, squares[dense, dense], learned[dense, dense], fixed)
+        shifts[dense] = np.linalg.solve(growth, shifts[dense])
+        if survey.has_many_items:
+            known = learned / survey.size + population.covariance - np.eye(population.rank)
+            gradient, curvature = (
+                total.loading_gradient[:, rest],
+                sums_by(survey.items, total.curvature),
+            )
+            factors = steps.factor_step(
+                factors, gradient, curvature, known[rest, rest], survey.size
+            )
+            log_own = log_own + self._own_step(weights, population.own_variance)
+        if survey.draws:
+            log_margin = log_margin + steps.margin_step(
+                population.margin, survey.draws, *total.margin
+            )
+        self._memberships = population.memberships(found)[0]
+        sizes = survey.weights @ self._memberships + 1
+        return Estimate(
+            mean, root @ growth, factors, shifts, np.log(sizes / sizes.sum()), log_own, log_margin
+        )
+
+    def _own_step(self, weights: Floats, variance: float) -> float:
+        """MacKay's, in the log of the own effects' variance."""
+        entries, respondents = self._survey.repeats
+        squares, learned = 1.0, variance / (self._survey.fixed_variance or _USUAL_OWN)
+        for found, weight in zip(self._found, weights[:, respondents], strict=True):
+            means, variances = found.own[entries].T
+            squares += weight @ means**2 / variance
+            learned += weight @ (1 - variances / variance)
+        return np.log(squares / learned)
+
+
+def _total(parts: Point) -> Floats:
+    return sum(parts[1:], parts[0])

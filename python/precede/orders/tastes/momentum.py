@@ -1,0 +1,40 @@
+"""Nesterov's momentum for a fixed-point iteration, with O'Donoghue and Candès's restarts (2015)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from precede._runtime.arrays import Floats
+
+Point = Sequence[Floats]
+
+_TOLERANCE = 3e-3
+_LEAST_STEPS = 6
+
+
+def settle(update: Callable[[Point], Point], start: Point, most_steps: int) -> bool:
+    """Call `update` until it hardly moves the point that it is given. Returns whether it did so."""
+    here, last, before = start, start, _sum(start, start, -1)
+    rate, streak = 1.0, 0
+    for turn in range(most_steps):
+        step = _sum(update(here), here, -1)
+        if _inner(step, before, here) < -0.9 * _inner(before, before, here):
+            rate *= 0.7  # the updates overshoot, and would not die down
+        target = _sum(here, step, rate)
+        velocity = _sum(target, last, -1)
+        moved = max(_inner(step, step, here), _inner(velocity, velocity, here))
+        if moved < _TOLERANCE**2 and turn >= _LEAST_STEPS:
+            return True
+        streak = streak + 1 if turn > 1 and _inner(step, velocity, here) > 0 else 0
+        here, last, before = _sum(target, velocity, streak / (streak + 3)), target, step
+    return False
+
+
+def _sum(first: Point, second: Point, factor: float) -> Point:
+    return [a + factor * b for a, b in zip(first, second, strict=True)]
+
+
+def _inner(first: Point, second: Point, at: Point) -> float:
+    """An inner product of steps, in which each part counts relative to its size."""
+    parts = zip(first, second, at, strict=True)
+    return sum(float(np.vdot(a, b) / (1 + np.vdot(size, size))) for a, b, size in parts)

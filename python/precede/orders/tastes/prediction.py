@@ -1,0 +1,108 @@
+"""The distribution of the utilities in some sets, and the chances that follow from it."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede._runtime.arrays import Flags, Floats, Positions, batches, rounded
+from precede.orders.dataset import Orders
+from precede.orders.tastes.population import Population
+from precede.orders.tastes.respondents import Posteriors
+from precede.tables.encoding import Features
+
+_DRAWS = 1024
+
+
+class Utilities:
+    """For each set and segment, a normal distribution of the set's utilities."""
+
+    def __init__(
+        self, population: Population, posteriors: Posteriors, who: Positions, sets: Orders
+    ) -> None:
+        """`who` has each set's position among the posteriors, or -1."""
+        self._population, self._posteriors, self._sets = population, posteriors, sets
+        self._who = who % len(posteriors.means)
+        self._rows = population.rows(sets.attributes)
+        self._shifts, self._open = np.zeros((len(sets), population.rank)), None
+        if (features := population.design.context).size:
+            # What the context leaves out is as it was for that respondent, or else as for anyone.
+            blank = blanks(features, sets.context)
+            context = np.where(blank, posteriors.context[who], features.centred(sets.context))
+            self._shifts, self._open = context @ population.shifts.T, blank & (who < 0)[:, None]
+        self._own, self._learned = np.zeros((2, len(sets.row)))
+        if population.own_variance:
+            cells = sets.per_entry(self._who), self._rows.items[sets.row]
+            self._own, self._learned = posteriors.own_means[cells], posteriors.own_learned[cells]
+
+    def means(self) -> Floats:
+        """Each entry's expected utility."""
+        sets, tastes = self._sets, self._posteriors.tastes[self._who] + self._shifts
+        means, order = self._rows.means[sets.row] + self._own, sets.per_entry(np.arange(len(sets)))
+        for part in batches(len(means), tastes.shape[1]):
+            means[part] += np.einsum(
+                "er,er->e", self._rows.loadings[sets.row[part]], tastes[order[part]]
+            )
+        return rounded(means)
+
+    def normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
+        """For sets of one size, with a row of `entries` each: memberships, means and covariances."""
+        population, posteriors, who = self._population, self._posteriors, self._who[orders]
+        loadings = self._rows.loadings[row := self._sets.row[entries]]
+        tastes = posteriors.means[who] + self._shifts[orders, None]
+        means = (self._rows.means[row] + self._own[entries])[:, None] + tastes @ loadings.mT
+        # Where the answers pin an item's utility down, its own effect offsets an error in the tastes.
+        kept = 1 - self._learned[entries]
+        loadings = (loadings * kept[..., None])[:, None]
+        covariances = loadings @ posteriors.covariances[who] @ loadings.mT
+        diagonal = np.arange(entries.shape[1])
+        covariances[..., diagonal, diagonal] += population.own_variance * kept[:, None]
+        if self._open is not None:
+            moves = loadings @ population.shifts * self._open[orders, None, None]
+            covariances += moves @ population.context_covariance @ moves.mT
+        return posteriors.memberships[who], means, covariances
+
+    def chances(self, scores: Floats) -> Floats:
+        """Each entry's chance of coming first: the logit's, averaged by quasi-Monte Carlo."""
+        sets, chances = self._sets, np.ones(len(scores))
+        for size in np.unique(sets.lengths[sets.lengths > 1]).tolist():
+            orders = np.flatnonzero(sets.lengths == size)
+            for part in batches(len(orders), size * _DRAWS * len(self._population.sizes)):
+                entries = sets.offsets[orders[part], None] + np.arange(size)
+                # The draws go to the entries by their scores, and so not by their names.
+                entries = np.take_along_axis(
+                    entries, np.argsort(-scores[entries], kind="stable"), 1
+                )
+                memberships, means, covariances = self.normals(entries, orders[part])
+                chances[entries] = np.einsum(
+                    "ok,oke->oe", memberships, _softmax_mean(means, covariances)
+                )
+        return chances
+
+
+def blanks(features: Features, context: pd.DataFrame) -> Flags:
+    """Which of the features of each row of context are not known."""
+    return context.isna()[[features.terms[at].name for at in features.term]].to_numpy(bool)
+
+
+def _softmax_mean(means: Floats, covariances: Floats) -> Floats:
+    """Under normal distributions. Only differences matter, so the first utility is taken away."""
+    size = means.shape[-1] - 1
+    apart = covariances[..., 1:, :] - covariances[..., :1, :]
+    apart = apart[..., 1:] - apart[..., :1]
+    jitter = 1e-10 * (1 + apart.max(axis=(-2, -1), keepdims=True)) * np.eye(size)
+    worths = np.linalg.cholesky(apart + jitter) @ _normal_draws(size)
+    worths += (means[..., 1:] - means[..., :1])[..., None]
+    np.exp(worths.clip(max=600, out=worths), out=worths)
+    first = 1 / (1 + worths.sum(axis=-2))
+    others = (worths @ first[..., None])[..., 0]
+    return np.concatenate([first.sum(axis=-1, keepdims=True), others], axis=-1) / _DRAWS
+
+
+@cache
+def _normal_draws(size: int) -> Floats:
+    """Sobol' points, each with its opposite."""
+    points = scipy.stats.qmc.Sobol(size, rng=0).random(_DRAWS // 2)
+    half = scipy.special.ndtri(points.T + 2.0**-31)
+    return np.hstack([half, -half])

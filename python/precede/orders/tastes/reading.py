@@ -1,0 +1,78 @@
+"""The mixed model as a reader wants it: effects with their spread, and utilities."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede._runtime.arrays import Floats
+from precede.orders.linear.design import LinearModel
+from precede.orders.linear.summary import Summary, Tilts, readings, standard_deviations, tilts_under
+from precede.orders.tastes.population import Population, Uncertainty
+
+
+@dataclass(frozen=True)
+class Effects:
+    """A population, and how well its effects are known from so many respondents."""
+
+    population: Population
+    uncertainty: Uncertainty
+    freedom: float
+
+    @cached_property
+    def tilts(self) -> Tilts:
+        """Those that give each number the slope that it would have with no spline."""
+        features, doubt = self.population.design.items, self.uncertainty
+        columns = features.columns_of("number", "spline")
+        covariance = doubt.root[columns] @ doubt.root[columns].T + np.diag(doubt.diagonal[columns])
+        return tilts_under(features, features.term[columns], covariance)
+
+    def coefficients(self) -> tuple[list[str], Any]:
+        """The name of each reported effect, and a sparse row that gives it from the design's."""
+        found = readings(self.population.design.items, self.tilts)
+        names = [
+            f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
+        ]
+        blocks = [each.rows for each in found] or [scipy.sparse.csr_array((0, 0))]
+        return names, scipy.sparse.block_diag(blocks, "csr")
+
+    def covariance(self, rows: Any, full: bool = False) -> Floats:
+        """That of some sums of the mean's effects, or just its diagonal."""
+        root = rows @ self.population.design.items.centre(self.uncertainty.root)
+        alone = rows * np.sqrt(self.uncertainty.diagonal)
+        if full:
+            return root @ root.T + (alone @ alone.T).toarray()
+        return (root**2).sum(axis=1) + alone.power(2).sum(axis=1)
+
+    def table(self, level: float) -> pd.DataFrame:
+        """The rows of `explain`."""
+        population, doubt, design = self.population, self.uncertainty, self.population.design
+        if not design.items.size:
+            return pd.DataFrame({"spread": []})
+        rows, loadings = self.coefficients()[1], population.loadings
+        blocks = [each.rows for each in readings(design.context)]
+        contexts = scipy.sparse.block_diag(blocks).toarray() if blocks else np.zeros((0, 0))
+        contexts = design.context.centre_gradient(contexts.T)
+        by_axis = np.einsum("ac,kab,bc->kc", contexts, doubt.shifts, contexts)
+        errors = np.column_stack(
+            [self.covariance(rows), (rows @ loadings @ doubt.axes) ** 2 @ by_axis]
+        )
+
+        own = np.zeros(design.items.size)
+        own[population.own_columns] = population.own_variance
+        spreads, reported = np.full(errors.shape, np.nan), rows @ loadings
+        spreads[:, 0] = np.sqrt(
+            (reported @ population.covariance * reported).sum(axis=1) + rows @ own
+        )
+        mean = np.column_stack([population.mean, loadings @ population.shifts])
+        bare = LinearModel(design, mean * (np.arange(mean.shape[1]) == 0))
+        sds = standard_deviations(
+            bare, (loadings @ population.covariance * loadings).sum(axis=1) + own
+        )
+        summary = Summary(
+            LinearModel(design, mean), np.sqrt(errors.ravel()), self.freedom, sds, self.tilts
+        )
+        return summary.table(level, spread=spreads.ravel())

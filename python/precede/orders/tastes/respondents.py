@@ -1,0 +1,137 @@
+"""The respondents whom a model knows, and what their answers say of their tastes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede._runtime.arrays import Floats, Positions, first_rows
+from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.population import Population, Rows
+from precede.tables.hashing import combine
+
+
+@dataclass(frozen=True)
+class Posteriors:
+    """A mixture of normals for each respondent: the first axis, and then the segments.
+
+    A last respondent has given no answers, so position -1 is the population.
+    """
+
+    memberships: Floats
+    means: Floats
+    """Of the tastes, but for their shifts with context."""
+    covariances: Floats
+    context: Floats
+    """The mean of the features of the context in which they answered."""
+    own_means: Any
+    own_learned: Any
+    """The share of an own effect's variance that the answers took away. Both are sparse, with a
+    column per item and a last one for other items, and are averaged over the segments."""
+    evidence: Floats
+
+    @property
+    def tastes(self) -> Floats:
+        """The mean over the segments."""
+        return np.einsum("ik,ikr->ir", self.memberships, self.means)
+
+    def utilities(self, population: Population, rows: Rows) -> Floats:
+        """Each respondent's expected utility of each row, in the context in which they answered."""
+        table = rows.means + (self.tastes + self.context @ population.shifts.T) @ rows.loadings.T
+        if population.own_variance:
+            table += self.own_means[:, rows.items]
+        return table
+
+
+@dataclass(frozen=True)
+class Respondents:
+    """Answers are kept in place of posteriors, which are larger, and can't take in more exactly."""
+
+    labels: list[Any]
+    answers: Answers
+    rows: Rows
+
+    def find(self, labels: list[Any]) -> Positions:
+        """Each label's position, or -1. It goes by spelling, so that "7" from a file is 7."""
+        return np.array([self._positions.get(str(label), -1) for label in labels], np.int64)
+
+    def take(self, chosen: Positions) -> Self:
+        """Some of the respondents, with only their own rows."""
+        answers = self.answers.of_respondents(chosen)
+        row, used = pd.factorize(answers.row)
+        labels = [self.labels[at] for at in chosen.tolist()]
+        return type(self)(labels, replace(answers, row=row.astype(np.int32)), self.rows.take(used))
+
+    def among(self, labels: list[Any]) -> Self:
+        """Those of the respondents who have one of some distinct labels."""
+        chosen = [at for at in self.find(labels).tolist() if at >= 0]
+        if len(chosen) == len(self.labels):
+            return self
+        return self.take(np.array(chosen)) if chosen else self.nobody
+
+    @cached_property
+    def nobody(self) -> Self:
+        """None of the respondents."""
+        return self.take(np.zeros(0, np.int64))
+
+    def joined(self, other: Self) -> Self:
+        """With further respondents and answers. An answer that is already here counts once."""
+        if not (self.labels and other.labels):
+            return self if self.labels else other
+        known, rows = self.find(other.labels), self.rows.joined(other.rows)
+        position = np.where(known < 0, len(self.labels) + np.cumsum(known < 0) - 1, known)
+        new = other.answers
+        new = replace(new, respondent=position[new.respondent], row=new.row + len(self.rows.means))
+        if (known >= 0).any():
+            earlier = self.answers.take(np.flatnonzero(np.isin(self.answers.respondent, known)))
+            keys = combine(rows.means.view(np.int64), rows.items)
+            keys = combine(keys, rows.loadings.view(np.int64).sum(axis=1))
+            new = new.take(np.flatnonzero(~new.repeats(earlier, keys)))
+        labels = [*self.labels, *compress(other.labels, known < 0)]
+        return type(self)(labels, self.answers.joined(new).sorted(), rows)
+
+    def posteriors(
+        self, population: Population, covariances: bool = False, evidence: bool = False
+    ) -> Posteriors:
+        """Those of all these respondents. What is not asked for is left empty."""
+        answers, count, rank = self.answers, len(self.labels), population.rank
+        found = [
+            population.moments(answers, self.rows, at, covariances=covariances, evidence=evidence)
+            for at in range(len(population.sizes))
+        ]
+        memberships, evidences = population.memberships(found)
+        means = np.stack([_and_last(each.means, np.zeros(rank)) for each in found], axis=1)
+        spreads = np.zeros(0)
+        if covariances:
+            spreads = np.stack([_and_last(x.covariances, np.eye(rank)) for x in found], axis=1)
+        own: Any = None, None
+        if width := len(population.own_columns):
+            who, item = answers.per_entry(answers.respondent), self.rows.items[answers.row]
+            first = first_rows(pd.factorize(who * (width + 1) + item)[0])
+            first = first[item[first] >= 0]
+            cells = np.einsum(
+                "ek,kec->ce", memberships[who[first]], [each.own[first] for each in found]
+            )
+            cells[1] = 1 - cells[1] / population.own_variance
+            where, shape = (who[first], item[first]), (count + 1, width + 1)
+            own = [scipy.sparse.csr_array((each, where), shape) for each in cells]
+        return Posteriors(
+            _and_last(memberships, population.sizes),
+            means + population.centres,
+            spreads,
+            _and_last(answers.mean_context, np.zeros(answers.context.shape[1])),
+            *own,
+            evidences,
+        )
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {str(label): at for at, label in enumerate(self.labels)}
+
+
+def _and_last(table: Floats, last: Floats) -> Floats:
+    return np.concatenate([table, last[None]])

@@ -1,0 +1,158 @@
+"""The M steps. Each is scaled by about the marginal information, as in Fisher scoring.
+
+Two sums over respondents recur. `squares` is that of the outer products of their posterior mean
+tastes, and `learned` that of what their answers took from the prior's covariance. The gradient of
+the evidence in that covariance is half the difference of the two.
+"""
+
+import numpy as np
+
+from precede._runtime.arrays import Floats, sums_by
+from precede.orders.linear.empirical_bayes import ATTRIBUTES, SHIFTS, Variances, blocks_of
+from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.preconditioner import Preconditioner
+from precede.orders.tastes.survey import Survey
+
+USUAL_VARIANCE = 4.0
+"""Of a utility across people, in log odds: the mean of a gamma prior that is worth one person."""
+_FREEDOM = 2
+"""The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
+_WIDEST_SHIFT = 100.0
+"""Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
+_EDGE = 4
+"""With this, a factor lives only if its eigenvalue is past the edge of the spectrum of noise."""
+
+
+class MeanStep:
+    """Newton's, under the linear model's priors.
+
+    Attributes:
+        root, diagonal: The mean's posterior covariance is `root @ root.T` plus the diagonal.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        block, groups = blocks_of(survey.blocks.columns.design)
+        self._survey, self._block, self._prior = survey, block.ravel(), Variances(groups)
+
+    def __call__(
+        self, mean: Floats, loadings: Floats, gradient: Floats, curvature: Floats
+    ) -> Floats:
+        """The next mean, from the derivatives in each row's utility."""
+        survey, blocks = self._survey, self._survey.blocks
+        ridge = 1 / (self._prior.values[self._block] * survey.unit)
+        given_tastes = Preconditioner(blocks, curvature, Penalty(ridge[:, None]))
+        root = given_tastes.loadings() @ power(given_tastes.inverse, 0.5)
+        self.diagonal = diagonal = 1 / given_tastes.diagonal[:, 0]
+        diagonal[blocks.dense] = 0
+        # The sample's mean taste is not known either, which adds a Schur complement.
+        held = loadings * ridge[:, None]
+        free = loadings - root @ (root.T @ held) - diagonal[:, None] * held
+        schur = survey.size * np.eye(free.shape[1]) + held.T @ free
+        self.root = root = np.hstack([root, free @ power(schur, -0.5)])
+
+        gradient = blocks.columns.gradient(gradient)[:, 0] - ridge * mean
+        mean = mean + root @ (gradient @ root) + diagonal * gradient
+        determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
+        self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
+        return mean
+
+
+class ShiftStep:
+    """Newton's, along each principal axis of what was learned. Each term has a prior variance.
+
+    Attributes:
+        axes, covariances: The posterior covariance of the shifts along each axis.
+    """
+
+    def __init__(self, survey: Survey, codes: Floats) -> None:
+        """Segments are one more term of the context, with a row of `codes` each."""
+        features, self._survey, self._codes = survey.design.context, survey, codes
+        self._term = np.append(features.term, np.full(codes.shape[1], len(features.terms)))
+        groups = [SHIFTS] * len(features.terms) + [ATTRIBUTES] * bool(codes.size)
+        self._prior = Variances(np.array(groups, np.int64))
+
+    def __call__(
+        self,
+        shifts: Floats,
+        pulls: list[Floats],
+        weights: Floats,
+        learned: Floats,
+        information: Floats,
+    ) -> Floats:
+        """The next shifts. `pulls` and `weights` have each segment's gradients and respondents."""
+        survey, rank = self._survey, len(shifts)
+        if not shifts.size:
+            self.axes, self.covariances = np.eye(rank), np.zeros((rank, 0, 0))
+            return shifts
+        ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
+        gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
+        for pull, weight, code in zip(pulls, weights, self._codes, strict=True):
+            gradient += np.hstack(
+                [pull.T @ survey.answers.context, np.outer(pull.sum(axis=0), code)]
+            )
+            people = np.hstack([survey.answers.mean_context, np.tile(code, (len(weight), 1))])
+            between += people.T @ (people * weight[:, None])
+        # Between people a shift is blurred by their tastes. Within a person it is not.
+        within = np.pad(survey.within_respondents, (0, self._codes.shape[1]))
+        blurred, axes = np.linalg.eigh(learned / survey.size)
+        hessians = np.multiply.outer(blurred.clip(0), between) + np.diag(ridge)
+        hessians += np.multiply.outer(_along(axes, information), within)
+        self.axes, self.covariances = axes, np.linalg.inv(hessians)
+
+        shifts = shifts + axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
+        determined = (1 - ridge * self.covariances.diagonal(axis1=1, axis2=2)).clip(0)
+        self._prior.update(*(sums_by(self._term, x.sum(axis=0)) for x in (shifts**2, determined)))
+        return shifts
+
+
+def growth(root: Floats, squares: Floats, learned: Floats, variance: float | None) -> Floats:
+    """The factor by which the covariance's root grows, toward a `variance` if one is fixed.
+
+    The prior is an inverse Wishart about a sphere, whose size has a gamma prior (Huang and Wand,
+    2013). The shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019).
+    """
+    if not (rank := len(root)):
+        return root
+    precision = np.linalg.inv(root.T @ root)
+    sphere, freedom = rank / precision.trace(), _FREEDOM * rank
+    scale = (squares.trace() + 1) / (learned.trace() + sphere / USUAL_VARIANCE)
+    half = power(learned + freedom * np.eye(rank), 0.5)
+    wanted, inverse = squares / scale + freedom * sphere * precision, np.linalg.inv(half)
+    shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
+    return shape * np.sqrt(
+        scale if variance is None else variance / ((root @ shape) ** 2).mean() / rank
+    )
+
+
+def factor_step(
+    factors: Floats, gradient: Floats, curvature: Floats, known: Floats, size: float
+) -> Floats:
+    """Half of Newton's for the items' loadings, with automatic relevance determination.
+
+    `known` is the covariance of the posterior mean tastes. Each principal factor's ridge is the
+    fixed point of MacKay's update, as in Bishop's "Bayesian PCA" (1999).
+    """
+    squares, axes = np.linalg.eigh(factors.T @ factors)
+    factors, squares, known = factors @ axes, squares.clip(1e-12), _along(axes, known).clip(1e-12)
+    loose, information = len(factors) / squares, _EDGE * curvature.mean() * known
+    ridge = 2 * loose / (1 + np.sqrt(1 + 4 * loose / information))
+    gradient = gradient @ axes - ridge * factors
+    given_tastes = gradient / (np.outer(curvature, known) + ridge)
+    # Parameter expansion: a factor's size is also learned from how widely the tastes spread.
+    expansion = (factors * gradient).sum(axis=0) / (size + ridge * squares / known.clip(max=1))
+    return (factors + (given_tastes + factors * expansion) / 2) @ axes.T
+
+
+def margin_step(margin: float, draws: float, slope: float, curvature: float) -> float:
+    """Newton's, in the log. A draw's chance is in proportion to the margin, whose prior mean is 1."""
+    return (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
+
+
+def power(matrix: Floats, exponent: float) -> Floats:
+    """Of a positive definite matrix."""
+    values, axes = np.linalg.eigh(matrix)
+    return (axes * values.clip(1e-300) ** exponent) @ axes.T
+
+
+def _along(axes: Floats, matrix: Floats) -> Floats:
+    return (axes * (matrix @ axes)).sum(axis=0)

@@ -1,0 +1,110 @@
+"""Training orders, as the fit of the mixed model needs them."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Floats, Positions, sums_by
+from precede.errors import UnusedWarning, warn
+from precede.orders.dataset import Orders
+from precede.orders.linear.design import Design, ModelMatrix, commonest
+from precede.orders.linear.preconditioner import Blocks
+from precede.orders.linear.profiles import Profiles
+from precede.orders.tastes.answers import Answers, copies_of
+from precede.orders.tastes.basis import MOST_ITEMS, basis, first_factors
+from precede.orders.tastes.population import item_codes
+from precede.tables.encoding import Features
+
+_MOST_VALUES = 50
+_MOST_PEOPLE = 1e8
+"""Larger counts are scaled down, since the priors would be lost to rounding beside them."""
+_UNREPEATED = 16.0
+"""So large that people are taken to mean what they said, and would mostly say it again."""
+
+
+class Survey:
+    """The design, each respondent's answers and weight, and the basis of their tastes."""
+
+    def __init__(self, orders: Orders) -> None:
+        self.respondent, self.weights = _weighed(orders)
+        self.size = float(self.weights.sum())
+        self.profiles = Profiles.of(orders.without_context().completed())
+        items = Design.of(self.profiles, True, True, orders.item_table.anonymous)
+        self.blocks = Blocks(ModelMatrix(items, self.profiles))
+        self.exposure = (exposure := self.profiles.orders.exposure()) / exposure.sum()
+        self.basis, x = basis(self.blocks, self.exposure), self.blocks.columns.x
+        self.x = x.toarray() if x.shape[0] * x.shape[1] <= 4 * x.nnz else x
+        self.has_many_items = len(self.blocks.item) > MOST_ITEMS
+        self.items = item_codes(
+            self.blocks.columns.x, self.blocks.item if self.has_many_items else []
+        )
+
+        # Each respondent counts once, however many orders they gave.
+        shares = (self.weights / np.bincount(self.respondent))[self.respondent]
+        context = commonest(orders.context, shares, _MOST_VALUES)
+        self.design = replace(items, context=Features.of(context, shares))
+        context = self.design.context.centred(orders.context)
+        self.context_covariance = context.T @ (context * shares[:, None]) / self.size
+        self.answers = Answers.of(self.profiles.orders, self.respondent, context)
+        self.draws = float(
+            self.weights[self.answers.respondent] * self.answers.copies @ self.answers.draws
+        )
+
+    @cached_property
+    def fixed_variance(self) -> float | None:
+        """That of the tastes for items, if the answers can't tell it from the noise's."""
+        return _UNREPEATED if len(self.blocks.item) and not len(self.repeats[0]) else None
+
+    @property
+    def unit(self) -> float:
+        """About how many times a fixed variance makes each effect's square larger."""
+        return 1 + (self.fixed_variance or 0) / 2
+
+    def first_factors(self) -> Floats:
+        """The items' loadings to start from. Few items have none."""
+        if not self.has_many_items:
+            return np.zeros((0, 0))
+        return self.unit**0.5 * first_factors(
+            self.profiles.orders, self.items, self.respondent, self.weights
+        )
+
+    @cached_property
+    def within_respondents(self) -> Floats:
+        """The covariance of the context among one respondent's orders."""
+        answers = self.answers
+        apart = answers.context - answers.mean_context[answers.respondent]
+        shares = (self.weights / np.diff(answers.starts) / self.size)[answers.respondent]
+        return apart.T @ (apart * shares[:, None])
+
+    @cached_property
+    def repeats(self) -> tuple[Positions, Positions]:
+        """For each item that a respondent judged more than once: an entry, and that respondent.
+
+        Only these tell a taste for an item from noise.
+        """
+        orders, answers, item = self.profiles.orders, self.answers, self.profiles.item
+        pair, pairs = pd.factorize(
+            orders.per_entry(self.respondent) * len(item) + item[orders.item]
+        )
+        who = answers.per_entry(answers.respondent)
+        keys = pd.Index(who * len(item) + item[answers.row])
+        again = pairs[sums_by(pair, orders.per_entry(copies_of(orders))) > 1]
+        entries = np.flatnonzero(~keys.duplicated() & keys.isin(again))
+        return entries, who[entries]
+
+
+def _weighed(orders: Orders) -> tuple[Positions, Floats]:
+    """Each order's respondent, and each respondent's weight."""
+    if orders.respondent is None:
+        return np.arange(len(orders)), orders.weights * min(1, _MOST_PEOPLE / orders.weights.sum())
+    respondent = pd.factorize(orders.units)[0]
+    if orders.weighting == "counts":
+        return respondent, np.ones(respondent.max() + 1)
+    weights = sums_by(respondent, orders.weights) / np.bincount(respondent)
+    if not np.allclose(weights[respondent], orders.weights, 1e-6, 0):
+        message = "sampling weights differ among one respondent's orders, but it is people who are"
+        warn(f"{message} sampled: each counts by the mean of theirs", UnusedWarning)
+    weights /= weights.max()
+    return respondent, weights * (weights.sum() / (weights @ weights))
