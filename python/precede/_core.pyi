@@ -72,7 +72,7 @@ def taste_moments(
     margin: float,
     sites: Floats,
     weights: Floats,
-    sweeps: int,
+    sweeps: tuple[int, float],
     evidence: bool,
     covariances: bool,
 ) -> list[Floats]: ...

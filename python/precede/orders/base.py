@@ -200,7 +200,7 @@ class OrderMethod(Method):
     def one_set(
         self, items: Any, context: Any, label: str | None, respondent: Label | None
     ) -> tuple[Orders, pd.Index]:
-        """The arguments of `sort` as a set for the hooks, and the label to report for each entry."""
+        """The arguments of `sort` as a set for the hooks, and the label of each entry."""
         whole, labels = self.schema_.one_set(items, context, label)
         if respondent is None:
             return whole, labels

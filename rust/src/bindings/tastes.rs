@@ -29,10 +29,10 @@ fn taste_moments<'py>(
     margin: f64,
     mut sites: PyReadwriteArray1<f64>,
     weights: Floats,
-    sweeps: usize,
+    sweeps: (usize, f64),
     evidence: bool,
     covariances: bool,
-) -> PyResult<[Array<'py, f64>; 11]> {
+) -> PyResult<[Array<'py, f64>; 12]> {
     let ((orders, respondents, signs, noises), (means, loadings, items)) = (&answers, &rows);
     let rank = loadings.shape()[1];
     let model = Model {
@@ -54,12 +54,13 @@ fn taste_moments<'py>(
     let sites = sites.as_slice_mut()?.as_chunks_mut().0.as_chunks_mut().0;
     let (weights, steps) = (
         cells(&weights)?,
-        sites.len() * (50 + rank * rank / 4) * sweeps.min(10),
+        sites.len() * (50 + rank * rank / 4) * sweeps.0.min(10),
     );
     let found = run(py, steps, |job| model.moments(sites, weights, sweeps, job))?;
     let parts = [
         found.means,
         found.covariances,
+        found.traces,
         found.evidence,
         found.gradient,
         found.curvature,

@@ -1,4 +1,4 @@
-"""auto: the linear model, with trees or each respondent's own effects where they are shown to help."""
+"""auto: the linear model, with trees or each respondent's own effects where they help."""
 
 import copy
 from typing import Any, Self
@@ -53,7 +53,8 @@ class Auto(LinearAndTrees):
 
     def learn(self, orders: Orders) -> None:
         super().learn(orders)
-        self.mixed_ = Mixed().fit(orders) if self._people_differ(orders) else None
+        is_mixed = self.model_.design.items.size and self._people_differ(orders)
+        self.mixed_ = Mixed().fit(orders) if is_mixed else None
         if self.mixed_:
             self.chosen_ = "mixed: each respondent has their own order"
 

@@ -7,13 +7,14 @@ of a matrix and items its columns, and a new row is known only through a few ord
 import copy
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count
-from precede._runtime.arrays import Flags, Floats, Positions, first_rows, rounded
+from precede._runtime.arrays import Floats, Positions, first_rows, rounded
 from precede._runtime.threads import one_blas_thread
 from precede.errors import ConvergenceWarning, DataError, warn
 from precede.model_files import State, restored
@@ -23,7 +24,7 @@ from precede.orders.linear.covariance import MOST_EXACT
 from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.population import Population, Rows
-from precede.orders.tastes.prediction import Utilities, blanks
+from precede.orders.tastes.prediction import Utilities, filled
 from precede.orders.tastes.questions import best_pairs
 from precede.orders.tastes.reading import Effects
 from precede.orders.tastes.respondents import Respondents
@@ -90,7 +91,7 @@ class Mixed(OrderMethod):
 
     @property
     def respondents_(self) -> pd.Index:
-        """The labels of those whose answers the model holds; or with none, the orders' positions."""
+        """The labels of those whose answers the model holds, or else the orders' positions."""
         return pd.Index(self._everyone().labels, name="respondent" if self._is_named else "order")
 
     def with_answers(self, orders: Orders) -> Self:
@@ -100,31 +101,19 @@ class Mixed(OrderMethod):
         holds is not counted again, so it is the same to give the latest answer or all so far.
         Orders that were known only by their position are forgotten.
         """
-        features, given = self.population_.design.context, checked(orders).respondent
+        self._check_fitted()
+        given = checked(orders).respondent
         if given is None or given.hasnans:
             raise DataError("say whose answers these are: give each order a `respondent`")
-        other = copy.copy(self if self._is_named else self.population())
-        other._is_named = True
         if not (teaches := informative(orders)).all():
-            return other.with_answers(orders[teaches])
-        if not len(orders):
-            return other
-        orders, numbers = orders.completed(), dict[Any, int]()
-        respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given.tolist()])
-        is_bare = not (features.size or orders.item_table.columns)
-        if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
-            rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
-        else:
-            orders = self.schema_.conform(orders.plain())
-            rows, context = (
-                self.population_.rows(orders.attributes),
-                features.centred(orders.context),
-            )
-            context = self._as_before(
-                context, blanks(features, orders.context), list(numbers), respondent
-            )
-        new = Respondents(list(numbers), Answers.of(orders, respondent, context), rows)
-        other._later = other._later.joined(new)
+            return self.with_answers(orders[teaches])
+        new = (
+            self._answered(orders.completed(), given.tolist())
+            if len(orders)
+            else self._later.nobody
+        )
+        other = copy.copy(self) if self._is_named else self.population()
+        other._later, other._is_named = other._later.joined(new), True
         return other
 
     def population(self) -> Self:
@@ -234,15 +223,19 @@ class Mixed(OrderMethod):
     def _know(self, known: Respondents) -> None:
         # Later answers are kept apart, so that adding one does not copy those of the survey.
         self._known, self._later = known, known.nobody
-        self._items: tuple[dict[Any, int], Rows] = {}, known.nobody.rows
-        items = self._schema.items
-        if len(items.columns) == len(self._schema.attributes.columns):
-            positions = {label: at for at, label in enumerate(items.labels.tolist())}
-            self._items = positions, self._effects.population.rows(items.attributes)
+        vars(self).pop("_items", None)
+
+    @cached_property
+    def _items(self) -> tuple[dict[Any, int], Rows]:
+        """The position and the row of each label from training, unless attributes vary."""
+        items = self.schema_.items
+        if len(items.columns) < len(self.schema_.attributes.columns):
+            return {}, self._known.nobody.rows
+        positions = {label: at for at, label in enumerate(items.labels.tolist())}
+        return positions, self.population_.rows(items.attributes)
 
     def _item_positions(self, labels: list[Any]) -> Positions | None:
         """Those of distinct labels from training, unless their attributes vary."""
-        self._check_fitted()
         found = [self._items[0].get(x, -1) if type(x) in (str, int) else -1 for x in labels]
         return np.array(found, np.int64) if len({-1, *found}) > len(found) else None
 
@@ -264,16 +257,25 @@ class Mixed(OrderMethod):
             self.population_, known.posteriors(self.population_, covariances), who, sets
         )
 
-    def _as_before(
-        self, context: Floats, blank: Flags, labels: list[Any], respondent: Positions
-    ) -> Floats:
-        """What new answers leave out of the context is as it was in that respondent's earlier ones."""
-        known = self._among(labels)
-        earlier = np.vstack([known.answers.mean_context, np.zeros(context.shape[1])])
-        return np.where(blank, earlier[known.find(labels)[respondent]], context)
+    def _answered(self, orders: Orders, given: list[Any]) -> Respondents:
+        """The respondents of some orders that list every item. `given` has each one's label."""
+        features, numbers = self.population_.design.context, dict[Any, int]()
+        respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given])
+        labels, is_bare = list(numbers), not (features.size or orders.item_table.columns)
+        if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
+            rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
+        else:
+            orders, earlier = (
+                self.schema_.conform(orders.plain()),
+                self._among(labels if self._is_named else []),
+            )
+            rows = self.population_.rows(orders.attributes)
+            before = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
+            context = filled(features, orders.context, before[earlier.find(labels)[respondent]])[0]
+        return Respondents(labels, Answers.of(orders, respondent, context), rows)
 
     def _columns(self, per: str | None) -> tuple[list[Any], Rows]:
-        """The names of the columns of `utilities`, and the rows of the design that they stand for."""
+        """The columns of `utilities`: their names, and the rows that they stand for."""
         features = self.population_.design.items
         if per is None:
             per = "item" if self._items[0] and len(features.columns_of("label")) else "coefficient"

@@ -14,6 +14,8 @@ MOST_ITEMS = 40
 """Up to this many items have a full covariance, and more have one of low rank."""
 _MOST_ATTRIBUTES = 100
 _MOST_FACTORS = 12
+_PEOPLE_PER_FACTOR = 10
+"""With fewer, factors would learn each person by heart, and the common order along with them."""
 _MOST_LEVELS = 7
 """A number with no more values than this is a designed attribute, whose spline may differ too."""
 _SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
@@ -49,11 +51,14 @@ def basis(blocks: Blocks, weights: Floats) -> Floats:
     share = min(items.shape[1], _ITEM_SHARE * plain.shape[1]) or 1
     parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * items]
     effects, sds = principal(np.hstack(parts))
-    return effects / (np.linalg.norm(sds) or 1)
+    return effects / np.linalg.norm(sds) if len(sds) else np.zeros((features.size, 1))
 
 
 def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:
     """Loadings to start from: the principal components of how early respondents put each item."""
+    count = int(min(weights.sum() / _PEOPLE_PER_FACTOR, _MOST_FACTORS))
+    if not count:
+        return np.zeros((item.max() + 1, 0))
     item, early = item[orders.item], earliness(orders, pad=1)
     respondent = orders.per_entry(respondent)
     totals = sums_by(item, weights[respondent])
@@ -65,5 +70,5 @@ def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Flo
     # The ridge keeps Lanczos's method going where respondents differ in fewer ways.
     ridge = scipy.sparse.linalg.aslinearoperator(1e-6 * scipy.sparse.eye_array(len(totals)))
     start = np.random.default_rng(0).standard_normal(len(totals))
-    values, axes = scipy.sparse.linalg.eigsh(table.T @ table + ridge, _MOST_FACTORS, v0=start)
+    values, axes = scipy.sparse.linalg.eigsh(table.T @ table + ridge, count, v0=start)
     return axes * np.sqrt(len(totals) / _MOST_FACTORS * (values / values.max()))

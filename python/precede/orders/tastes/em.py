@@ -16,6 +16,8 @@ from precede.orders.tastes.survey import Survey
 
 _USUAL_OWN = 1.0
 """The mean of the gamma prior on the variance of an own effect."""
+_WIDEST_MARGIN = 4.0
+"""A draw's chance is taken to be its density times the margin, which past this could exceed 1."""
 
 
 class Estimate(NamedTuple):
@@ -96,9 +98,20 @@ class EM:
     @property
     def uncertainty(self) -> Uncertainty:
         """That at the last step."""
-        mean, shift, observed = self._mean_step, self._shift_step, self._survey.design.context.size
+        survey, root, shift = self._survey, self._mean_step.root, self._shift_step
+        if survey.fixed_variance is None:
+            # How much is taste and how much noise is in doubt too, and that stretches every effect.
+            parts = (
+                np.concatenate(x)
+                for x in zip(*((x.means, x.traces) for x in self._found), strict=True)
+            )
+            information = steps.scale_information(
+                *parts, (self._memberships.T * survey.weights).ravel()
+            )
+            root = np.column_stack([root, self.population.mean / information**0.5])
+        observed = slice(survey.design.context.size)
         return Uncertainty(
-            mean.root, mean.diagonal, shift.axes, shift.covariances[:, :observed, :observed]
+            root, self._mean_step.diagonal, shift.axes, shift.covariances[:, observed, observed]
         )
 
     def points(self) -> Floats:
@@ -127,7 +140,9 @@ class EM:
         x = self._survey.x
         return Rows(x @ population.mean, x @ population.loadings, self._survey.items)
 
-    def _expect(self, population: Population, evidence: bool = False) -> list[Moments]:
+    def _expect(
+        self, population: Population, rate: float = 1, evidence: bool = False
+    ) -> list[Moments]:
         answers, rows, sweeps = (
             self._survey.answers,
             self._rows(population),
@@ -141,15 +156,16 @@ class EM:
                 sites,
                 self._memberships[:, at] * self._survey.weights,
                 sweeps=sweeps,
+                rate=rate,
                 evidence=evidence,
             )
             for at, sites in enumerate(self._sites)
         ]
 
-    def _update(self, point: Point) -> Estimate:
+    def _update(self, point: Point, rate: float) -> Estimate:
         self._estimate = mean, root, factors, shifts, _, log_own, log_margin = Estimate(*point)
         survey, population = self._survey, self.population
-        self._found = found = self._expect(population)
+        self._found = found = self._expect(population, rate)
         weights, total = (
             self._memberships.T * survey.weights,
             Moments(*map(_total, zip(*found, strict=True))),
@@ -167,19 +183,16 @@ class EM:
         growth = steps.growth(root, squares[dense, dense], learned[dense, dense], fixed)
         shifts[dense] = np.linalg.solve(growth, shifts[dense])
         if survey.has_many_items:
-            known = learned / survey.size + population.covariance - np.eye(population.rank)
-            gradient, curvature = (
-                total.loading_gradient[:, rest],
-                sums_by(survey.items, total.curvature),
-            )
-            factors = steps.factor_step(
-                factors, gradient, curvature, known[rest, rest], survey.size
-            )
+            shifted = population.covariance - np.eye(population.rank)
+            spreads = [(each / survey.size + shifted)[rest, rest] for each in (learned, squares)]
+            slopes = total.loading_gradient[:, rest], sums_by(survey.items, total.curvature)
+            factors = steps.factor_step(factors, *slopes, spreads, survey.size)
             log_own = log_own + self._own_step(weights, population.own_variance)
         if survey.draws:
             log_margin = log_margin + steps.margin_step(
                 population.margin, survey.draws, *total.margin
             )
+            log_margin = log_margin.clip(max=np.log(_WIDEST_MARGIN * survey.unit**0.5))
         self._memberships = population.memberships(found)[0]
         sizes = survey.weights @ self._memberships + 1
         return Estimate(

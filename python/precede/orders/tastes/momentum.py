@@ -12,14 +12,17 @@ _TOLERANCE = 3e-3
 _LEAST_STEPS = 6
 
 
-def settle(update: Callable[[Point], Point], start: Point, most_steps: int) -> bool:
-    """Call `update` until it hardly moves the point that it is given. Returns whether it did so."""
+def settle(update: Callable[[Point, float], Point], start: Point, most_steps: int) -> bool:
+    """Call `update` until it hardly moves the point that it is given. Returns whether it did so.
+
+    It is also given the share of each step that is taken, which falls if the steps overshoot.
+    """
     here, last, before = start, start, _sum(start, start, -1)
     rate, streak = 1.0, 0
     for turn in range(most_steps):
-        step = _sum(update(here), here, -1)
+        step = _sum(update(here, rate), here, -1)
         if _inner(step, before, here) < -0.9 * _inner(before, before, here):
-            rate *= 0.7  # the updates overshoot, and would not die down
+            rate *= 0.7
         target = _sum(here, step, rate)
         velocity = _sum(target, last, -1)
         moved = max(_inner(step, step, here), _inner(velocity, velocity, here))

@@ -43,6 +43,7 @@ class Moments(NamedTuple):
 
     means: Floats
     covariances: Floats
+    traces: Floats
     evidence: Floats
     gradient: Floats
     curvature: Floats
@@ -102,13 +103,15 @@ class Population:
         sites: Floats | None = None,
         weights: Floats | None = None,
         *,
-        sweeps: int = 200,
+        sweeps: int = 300,
+        rate: float = 1,
         covariances: bool = False,
         evidence: bool = False,
     ) -> Moments:
         """The posteriors of respondents, were they in one segment, about their prior means.
 
         Expectation propagation goes on from the `sites`, if there are any, and updates them.
+        A lower `rate` damps it more.
         """
         shifts = answers.context[:, :0]
         if self.shifts.size or len(self.sizes) > 1:
@@ -122,12 +125,12 @@ class Population:
             self.margin,
             fresh_sites(answers) if sites is None else sites,
             np.ones(len(answers.starts) - 1) if weights is None else weights,
-            sweeps,
+            (sweeps, rate),
             evidence or len(self.sizes) > 1,
             covariances,
         )
         rank = self.rank
-        shapes = [(rank,), (rank, rank), (), (), (), (2,), *[(rank,)] * 4, ()]
+        shapes = [(rank,), (rank, rank), (), (), (), (), (2,), *[(rank,)] * 4, ()]
         return Moments(*(x.reshape(-1, *shape) for x, shape in zip(found, shapes, strict=True)))
 
     def memberships(self, found: list[Moments]) -> tuple[Floats, Floats]:

@@ -27,9 +27,7 @@ class Utilities:
         self._rows = population.rows(sets.attributes)
         self._shifts, self._open = np.zeros((len(sets), population.rank)), None
         if (features := population.design.context).size:
-            # What the context leaves out is as it was for that respondent, or else as for anyone.
-            blank = blanks(features, sets.context)
-            context = np.where(blank, posteriors.context[who], features.centred(sets.context))
+            context, blank = filled(features, sets.context, posteriors.context[who])
             self._shifts, self._open = context @ population.shifts.T, blank & (who < 0)[:, None]
         self._own, self._learned = np.zeros((2, len(sets.row)))
         if population.own_variance:
@@ -47,12 +45,12 @@ class Utilities:
         return rounded(means)
 
     def normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
-        """For sets of one size, with a row of `entries` each: memberships, means and covariances."""
+        """Memberships, means and covariances of sets of one size, with a row of `entries` each."""
         population, posteriors, who = self._population, self._posteriors, self._who[orders]
         loadings = self._rows.loadings[row := self._sets.row[entries]]
         tastes = posteriors.means[who] + self._shifts[orders, None]
         means = (self._rows.means[row] + self._own[entries])[:, None] + tastes @ loadings.mT
-        # Where the answers pin an item's utility down, its own effect offsets an error in the tastes.
+        # Where answers pin an item's utility down, its own effect offsets errors in the tastes.
         kept = 1 - self._learned[entries]
         loadings = (loadings * kept[..., None])[:, None]
         covariances = loadings @ posteriors.covariances[who] @ loadings.mT
@@ -81,9 +79,10 @@ class Utilities:
         return chances
 
 
-def blanks(features: Features, context: pd.DataFrame) -> Flags:
-    """Which of the features of each row of context are not known."""
-    return context.isna()[[features.terms[at].name for at in features.term]].to_numpy(bool)
+def filled(features: Features, context: pd.DataFrame, before: Floats) -> tuple[Floats, Flags]:
+    """A context's features, which are as `before` where it is blank; and which those are."""
+    blank = context.isna()[[features.terms[at].name for at in features.term]].to_numpy(bool)
+    return np.where(blank, before, features.centred(context)), blank
 
 
 def _softmax_mean(means: Floats, covariances: Floats) -> Floats:

@@ -14,13 +14,13 @@ from precede.orders.linear.preconditioner import Preconditioner
 from precede.orders.tastes.survey import Survey
 
 USUAL_VARIANCE = 4.0
-"""Of a utility across people, in log odds: the mean of a gamma prior that is worth one person."""
+"""Of a utility across people, in log odds: the mode of a heavy-tailed prior worth one person."""
 _FREEDOM = 2
 """The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
 _WIDEST_SHIFT = 100.0
 """Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
-_EDGE = 4
-"""With this, a factor lives only if its eigenvalue is past the edge of the spectrum of noise."""
+_EDGE = 3
+"""With 4, a factor lives only if it is past the edge of the spectrum of noise. 1 lets noise in."""
 
 
 class MeanStep:
@@ -50,7 +50,10 @@ class MeanStep:
         schur = survey.size * np.eye(free.shape[1]) + held.T @ free
         self.root = root = np.hstack([root, free @ power(schur, -0.5)])
 
-        gradient = blocks.columns.gradient(gradient)[:, 0] - ridge * mean
+        # The prior also spreads along the factors, or one of those could take the mean's place.
+        factors, held = (each[:, survey.basis.shape[1] :] for each in (loadings, held))
+        along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
+        gradient = blocks.columns.gradient(gradient)[:, 0] - ridge * mean + held @ along
         mean = mean + root @ (gradient @ root) + diagonal * gradient
         determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
         self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
@@ -108,14 +111,12 @@ class ShiftStep:
 def growth(root: Floats, squares: Floats, learned: Floats, variance: float | None) -> Floats:
     """The factor by which the covariance's root grows, toward a `variance` if one is fixed.
 
-    The prior is an inverse Wishart about a sphere, whose size has a gamma prior (Huang and Wand,
-    2013). The shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019).
+    The prior is an inverse Wishart about a sphere, whose size is learned, as in Huang and Wand
+    (2013). The shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019).
     """
-    if not (rank := len(root)):
-        return root
-    precision = np.linalg.inv(root.T @ root)
+    rank, precision = len(root), np.linalg.inv(root.T @ root)
     sphere, freedom = rank / precision.trace(), _FREEDOM * rank
-    scale = (squares.trace() + 1) / (learned.trace() + sphere / USUAL_VARIANCE)
+    scale = (squares.trace() + 1) / (learned.trace() + 3 * sphere / (sphere + 2 * USUAL_VARIANCE))
     half = power(learned + freedom * np.eye(rank), 0.5)
     wanted, inverse = squares / scale + freedom * sphere * precision, np.linalg.inv(half)
     shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
@@ -125,27 +126,38 @@ def growth(root: Floats, squares: Floats, learned: Floats, variance: float | Non
 
 
 def factor_step(
-    factors: Floats, gradient: Floats, curvature: Floats, known: Floats, size: float
+    factors: Floats, gradient: Floats, curvature: Floats, spreads: list[Floats], size: float
 ) -> Floats:
     """Half of Newton's for the items' loadings, with automatic relevance determination.
 
-    `known` is the covariance of the posterior mean tastes. Each principal factor's ridge is the
-    fixed point of MacKay's update, as in Bishop's "Bayesian PCA" (1999).
+    `spreads` are the expected and the observed mean square of the posterior mean tastes, of which
+    the larger is the safer. Each principal factor's ridge is the fixed point of MacKay's update, as
+    in Bishop's "Bayesian PCA" (1999).
     """
-    squares, axes = np.linalg.eigh(factors.T @ factors)
-    factors, squares, known = factors @ axes, squares.clip(1e-12), _along(axes, known).clip(1e-12)
-    loose, information = len(factors) / squares, _EDGE * curvature.mean() * known
+    lengths, axes = np.linalg.eigh(factors.T @ factors)
+    factors, lengths = factors @ axes, lengths.clip(1e-12)
+    expected, observed = (_along(axes, each).clip(1e-12) for each in spreads)
+    spread = np.maximum(expected, observed)
+    loose, information = len(factors) / lengths, _EDGE * curvature.mean() * expected
     ridge = 2 * loose / (1 + np.sqrt(1 + 4 * loose / information))
     gradient = gradient @ axes - ridge * factors
-    given_tastes = gradient / (np.outer(curvature, known) + ridge)
-    # Parameter expansion: a factor's size is also learned from how widely the tastes spread.
-    expansion = (factors * gradient).sum(axis=0) / (size + ridge * squares / known.clip(max=1))
-    return (factors + (given_tastes + factors * expansion) / 2) @ axes.T
+    given_tastes = gradient / (np.outer(curvature, spread) + ridge)
+    # Parameter expansion: a factor's length is also learned from how widely the tastes spread.
+    expansion = (factors * gradient).sum(axis=0) / (size * spread + ridge * lengths)
+    return (factors + (given_tastes + factors * expansion * spread.clip(max=1)) / 2) @ axes.T
 
 
 def margin_step(margin: float, draws: float, slope: float, curvature: float) -> float:
-    """Newton's, in the log. A draw's chance is in proportion to the margin, whose prior mean is 1."""
+    """Newton's, in the log. A draw's chance is in proportion to the margin, of prior mean 1."""
     return (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
+
+
+def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
+    """That on the log of the overall scale: the variance of its score, beyond that of the mean's."""
+    roots, scores = np.sqrt(weights), (means**2).sum(axis=1) + traces
+    columns = np.column_stack([roots, means * roots[:, None]])
+    residuals = roots * scores - columns @ np.linalg.lstsq(columns, roots * scores)[0]
+    return float(residuals @ residuals) + 4
 
 
 def power(matrix: Floats, exponent: float) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions, sums_by
-from precede.errors import UnusedWarning, warn
+from precede.errors import DataError, UnusedWarning, warn
 from precede.orders.dataset import Orders
 from precede.orders.linear.design import Design, ModelMatrix, commonest
 from precede.orders.linear.preconditioner import Blocks
@@ -32,6 +32,8 @@ class Survey:
         self.size = float(self.weights.sum())
         self.profiles = Profiles.of(orders.without_context().completed())
         items = Design.of(self.profiles, True, True, orders.item_table.anonymous)
+        if not items.items.size:
+            raise DataError("the options have no labels, and no attribute tells them apart")
         self.blocks = Blocks(ModelMatrix(items, self.profiles))
         self.exposure = (exposure := self.profiles.orders.exposure()) / exposure.sum()
         self.basis, x = basis(self.blocks, self.exposure), self.blocks.columns.x

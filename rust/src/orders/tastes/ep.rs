@@ -13,9 +13,6 @@ use crate::matrix::cholesky::{Cholesky, Panel};
 use crate::runtime::vector::dispatched;
 use crate::runtime::vector::short::{add, dot};
 
-/// The share of each update that is taken. Sites that move at once would overshoot together.
-const STEP: f64 = 0.8;
-
 /// A posterior, in buffers that serve one respondent after another.
 #[derive(Debug, Default)]
 pub struct Posterior {
@@ -40,20 +37,27 @@ dispatched! {
     /// Finds the posterior that the `sites` of some orders give, and then updates those.
     ///
     /// Returns how far that moved any mean, as a square in standard deviations.
-    pub fn sweep(posterior: &mut Posterior, model: &Model, orders: Range<usize>, sites: &mut [Sites]) -> f64 {
+    pub fn sweep(
+        posterior: &mut Posterior,
+        model: &Model,
+        orders: Range<usize>,
+        sites: &mut [Sites],
+        step: f64,
+    ) -> f64 {
         let first = model.orders.spans.across(&orders).start;
         posterior.factors.clear(model.rank);
         posterior.evidence = 0.0;
         for order in orders {
             let span = model.orders.spans.of(order);
-            posterior.factors.push(model, order, &mut sites[span.start - first..span.end - first]);
+            let own = &mut sites[span.start - first..span.end - first];
+            posterior.factors.push(model, order, own);
             if model.wants_evidence {
                 posterior.evidence += model.orders.weights[order] * posterior.factors.log_volume();
             }
         }
         posterior.condition(model);
         posterior.gather_own(model, sites, first);
-        posterior.update(model, sites, first)
+        posterior.update(model, sites, first, step)
     }
 }
 
@@ -131,9 +135,9 @@ impl Posterior {
         }
     }
 
-    /// Moves each site toward the one that matches the moments of its tilted distribution.
+    /// Moves each site a `step` toward the one that matches its tilted distribution's moments.
     #[inline(always)]
-    fn update(&mut self, model: &Model, sites: &mut [Sites], first: usize) -> f64 {
+    fn update(&mut self, model: &Model, sites: &mut [Sites], first: usize, step: f64) -> f64 {
         let mut farthest = 0.0_f64;
         for (factor, &marginal) in self.factors.list.iter().zip(&self.marginals) {
             let [of_entry, of_gap, message] = &mut sites[factor.entry - first];
@@ -156,7 +160,7 @@ impl Posterior {
                 Kind::Placed => Tilt::at_zero(observed),
                 _ => Tilt::above_zero(observed),
             };
-            Site::matching(cavity, slope, curvature).write(cells, STEP);
+            Site::matching(cavity, slope, curvature).write(cells, step);
             let moved = cavity.mean + cavity.variance * slope - marginal.mean;
             farthest = farthest.max(moved * moved / marginal.variance);
 
@@ -167,7 +171,7 @@ impl Posterior {
                 self.evidence += model.orders.weights[factor.order] * share;
             }
             if let Some(own) = own {
-                Site::matching(own, -sign * slope, curvature).write(message, STEP);
+                Site::matching(own, -sign * slope, curvature).write(message, step);
             }
         }
         farthest

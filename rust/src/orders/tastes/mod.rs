@@ -21,6 +21,10 @@ use crate::runtime::vector::short::add;
 
 /// Sweeps end once no mean moves by more than this, as a square in standard deviations.
 const TOLERANCE: f64 = 1e-10;
+/// The share of each update that is taken, since sites that move at once overshoot together. It
+/// falls whenever a sweep is no nearer the end than the last.
+const STEP: f64 = 0.8;
+const LEAST_STEP: f64 = 0.1;
 
 /// The precision and pull of an entry's site, of the gap above it, and of its message to its item's
 /// own effect. Zeros are a fresh start.
@@ -69,6 +73,8 @@ pub struct Moments {
     pub means: Vec<f64>,
     /// Their covariance, if the model wants it.
     pub covariances: Vec<f64>,
+    /// The trace of that covariance.
+    pub traces: Vec<f64>,
     /// The log of the chance of each respondent's orders.
     pub evidence: Vec<f64>,
     /// The gradient in each row's mean.
@@ -91,11 +97,13 @@ pub struct Moments {
 
 impl Model<'_> {
     /// Runs up to `sweeps` of expectation propagation from the `sites`, which has one per entry.
+    ///
+    /// A `rate` below 1 damps it more than usual.
     pub fn moments(
         &self,
         mut sites: &mut [Sites],
         weights: &[f64],
-        sweeps: usize,
+        (sweeps, rate): (usize, f64),
         job: &Job,
     ) -> Result<Moments> {
         self.check(sites.len(), weights.len())?;
@@ -109,11 +117,18 @@ impl Model<'_> {
             for who in piece {
                 let len = self.entries_of(&(who..who + 1)).len();
                 let own = sites.split_off_mut(..len).unwrap_or_default();
+                let (mut step, mut before) = (STEP * rate, f64::INFINITY);
                 for _ in 0..sweeps.max(1) {
                     job.check()?;
-                    if ep::sweep(&mut posterior, self, self.respondents.of(who), own) < TOLERANCE {
+                    let moved =
+                        ep::sweep(&mut posterior, self, self.respondents.of(who), own, step);
+                    if moved < TOLERANCE {
                         break;
                     }
+                    if moved >= before {
+                        step = (step * STEP).max(LEAST_STEP);
+                    }
+                    before = moved;
                 }
                 moments.record(self, who, &posterior, weights[who]);
             }
@@ -205,6 +220,8 @@ impl Moments {
     fn record(&mut self, model: &Model, who: usize, posterior: &Posterior, weight: f64) {
         let (rank, orders) = (model.rank, model.respondents.of(who));
         self.means.extend(&posterior.mean);
+        self.traces
+            .push(posterior.covariance.cells().iter().step_by(rank + 1).sum());
         self.evidence.push(posterior.evidence);
         if model.wants_covariances {
             self.covariances.extend(posterior.covariance.cells());
@@ -261,6 +278,7 @@ impl Moments {
     fn joined(mut self, others: Self) -> Self {
         self.means.extend(others.means);
         self.covariances.extend(others.covariances);
+        self.traces.extend(others.traces);
         self.evidence.extend(others.evidence);
         self.gradient.extend(others.gradient);
         self.curvature.extend(others.curvature);
