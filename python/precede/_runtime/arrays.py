@@ -52,7 +52,7 @@ def rounded(scores: Floats) -> Floats:
 
 def batches(height: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to be copied many times over."""
-    size = max(BATCH_CELLS // width, 1)
+    size = max(BATCH_CELLS // max(width, 1), 1)
     return (slice(start, start + size) for start in range(0, height, size))
 
 

@@ -80,9 +80,8 @@ def compare(
         if hold_out == "respondents":
             if data.respondent is None:
                 raise DataError("to hold out respondents, give each order a `respondent`")
-            _refuse(
-                "held-out respondents", **{"a column as cv": isinstance(cv, str) and cv != "loo"}
-            )
+            if isinstance(cv, str) and cv != "loo":
+                raise ParameterError(f"cv={cv!r} holds out a column's values, and not respondents")
         if hold_out in _PARTS:
             validation = _PARTS[hold_out](data, truth, cv, seed)
         else:

@@ -104,9 +104,8 @@ class HeldOutAnswers(_OfOrders):
         if not isinstance(cv, int | np.integer):
             raise ParameterError("to hold out answers, give cv as a number of folds")
         counted = orders.reweighted(self.weights, orders.weighting)
-        if orders.respondent is not None:
-            self.folds = list(map(_split, answer_folds(counted, check_count("cv", cv, 2), seed)))
-        if orders.respondent is None or not len(self.folds[0].test):
+        self.folds = list(map(_split, answer_folds(counted, check_count("cv", cv, 2), seed)))
+        if not self.folds:
             raise DataError("to hold out answers takes a `respondent` who gave several orders")
         self.units = None if has_one_respondent(orders) else self.units
 

@@ -63,15 +63,14 @@ def folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
 def answer_folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
     """Like `folds`, but each respondent's orders are dealt among them. A lone one is in none."""
     merged, position = distinct(orders)
-    units = merged.units
-    assert units is not None
+    units = np.arange(len(merged)) if merged.units is None else merged.units
     shuffled = np.random.default_rng(seed).permutation(len(merged))
     _, first, unit, sizes = np.unique(units[shuffled], True, True, True)
     fold = np.full(len(merged) + 1, -1)
     dealt = np.argsort(first[unit], kind="stable")
     dealt = shuffled[dealt[sizes[unit[dealt]] > 1]]
     fold[dealt] = fold_of(len(dealt), count)
-    return (orders.weights * (fold[position] == at) for at in range(max(1, min(count, len(dealt)))))
+    return (orders.weights * (fold[position] == at) for at in range(min(count, len(dealt))))
 
 
 def part(orders: Orders, weights: Floats) -> Orders:

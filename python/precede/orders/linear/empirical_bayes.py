@@ -73,7 +73,7 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
         search.run(current, tolerance=1e-3 * search.loss.dispersion(search.here), most_steps=3)
         determined = (1 - current.diagonal * search.preconditioner.variances()).clip(0)
         freedom = sums_by(block.ravel(), determined.ravel())
-        squares = np.bincount(block.ravel(), search.coefficients.ravel() ** 2)
+        squares = sums_by(block.ravel(), search.coefficients.ravel() ** 2)
         before = np.append(prior.values * design_effects, levels + 1)
         if modes is not None:
             # What the levels explain is not the items' own.

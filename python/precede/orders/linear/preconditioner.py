@@ -46,11 +46,11 @@ class Blocks:
         self._grams: dict[str, tuple[Floats, Floats]] = {}
 
     def gram(self, name: str, x: Any, weights: Floats) -> Floats:
-        """`_gram`; or the last one rescaled, if it is dear and the weights kept their ratios."""
+        """`gram_of`; or the last one rescaled, if it is dear and the weights kept their ratios."""
         shares = weights / (total := weights.sum() + 1e-300)
         last = self._grams.get(name)
         if last is None or x.size < _DEAR or np.abs(shares - last[0]).sum() > 0.2:
-            last = self._grams[name] = shares, _gram(x, shares)
+            last = self._grams[name] = shares, gram_of(x, shares)
         return total * last[1]
 
 
@@ -77,7 +77,7 @@ class Preconditioner:
         self._shares = totals / self.diagonal[item, 0]
         if blocks.own is None:
             self._means = _dense((blocks.by_item * weights) @ blocks.x) / totals[:, None]
-            schur = _gram(blocks.x, weights) - _gram(self._means, totals * self._shares)
+            schur = gram_of(blocks.x, weights) - gram_of(self._means, totals * self._shares)
         else:
             self._means = blocks.own_x
             weights[blocks.own] *= own / self.diagonal[item, 0]
@@ -115,13 +115,13 @@ class Preconditioner:
         """The diagonal of its inverse, but for slow modes. Items share the dense block's part."""
         variances, item = 1 / self.diagonal, self.blocks.item
         variances[self.blocks.dense, 0] = self.inverse.diagonal()[:-1]
-        gram = _gram if self.blocks.own is None else partial(self.blocks.gram, "items")
+        gram = gram_of if self.blocks.own is None else partial(self.blocks.gram, "items")
         shared = np.vdot(self.inverse, gram(self._means, self._shares**2))
         variances[item, 0] += shared / max(1, len(item))
         return variances
 
 
-def _gram(x: Any, weights: Floats) -> Floats:
+def gram_of(x: Any, weights: Floats) -> Floats:
     """X' diag(weights) X. In batches, a dense one stays in the cache."""
     if not isinstance(x, np.ndarray):
         return (x.T @ (x * weights[:, None])).toarray()

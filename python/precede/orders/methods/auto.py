@@ -18,7 +18,7 @@ from precede.registry import register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean
 
-_LEAST_LEAD = 2
+_HOPEFUL_LEAD, _LEAST_LEAD = 0.5, 2
 _TRIAL_ENTRIES = 100_000
 
 
@@ -28,7 +28,7 @@ class Auto(LinearAndTrees):
 
     The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
     held-out fifth of the orders by two standard errors. Where respondents gave several orders,
-    `mixed` takes over if it gains as much on a fifth of each one's. The model, and its file, then
+    `mixed` takes over if it gains as much on some of each one's. The model, and its file, then
     holds their labels and answers: `population` gives one without them.
 
     Args:
@@ -119,18 +119,22 @@ class Auto(LinearAndTrees):
 
     def _people_differ(self, orders: Orders) -> bool:
         """Whether `mixed` gains on held-out answers. Among very many, some respondents will do."""
-        if orders.respondent is None or np.bincount(orders.units).max() < 2:
+        if orders.respondent is None or orders.respondent.value_counts().max() < 2:
             return False
         if (parts := int((orders.lengths + orders.unlisted).sum()) // _TRIAL_ENTRIES) > 1:
             orders = part(orders, next(folds(orders, parts, self.seed)))
-        held = next(answer_folds(orders, FOLDS, self.seed))
-        train, test = part(orders, orders.weights - held), part(orders, held)
-        if not len(test):
-            return False
         rivals = {"one order for all": Boosted(self.rounds_, self.learning_rate), "mixed": Mixed()}
-        with quietly():
-            rhos = {name: model.fit(train).score_each(test) for name, model in rivals.items()}
-        self.held_out_ |= {
-            name: mean(x, test.weights, test.units).value for name, x in rhos.items()
-        }
-        return lead(rhos["mixed"] - rhos["one order for all"], test) > _LEAST_LEAD
+        rhos, tested = np.zeros((len(rivals), len(orders))), np.zeros(len(orders), bool)
+        for held in answer_folds(orders, FOLDS, self.seed):
+            train, test = part(orders, orders.weights - held), part(orders, held)
+            with quietly():
+                rhos[:, held > 0] = [model.fit(train).score_each(test) for model in rivals.values()]
+            tested |= held > 0
+            # The question is about these people's further answers, so each answer is a unit.
+            answers, (before, after) = orders[tested].with_respondent(None), rhos[:, tested]
+            for name, each in zip(rivals, (before, after), strict=True):
+                self.held_out_[name] = mean(each, answers.weights, answers.units).value
+            # A gain that is still in doubt is put to the next fold.
+            if not _HOPEFUL_LEAD < (gain := lead(after - before, answers)) <= _LEAST_LEAD:
+                return gain > _LEAST_LEAD
+        return False

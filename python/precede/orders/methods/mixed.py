@@ -6,7 +6,6 @@ of a matrix and items its columns, and a new row is known only through a few ord
 
 import copy
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,11 +21,11 @@ from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.linear.covariance import MOST_EXACT
 from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.effects import Effects
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.population import Population, Rows
 from precede.orders.tastes.prediction import Utilities, filled
 from precede.orders.tastes.questions import best_pairs
-from precede.orders.tastes.reading import Effects
 from precede.orders.tastes.respondents import Respondents
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
@@ -34,6 +33,8 @@ from precede.tables.cells import plain
 from precede.tables.folds import freedom
 from precede.tables.frames import Table
 from precede.tables.labels import Label
+
+ASSUMED = "with the spread of tastes assumed, since no one judged an item twice"
 
 
 @register("mixed")
@@ -48,6 +49,7 @@ class Mixed(OrderMethod):
 
     Attributes:
         converged_: Whether the population settled.
+        chosen_: Says so if the answers can't tell tastes from noise, and their spread is assumed.
 
     >>> lists = [["tea", "milk", "beer"], ["beer", "milk", "tea"]] * 20
     >>> model = Mixed().fit(Orders(lists, respondent=range(40)))
@@ -76,9 +78,10 @@ class Mixed(OrderMethod):
             warn(message, ConvergenceWarning)
         units = np.arange(len(survey.weights)) if orders.units is not None else None
         self._effects = Effects(fit.population, fit.uncertainty, freedom(survey.weights, units))
-        labels, positions = orders.respondent, vars(self).pop("_positions")
-        self._is_named = labels is not None
-        labels = (pd.Index(positions) if labels is None else labels)[first_rows(survey.respondent)]
+        self.chosen_ = self._chosen(survey)
+        self._is_named = orders.respondent is not None
+        labels = pd.Index(self._positions) if orders.respondent is None else orders.respondent
+        labels = labels[first_rows(survey.respondent)]
         rows = fit.population.rows(survey.profiles.attributes)
         known = Respondents(list(map(plain, labels)), survey.answers, rows)
         self._know(known.take(np.flatnonzero(labels.notna())) if labels.hasnans else known)
@@ -107,13 +110,10 @@ class Mixed(OrderMethod):
             raise DataError("say whose answers these are: give each order a `respondent`")
         if not (teaches := informative(orders)).all():
             return self.with_answers(orders[teaches])
-        new = (
-            self._answered(orders.completed(), given.tolist())
-            if len(orders)
-            else self._later.nobody
-        )
         other = copy.copy(self) if self._is_named else self.population()
-        other._later, other._is_named = other._later.joined(new), True
+        other._is_named = True
+        if len(orders):
+            other._later = other._later.joined(other._answered(orders.completed(), given.tolist()))
         return other
 
     def population(self) -> Self:
@@ -132,12 +132,12 @@ class Mixed(OrderMethod):
         respondent: Label | None = None,
     ) -> list[Any]:
         # A live survey asks for this after every answer, so known labels skip the tables.
-        known = self._item_positions(items) if isinstance(items, list) and context is None else None
-        if known is None or respondent is None:
+        is_plain = isinstance(items, list) and context is None and type(respondent) in (str, int)
+        if not is_plain or (known := self._item_positions(labels := list(items))) is None:
             return super().sort(items, context, label=label, respondent=respondent)
         found = self._among([respondent]).posteriors(self.population_)
         scores = found.utilities(self.population_, self._items[1].take(known))[0]
-        return [items[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
+        return [labels[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
 
     def utilities(self, per: str | None = None, *, fit: bool = False) -> pd.DataFrame:
         """Each respondent's expected utilities, in log odds.
@@ -152,13 +152,8 @@ class Mixed(OrderMethod):
         found, (names, rows) = known.posteriors(population, evidence=fit), self._columns(per)
         table = pd.DataFrame(found.utilities(population, rows)[:-1], self.respondents_, names)
         if fit:
-            nothing = Rows(known.rows.means * 0, known.rows.loadings * 0, known.rows.items)
-            random = replace(population, own_variance=0.0).moments(
-                known.answers, nothing, 0, evidence=True
-            )
-            table.insert(
-                table.shape[1], "fit", 1 - found.evidence / random.evidence, allow_duplicates=True
-            )
+            fits = 1 - found.evidence / known.evidence_at_random(population)
+            table.insert(table.shape[1], "fit", fits, allow_duplicates=True)
         return table
 
     def suggest(
@@ -175,9 +170,10 @@ class Mixed(OrderMethod):
         They are among `items`, by default all. The other arguments are those of `sort`.
         """
         check_count("k", k)
-        whole, labels = self.one_set(
-            self.labels_ if items is None else items, context, label, respondent
-        )
+        items = self.labels_ if items is None else items
+        whole, labels = self.one_set(items, context, label, respondent)
+        if len(labels) < 2:
+            return []
         entries, first = np.arange(len(labels))[None], np.zeros(1, np.int64)
         (shares,), (means,), (covariances,) = self._utilities(whole, True).normals(entries, first)
         apart = means - shares @ means
@@ -205,20 +201,25 @@ class Mixed(OrderMethod):
         return self.rate(items), self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
 
     def get_state(self) -> State:
-        parts = {
+        return {
             "effects": self._effects,
             "respondents": self._everyone(),
             "is_named": self._is_named,
+            "converged": self.converged_,
+            "chosen": self.chosen_,
         }
-        return parts | {"converged": self.converged_}
 
     def set_state(self, state: State) -> None:
         self._effects = restored(Effects, state["effects"])
         self._know(restored(Respondents, state["respondents"]))
         self._is_named, self.converged_ = bool(state["is_named"]), bool(state["converged"])
+        self.chosen_ = str(state["chosen"])
 
     def _fit(self, survey: Survey) -> EM:
         return EM.of(survey).run(self.max_iter)
+
+    def _chosen(self, survey: Survey) -> str:
+        return "" if survey.fixed_variance is None else f"mixed, {ASSUMED}"
 
     def _know(self, known: Respondents) -> None:
         # Later answers are kept apart, so that adding one does not copy those of the survey.
@@ -247,15 +248,12 @@ class Mixed(OrderMethod):
         return self._known.among(labels).joined(self._later.among(labels))
 
     def _utilities(self, sets: Orders, covariances: bool = False) -> Utilities:
-        given = sets.respondent
-        codes, labels = (
-            (np.full(len(sets), -1), pd.Index([])) if given is None else given.factorize()
-        )
-        known = self._among(names := list(map(plain, labels)))
+        codes, labels = np.full(len(sets), -1), []
+        if sets.respondent is not None:
+            codes, labels = sets.respondent.factorize()
+        known, population = self._among(names := list(map(plain, labels))), self.population_
         who = np.append(known.find(names), -1)[codes]
-        return Utilities(
-            self.population_, known.posteriors(self.population_, covariances), who, sets
-        )
+        return Utilities(population, known.posteriors(population, covariances), who, sets)
 
     def _answered(self, orders: Orders, given: list[Any]) -> Respondents:
         """The respondents of some orders that list every item. `given` has each one's label."""
@@ -265,10 +263,7 @@ class Mixed(OrderMethod):
         if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
             rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
         else:
-            orders, earlier = (
-                self.schema_.conform(orders.plain()),
-                self._among(labels if self._is_named else []),
-            )
+            orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
             rows = self.population_.rows(orders.attributes)
             before = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
             context = filled(features, orders.context, before[earlier.find(labels)[respondent]])[0]

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError
-from precede.model_files import State
-from precede.orders.methods.mixed import Mixed
+from precede.orders.methods.mixed import ASSUMED, Mixed
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
@@ -67,19 +66,10 @@ class Segments(Mixed):
     def orders(self) -> dict[int, list[object]]:
         """Each segment's order of the items, best first."""
         rows = self.segments("item").iterrows()
-        return {
-            at: row.sort_values(ascending=False, kind="stable").index.tolist() for at, row in rows
-        }
-
-    def get_state(self) -> State:
-        return super().get_state() | {"chosen": self.chosen_}
-
-    def set_state(self, state: State) -> None:
-        super().set_state(state)
-        self.chosen_ = str(state["chosen"])
+        return {at: (-row).sort_values(kind="stable").index.tolist() for at, row in rows}
 
     @property
-    def _by_size(self) -> Floats:
+    def _by_size(self) -> Positions:
         return np.argsort(-self.population_.sizes, kind="stable")
 
     def _fit(self, survey: Survey) -> EM:
@@ -90,22 +80,23 @@ class Segments(Mixed):
         points = whole.points()
         distinct = len(np.unique(points.round(6), axis=0))
         if most > distinct and not is_auto:
-            raise DataError(
-                f"respondents answered in only {distinct} ways, too few for {most} segments"
-            )
+            raise DataError(f"{distinct} ways of answering are too few for {most} segments")
         least = whole.bic()
         for count in range(2 if is_auto else max(most, 2), min(most, distinct) + 1):
             fit = whole.divided(np.eye(count)[_k_means(points, survey.weights, count, self.seed)])
             if (bic := fit.run(self.max_iter).bic()) >= least and is_auto:
                 break
             best, least = fit, bic
-        count = len(best.population.sizes)
-        none = "no segments: tastes form one cloud" if is_auto else "one segment"
-        self.chosen_ = f"{count} segments" if count > 1 else none
         return best
 
+    def _chosen(self, survey: Survey) -> str:
+        count = len(self._effects.population.sizes)
+        none = "one group with no segments" if self.count == "auto" else "one segment"
+        chosen = f"{count} segments" if count > 1 else none
+        return chosen if survey.fixed_variance is None else f"{chosen}, {ASSUMED}"
 
-def _k_means(points: Floats, weights: Floats, count: int, seed: int) -> Floats:
+
+def _k_means(points: Floats, weights: Floats, count: int, seed: int) -> Positions:
     from sklearn.cluster import KMeans
 
     # The draws go to the points by their distance from the mean, and so not by their listing.

@@ -2,19 +2,30 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges
+from precede._runtime.arrays import (
+    Codes,
+    Flags,
+    Floats,
+    Positions,
+    batches,
+    offsets_of,
+    ranges,
+    sums_by,
+)
 from precede.orders.dataset import Orders
 from precede.orders.linear.losses import as_choices
+from precede.orders.linear.preconditioner import gram_of
 from precede.tables.hashing import combine
 
 _UNORDERED = 2
+_PER_ORDER = "respondent", "copies", "signs", "context"
 
 
 def copies_of(orders: Orders) -> Floats:
@@ -95,16 +106,34 @@ class Answers:
         """Each respondent's mean row of `context`."""
         return np.add.reduceat(self.context, self.starts[:-1]) / np.diff(self.starts)[:, None]
 
-    def per_entry(self, values: NDArray[np.generic]) -> Positions:
+    def per_entry(self, values: Any) -> Any:
         """A value per order, repeated for each of its entries."""
-        return np.repeat(values, self.lengths)  # type: ignore[return-value]
+        return np.repeat(values, self.lengths)
+
+    def information(self, x: Any, curvature: Floats) -> Floats:
+        """The Hessian in the effects of the columns of x, from its diagonal in the entries.
+
+        It is that of a weighted regression with an intercept for each order.
+        """
+        weights = curvature.clip(1e-100)
+        totals = self.per_entry(np.add.reduceat(weights, self.offsets[:-1]))
+        weights /= np.maximum(0.5, 1 - weights / totals)  # what the intercept takes back
+        totals, shape = np.add.reduceat(weights, self.offsets[:-1]), (len(self.signs), x.shape[0])
+        members = scipy.sparse.csr_array((weights, self.row, self.offsets), shape)
+        products = gram_of(x, sums_by(self.row, weights, x.shape[0]))
+        for part in batches(len(totals), x.shape[1]):
+            sums = members[part] @ x
+            sums = sums if isinstance(sums, np.ndarray) else sums.toarray()
+            products -= gram_of(sums, 1 / totals[part])
+        return products
 
     def take(self, chosen: Positions) -> Self:
         """Some of the orders."""
         lengths = self.lengths[chosen]
-        about = (part[chosen] for part in (self.respondent, self.copies, self.signs, self.context))
         entries = ranges(self.offsets[chosen], lengths)
-        return type(self)(*about, offsets_of(lengths), self.row[entries], self.flags[entries])
+        parts = {name: getattr(self, name)[chosen] for name in _PER_ORDER}
+        parts |= {"row": self.row[entries], "flags": self.flags[entries]}
+        return type(self)(offsets=offsets_of(lengths), **parts)
 
     def of_respondents(self, chosen: Positions) -> Self:
         """The orders of some respondents, who are then numbered from 0."""
@@ -114,7 +143,7 @@ class Answers:
 
     def joined(self, other: Self) -> Self:
         """These orders and then others, of the same rows and respondents, not yet sorted."""
-        names = "respondent", "copies", "signs", "context", "lengths", "row", "flags"
+        names = *_PER_ORDER, "lengths", "row", "flags"
         parts = {name: np.concatenate([getattr(x, name) for x in (self, other)]) for name in names}
         return type(self)(offsets=offsets_of(parts.pop("lengths")), **parts)
 
@@ -132,7 +161,6 @@ class Answers:
         """A hash of each order, and of how many like it came before."""
         place = ranges(np.zeros_like(self.lengths), self.lengths)
         entries = combine(combine(row_keys[self.row], place), self.flags)
-        keys = combine(
-            np.add.reduceat(entries, self.offsets[:-1]), self.respondent * 2 + (self.signs > 0)
-        )
+        whose = self.respondent * 2 + (self.signs > 0)
+        keys = combine(np.add.reduceat(entries, self.offsets[:-1]), whose)
         return pd.Index(combine(keys, pd.Series(keys).groupby(keys).cumcount().to_numpy()))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, sums_by
+from precede._runtime.arrays import BATCH_CELLS, Floats, Positions, sums_by
 from precede.orders.dataset import Orders
 from precede.orders.linear.preconditioner import Blocks
 from precede.orders.places import earliness
+from precede.orders.tastes.answers import Answers
 
 MOST_ITEMS = 40
 """Up to this many items have a full covariance, and more have one of low rank."""
@@ -22,19 +23,22 @@ _SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
 """Of the prior variance of one attribute, and of all attributes."""
 
 
-def basis(blocks: Blocks, weights: Floats) -> Floats:
+def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Floats:
     """Columns of effects which, times standard normals, give the utilities a variance of 1.
 
-    Attributes are whitened, so that the prior does not depend on how they are coded.
+    Attributes are whitened by how they vary within orders, so that the prior does not depend on
+    how they are coded. `weights` are those of the entries.
     """
-    features, x = blocks.columns.design.items, blocks.columns.x
+    features = blocks.columns.design.items
     terms = [features.terms[at] for at in features.term[blocks.dense]]
     is_spline = np.array([term.kind == "spline" for term in terms], bool)
     has_levels = np.array([len(term.values) <= _MOST_LEVELS for term in terms], bool)
-    products = x.T @ (x * weights[:, None])
+    few_items = blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0]
+    used = np.concatenate([blocks.dense[~is_spline | has_levels], few_items])
+    products = answers.information(compact(blocks.columns.x[:, used]), weights / weights.sum())
 
     def covariance(left: Floats, right: Floats) -> Floats:
-        return features.centre(left).T @ (products @ features.centre(right))
+        return left[used].T @ products @ right[used]
 
     def principal(effects: Floats) -> tuple[Floats, Floats]:
         variances, axes = np.linalg.eigh(covariance(effects, effects))
@@ -47,11 +51,15 @@ def basis(blocks: Blocks, weights: Floats) -> Floats:
     plain = np.divide(*principal(one_hot(blocks.dense[~is_spline])))[:, :_MOST_ATTRIBUTES]
     splines = one_hot(blocks.dense[is_spline & has_levels])
     splines = np.divide(*principal(splines - plain @ covariance(plain, splines)))
-    items = one_hot(blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0])
-    share = min(items.shape[1], _ITEM_SHARE * plain.shape[1]) or 1
-    parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * items]
+    share = min(len(few_items), _ITEM_SHARE * plain.shape[1]) or 1
+    parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)]
     effects, sds = principal(np.hstack(parts))
     return effects / np.linalg.norm(sds) if len(sds) else np.zeros((features.size, 1))
+
+
+def compact(x: Any) -> Any:
+    """A sparse matrix, or the same as a dense one where that takes little more room."""
+    return x.toarray() if x.shape[0] * x.shape[1] <= max(4 * x.nnz, BATCH_CELLS) else x
 
 
 def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:
@@ -64,11 +72,10 @@ def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Flo
     totals = sums_by(item, weights[respondent])
     early -= (sums_by(item, weights[respondent] * early) / totals)[item]
     cells = early * np.sqrt(weights[respondent] / totals[item])
-    table = scipy.sparse.linalg.aslinearoperator(
-        scipy.sparse.csr_array((cells, (respondent, item)))
-    )
+    operator = scipy.sparse.linalg.aslinearoperator
+    table = operator(scipy.sparse.csr_array((cells, (respondent, item))))
     # The ridge keeps Lanczos's method going where respondents differ in fewer ways.
-    ridge = scipy.sparse.linalg.aslinearoperator(1e-6 * scipy.sparse.eye_array(len(totals)))
+    ridge = operator(1e-6 * scipy.sparse.eye_array(len(totals)))
     start = np.random.default_rng(0).standard_normal(len(totals))
     values, axes = scipy.sparse.linalg.eigsh(table.T @ table + ridge, count, v0=start)
     return axes * np.sqrt(len(totals) / _MOST_FACTORS * (values / values.max()))

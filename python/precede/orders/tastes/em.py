@@ -4,11 +4,13 @@ Given the sites, the model is a linear mixed model, whose evidence each M step c
 variance is learned along the way, so there is nothing to tune.
 """
 
-from typing import NamedTuple, Self
+from functools import reduce
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from precede._runtime.arrays import Floats, sums_by
+from precede.orders.linear.preconditioner import gram_of
 from precede.orders.tastes import steps
 from precede.orders.tastes.momentum import Point, settle
 from precede.orders.tastes.population import Moments, Population, Rows, Uncertainty, fresh_sites
@@ -44,24 +46,24 @@ class EM:
         self._sites = [fresh_sites(survey.answers) for _ in range(count)]
         # A segment is a category of the context that is not observed, and is centred like one.
         self._codes = np.eye(count) - np.exp(start.log_sizes) if count > 1 else np.zeros((1, 0))
-        self._mean_step, self._shift_step = (
-            steps.MeanStep(survey),
-            steps.ShiftStep(survey, self._codes),
-        )
+        self._mean_step = steps.MeanStep(survey)
+        self._shift_step = steps.ShiftStep(survey, self._codes)
         self.converged, self._found = False, list[Moments]()
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
         """A fit with no segments."""
-        root = np.eye(survey.basis.shape[1]) * np.sqrt(
-            survey.fixed_variance or steps.USUAL_VARIANCE
+        dense, factors = survey.basis.shape[1], survey.first_factors()
+        start = Estimate(
+            mean=survey.levels,
+            root=np.eye(dense) * np.sqrt(survey.fixed_variance or steps.USUAL_VARIANCE),
+            factors=factors,
+            shifts=np.zeros((dense + factors.shape[1], survey.design.context.size)),
+            log_sizes=np.zeros(1),
+            log_own=np.log([survey.fixed_variance or _USUAL_OWN]),
+            log_margin=np.log([0.5]),
         )
-        mean, factors = np.zeros(survey.design.items.size), survey.first_factors()
-        shifts = np.zeros((len(root) + factors.shape[1], survey.design.context.size))
-        logs = np.log([[1], [survey.fixed_variance or _USUAL_OWN], [0.5]])
-        return cls(
-            survey, Estimate(mean, root, factors, shifts, *logs), np.ones((len(survey.weights), 1))
-        )
+        return cls(survey, start, np.ones((len(survey.weights), 1)))
 
     def divided(self, memberships: Floats) -> Self:
         """A fit that starts from this one, with its respondents in some segments."""
@@ -101,34 +103,31 @@ class EM:
         survey, root, shift = self._survey, self._mean_step.root, self._shift_step
         if survey.fixed_variance is None:
             # How much is taste and how much noise is in doubt too, and that stretches every effect.
-            parts = (
-                np.concatenate(x)
-                for x in zip(*((x.means, x.traces) for x in self._found), strict=True)
-            )
-            information = steps.scale_information(
-                *parts, (self._memberships.T * survey.weights).ravel()
-            )
+            means = np.concatenate([each.means for each in self._found])
+            traces = np.concatenate([each.traces for each in self._found])
+            information = steps.scale_information(means, traces, self._weights.ravel())
             root = np.column_stack([root, self.population.mean / information**0.5])
         observed = slice(survey.design.context.size)
-        return Uncertainty(
-            root, self._mean_step.diagonal, shift.axes, shift.covariances[:, observed, observed]
-        )
+        shifts = shift.covariances[:, observed, observed]
+        return Uncertainty(root, self._mean_step.diagonal, shift.axes, shifts)
 
     def points(self) -> Floats:
         """With no segments, each respondent's mean tastes, such that distance is in utility."""
-        loadings, weights = self._rows(self.population).loadings, self._survey.exposure
-        return self._found[0].means @ steps.power(loadings.T @ (loadings * weights[:, None]), 0.5)
+        exposure = self._survey.profiles.orders.exposure()
+        metric = gram_of(self._rows(self.population).loadings, exposure / exposure.sum())
+        return self._found[0].means @ steps.power(metric, 0.5)
 
     def bic(self) -> float:
         """The Bayesian information criterion, counting only each segment's centre and size."""
         population, survey = self.population, self._survey
-        evidence = (
-            survey.weights @ population.memberships(self._expect(population, evidence=True))[1]
-        )
-        return (
-            float(population.centres.size + len(population.sizes)) * np.log(survey.size)
-            - 2 * evidence
-        )
+        evidence = population.memberships(self._expect(population, evidence=True))[1]
+        parameters = population.centres.size + len(population.sizes)
+        return parameters * np.log(survey.size) - 2 * survey.weights @ evidence
+
+    @property
+    def _weights(self) -> Floats:
+        """Those of the respondents, a row for each segment."""
+        return self._memberships.T * self._survey.weights
 
     def _loadings(self) -> Floats:
         basis, factors = self._survey.basis, self._estimate.factors
@@ -143,36 +142,21 @@ class EM:
     def _expect(
         self, population: Population, rate: float = 1, evidence: bool = False
     ) -> list[Moments]:
-        answers, rows, sweeps = (
-            self._survey.answers,
-            self._rows(population),
-            1 if self._found else 3,
-        )
+        """The E step, in each segment. Fresh sites need a few sweeps."""
+        answers, rows = self._survey.answers, self._rows(population)
+        options: dict[str, Any] = {"sweeps": (1 if self._found else 3, rate), "evidence": evidence}
         return [
-            population.moments(
-                answers,
-                rows,
-                at,
-                sites,
-                self._memberships[:, at] * self._survey.weights,
-                sweeps=sweeps,
-                rate=rate,
-                evidence=evidence,
-            )
-            for at, sites in enumerate(self._sites)
+            population.moments(answers, rows, at, sites, weights, **options)
+            for at, (sites, weights) in enumerate(zip(self._sites, self._weights, strict=True))
         ]
 
     def _update(self, point: Point, rate: float) -> Estimate:
+        """An E step and an M step."""
         self._estimate = mean, root, factors, shifts, _, log_own, log_margin = Estimate(*point)
-        survey, population = self._survey, self.population
+        survey, population, weights = self._survey, self.population, self._weights
         self._found = found = self._expect(population, rate)
-        weights, total = (
-            self._memberships.T * survey.weights,
-            Moments(*map(_total, zip(*found, strict=True))),
-        )
-        squares = _total(
-            [x.means.T @ (x.means * w[:, None]) for x, w in zip(found, weights, strict=True)]
-        )
+        total = Moments(*(reduce(np.add, parts) for parts in zip(*found, strict=True)))
+        squares = reduce(np.add, map(gram_of, (each.means for each in found), weights))
         learned = survey.size * np.eye(population.rank) - total.covariance
         dense, rest = slice(len(root)), slice(len(root), None)
 
@@ -185,19 +169,17 @@ class EM:
         if survey.has_many_items:
             shifted = population.covariance - np.eye(population.rank)
             spreads = [(each / survey.size + shifted)[rest, rest] for each in (learned, squares)]
-            slopes = total.loading_gradient[:, rest], sums_by(survey.items, total.curvature)
+            curvature = sums_by(survey.items[survey.answers.row], total.curvature)
+            slopes = total.loading_gradient[:, rest], curvature
             factors = steps.factor_step(factors, *slopes, spreads, survey.size)
             log_own = log_own + self._own_step(weights, population.own_variance)
         if survey.draws:
-            log_margin = log_margin + steps.margin_step(
-                population.margin, survey.draws, *total.margin
-            )
-            log_margin = log_margin.clip(max=np.log(_WIDEST_MARGIN * survey.unit**0.5))
+            step = steps.margin_step(population.margin, survey.draws, *total.margin)
+            log_margin = (log_margin + step).clip(max=np.log(_WIDEST_MARGIN * survey.unit**0.5))
         self._memberships = population.memberships(found)[0]
         sizes = survey.weights @ self._memberships + 1
-        return Estimate(
-            mean, root @ growth, factors, shifts, np.log(sizes / sizes.sum()), log_own, log_margin
-        )
+        log_sizes = np.log(sizes / sizes.sum())
+        return Estimate(mean, root @ growth, factors, shifts, log_sizes, log_own, log_margin)
 
     def _own_step(self, weights: Floats, variance: float) -> float:
         """MacKay's, in the log of the own effects' variance."""
@@ -208,7 +190,3 @@ class EM:
             squares += weight @ means**2 / variance
             learned += weight @ (1 - variances / variance)
         return np.log(squares / learned)
-
-
-def _total(parts: Point) -> Floats:
-    return sum(parts[1:], parts[0])

@@ -33,9 +33,8 @@ class Rows:
 
     def joined(self, other: Self) -> Self:
         """These rows, and then others."""
-        return type(self)(
-            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        parts = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*map(np.concatenate, parts))
 
 
 class Moments(NamedTuple):
@@ -103,15 +102,14 @@ class Population:
         sites: Floats | None = None,
         weights: Floats | None = None,
         *,
-        sweeps: int = 300,
-        rate: float = 1,
+        sweeps: tuple[int, float] = (300, 1),
         covariances: bool = False,
         evidence: bool = False,
     ) -> Moments:
         """The posteriors of respondents, were they in one segment, about their prior means.
 
         Expectation propagation goes on from the `sites`, if there are any, and updates them.
-        A lower `rate` damps it more.
+        `sweeps` has the most that it may take, and a rate that damps them if it is below 1.
         """
         shifts = answers.context[:, :0]
         if self.shifts.size or len(self.sizes) > 1:
@@ -125,7 +123,7 @@ class Population:
             self.margin,
             fresh_sites(answers) if sites is None else sites,
             np.ones(len(answers.starts) - 1) if weights is None else weights,
-            (sweeps, rate),
+            sweeps,
             evidence or len(self.sizes) > 1,
             covariances,
         )

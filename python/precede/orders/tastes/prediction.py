@@ -39,9 +39,7 @@ class Utilities:
         sets, tastes = self._sets, self._posteriors.tastes[self._who] + self._shifts
         means, order = self._rows.means[sets.row] + self._own, sets.per_entry(np.arange(len(sets)))
         for part in batches(len(means), tastes.shape[1]):
-            means[part] += np.einsum(
-                "er,er->e", self._rows.loadings[sets.row[part]], tastes[order[part]]
-            )
+            means[part] += np.vecdot(self._rows.loadings[sets.row[part]], tastes[order[part]])
         return rounded(means)
 
     def normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
@@ -69,13 +67,11 @@ class Utilities:
             for part in batches(len(orders), size * _DRAWS * len(self._population.sizes)):
                 entries = sets.offsets[orders[part], None] + np.arange(size)
                 # The draws go to the entries by their scores, and so not by their names.
-                entries = np.take_along_axis(
-                    entries, np.argsort(-scores[entries], kind="stable"), 1
-                )
+                by_score = np.argsort(-scores[entries], kind="stable")
+                entries = np.take_along_axis(entries, by_score, 1)
                 memberships, means, covariances = self.normals(entries, orders[part])
-                chances[entries] = np.einsum(
-                    "ok,oke->oe", memberships, _softmax_mean(means, covariances)
-                )
+                by_segment = _softmax_mean(means, covariances)
+                chances[entries] = np.einsum("ok,oke->oe", memberships, by_segment)
         return chances
 
 

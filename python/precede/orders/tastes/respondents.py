@@ -11,7 +11,7 @@ import scipy
 
 from precede._runtime.arrays import Floats, Positions, first_rows
 from precede.orders.tastes.answers import Answers
-from precede.orders.tastes.population import Population, Rows
+from precede.orders.tastes.population import Moments, Population, Rows
 from precede.tables.hashing import combine
 
 
@@ -98,7 +98,7 @@ class Respondents:
         self, population: Population, covariances: bool = False, evidence: bool = False
     ) -> Posteriors:
         """Those of all these respondents. What is not asked for is left empty."""
-        answers, count, rank = self.answers, len(self.labels), population.rank
+        answers, rank = self.answers, population.rank
         found = [
             population.moments(answers, self.rows, at, covariances=covariances, evidence=evidence)
             for at in range(len(population.sizes))
@@ -108,25 +108,35 @@ class Respondents:
         spreads = np.zeros(0)
         if covariances:
             spreads = np.stack([_and_last(x.covariances, np.eye(rank)) for x in found], axis=1)
-        own: Any = None, None
-        if width := len(population.own_columns):
-            who, item = answers.per_entry(answers.respondent), self.rows.items[answers.row]
-            first = first_rows(pd.factorize(who * (width + 1) + item)[0])
-            first = first[item[first] >= 0]
-            cells = np.einsum(
-                "ek,kec->ce", memberships[who[first]], [each.own[first] for each in found]
-            )
-            cells[1] = 1 - cells[1] / population.own_variance
-            where, shape = (who[first], item[first]), (count + 1, width + 1)
-            own = [scipy.sparse.csr_array((each, where), shape) for each in cells]
+        context = _and_last(answers.mean_context, np.zeros(answers.context.shape[1]))
+        own = self._own_effects(population, memberships, found)
+        memberships = _and_last(memberships, population.sizes)
         return Posteriors(
-            _and_last(memberships, population.sizes),
-            means + population.centres,
-            spreads,
-            _and_last(answers.mean_context, np.zeros(answers.context.shape[1])),
-            *own,
-            evidences,
+            memberships, means + population.centres, spreads, context, *own, evidences
         )
+
+    def evidence_at_random(self, population: Population) -> Floats:
+        """The log chance of each respondent's answers, if all utilities were equal."""
+        even = Rows(self.rows.means * 0, self.rows.loadings * 0, self.rows.items)
+        population = replace(population, own_variance=0.0)
+        return population.moments(self.answers, even, 0, evidence=True).evidence
+
+    def _own_effects(
+        self, population: Population, memberships: Floats, found: list[Moments]
+    ) -> tuple[Any, Any]:
+        """Their means and the shares that were learned, if the population has any."""
+        answers, width = self.answers, len(population.own_columns)
+        if not width:
+            return None, None
+        who, item = answers.per_entry(answers.respondent), self.rows.items[answers.row]
+        first = first_rows(pd.factorize(who * (width + 1) + item)[0])
+        first = first[item[first] >= 0]
+        by_segment = [each.own[first] for each in found]
+        means, variances = np.einsum("ek,kec->ce", memberships[who[first]], by_segment)
+        where, shape = (who[first], item[first]), (len(self.labels) + 1, width + 1)
+        learned = 1 - variances / population.own_variance
+        table = scipy.sparse.csr_array
+        return table((means, where), shape), table((learned, where), shape)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -19,6 +19,8 @@ _FREEDOM = 2
 """The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
 _WIDEST_SHIFT = 100.0
 """Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
+_MOST_EXACT = 200
+"""Among more effects, the Hessian is approximated as if every item met random opponents."""
 _EDGE = 3
 """With 4, a factor lives only if it is past the edge of the spectrum of noise. 1 lets noise in."""
 
@@ -37,27 +39,39 @@ class MeanStep:
     def __call__(
         self, mean: Floats, loadings: Floats, gradient: Floats, curvature: Floats
     ) -> Floats:
-        """The next mean, from the derivatives in each row's utility."""
-        survey, blocks = self._survey, self._survey.blocks
+        """The next mean, from the derivatives in each entry's utility."""
+        survey, mean = self._survey, mean - self._survey.levels
         ridge = 1 / (self._prior.values[self._block] * survey.unit)
-        given_tastes = Preconditioner(blocks, curvature, Penalty(ridge[:, None]))
-        root = given_tastes.loadings() @ power(given_tastes.inverse, 0.5)
-        self.diagonal = diagonal = 1 / given_tastes.diagonal[:, 0]
-        diagonal[blocks.dense] = 0
+        root, diagonal = self._given_tastes(curvature, ridge)
         # The sample's mean taste is not known either, which adds a Schur complement.
         held = loadings * ridge[:, None]
         free = loadings - root @ (root.T @ held) - diagonal[:, None] * held
         schur = survey.size * np.eye(free.shape[1]) + held.T @ free
-        self.root = root = np.hstack([root, free @ power(schur, -0.5)])
+        root = np.hstack([root, free @ power(schur, -0.5)])
+        self.root, self.diagonal = root, diagonal
 
         # The prior also spreads along the factors, or one of those could take the mean's place.
         factors, held = (each[:, survey.basis.shape[1] :] for each in (loadings, held))
         along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
-        gradient = blocks.columns.gradient(gradient)[:, 0] - ridge * mean + held @ along
+        gradient = sums_by(survey.answers.row, gradient, survey.x.shape[0]) @ survey.x
+        gradient += held @ along - ridge * mean
         mean = mean + root @ (gradient @ root) + diagonal * gradient
         determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
         self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
-        return mean
+        return mean + survey.levels
+
+    def _given_tastes(self, curvature: Floats, ridge: Floats) -> tuple[Floats, Floats]:
+        """The root and the diagonal, if everyone's tastes were known."""
+        x, answers, blocks = self._survey.x, self._survey.answers, self._survey.blocks
+        if len(ridge) <= _MOST_EXACT:
+            hessian = answers.information(x, curvature)
+            floor = 1e-12 * hessian.trace()  # for rounding, where only the prior holds an effect
+            return power(hessian + np.diag(ridge + floor), -0.5), np.zeros(len(ridge))
+        by_row = sums_by(answers.row, curvature, x.shape[0])
+        approximate = Preconditioner(blocks, by_row, Penalty(ridge[:, None]))
+        diagonal = 1 / approximate.diagonal[:, 0]
+        diagonal[blocks.dense] = 0
+        return approximate.loadings() @ power(approximate.inverse, 0.5), diagonal
 
 
 class ShiftStep:
@@ -90,9 +104,8 @@ class ShiftStep:
         ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
         gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
         for pull, weight, code in zip(pulls, weights, self._codes, strict=True):
-            gradient += np.hstack(
-                [pull.T @ survey.answers.context, np.outer(pull.sum(axis=0), code)]
-            )
+            observed = pull.T @ survey.answers.context
+            gradient += np.hstack([observed, np.outer(pull.sum(axis=0), code)])
             people = np.hstack([survey.answers.mean_context, np.tile(code, (len(weight), 1))])
             between += people.T @ (people * weight[:, None])
         # Between people a shift is blurred by their tastes. Within a person it is not.
@@ -120,9 +133,9 @@ def growth(root: Floats, squares: Floats, learned: Floats, variance: float | Non
     half = power(learned + freedom * np.eye(rank), 0.5)
     wanted, inverse = squares / scale + freedom * sphere * precision, np.linalg.inv(half)
     shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
-    return shape * np.sqrt(
-        scale if variance is None else variance / ((root @ shape) ** 2).mean() / rank
-    )
+    if variance is not None:
+        scale = variance * rank / ((root @ shape) ** 2).sum()
+    return shape * np.sqrt(scale)
 
 
 def factor_step(
@@ -153,7 +166,7 @@ def margin_step(margin: float, draws: float, slope: float, curvature: float) -> 
 
 
 def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
-    """That on the log of the overall scale: the variance of its score, beyond that of the mean's."""
+    """That on the log of the overall scale: its score's variance, beyond that of the mean's."""
     roots, scores = np.sqrt(weights), (means**2).sum(axis=1) + traces
     columns = np.column_stack([roots, means * roots[:, None]])
     residuals = roots * scores - columns @ np.linalg.lstsq(columns, roots * scores)[0]

@@ -2,20 +2,25 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.errors import DataError, UnusedWarning, warn
 from precede.orders.dataset import Orders
 from precede.orders.linear.design import Design, ModelMatrix, commonest
+from precede.orders.linear.fitting import Fit
+from precede.orders.linear.losses import PlackettLuce
 from precede.orders.linear.preconditioner import Blocks
 from precede.orders.linear.profiles import Profiles
+from precede.orders.linear.schedule import Modes
 from precede.orders.tastes.answers import Answers, copies_of
-from precede.orders.tastes.basis import MOST_ITEMS, basis, first_factors
+from precede.orders.tastes.basis import MOST_ITEMS, basis, compact, first_factors
 from precede.orders.tastes.population import item_codes
-from precede.tables.encoding import Features
+from precede.tables.encoding import Features, sparse_rows
 
 _MOST_VALUES = 50
 _MOST_PEOPLE = 1e8
@@ -34,14 +39,11 @@ class Survey:
         items = Design.of(self.profiles, True, True, orders.item_table.anonymous)
         if not items.items.size:
             raise DataError("the options have no labels, and no attribute tells them apart")
-        self.blocks = Blocks(ModelMatrix(items, self.profiles))
-        self.exposure = (exposure := self.profiles.orders.exposure()) / exposure.sum()
-        self.basis, x = basis(self.blocks, self.exposure), self.blocks.columns.x
-        self.x = x.toarray() if x.shape[0] * x.shape[1] <= 4 * x.nnz else x
+        columns = ModelMatrix(items, self.profiles)
+        columns.x = _filled(items.items, columns.x)
+        self.blocks, self.x = Blocks(columns), compact(columns.x)
         self.has_many_items = len(self.blocks.item) > MOST_ITEMS
-        self.items = item_codes(
-            self.blocks.columns.x, self.blocks.item if self.has_many_items else []
-        )
+        self.items = item_codes(columns.x, self.blocks.item if self.has_many_items else [])
 
         # Each respondent counts once, however many orders they gave.
         shares = (self.weights / np.bincount(self.respondent))[self.respondent]
@@ -49,10 +51,11 @@ class Survey:
         self.design = replace(items, context=Features.of(context, shares))
         context = self.design.context.centred(orders.context)
         self.context_covariance = context.T @ (context * shares[:, None]) / self.size
-        self.answers = Answers.of(self.profiles.orders, self.respondent, context)
-        self.draws = float(
-            self.weights[self.answers.respondent] * self.answers.copies @ self.answers.draws
-        )
+
+        self.answers = answers = Answers.of(self.profiles.orders, self.respondent, context)
+        weights = self.weights[answers.respondent] * answers.copies
+        self.draws = float(weights @ answers.draws)
+        self.basis = basis(self.blocks, answers, answers.per_entry(weights))
 
     @cached_property
     def fixed_variance(self) -> float | None:
@@ -64,13 +67,27 @@ class Survey:
         """About how many times a fixed variance makes each effect's square larger."""
         return 1 + (self.fixed_variance or 0) / 2
 
+    @cached_property
+    def levels(self) -> Floats:
+        """The prior mean of the effects: 0, but where items mostly meet their own level.
+
+        On a ladder, a prior that pulls all items together would erase their order. So along the
+        schedule's slow modes it pulls to the linear model's effects.
+        """
+        columns, item = self.blocks.columns, self.blocks.item
+        levels = np.zeros(columns.design.items.size)
+        if len(item) and (modes := Modes.of(self.profiles)):
+            fit = Fit(self.profiles, columns.design, PlackettLuce)
+            fit.tune()
+            levels[item] = modes.vectors @ (fit.model.coefficients[item, 0] @ modes.vectors)
+        return self.unit**0.5 * levels
+
     def first_factors(self) -> Floats:
         """The items' loadings to start from. Few items have none."""
         if not self.has_many_items:
             return np.zeros((0, 0))
-        return self.unit**0.5 * first_factors(
-            self.profiles.orders, self.items, self.respondent, self.weights
-        )
+        factors = first_factors(self.profiles.orders, self.items, self.respondent, self.weights)
+        return self.unit**0.5 * factors
 
     @cached_property
     def within_respondents(self) -> Floats:
@@ -87,14 +104,20 @@ class Survey:
         Only these tell a taste for an item from noise.
         """
         orders, answers, item = self.profiles.orders, self.answers, self.profiles.item
-        pair, pairs = pd.factorize(
-            orders.per_entry(self.respondent) * len(item) + item[orders.item]
-        )
+        judged = orders.per_entry(self.respondent) * len(item) + item[orders.item]
+        pair, pairs = pd.factorize(judged)
         who = answers.per_entry(answers.respondent)
         keys = pd.Index(who * len(item) + item[answers.row])
         again = pairs[sums_by(pair, orders.per_entry(copies_of(orders))) > 1]
         entries = np.flatnonzero(~keys.duplicated() & keys.isin(again))
         return entries, who[entries]
+
+
+def _filled(features: Features, x: Any) -> Any:
+    """Rows with the mean in place of a missing value. Centring then moves all rows alike."""
+    terms = sparse_rows(features.term[:, None], np.ones((features.size, 1)), len(features.terms))
+    is_blank = scipy.sparse.csr_array((x @ terms).toarray() == 0)
+    return x + is_blank @ (terms.T * features.means)
 
 
 def _weighed(orders: Orders) -> tuple[Positions, Floats]:

@@ -77,7 +77,7 @@ pub struct Moments {
     pub traces: Vec<f64>,
     /// The log of the chance of each respondent's orders.
     pub evidence: Vec<f64>,
-    /// The gradient in each row's mean.
+    /// The gradient in each entry's mean utility.
     pub gradient: Vec<f64>,
     /// The curvature in it.
     pub curvature: Vec<f64>,
@@ -134,20 +134,9 @@ impl Model<'_> {
             }
             Ok(moments)
         })?;
-        let mut all = parts
+        Ok(parts
             .into_iter()
-            .fold(Moments::zeros(self), Moments::joined);
-        (all.gradient, all.curvature) = (self.by_row(&all.gradient), self.by_row(&all.curvature));
-        Ok(all)
-    }
-
-    /// Sums a value per entry. There may be as many rows as entries, too many for each piece to hold.
-    fn by_row(&self, values: &[f64]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.orders.size];
-        for (&row, value) in self.orders.item.iter().zip(values) {
-            sums[row as usize] += value;
-        }
-        sums
+            .fold(Moments::zeros(self), Moments::joined))
     }
 
     fn check(&self, sites: usize, weights: usize) -> Result<()> {
@@ -216,7 +205,7 @@ impl Moments {
         }
     }
 
-    /// Takes in the next respondent. Until the end, `gradient` and `curvature` are by entry.
+    /// Takes in the next respondent.
     fn record(&mut self, model: &Model, who: usize, posterior: &Posterior, weight: f64) {
         let (rank, orders) = (model.rank, model.respondents.of(who));
         self.means.extend(&posterior.mean);

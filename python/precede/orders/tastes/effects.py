@@ -1,4 +1,4 @@
-"""The mixed model as a reader wants it: effects with their spread, and utilities."""
+"""The effects that `explain` reports, with their intervals and their spread across people."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,8 +36,7 @@ class Effects:
         names = [
             f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
         ]
-        blocks = [each.rows for each in found] or [scipy.sparse.csr_array((0, 0))]
-        return names, scipy.sparse.block_diag(blocks, "csr")
+        return names, scipy.sparse.block_diag([each.rows for each in found], "csr")
 
     def covariance(self, rows: Any, full: bool = False) -> Floats:
         """That of some sums of the mean's effects, or just its diagonal."""
@@ -50,29 +49,26 @@ class Effects:
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`."""
         population, doubt, design = self.population, self.uncertainty, self.population.design
-        if not design.items.size:
-            return pd.DataFrame({"spread": []})
         rows, loadings = self.coefficients()[1], population.loadings
         blocks = [each.rows for each in readings(design.context)]
         contexts = scipy.sparse.block_diag(blocks).toarray() if blocks else np.zeros((0, 0))
         contexts = design.context.centre_gradient(contexts.T)
         by_axis = np.einsum("ac,kab,bc->kc", contexts, doubt.shifts, contexts)
-        errors = np.column_stack(
-            [self.covariance(rows), (rows @ loadings @ doubt.axes) ** 2 @ by_axis]
-        )
+        of_shifts = (rows @ loadings @ doubt.axes) ** 2 @ by_axis
+        errors = np.sqrt(np.column_stack([self.covariance(rows), of_shifts]))
 
         own = np.zeros(design.items.size)
         own[population.own_columns] = population.own_variance
-        spreads, reported = np.full(errors.shape, np.nan), rows @ loadings
-        spreads[:, 0] = np.sqrt(
-            (reported @ population.covariance * reported).sum(axis=1) + rows @ own
-        )
-        mean = np.column_stack([population.mean, loadings @ population.shifts])
-        bare = LinearModel(design, mean * (np.arange(mean.shape[1]) == 0))
-        sds = standard_deviations(
-            bare, (loadings @ population.covariance * loadings).sum(axis=1) + own
-        )
-        summary = Summary(
-            LinearModel(design, mean), np.sqrt(errors.ravel()), self.freedom, sds, self.tilts
-        )
+
+        def variances(loadings: Floats) -> Floats:
+            return np.vecdot(loadings @ population.covariance, loadings)
+
+        spreads = np.full(errors.shape, np.nan)
+        spreads[:, 0] = np.sqrt(variances(rows @ loadings) + rows @ own)
+        effects = np.column_stack([population.mean, loadings @ population.shifts])
+        # The variance across people already holds that of their shifts with context.
+        unshifted = LinearModel(design, effects * (np.arange(effects.shape[1]) == 0))
+        sds = standard_deviations(unshifted, variances(loadings) + own)
+        model = LinearModel(design, effects)
+        summary = Summary(model, errors.ravel(), self.freedom, sds, self.tilts)
         return summary.table(level, spread=spreads.ravel())
