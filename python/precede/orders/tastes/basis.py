@@ -1,6 +1,6 @@
 """The directions in which tastes may differ, scaled so that their prior is spherical."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -20,14 +20,27 @@ _PEOPLE_PER_FACTOR = 10
 _MOST_LEVELS = 7
 """A number with no more values than this is a designed attribute, whose spline may differ too."""
 _SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
-"""Of the prior variance of one attribute, and of all attributes."""
+"""Of the variance of one attribute, and of all attributes, until the answers say otherwise."""
 
 
-def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Floats:
-    """Columns of effects which, times standard normals, give the utilities a variance of 1.
+class Basis(NamedTuple):
+    """Columns of `effects` which, times standard normals, give the utilities a variance of 1."""
+
+    effects: Floats
+    kernels: Floats
+    """The parts of that unit covariance that come from attributes, splines and items."""
+
+    @property
+    def rank(self) -> int:
+        """The number of columns."""
+        return self.effects.shape[1]
+
+
+def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
+    """That of some answers, whose entries have the `weights`.
 
     Attributes are whitened by how they vary within orders, so that the prior does not depend on
-    how they are coded. `weights` are those of the entries.
+    how they are coded.
     """
     features = blocks.columns.design.items
     terms = [features.terms[at] for at in features.term[blocks.dense]]
@@ -43,18 +56,24 @@ def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Floats:
     def principal(effects: Floats) -> tuple[Floats, Floats]:
         variances, axes = np.linalg.eigh(covariance(effects, effects))
         kept = np.flatnonzero(variances > 1e-9)[::-1]
-        return effects @ axes[:, kept], np.sqrt(variances[kept])
+        return axes[:, kept], np.sqrt(variances[kept])
+
+    def whitened(effects: Floats) -> Floats:
+        return effects @ np.divide(*principal(effects))
 
     def one_hot(columns: Positions) -> Floats:
         return np.equal.outer(np.arange(features.size), columns).astype(float)
 
-    plain = np.divide(*principal(one_hot(blocks.dense[~is_spline])))[:, :_MOST_ATTRIBUTES]
+    plain = whitened(one_hot(blocks.dense[~is_spline]))[:, :_MOST_ATTRIBUTES]
     splines = one_hot(blocks.dense[is_spline & has_levels])
-    splines = np.divide(*principal(splines - plain @ covariance(plain, splines)))
+    splines = whitened(splines - plain @ covariance(plain, splines))
     share = min(len(few_items), _ITEM_SHARE * plain.shape[1]) or 1
     parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)]
-    effects, sds = principal(np.hstack(parts))
-    return effects / np.linalg.norm(sds) if len(sds) else np.zeros((features.size, 1))
+    axes, sds = principal(effects := np.hstack(parts))
+    if not len(sds):
+        return Basis(np.zeros((features.size, 1)), np.ones((1, 1, 1)))
+    by_part = np.split(axes, np.cumsum([part.shape[1] for part in parts[:-1]]))
+    return Basis(effects @ axes / np.linalg.norm(sds), np.array([x.T @ x for x in by_part]))
 
 
 def compact(x: Any) -> Any:

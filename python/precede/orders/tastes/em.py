@@ -47,13 +47,14 @@ class EM:
         # A segment is a category of the context that is not observed, and is centred like one.
         self._codes = np.eye(count) - np.exp(start.log_sizes) if count > 1 else np.zeros((1, 0))
         self._mean_step = steps.MeanStep(survey)
+        self._covariance_step = steps.CovarianceStep(survey)
         self._shift_step = steps.ShiftStep(survey, self._codes)
         self.converged, self._found = False, list[Moments]()
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
         """A fit with no segments."""
-        dense, factors = survey.basis.shape[1], survey.first_factors()
+        dense, factors = survey.basis.rank, survey.first_factors()
         start = Estimate(
             mean=survey.levels,
             root=np.eye(dense) * np.sqrt(survey.fixed_variance or steps.USUAL_VARIANCE),
@@ -130,7 +131,7 @@ class EM:
         return self._memberships.T * self._survey.weights
 
     def _loadings(self) -> Floats:
-        basis, factors = self._survey.basis, self._estimate.factors
+        basis, factors = self._survey.basis.effects, self._estimate.factors
         of_items = np.zeros((len(basis), factors.shape[1]))
         of_items[self._survey.blocks.item[: len(factors)]] = factors
         return np.hstack([basis @ self._estimate.root, of_items])
@@ -163,8 +164,7 @@ class EM:
         mean = self._mean_step(mean, self._loadings(), total.gradient, total.curvature)
         pulls = [each.shift_gradient for each in found]
         shifts = self._shift_step(shifts, pulls, weights, learned, total.information)
-        fixed = None if survey.has_many_items else survey.fixed_variance
-        growth = steps.growth(root, squares[dense, dense], learned[dense, dense], fixed)
+        growth = self._covariance_step(root, squares[dense, dense], learned[dense, dense])
         shifts[dense] = np.linalg.solve(growth, shifts[dense])
         if survey.has_many_items:
             shifted = population.covariance - np.eye(population.rank)

@@ -51,7 +51,7 @@ class MeanStep:
         self.root, self.diagonal = root, diagonal
 
         # The prior also spreads along the factors, or one of those could take the mean's place.
-        factors, held = (each[:, survey.basis.shape[1] :] for each in (loadings, held))
+        factors, held = (each[:, survey.basis.rank :] for each in (loadings, held))
         along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
         gradient = sums_by(survey.answers.row, gradient, survey.x.shape[0]) @ survey.x
         gradient += held @ along - ridge * mean
@@ -121,21 +121,35 @@ class ShiftStep:
         return shifts
 
 
-def growth(root: Floats, squares: Floats, learned: Floats, variance: float | None) -> Floats:
-    """The factor by which the covariance's root grows, toward a `variance` if one is fixed.
+class CovarianceStep:
+    """Twice that of Zhou, Hu, Zhou and Lange's MM algorithm (2019) in shape; MacKay's in scale.
 
-    The prior is an inverse Wishart about a sphere, whose size is learned, as in Huang and Wand
-    (2013). The shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019).
+    The prior is an inverse Wishart whose centre is learned, as in Huang and Wand (2013). That
+    centre is a weighted sum of the kernels of the attributes, their splines and the items.
     """
-    rank, precision = len(root), np.linalg.inv(root.T @ root)
-    sphere, freedom = rank / precision.trace(), _FREEDOM * rank
-    scale = (squares.trace() + 1) / (learned.trace() + 3 * sphere / (sphere + 2 * USUAL_VARIANCE))
-    half = power(learned + freedom * np.eye(rank), 0.5)
-    wanted, inverse = squares / scale + freedom * sphere * precision, np.linalg.inv(half)
-    shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
-    if variance is not None:
-        scale = variance * rank / ((root @ shape) ** 2).sum()
-    return shape * np.sqrt(scale)
+
+    def __init__(self, survey: Survey) -> None:
+        self._kernels, self._weights = survey.basis.kernels, np.ones(len(survey.basis.kernels))
+        self._variance = None if survey.has_many_items else survey.fixed_variance
+
+    def __call__(self, root: Floats, squares: Floats, learned: Floats) -> Floats:
+        """The factor by which the covariance's root grows."""
+        rank, freedom, whitening = len(root), _FREEDOM * len(root), np.linalg.inv(root)
+        kernels = whitening @ self._kernels @ whitening.T
+        centre = np.tensordot(self._weights, kernels, 1)
+        variance = rank / centre.trace()
+        centre, kernels = variance * centre, variance * kernels
+        expected = self._weights * np.tensordot(kernels, np.linalg.inv(centre))
+        self._weights = (freedom * expected + 1) / (freedom * kernels.trace(0, 1, 2) + 1)
+
+        prior = 3 * variance / (variance + 2 * USUAL_VARIANCE)
+        scale = (squares.trace() + 1) / (learned.trace() + prior)
+        half = power(learned + freedom * np.eye(rank), 0.5)
+        wanted, inverse = squares / scale + freedom * centre, np.linalg.inv(half)
+        shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
+        if self._variance is not None:
+            scale = self._variance * rank / ((root @ shape) ** 2).sum()
+        return shape * np.sqrt(scale)
 
 
 def factor_step(
