@@ -13,6 +13,7 @@ from precede.cli.general import compare, methods, report
 from precede.cli.matrix_commands import complete, suggest
 from precede.cli.order_commands import convert, explain, fit, rank, sort
 from precede.cli.output import note
+from precede.cli.respondent_commands import segments, shares, utilities
 from precede.errors import PrecedeError
 
 _HELP = """Learn how to order things, from example orders or from a table of scores.
@@ -28,6 +29,7 @@ precede report survey.csv -o report.html
 """
 _COMMANDS = {
     "Example orders": (rank, fit, sort, explain, convert),
+    "Each respondent's own order": (utilities, shares, segments),
     "Tables of scores": (complete, suggest),
     "Either": (compare, report, methods, demo),
 }

@@ -9,7 +9,8 @@ from precede import registry
 from precede._runtime.atomic import replacing
 from precede.cli.output import aligned, note
 from precede.correlation import spearman
-from precede.datasets import food_survey, machine_scores
+from precede.datasets import food_survey, machine_scores, perks_survey
+from precede.datasets.perks import perks_table
 from precede.errors import ParameterError
 from precede.io.write import as_csv
 from precede.matrix.suggestion import suggest
@@ -32,6 +33,7 @@ def demo(*, write: Path | None = None) -> None:
         _write_samples(write)
     else:
         _orders()
+        _respondents()
         _matrix()
 
 
@@ -55,6 +57,21 @@ def _orders() -> None:
     scores = {"method": list(models), "held-out rho": [m.score(test) for m in models.values()]}
     print("On the other 100 people, where 1 is perfect and 0 is chance:\n")
     print(aligned(pd.DataFrame(scores)))
+
+
+def _respondents() -> None:
+    survey = perks_survey()
+    is_test = np.arange(len(survey)) % 16 >= 12
+    names = {"one for all": "PL", "each one's own": "mixed"}
+    common, own = (registry.create(name).fit(survey[~is_test]) for name in names.values())
+    print("A made-up best-worst survey: 300 people each judge 16 sets of 3 perks at work.")
+    print("Learning from 12 sets each. The favourites of all, and of three of them:\n")
+    people = {"everyone": None} | {f"respondent {who}": who for who in (1, 2, 3)}
+    tops = {title: own.sort(survey.labels, respondent=who)[:3] for title, who in people.items()}
+    print(aligned(pd.DataFrame(tops)))
+    print("On their other 4 sets:\n")
+    rhos = [model.score(survey[is_test]) for model in (common, own)]
+    print(aligned(pd.DataFrame({"order": list(names), "held-out rho": rhos})))
 
 
 def _matrix() -> None:
@@ -84,6 +101,7 @@ def _write_samples(folder: Path) -> None:
     tables = {
         "survey.csv": answers.set_axis(pd.RangeIndex(1, len(answers) + 1, name="respondent")),
         "dishes.csv": survey.attributes.rename_axis("dish"),
+        "perks.csv": perks_table().set_index("order"),
         "speeds.csv": machine_scores().rename_axis("program"),
     }
     if taken := [name for name in tables if (folder / name).exists()]:

@@ -23,7 +23,7 @@ def compare(
     methods: Annotated[Names, Parameter(name=["--methods", "--method"])] = None,
     cv: str = "5",
     groups: str | None = None,
-    hold_out: Literal["examples", "items"] = "examples",
+    hold_out: Literal["examples", "respondents", "answers", "items"] = "examples",
     known: Names = None,
     show: Literal["summary", "tests", "scores"] = "summary",
     seed: int = 0,
@@ -45,7 +45,7 @@ def compare(
         methods: By default a few of the usual ones.
         cv: A number of folds, loo for leave-one-out, or a column whose values are held out in turn.
         groups: A column. Orders that share a value stay in one fold.
-        hold_out: Whole orders, or items that training then never sees.
+        hold_out: Whole orders or respondents, some of each one's answers, or unseen items.
         known: For a matrix, the columns that a held-out row shows, or how many at random.
         show: The means, the paired t-tests, or each example's scores.
         seed: For the folds.
@@ -65,6 +65,7 @@ def compare(
         seed=seed,
         n_jobs=jobs,
     )
+    note(f"Held out: {result.held_out}.")
     if show == "summary":
         out.write(result.summary.reset_index(), result.t_tests)
     elif show == "tests":

@@ -15,6 +15,8 @@ from precede.io import write_orders
 from precede.io.items import read_candidates
 from precede.leaderboards.items import leaderboard
 
+ModelFile = Annotated[Path, Parameter(name="MODEL")]
+
 
 def rank(
     file: File,
@@ -61,6 +63,7 @@ def fit(
     *,
     output: Destination,
     method: str = "auto",
+    population: bool = False,
     settings: Settings = None,
     reading: AsOrders = AsOrders(),
     saved: Saved = Saved(),
@@ -70,27 +73,33 @@ def fit(
     ```
     precede fit survey.csv --items dishes.csv --context age -o taste.model
     precede fit races.csv --order year,round --item driver --rank position -o races.model
+    precede fit perks.csv --respondent respondent -o perks.model
     ```
 
     Args:
         file: The orders, or - for standard input.
         output: The model file to write.
-        method: Any order method.
+        method: Any order method. auto learns each respondent's own order where that gains.
+        population: Leave the respondents' labels and answers out of the file.
     """
     check_destination(output, file, reading.items)
     chosen = registry.unfitted(model(method, settings), "orders")
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):
-        chosen.fit(orders).save(output)
+        is_personal = chosen.fit(orders).uses_respondent
+        (chosen.population() if is_personal and population else chosen).save(output)
     note(f"Saved {registry.title_of(chosen)} to {output}.")
+    if is_personal and not population:
+        note("It holds each respondent's label and answers. `population` leaves those out.")
 
 
 def sort(
-    model_file: Annotated[Path, Parameter(name="MODEL")],
+    model_file: ModelFile,
     items: File,
     /,
     *,
     context: list[str] | None = None,
+    respondent: str | None = None,
     label: str | None = None,
     saved: Saved = Saved(),
     out: Output = Output(),
@@ -105,17 +114,18 @@ def sort(
         model_file: What `precede fit` wrote.
         items: A table of items with their attributes, or a label per line; - for standard input.
         context: NAME=VALUE, for each thing that is known about this order.
+        respondent: Whose own order to give.
         label: The column of labels, if it is not the one that training used.
     """
     out.check(model_file, items)
-    fitted = _order_model(model_file)
+    fitted = order_model(model_file, respondent)
     candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
-    order = fitted.sort(candidates, pairs(context) or None)
+    order = fitted.sort(candidates, pairs(context) or None, respondent=respondent)
     out.write(pd.DataFrame({"rank": range(1, len(order) + 1), "item": order}))
 
 
 def explain(
-    model_file: Annotated[Path, Parameter(name="MODEL")],
+    model_file: ModelFile,
     /,
     *,
     level: float = 0.95,
@@ -132,7 +142,7 @@ def explain(
         level: How often an interval should hold the truth.
     """
     out.check(model_file)
-    fitted = _order_model(model_file)
+    fitted = order_model(model_file)
     table = fitted.explain(level)
     if fitted.chosen_:
         note(f"The model is {fitted.chosen_}.")
@@ -159,8 +169,11 @@ def convert(
     write_orders(reading.read(saved.open(file), saved), output)
 
 
-def _order_model(path: Path) -> Any:
+def order_model(path: Path, respondent: str | None = None) -> Any:
+    """The model in a file. Says so if a `respondent` will get the population's order."""
     fitted = registry.load(path)
     if fitted.task != "orders":
         raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
+    if respondent and fitted.uses_respondent and respondent not in map(str, fitted.respondents_):
+        note(f"warning: {path} doesn't know {respondent!r}, who gets the population's order")
     return fitted

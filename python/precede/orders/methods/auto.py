@@ -51,12 +51,17 @@ class Auto(LinearAndTrees):
         """Whether `mixed` was chosen."""
         return self._fitted and self.mixed_ is not None
 
+    @property
+    def respondents_(self) -> pd.Index:
+        """As for `mixed`, if that was chosen."""
+        return self.mixed_.respondents_ if self.mixed_ else pd.Index([], name="respondent")
+
     def learn(self, orders: Orders) -> None:
         super().learn(orders)
         is_mixed = self.model_.design.items.size and self._people_differ(orders)
         self.mixed_ = Mixed().fit(orders) if is_mixed else None
         if self.mixed_:
-            self.chosen_ = "mixed: each respondent has their own order"
+            self.chosen_ = self.mixed_.chosen_ or "mixed, with each respondent's own order"
 
     def rate(self, sets: Orders) -> Floats:
         return self.mixed_.rate(sets) if self.mixed_ else super().rate(sets)

@@ -7,7 +7,7 @@ of a matrix and items its columns, and a new row is known only through a few ord
 import copy
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,8 @@ from precede.tables.cells import plain
 from precede.tables.folds import freedom
 from precede.tables.frames import Table
 from precede.tables.labels import Label
+
+Per: TypeAlias = Literal["item", "coefficient"]
 
 ASSUMED = "with the spread of tastes assumed, since no one judged an item twice"
 
@@ -139,7 +141,7 @@ class Mixed(OrderMethod):
         scores = found.utilities(self.population_, self._items[1].take(known))[0]
         return [labels[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
 
-    def utilities(self, per: str | None = None, *, fit: bool = False) -> pd.DataFrame:
+    def utilities(self, per: Per | None = None, *, fit: bool = False) -> pd.DataFrame:
         """Each respondent's expected utilities, in log odds.
 
         Args:
@@ -269,13 +271,13 @@ class Mixed(OrderMethod):
             context = filled(features, orders.context, before[earlier.find(labels)[respondent]])[0]
         return Respondents(labels, Answers.of(orders, respondent, context), rows)
 
-    def _columns(self, per: str | None) -> tuple[list[Any], Rows]:
+    def _columns(self, per: Per | None) -> tuple[pd.Index, Rows]:
         """The columns of `utilities`: their names, and the rows that they stand for."""
         features = self.population_.design.items
         if per is None:
             per = "item" if self._items[0] and len(features.columns_of("label")) else "coefficient"
-        if check_choice("per", per, ("item", "coefficient")) == "coefficient":
+        if check_choice("per", per, get_args(Per)) == "coefficient":
             names, x = self._effects.coefficients()
-            return names, self.population_.rows_of(x)
+            return pd.Index(names, name=per), self.population_.rows_of(x)
         whole, labels = self.one_set(self.labels_, None, None, None)
-        return labels.tolist(), self.population_.rows(whole.attributes)
+        return labels.rename(per), self.population_.rows(whole.attributes)

@@ -10,7 +10,7 @@ import pandas as pd
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError
-from precede.orders.methods.mixed import ASSUMED, Mixed
+from precede.orders.methods.mixed import ASSUMED, Mixed, Per
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
@@ -57,7 +57,7 @@ class Segments(Mixed):
         chances = self._everyone().posteriors(self.population_).memberships[:-1, self._by_size]
         return pd.DataFrame(chances, self.respondents_, self.sizes_.index)
 
-    def segments(self, per: str | None = None) -> pd.DataFrame:
+    def segments(self, per: Per | None = None) -> pd.DataFrame:
         """Each segment's mean utilities, with the columns of `utilities`."""
         names, rows = self._columns(per)
         table = rows.means + self.population_.centres[self._by_size] @ rows.loadings.T

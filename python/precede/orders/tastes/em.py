@@ -128,7 +128,7 @@ class EM:
     @property
     def _weights(self) -> Floats:
         """Those of the respondents, a row for each segment."""
-        return self._memberships.T * self._survey.weights
+        return np.multiply(self._memberships.T, self._survey.weights, order="C")
 
     def _loadings(self) -> Floats:
         basis, factors = self._survey.basis.effects, self._estimate.factors
