@@ -21,14 +21,8 @@ def recovery(surveys: int = 40) -> str:
             effects = model.explain().sort_values("attribute")
             inside = (effects["lower"] <= MEANS) & (effects["upper"] >= MEANS)
             variance = (effects["spread"] ** 2).mean() / sd**2
-            found.append(
-                [
-                    variance,
-                    effects["effect"] @ MEANS / (MEANS @ MEANS),
-                    inside.mean(),
-                    inside.iloc[0],
-                ]
-            )
+            means = effects["effect"] @ MEANS / (MEANS @ MEANS)
+            found.append([variance, means, inside.mean(), inside.iloc[0]])
         table[f"{count:,}; {tasks}; {sd}"] = np.mean(found, axis=0)
     columns = ["variance found", "means found", "95% intervals that hold", "that of the largest"]
     return markdown(pd.DataFrame(table, columns).T, "respondents; choices each; spread", digits=2)

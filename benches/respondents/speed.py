@@ -15,8 +15,8 @@ def speed() -> str:
     return "\n".join([_beside_peers(), _live(), _growth()])
 
 
-def _fit(orders: Orders) -> Measurement:
-    return measure(lambda: precede.create("mixed").fit(orders), budget=2)
+def _fit(orders: Orders, budget: float = 2) -> Measurement:
+    return measure(lambda: precede.create("mixed").fit(orders), budget)
 
 
 def _beside_peers() -> str:
@@ -49,13 +49,17 @@ def _live() -> str:
 
 
 def _growth() -> str:
+    """Each is the better of two runs, the same for the small survey as for the large."""
     table = {}
     for count, size, length, tasks in [
         (10_000, 20, 4, 8),
         (100_000, 20, 4, 8),
         (20_000, 2000, 10, 1),
+        (10_000, 2000, 5, 20),
     ]:
-        fit = _fit(simulated.rankings(simulated.low_rank(count, size), length, tasks))
+        orders = simulated.rankings(simulated.low_rank(count, size), length, tasks)
+        fits = [_fit(orders, budget=0) for _ in range(2)]
+        peak = str(round(max(fit.megabytes for fit in fits)))
         name = f"{count:,}; {size:,}; {tasks} of {length}"
-        table[name] = {"seconds": fit.seconds, "peak MB": str(round(fit.megabytes))}
+        table[name] = {"seconds": min(fit.seconds for fit in fits), "peak MB": peak}
     return markdown(pd.DataFrame(table).T, "respondents; items; orders each", digits=2)

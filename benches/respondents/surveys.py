@@ -24,7 +24,8 @@ class Choices:
 
     @classmethod
     def named(cls, name: str) -> Self:
-        table = pd.read_csv(DATA / f"respondents/{name}.csv").rename(columns={"best": "choice"})
+        table = _conjoint() if name == "conjoint" else pd.read_csv(DATA / f"respondents/{name}.csv")
+        table = table.rename(columns={"best": "choice"})
         described = [] if "worst" in table else list(table.columns[3:-1])
         return cls(table.sort_values(TASK, kind="stable", ignore_index=True), described)
 
@@ -82,3 +83,20 @@ class Rankings:
         pairs = zip(self.table["respondent"], self.table["item"], strict=True)
         keys = pd.Series([hashlib.sha256(f"{i}:{item}".encode()).hexdigest() for i, item in pairs])
         return keys.rank().groupby(self.table["respondent"]).rank() <= k
+
+
+def _conjoint() -> pd.DataFrame:
+    """The survey that comes as answers and a design, laid out like camera. Option 5 is "none"."""
+    answers, design = (
+        pd.read_csv(DATA / f"exports/conjoint-{x}.csv") for x in ("answers", "design")
+    )
+    design = pd.get_dummies(design, columns=["brand"], dtype=float)
+    design[["pixels", "zoom", "video", "swivel", "wifi"]] -= 1
+    none = design[["version", "scenario"]].drop_duplicates().assign(concept=5)
+    picks = pd.wide_to_long(
+        answers.reset_index(names="respondent"), "Task", "respondent", "scenario"
+    )
+    table = picks.reset_index().merge(pd.concat([design, none]).fillna(0))
+    table["choice"] = (table["Task"] == table["concept"]).astype(int)
+    table = table.rename(columns={"scenario": "task", "concept": "item"})
+    return table[[*TASK, "item", *design.columns[3:], "choice"]]

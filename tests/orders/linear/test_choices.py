@@ -64,8 +64,12 @@ def test_best_worst_utilities_are_those_of_the_likelihood_written_out(data):
         np.testing.assert_allclose(found, expected - expected.mean(), atol=0.003)
 
 
-@each_logit
-@pytest.mark.parametrize(("respondent", "error"), [("respondent", 0.070), (None, 0.033)])
+@pytest.mark.parametrize(
+    ("method", "respondent", "error"),
+    # With respondents, auto takes mixed, which is not one logit for all.
+    [(name, "respondent", 0.070) for name in ("BT", "PL")]
+    + [(name, None, 0.033) for name in ("BT", "PL", "auto")],
+)
 def test_the_price_of_a_camera_has_the_published_effect(method, respondent, error, data):
     table = pd.read_csv(data / "respondents" / "camera.csv")
     orders = Orders.from_choices(

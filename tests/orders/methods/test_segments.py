@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from sklearn.metrics import adjusted_rand_score
+
+import precede
+from benches.respondents import simulated
+from precede import Orders
+from precede.errors import DataError, ParameterError
+
+UTILITIES, TRUTH = simulated.segmented(200, 8, [0.5, 0.3, 0.2], seed=1)
+ORDERS = simulated.rankings(UTILITIES, 4, 6)
+
+
+def members(model):
+    return model.memberships().sort_index().idxmax(axis=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return precede.create("segments").fit(ORDERS)
+
+
+def test_simulated_segments_are_recovered_with_their_number_sizes_and_orders(model):
+    assert model.chosen_ == "3 segments"
+    assert adjusted_rand_score(TRUTH, members(model)) >= 0.9
+    np.testing.assert_allclose(model.sizes_, np.bincount(TRUTH) / 200, atol=0.03)
+    np.testing.assert_allclose(model.memberships().sum(axis=1), 1)
+    for segment, order in model.orders().items():
+        centre = UTILITIES[segment - 1 == TRUTH].mean(axis=0)
+        assert precede.rho(order, np.argsort(-centre).tolist()) > 0.9
+
+
+def test_other_seeds_and_listings_agree(model):
+    other = precede.create("segments", count=3, seed=1).fit(ORDERS)
+    assert adjusted_rand_score(members(model), members(other)) >= 0.95
+    backwards = precede.create("segments", count=3).fit(ORDERS[::-1])
+    np.testing.assert_allclose(backwards.memberships().sort_index(), model.memberships(), atol=1e-6)
+
+
+def test_a_new_person_is_placed_in_the_segment_whose_order_they_give(model):
+    orders = model.orders()
+    known = model.population().with_answers(Orders(list(orders.values()), respondent=list(orders)))
+    assert members(known).tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("utilities", [simulated.low_rank(150, 6), np.zeros((150, 6))])
+def test_one_cloud_of_tastes_is_said_to_have_no_segments(utilities):
+    model = precede.create("segments").fit(simulated.rankings(utilities, 4, 5))
+    assert (model.count_, model.chosen_) == (1, "one group with no segments")
+
+
+def test_a_count_that_cannot_be_met_is_an_error():
+    orders = Orders([["a", "b"], ["b", "a"]] * 5)
+    with pytest.raises(DataError, match="too few for 3 segments"):
+        precede.create("segments", count=3).fit(orders)
+    with pytest.raises(ParameterError, match="count"):
+        precede.create("segments", count=0).fit(orders)
