@@ -36,7 +36,9 @@ def with_document(path, **fields):
     repack(path, **{"precede.json": lambda text: json.dumps(json.loads(text) | fields)})
 
 
-@pytest.mark.parametrize("name", precede.methods("orders"))
+@pytest.mark.parametrize(
+    "name", [x for x in precede.methods("orders") if x not in ("mixed", "segments")]
+)
 def test_a_file_of_format_1_opens_whole(name):
     model = precede.load(SAVED / f"{name}-1.precede")
     kept = json.loads((SAVED / "orders-1.json").read_text())

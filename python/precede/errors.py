@@ -91,7 +91,8 @@ def warn(message: str, category: type[PrecedeWarning]) -> None:
 @contextmanager
 def quietly(category: type[PrecedeWarning] = PrecedeWarning) -> Iterator[None]:
     """Drop this thread's warnings, such as those about folds that the user never sees."""
-    token = _quiet.set(category)
+    outer = _quiet.get()
+    token = _quiet.set(outer if outer and issubclass(category, outer) else category)
     try:
         yield
     finally:

@@ -228,6 +228,15 @@ def test_suggested_pairs_teach_more_than_random_ones(model):
     assert np.mean(rhos[True]) > np.mean(rhos[False]) + 0.05
 
 
+def test_a_pair_that_was_answered_is_suggested_last(model):
+    items, task = ["gym", "pension", "parking"], {"task": 0, "choice": [1, 0, 0], "who": "new"}
+    chosen = Orders.from_choices(task | {"item": items}, "task", "item", respondent="who")
+    assert model.with_answers(chosen).suggest(1, "new", items=items) == [("parking", "pension")]
+    for pair in model.suggest(3, items=items):
+        known = model.with_answers(Orders([pair], respondent=["new"]))
+        assert known.suggest(3, "new", items=items)[-1] == pair
+
+
 def test_suggestions_are_distinct_pairs_of_the_items_given(model):
     pairs = model.suggest(9, respondent=1, items=["gym", "pension", "parking"])
     assert sorted(pairs) == [("gym", "parking"), ("gym", "pension"), ("parking", "pension")]

@@ -33,8 +33,8 @@ def test_simulated_segments_are_recovered_with_their_number_sizes_and_orders(mod
 def test_other_seeds_and_listings_agree(model):
     other = precede.create("segments", count=3, seed=1).fit(ORDERS)
     assert adjusted_rand_score(members(model), members(other)) >= 0.95
-    backwards = precede.create("segments", count=3).fit(ORDERS[::-1])
-    np.testing.assert_allclose(backwards.memberships().sort_index(), model.memberships(), atol=1e-6)
+    backwards = precede.create("segments", count=3, seed=1).fit(ORDERS[::-1])
+    np.testing.assert_allclose(backwards.memberships().sort_index(), other.memberships(), atol=1e-6)
 
 
 def test_a_new_person_is_placed_in_the_segment_whose_order_they_give(model):

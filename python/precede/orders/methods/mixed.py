@@ -169,19 +169,19 @@ class Mixed(OrderMethod):
     ) -> list[tuple[Any, Any]]:
         """The `k` pairs of labels that tell most about a respondent, or about a new one.
 
-        They are among `items`, by default all. The other arguments are those of `sort`.
+        They are among `items`, by default all, and pairs already answered come last. The other
+        arguments are those of `sort`.
         """
         check_count("k", k)
         items = self.labels_ if items is None else items
         whole, labels = self.one_set(items, context, label, respondent)
         if len(labels) < 2:
             return []
-        entries, first = np.arange(len(labels))[None], np.zeros(1, np.int64)
-        (shares,), (means,), (covariances,) = self._utilities(whole, True).normals(entries, first)
-        apart = means - shares @ means
-        covariance = np.tensordot(shares, covariances, 1) + apart.T @ (apart * shares[:, None])
+        means, covariance = self._utilities(whole, covariances=True).moments()
+        own = self._among([] if whole.respondent is None else whole.respondent.tolist())
+        answered = own.compared(self.population_.rows(whole.attributes))
         names = labels.tolist()
-        return [(names[a], names[b]) for a, b in best_pairs(shares @ means, covariance, k)]
+        return [(names[a], names[b]) for a, b in best_pairs(means, covariance, answered, k)]
 
     def visible(self, orders: Orders) -> Orders:
         """If training's orders were known by their positions, no respondent is one of those."""

@@ -16,6 +16,8 @@ from precede.orders.tastes.survey import Survey
 from precede.registry import register
 
 _MOST_SEGMENTS = 8
+_TRIAL_STEPS, _LATE_GAIN = 15, 0.1
+"""A segment that has not shown by then overlaps the others, and gains less for each respondent."""
 
 
 @register("segments")
@@ -84,6 +86,8 @@ class Segments(Mixed):
         least = whole.bic()
         for count in range(2 if is_auto else max(most, 2), min(most, distinct) + 1):
             fit = whole.divided(np.eye(count)[_k_means(points, survey.weights, count, self.seed)])
+            if is_auto and fit.run(_TRIAL_STEPS).bic() > least + _LATE_GAIN * survey.size:
+                break
             if (bic := fit.run(self.max_iter).bic()) >= least and is_auto:
                 break
             best, least = fit, bic

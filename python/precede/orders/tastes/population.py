@@ -13,9 +13,10 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Codes, Floats
+from precede._runtime.arrays import Codes, Floats, Positions
 from precede.orders.linear.design import Design
 from precede.orders.tastes.answers import Answers
+from precede.tables.hashing import combine
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Rows:
     loadings: Floats
     items: Codes
     """Each row's position among the items that have own effects, or -1."""
+
+    @property
+    def keys(self) -> Positions:
+        """A hash of each row."""
+        keys = combine(self.means.view(np.int64), self.items)
+        return combine(keys, self.loadings.view(np.int64).sum(axis=1))
 
     def take(self, chosen: Any) -> Self:
         """Some of the rows."""

@@ -42,7 +42,14 @@ class Utilities:
             means[part] += np.vecdot(self._rows.loadings[sets.row[part]], tastes[order[part]])
         return rounded(means)
 
-    def normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
+    def moments(self) -> tuple[Floats, Floats]:
+        """The mean and the covariance of the utilities in a lone set, over all segments."""
+        entries, first = np.arange(len(self._sets.row))[None], np.zeros(1, np.int64)
+        (shares,), (means,), (covariances,) = self._normals(entries, first)
+        apart = means - shares @ means
+        return shares @ means, np.tensordot(shares, covariances, 1) + (apart.T * shares) @ apart
+
+    def _normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
         """Memberships, means and covariances of sets of one size, with a row of `entries` each."""
         population, posteriors, who = self._population, self._posteriors, self._who[orders]
         loadings = self._rows.loadings[row := self._sets.row[entries]]
@@ -69,7 +76,7 @@ class Utilities:
                 # The draws go to the entries by their scores, and so not by their names.
                 by_score = np.argsort(-scores[entries], kind="stable")
                 entries = np.take_along_axis(entries, by_score, 1)
-                memberships, means, covariances = self.normals(entries, orders[part])
+                memberships, means, covariances = self._normals(entries, orders[part])
                 by_segment = _softmax_mean(means, covariances)
                 chances[entries] = np.einsum("ok,oke->oe", memberships, by_segment)
         return chances

@@ -3,17 +3,20 @@
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Flags, Floats
 
 _NOISE = 2.8
 """The variance of the normal noise on a pair's difference that stands in for the logistic."""
 
 
-def best_pairs(means: Floats, covariance: Floats, count: int) -> list[tuple[int, int]]:
+def best_pairs(
+    means: Floats, covariance: Floats, answered: Flags, count: int
+) -> list[tuple[int, int]]:
     """The pairs whose answers are expected to take the most variance from the centred utilities.
 
     This is Bayesian A-optimal design, done greedily: each pair is chosen as if the earlier ones had
-    been answered, so that it asks something else.
+    been answered, so that it asks something else. Pairs that were `answered` come last, since
+    people who are asked again mostly repeat themselves.
     """
     covariance = covariance - covariance.mean(axis=0)
     covariance = covariance - covariance.mean(axis=1, keepdims=True)
@@ -24,7 +27,7 @@ def best_pairs(means: Floats, covariance: Floats, count: int) -> list[tuple[int,
         z = gaps / np.sqrt(variances)
         both = scipy.special.log_ndtr(z) + scipy.special.log_ndtr(-z)
         information = np.exp(-(z**2) - both) / (2 * np.pi * variances)
-        falls = np.where(is_open, information * _of_differences(squared), -1)
+        falls = np.where(is_open, information * _of_differences(squared) * ~answered, -1)
         a, b = divmod(int(np.argmax(falls.round(9))), len(means))
         is_open[a, b], moved = False, (covariance[a] - covariance[b]) * np.sqrt(information[a, b])
         crossed = np.outer(covariance @ moved - moved @ moved * moved / 2, moved)

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, first_rows
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
 from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.population import Moments, Population, Rows
-from precede.tables.hashing import combine
 
 
 @dataclass(frozen=True)
@@ -88,11 +87,21 @@ class Respondents:
         new = replace(new, respondent=position[new.respondent], row=new.row + len(self.rows.means))
         if (known >= 0).any():
             earlier = self.answers.take(np.flatnonzero(np.isin(self.answers.respondent, known)))
-            keys = combine(rows.means.view(np.int64), rows.items)
-            keys = combine(keys, rows.loadings.view(np.int64).sum(axis=1))
-            new = new.take(np.flatnonzero(~new.repeats(earlier, keys)))
+            new = new.take(np.flatnonzero(~new.repeats(earlier, rows.keys)))
         labels = [*self.labels, *compress(other.labels, known < 0)]
         return type(self)(labels, self.answers.joined(new).sorted(), rows)
+
+    def compared(self, rows: Rows) -> Flags:
+        """For each pair of some rows, whether an answer has already compared the two."""
+        answers = self.answers
+        is_row = np.equal.outer(self.rows.keys[answers.row], rows.keys)
+        ends = answers.per_entry(answers.offsets[1:] - answers.left_over)
+        is_placed = is_row & (np.arange(len(ends)) < ends)[:, None]
+        placed, shown = (
+            np.logical_or.reduceat(x, answers.offsets[:-1]) for x in (is_placed, is_row)
+        )
+        compared = placed.T.astype(float) @ shown > 0
+        return compared | compared.T
 
     def posteriors(
         self, population: Population, covariances: bool = False, evidence: bool = False
