@@ -105,6 +105,12 @@ def test_perfectly_consistent_people_have_finite_utilities_in_their_own_order():
     assert np.abs(found.to_numpy()).max() < 500
 
 
+def test_many_copies_of_a_few_orders_among_many_items_do_not_diverge():
+    orders = simulated.rankings(simulated.low_rank(20, 230), 6).with_respondent(None)
+    model = mixed(orders.reweighted(np.full(20, 25), "counts"))
+    assert model.score(orders) > 0.9
+
+
 def test_a_ladder_keeps_its_order():
     made = schedules.ladder(np.random.default_rng(0), 60, 3000)
     judged = made[0].with_respondent(np.arange(3000) % 30)

@@ -76,8 +76,8 @@ class Mixed(OrderMethod):
             fit = self._fit(survey)
         self.converged_ = fit.converged
         if not self.converged_:
-            message = f"{self!r} did not converge, and keeps its last estimate; raise max_iter"
-            warn(message, ConvergenceWarning)
+            message = f"{self!r} did not converge, and keeps its last estimate"
+            warn(f"{message}; raise max_iter, or if the answers are few use PL", ConvergenceWarning)
         units = np.arange(len(survey.weights)) if orders.units is not None else None
         self._effects = Effects(fit.population, fit.uncertainty, freedom(survey.weights, units))
         self.chosen_ = self._chosen(survey)

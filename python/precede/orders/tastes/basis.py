@@ -9,6 +9,7 @@ from precede._runtime.arrays import BATCH_CELLS, Floats, Positions, sums_by
 from precede.orders.dataset import Orders
 from precede.orders.linear.preconditioner import Blocks
 from precede.orders.places import earliness
+from precede.orders.resampling import distinct
 from precede.orders.tastes.answers import Answers
 
 MOST_ITEMS = 40
@@ -83,7 +84,9 @@ def compact(x: Any) -> Any:
 
 def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:
     """Loadings to start from: the principal components of how early respondents put each item."""
-    count = int(min(weights.sum() / _PEOPLE_PER_FACTOR, _MOST_FACTORS))
+    # Copies of one order are as easily learned by heart as that order.
+    people = weights.sum() if orders.units is not None else len(distinct(orders)[0])
+    count = int(min(people / _PEOPLE_PER_FACTOR, _MOST_FACTORS))
     if not count:
         return np.zeros((item.max() + 1, 0))
     item, early = item[orders.item], earliness(orders, pad=1)

@@ -70,8 +70,10 @@ class EM:
         """A fit that starts from this one, with its respondents in some segments."""
         weights = memberships * self._survey.weights[:, None]
         sizes = weights.sum(axis=0)
-        shifts = np.hstack([self._estimate.shifts, self._found[0].means.T @ weights / sizes])
-        start = self._estimate._replace(shifts=shifts, log_sizes=np.log(sizes / sizes.sum()))
+        mean, root, factors, shifts, _, log_own, log_margin = self._estimate
+        shifts = np.hstack([shifts, self._found[0].means.T @ weights / sizes])
+        log_sizes = np.log(sizes / sizes.sum())
+        start = Estimate(mean, root, factors, shifts, log_sizes, log_own, log_margin)
         return type(self)(self._survey, start, memberships)
 
     def run(self, most_steps: int) -> Self:

@@ -10,6 +10,8 @@ Point = Sequence[Floats]
 
 _TOLERANCE = 3e-3
 _LEAST_STEPS = 6
+_FARTHEST = 1e4
+"""A point past this is running away, and would soon overflow."""
 
 
 def settle(update: Callable[[Point, float], Point], start: Point, most_steps: int) -> bool:
@@ -30,6 +32,8 @@ def settle(update: Callable[[Point, float], Point], start: Point, most_steps: in
             return True
         streak = streak + 1 if turn > 1 and _inner(step, velocity, here) > 0 else 0
         here, last, before = _sum(target, velocity, streak / (streak + 3)), target, step
+        if not all(np.abs(part).max(initial=0) < _FARTHEST for part in here):
+            break
     return False
 
 
