@@ -1,0 +1,283 @@
+"""mixed: the mixed logit, in which each respondent has effects of their own.
+
+Train, "Discrete Choice Methods with Simulation" (2009), chapters 6 and 11. Respondents are the rows
+of a matrix and items its columns, and a new row is known only through a few orders.
+"""
+
+import copy
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arguments import check_choice, check_count
+from precede._runtime.arrays import Floats, Positions, first_rows, rounded
+from precede._runtime.threads import one_blas_thread
+from precede.errors import ConvergenceWarning, DataError, warn
+from precede.model_files import State, restored
+from precede.orders.base import OrderMethod
+from precede.orders.dataset import Orders, checked, informative
+from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.effects import Effects
+from precede.orders.tastes.em import EM
+from precede.orders.tastes.population import Population, Rows
+from precede.orders.tastes.prediction import Utilities, filled
+from precede.orders.tastes.questions import best_pairs
+from precede.orders.tastes.respondents import Respondents
+from precede.orders.tastes.survey import Survey
+from precede.registry import register
+from precede.tables.cells import plain
+from precede.tables.folds import freedom
+from precede.tables.frames import Table
+from precede.tables.labels import Label
+
+Per: TypeAlias = Literal["item", "coefficient"]
+
+ASSUMED = "with the spread of tastes assumed, since no one judged an item twice"
+
+
+@register("mixed")
+class Mixed(OrderMethod):
+    """Each respondent has their own effects, drawn from a population that is learned.
+
+    The population's mean shifts with the context. With no `respondent`, each order is one. A model,
+    and its file, holds the respondents' labels and answers: `population` gives one without them.
+
+    Args:
+        max_iter: Steps after which the fit stops, with a warning.
+
+    Attributes:
+        converged_: Whether the population settled.
+        chosen_: Says so if the answers can't tell tastes from noise, and their spread is assumed.
+
+    >>> lists = [["tea", "milk", "beer"], ["beer", "milk", "tea"]] * 20
+    >>> model = Mixed().fit(Orders(lists, respondent=range(40)))
+    >>> model = model.with_answers(Orders([["beer", "milk"]], respondent=["new"]))
+    >>> model.sort(["tea", "milk", "beer"], respondent="new")
+    ['beer', 'milk', 'tea']
+    """
+
+    uses_respondent, effect_unit = True, "log odds"
+
+    def __init__(self, max_iter: int = 500) -> None:
+        self.max_iter = max_iter
+
+    def fit(self, orders: Orders, y: None = None) -> Self:
+        self._positions = np.flatnonzero(informative(checked(orders)))
+        return super().fit(orders)
+
+    def learn(self, orders: Orders) -> None:
+        check_count("max_iter", self.max_iter)
+        with one_blas_thread():
+            survey = Survey(orders)
+            fit = self._fit(survey)
+        self.converged_ = fit.converged
+        if not self.converged_:
+            message = f"{self!r} did not converge, and keeps its last estimate"
+            warn(f"{message}; raise max_iter, or if the answers are few use PL", ConvergenceWarning)
+        units = np.arange(len(survey.weights)) if orders.units is not None else None
+        self._effects = Effects(fit.population, fit.uncertainty, freedom(survey.weights, units))
+        self.chosen_ = self._chosen(survey)
+        self._is_named = orders.respondent is not None
+        labels = pd.Index(self._positions) if orders.respondent is None else orders.respondent
+        labels = labels[first_rows(survey.respondent)]
+        rows = fit.population.rows(survey.profiles.attributes)
+        known = Respondents(list(map(plain, labels)), survey.answers, rows)
+        self._know(known.take(np.flatnonzero(labels.notna())) if labels.hasnans else known)
+
+    @property
+    def population_(self) -> Population:
+        """The distribution of respondents' effects."""
+        self._check_fitted()
+        return self._effects.population
+
+    @property
+    def respondents_(self) -> pd.Index:
+        """The labels of those whose answers the model holds, or else the orders' positions."""
+        return pd.Index(self._everyone().labels, name="respondent" if self._is_named else "order")
+
+    def with_answers(self, orders: Orders) -> Self:
+        """A copy that also knows these respondents. The population is not fitted again.
+
+        A known respondent's answers are added to their earlier ones. One that the model already
+        holds is not counted again, so it is the same to give the latest answer or all so far.
+        Orders that were known only by their position are forgotten.
+        """
+        self._check_fitted()
+        given = checked(orders).respondent
+        if given is None or given.hasnans:
+            raise DataError("say whose answers these are: give each order a `respondent`")
+        if not (teaches := informative(orders)).all():
+            return self.with_answers(orders[teaches])
+        other = copy.copy(self) if self._is_named else self.population()
+        other._is_named = True
+        if len(orders):
+            other._later = other._later.joined(other._answered(orders.completed(), given.tolist()))
+        return other
+
+    def population(self) -> Self:
+        """A copy that knows no respondent, and whose file holds no one's label or answers."""
+        self._check_fitted()
+        other = copy.copy(self)
+        other._know(self._known.nobody)
+        return other
+
+    def sort(
+        self,
+        items: Iterable[Label] | Table,
+        context: Any = None,
+        *,
+        label: str | None = None,
+        respondent: Label | None = None,
+    ) -> list[Any]:
+        # A live survey asks for this after every answer, so known labels skip the tables.
+        is_plain = isinstance(items, list) and context is None and type(respondent) in (str, int)
+        if not is_plain or (known := self._item_positions(labels := list(items))) is None:
+            return super().sort(items, context, label=label, respondent=respondent)
+        found = self._among([respondent]).posteriors(self.population_)
+        scores = found.utilities(self.population_, self._items[1].take(known))[0]
+        return [labels[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
+
+    def utilities(self, per: Per | None = None, *, fit: bool = False) -> pd.DataFrame:
+        """Each respondent's expected utilities, in log odds.
+
+        Args:
+            per: A column per "item" or per "coefficient". By default per item, unless the items
+                have no labels or their attributes vary by order.
+            fit: Add a last column, "fit": 1 less the ratio of the log chance of a respondent's
+                answers to that of random ones. Below 0, random answering explains them better.
+        """
+        population, known = self.population_, self._everyone()
+        found, (names, rows) = known.posteriors(population, evidence=fit), self._columns(per)
+        table = pd.DataFrame(found.utilities(population, rows)[:-1], self.respondents_, names)
+        if fit:
+            fits = 1 - found.evidence / known.evidence_at_random(population)
+            table.insert(table.shape[1], "fit", fits, allow_duplicates=True)
+        return table
+
+    def suggest(
+        self,
+        k: int = 5,
+        respondent: Label | None = None,
+        *,
+        items: Any = None,
+        context: Any = None,
+        label: str | None = None,
+    ) -> list[tuple[Any, Any]]:
+        """The `k` pairs of labels that tell most about a respondent, or about a new one.
+
+        They are among `items`, by default all, and pairs already answered come last. The other
+        arguments are those of `sort`.
+        """
+        check_count("k", k)
+        items = self.labels_ if items is None else items
+        whole, labels = self.one_set(items, context, label, respondent)
+        if len(labels) < 2:
+            return []
+        means, covariance = self._utilities(whole, covariances=True).moments()
+        own = self._among([] if whole.respondent is None else whole.respondent.tolist())
+        answered = own.compared(self.population_.rows(whole.attributes))
+        names = labels.tolist()
+        return [(names[a], names[b]) for a, b in best_pairs(means, covariance, answered, k)]
+
+    def visible(self, orders: Orders) -> Orders:
+        """If training's orders were known by their positions, no respondent is one of those."""
+        orders = super().visible(orders)
+        return orders.with_respondent(None) if self._fitted and not self._is_named else orders
+
+    def rate(self, sets: Orders) -> Floats:
+        return self._utilities(sets).means()
+
+    def chances(self, sets: Orders, scores: Floats) -> Floats:
+        return self._utilities(sets, covariances=True).chances(scores)
+
+    def effects(self, level: float) -> pd.DataFrame:
+        """The population's means. `spread` is each effect's standard deviation across people."""
+        return self._effects.table(level)
+
+    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+        rows = self.population_.design.items.matrix(items.attributes)
+        return self.rate(items), self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
+
+    def get_state(self) -> State:
+        return {
+            "effects": self._effects,
+            "respondents": self._everyone(),
+            "is_named": self._is_named,
+            "converged": self.converged_,
+            "chosen": self.chosen_,
+        }
+
+    def set_state(self, state: State) -> None:
+        self._effects = restored(Effects, state["effects"])
+        self._know(restored(Respondents, state["respondents"]))
+        self._is_named, self.converged_ = bool(state["is_named"]), bool(state["converged"])
+        self.chosen_ = str(state["chosen"])
+
+    def _fit(self, survey: Survey) -> EM:
+        return EM.of(survey).run(self.max_iter)
+
+    def _chosen(self, survey: Survey) -> str:
+        return "" if survey.fixed_variance is None else f"mixed, {ASSUMED}"
+
+    def _know(self, known: Respondents) -> None:
+        # Later answers are kept apart, so that adding one does not copy those of the survey.
+        self._known, self._later = known, known.nobody
+        vars(self).pop("_items", None)
+
+    @cached_property
+    def _items(self) -> tuple[dict[Any, int], Rows]:
+        """The position and the row of each label from training, unless attributes vary."""
+        items = self.schema_.items
+        if len(items.columns) < len(self.schema_.attributes.columns):
+            return {}, self._known.nobody.rows
+        positions = {label: at for at, label in enumerate(items.labels.tolist())}
+        return positions, self.population_.rows(items.attributes)
+
+    def _item_positions(self, labels: list[Any]) -> Positions | None:
+        """Those of distinct labels from training, unless their attributes vary."""
+        found = [self._items[0].get(x, -1) if type(x) in (str, int) else -1 for x in labels]
+        return np.array(found, np.int64) if len({-1, *found}) > len(found) else None
+
+    def _everyone(self) -> Respondents:
+        self._check_fitted()
+        return self._known.joined(self._later)
+
+    def _among(self, labels: list[Any]) -> Respondents:
+        return self._known.among(labels).joined(self._later.among(labels))
+
+    def _utilities(self, sets: Orders, covariances: bool = False) -> Utilities:
+        codes, labels = np.full(len(sets), -1), []
+        if sets.respondent is not None:
+            codes, labels = sets.respondent.factorize()
+        known, population = self._among(names := list(map(plain, labels))), self.population_
+        who = np.append(known.find(names), -1)[codes]
+        return Utilities(population, known.posteriors(population, covariances), who, sets)
+
+    def _answered(self, orders: Orders, given: list[Any]) -> Respondents:
+        """The respondents of some orders that list every item. `given` has each one's label."""
+        features, numbers = self.population_.design.context, dict[Any, int]()
+        respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given])
+        labels, is_bare = list(numbers), not (features.size or orders.item_table.columns)
+        if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
+            rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
+        else:
+            orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
+            rows = self.population_.rows(orders.attributes)
+            before = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
+            context = filled(features, orders.context, before[earlier.find(labels)[respondent]])[0]
+        return Respondents(labels, Answers.of(orders, respondent, context), rows)
+
+    def _columns(self, per: Per | None) -> tuple[pd.Index, Rows]:
+        """The columns of `utilities`: their names, and the rows that they stand for."""
+        features = self.population_.design.items
+        if per is None:
+            per = "item" if self._items[0] and len(features.columns_of("label")) else "coefficient"
+        if check_choice("per", per, get_args(Per)) == "coefficient":
+            names, x = self._effects.coefficients()
+            return pd.Index(names, name=per), self.population_.rows_of(x)
+        whole, labels = self.one_set(self.labels_, None, None, None)
+        return labels.rename(per), self.population_.rows(whole.attributes)

@@ -1,0 +1,103 @@
+"""The directions in which tastes may differ, scaled so that their prior is spherical."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy
+
+from precede._runtime.arrays import BATCH_CELLS, Floats, Positions, sums_by
+from precede.orders.dataset import Orders
+from precede.orders.linear.preconditioner import Blocks
+from precede.orders.places import earliness
+from precede.orders.resampling import distinct
+from precede.orders.tastes.answers import Answers
+
+MOST_ITEMS = 40
+"""Up to this many items have a full covariance, and more have one of low rank."""
+_MOST_ATTRIBUTES = 100
+_MOST_FACTORS = 12
+_PEOPLE_PER_FACTOR = 10
+"""With fewer, factors would learn each person by heart, and the common order along with them."""
+_MOST_LEVELS = 7
+"""A number with no more values than this is a designed attribute, whose spline may differ too."""
+_SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
+"""Of the variance of one attribute, and of all attributes, until the answers say otherwise."""
+
+
+class Basis(NamedTuple):
+    """Columns of `effects` which, times standard normals, give the utilities a variance of 1."""
+
+    effects: Floats
+    kernels: Floats
+    """The parts of that unit covariance that come from attributes, splines and items."""
+
+    @property
+    def rank(self) -> int:
+        """The number of columns."""
+        return self.effects.shape[1]
+
+
+def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
+    """That of some answers, whose entries have the `weights`.
+
+    Attributes are whitened by how they vary within orders, so that the prior does not depend on
+    how they are coded.
+    """
+    features = blocks.columns.design.items
+    terms = [features.terms[at] for at in features.term[blocks.dense]]
+    is_spline = np.array([term.kind == "spline" for term in terms], bool)
+    has_levels = np.array([len(term.values) <= _MOST_LEVELS for term in terms], bool)
+    few_items = blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0]
+    used = np.concatenate([blocks.dense[~is_spline | has_levels], few_items])
+    products = answers.information(compact(blocks.columns.x[:, used]), weights / weights.sum())
+
+    def covariance(left: Floats, right: Floats) -> Floats:
+        return left[used].T @ products @ right[used]
+
+    def principal(effects: Floats) -> tuple[Floats, Floats]:
+        variances, axes = np.linalg.eigh(covariance(effects, effects))
+        kept = np.flatnonzero(variances > 1e-9)[::-1]
+        return axes[:, kept], np.sqrt(variances[kept])
+
+    def whitened(effects: Floats) -> Floats:
+        return effects @ np.divide(*principal(effects))
+
+    def one_hot(columns: Positions) -> Floats:
+        return np.equal.outer(np.arange(features.size), columns).astype(float)
+
+    plain = whitened(one_hot(blocks.dense[~is_spline]))[:, :_MOST_ATTRIBUTES]
+    splines = one_hot(blocks.dense[is_spline & has_levels])
+    splines = whitened(splines - plain @ covariance(plain, splines))
+    share = min(len(few_items), _ITEM_SHARE * plain.shape[1]) or 1
+    parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)]
+    axes, sds = principal(effects := np.hstack(parts))
+    if not len(sds):
+        return Basis(np.zeros((features.size, 1)), np.ones((1, 1, 1)))
+    by_part = np.split(axes, np.cumsum([part.shape[1] for part in parts[:-1]]))
+    return Basis(effects @ axes / np.linalg.norm(sds), np.array([x.T @ x for x in by_part]))
+
+
+def compact(x: Any) -> Any:
+    """A sparse matrix, or the same as a dense one where that takes little more room."""
+    return x.toarray() if x.shape[0] * x.shape[1] <= max(4 * x.nnz, BATCH_CELLS) else x
+
+
+def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:
+    """Loadings to start from: the principal components of how early respondents put each item."""
+    # Copies of one order are as easily learned by heart as that order.
+    people = weights.sum() if orders.units is not None else len(distinct(orders)[0])
+    count = int(min(people / _PEOPLE_PER_FACTOR, _MOST_FACTORS))
+    if not count:
+        return np.zeros((item.max() + 1, 0))
+    item, early = item[orders.item], earliness(orders, pad=1)
+    respondent = orders.per_entry(respondent)
+    totals = sums_by(item, weights[respondent])
+    early -= (sums_by(item, weights[respondent] * early) / totals)[item]
+    cells = early * np.sqrt(weights[respondent] / totals[item])
+    operator = scipy.sparse.linalg.aslinearoperator
+    table = operator(scipy.sparse.csr_array((cells, (respondent, item))))
+    # The ridge keeps Lanczos's method going where respondents differ in fewer ways.
+    ridge = operator(1e-6 * scipy.sparse.eye_array(len(totals)))
+    start = np.random.default_rng(0).standard_normal(len(totals))
+    values, axes = scipy.sparse.linalg.eigsh(table.T @ table + ridge, count, v0=start)
+    return axes * np.sqrt(len(totals) / _MOST_FACTORS * (values / values.max()))

@@ -1,0 +1,156 @@
+"""The respondents whom a model knows, and what their answers say of their tastes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.population import Moments, Population, Rows
+
+
+@dataclass(frozen=True)
+class Posteriors:
+    """A mixture of normals for each respondent: the first axis, and then the segments.
+
+    A last respondent has given no answers, so position -1 is the population.
+    """
+
+    memberships: Floats
+    means: Floats
+    """Of the tastes, but for their shifts with context."""
+    covariances: Floats
+    context: Floats
+    """The mean of the features of the context in which they answered."""
+    own_means: Any
+    own_learned: Any
+    """The share of an own effect's variance that the answers took away. Both are sparse, with a
+    column per item and a last one for other items, and are averaged over the segments."""
+    evidence: Floats
+
+    @property
+    def tastes(self) -> Floats:
+        """The mean over the segments."""
+        return np.einsum("ik,ikr->ir", self.memberships, self.means)
+
+    def utilities(self, population: Population, rows: Rows) -> Floats:
+        """Each respondent's expected utility of each row, in the context in which they answered."""
+        table = rows.means + (self.tastes + self.context @ population.shifts.T) @ rows.loadings.T
+        if population.own_variance:
+            table += self.own_means[:, rows.items]
+        return table
+
+
+@dataclass(frozen=True)
+class Respondents:
+    """Answers are kept in place of posteriors, which are larger, and can't take in more exactly."""
+
+    labels: list[Any]
+    answers: Answers
+    rows: Rows
+
+    def find(self, labels: list[Any]) -> Positions:
+        """Each label's position, or -1. It goes by spelling, so that "7" from a file is 7."""
+        return np.array([self._positions.get(str(label), -1) for label in labels], np.int64)
+
+    def take(self, chosen: Positions) -> Self:
+        """Some of the respondents, with only their own rows."""
+        answers = self.answers.of_respondents(chosen)
+        row, used = pd.factorize(answers.row)
+        labels = [self.labels[at] for at in chosen.tolist()]
+        return type(self)(labels, replace(answers, row=row.astype(np.int32)), self.rows.take(used))
+
+    def among(self, labels: list[Any]) -> Self:
+        """Those of the respondents who have one of some distinct labels."""
+        chosen = [at for at in self.find(labels).tolist() if at >= 0]
+        if len(chosen) == len(self.labels):
+            return self
+        return self.take(np.array(chosen)) if chosen else self.nobody
+
+    @cached_property
+    def nobody(self) -> Self:
+        """None of the respondents."""
+        return self.take(np.zeros(0, np.int64))
+
+    def joined(self, other: Self) -> Self:
+        """With further respondents and answers. An answer that is already here counts once."""
+        if not (self.labels and other.labels):
+            return self if self.labels else other
+        known, rows = self.find(other.labels), self.rows.joined(other.rows)
+        position = np.where(known < 0, len(self.labels) + np.cumsum(known < 0) - 1, known)
+        new = other.answers
+        new = replace(new, respondent=position[new.respondent], row=new.row + len(self.rows.means))
+        if (known >= 0).any():
+            earlier = self.answers.take(np.flatnonzero(np.isin(self.answers.respondent, known)))
+            new = new.take(np.flatnonzero(~new.repeats(earlier, rows.keys)))
+        labels = [*self.labels, *compress(other.labels, known < 0)]
+        return type(self)(labels, self.answers.joined(new).sorted(), rows)
+
+    def compared(self, rows: Rows) -> Flags:
+        """For each pair of some rows, whether an answer has already compared the two."""
+        answers = self.answers
+        is_row = np.equal.outer(self.rows.keys[answers.row], rows.keys)
+        ends = answers.per_entry(answers.offsets[1:] - answers.left_over)
+        is_placed = is_row & (np.arange(len(ends)) < ends)[:, None]
+        placed, shown = (
+            np.logical_or.reduceat(x, answers.offsets[:-1]) for x in (is_placed, is_row)
+        )
+        compared = placed.T.astype(float) @ shown > 0
+        return compared | compared.T
+
+    def posteriors(
+        self, population: Population, covariances: bool = False, evidence: bool = False
+    ) -> Posteriors:
+        """Those of all these respondents. What is not asked for is left empty."""
+        answers, rank = self.answers, population.rank
+        found = [
+            population.moments(answers, self.rows, at, covariances=covariances, evidence=evidence)
+            for at in range(len(population.sizes))
+        ]
+        memberships, evidences = population.memberships(found)
+        means = np.stack([_and_last(each.means, np.zeros(rank)) for each in found], axis=1)
+        spreads = np.zeros(0)
+        if covariances:
+            spreads = np.stack([_and_last(x.covariances, np.eye(rank)) for x in found], axis=1)
+        context = _and_last(answers.mean_context, np.zeros(answers.context.shape[1]))
+        own = self._own_effects(population, memberships, found)
+        memberships = _and_last(memberships, population.sizes)
+        return Posteriors(
+            memberships, means + population.centres, spreads, context, *own, evidences
+        )
+
+    def evidence_at_random(self, population: Population) -> Floats:
+        """The log chance of each respondent's answers, if all utilities were equal."""
+        even = Rows(self.rows.means * 0, self.rows.loadings * 0, self.rows.items)
+        population = replace(population, own_variance=0.0)
+        return population.moments(self.answers, even, 0, evidence=True).evidence
+
+    def _own_effects(
+        self, population: Population, memberships: Floats, found: list[Moments]
+    ) -> tuple[Any, Any]:
+        """Their means and the shares that were learned, if the population has any."""
+        answers, width = self.answers, len(population.own_columns)
+        if not width:
+            return None, None
+        who, item = answers.per_entry(answers.respondent), self.rows.items[answers.row]
+        first = first_rows(pd.factorize(who * (width + 1) + item)[0])
+        first = first[item[first] >= 0]
+        by_segment = [each.own[first] for each in found]
+        means, variances = np.einsum("ek,kec->ce", memberships[who[first]], by_segment)
+        where, shape = (who[first], item[first]), (len(self.labels) + 1, width + 1)
+        learned = 1 - variances / population.own_variance
+        table = scipy.sparse.csr_array
+        return table((means, where), shape), table((learned, where), shape)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {str(label): at for at, label in enumerate(self.labels)}
+
+
+def _and_last(table: Floats, last: Floats) -> Floats:
+    return np.concatenate([table, last[None]])

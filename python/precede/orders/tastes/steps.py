@@ -1,0 +1,197 @@
+"""The M steps. Each is scaled by about the marginal information, as in Fisher scoring.
+
+Two sums over respondents recur. `squares` is that of the outer products of their posterior mean
+tastes, and `learned` that of what their answers took from the prior's covariance. The gradient of
+the evidence in that covariance is half the difference of the two.
+"""
+
+import numpy as np
+
+from precede._runtime.arrays import Floats, sums_by
+from precede.orders.linear.empirical_bayes import ATTRIBUTES, SHIFTS, Variances, blocks_of
+from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.preconditioner import Preconditioner
+from precede.orders.tastes.survey import Survey
+
+USUAL_VARIANCE = 4.0
+"""Of a utility across people, in log odds: the mode of a heavy-tailed prior worth one person."""
+_FREEDOM = 2
+"""The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
+_WIDEST_SHIFT = 100.0
+"""Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
+_MOST_EXACT = 200
+"""Among more effects, the Hessian is approximated as if every item met random opponents."""
+_EDGE = 3
+"""With 4, a factor lives only if it is past the edge of the spectrum of noise. 1 lets noise in."""
+
+
+class MeanStep:
+    """Newton's, under the linear model's priors.
+
+    Attributes:
+        root, diagonal: The mean's posterior covariance is `root @ root.T` plus the diagonal.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        block, groups = blocks_of(survey.blocks.columns.design)
+        self._survey, self._block, self._prior = survey, block.ravel(), Variances(groups)
+
+    def __call__(
+        self, mean: Floats, loadings: Floats, gradient: Floats, curvature: Floats
+    ) -> Floats:
+        """The next mean, from the derivatives in each entry's utility."""
+        survey, mean = self._survey, mean - self._survey.levels
+        ridge = 1 / (self._prior.values[self._block] * survey.unit)
+        root, diagonal = self._given_tastes(curvature, ridge)
+        # The sample's mean taste is not known either, which adds a Schur complement.
+        held = loadings * ridge[:, None]
+        free = loadings - root @ (root.T @ held) - diagonal[:, None] * held
+        schur = survey.size * np.eye(free.shape[1]) + held.T @ free
+        root = np.hstack([root, free @ power(schur, -0.5)])
+        self.root, self.diagonal = root, diagonal
+
+        # The prior also spreads along the factors, or one of those could take the mean's place.
+        factors, held = (each[:, survey.basis.rank :] for each in (loadings, held))
+        along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
+        gradient = sums_by(survey.answers.row, gradient, survey.x.shape[0]) @ survey.x
+        gradient += held @ along - ridge * mean
+        mean = mean + root @ (gradient @ root) + diagonal * gradient
+        determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
+        self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
+        return mean + survey.levels
+
+    def _given_tastes(self, curvature: Floats, ridge: Floats) -> tuple[Floats, Floats]:
+        """The root and the diagonal, if everyone's tastes were known."""
+        x, answers, blocks = self._survey.x, self._survey.answers, self._survey.blocks
+        if len(ridge) <= _MOST_EXACT:
+            hessian = answers.information(x, curvature)
+            floor = 1e-12 * hessian.trace()  # for rounding, where only the prior holds an effect
+            return power(hessian + np.diag(ridge + floor), -0.5), np.zeros(len(ridge))
+        by_row = sums_by(answers.row, curvature, x.shape[0])
+        approximate = Preconditioner(blocks, by_row, Penalty(ridge[:, None]))
+        diagonal = 1 / approximate.diagonal[:, 0]
+        diagonal[blocks.dense] = 0
+        return approximate.loadings() @ power(approximate.inverse, 0.5), diagonal
+
+
+class ShiftStep:
+    """Newton's, along each principal axis of what was learned. Each term has a prior variance.
+
+    Attributes:
+        axes, covariances: The posterior covariance of the shifts along each axis.
+    """
+
+    def __init__(self, survey: Survey, codes: Floats) -> None:
+        """Segments are one more term of the context, with a row of `codes` each."""
+        features, self._survey, self._codes = survey.design.context, survey, codes
+        self._term = np.append(features.term, np.full(codes.shape[1], len(features.terms)))
+        groups = [SHIFTS] * len(features.terms) + [ATTRIBUTES] * bool(codes.size)
+        self._prior = Variances(np.array(groups, np.int64))
+
+    def __call__(
+        self,
+        shifts: Floats,
+        pulls: list[Floats],
+        weights: Floats,
+        learned: Floats,
+        information: Floats,
+    ) -> Floats:
+        """The next shifts. `pulls` and `weights` have each segment's gradients and respondents."""
+        survey, rank = self._survey, len(shifts)
+        if not shifts.size:
+            self.axes, self.covariances = np.eye(rank), np.zeros((rank, 0, 0))
+            return shifts
+        ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
+        gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
+        for pull, weight, code in zip(pulls, weights, self._codes, strict=True):
+            observed = pull.T @ survey.answers.context
+            gradient += np.hstack([observed, np.outer(pull.sum(axis=0), code)])
+            people = np.hstack([survey.answers.mean_context, np.tile(code, (len(weight), 1))])
+            between += people.T @ (people * weight[:, None])
+        # Between people a shift is blurred by their tastes. Within a person it is not.
+        within = np.pad(survey.within_respondents, (0, self._codes.shape[1]))
+        blurred, axes = np.linalg.eigh(learned / survey.size)
+        hessians = np.multiply.outer(blurred.clip(0), between) + np.diag(ridge)
+        hessians += np.multiply.outer(_along(axes, information), within)
+        self.axes, self.covariances = axes, np.linalg.inv(hessians)
+
+        shifts = shifts + axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
+        determined = (1 - ridge * self.covariances.diagonal(axis1=1, axis2=2)).clip(0)
+        self._prior.update(*(sums_by(self._term, x.sum(axis=0)) for x in (shifts**2, determined)))
+        return shifts
+
+
+class CovarianceStep:
+    """Twice that of Zhou, Hu, Zhou and Lange's MM algorithm (2019) in shape; MacKay's in scale.
+
+    The prior is an inverse Wishart whose centre is learned, as in Huang and Wand (2013). That
+    centre is a weighted sum of the kernels of the attributes, their splines and the items.
+    """
+
+    def __init__(self, survey: Survey) -> None:
+        self._kernels, self._weights = survey.basis.kernels, np.ones(len(survey.basis.kernels))
+        self._variance = None if survey.has_many_items else survey.fixed_variance
+
+    def __call__(self, root: Floats, squares: Floats, learned: Floats) -> Floats:
+        """The factor by which the covariance's root grows."""
+        rank, freedom, whitening = len(root), _FREEDOM * len(root), np.linalg.inv(root)
+        kernels = whitening @ self._kernels @ whitening.T
+        centre = np.tensordot(self._weights, kernels, 1)
+        variance = rank / centre.trace()
+        centre, kernels = variance * centre, variance * kernels
+        expected = self._weights * np.tensordot(kernels, np.linalg.inv(centre))
+        self._weights = (freedom * expected + 1) / (freedom * kernels.trace(0, 1, 2) + 1)
+
+        prior = 3 * variance / (variance + 2 * USUAL_VARIANCE)
+        scale = (squares.trace() + 1) / (learned.trace() + prior)
+        half = power(learned + freedom * np.eye(rank), 0.5)
+        wanted, inverse = squares / scale + freedom * centre, np.linalg.inv(half)
+        shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
+        if self._variance is not None:
+            scale = self._variance * rank / ((root @ shape) ** 2).sum()
+        return shape * np.sqrt(scale)
+
+
+def factor_step(
+    factors: Floats, gradient: Floats, curvature: Floats, spreads: list[Floats], size: float
+) -> Floats:
+    """Half of Newton's for the items' loadings, with automatic relevance determination.
+
+    `spreads` are the expected and the observed mean square of the posterior mean tastes, of which
+    the larger is the safer. Each principal factor's ridge is the fixed point of MacKay's update, as
+    in Bishop's "Bayesian PCA" (1999).
+    """
+    lengths, axes = np.linalg.eigh(factors.T @ factors)
+    factors, lengths = factors @ axes, lengths.clip(1e-12)
+    expected, observed = (_along(axes, each).clip(1e-12) for each in spreads)
+    spread = np.maximum(expected, observed)
+    loose, information = len(factors) / lengths, _EDGE * curvature.mean() * expected
+    ridge = 2 * loose / (1 + np.sqrt(1 + 4 * loose / information))
+    gradient = gradient @ axes - ridge * factors
+    given_tastes = gradient / (np.outer(curvature, spread) + ridge)
+    # Parameter expansion: a factor's length is also learned from how widely the tastes spread.
+    expansion = (factors * gradient).sum(axis=0) / (size * spread + ridge * lengths)
+    return (factors + (given_tastes + factors * expansion * spread.clip(max=1)) / 2) @ axes.T
+
+
+def margin_step(margin: float, draws: float, slope: float, curvature: float) -> float:
+    """Newton's, in the log. A draw's chance is in proportion to the margin, of prior mean 1."""
+    return (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
+
+
+def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
+    """That on the log of the overall scale: its score's variance, beyond that of the mean's."""
+    roots, scores = np.sqrt(weights), (means**2).sum(axis=1) + traces
+    columns = np.column_stack([roots, means * roots[:, None]])
+    residuals = roots * scores - columns @ np.linalg.lstsq(columns, roots * scores)[0]
+    return float(residuals @ residuals) + 4
+
+
+def power(matrix: Floats, exponent: float) -> Floats:
+    """Of a positive definite matrix."""
+    values, axes = np.linalg.eigh(matrix)
+    return (axes * values.clip(1e-300) ** exponent) @ axes.T
+
+
+def _along(axes: Floats, matrix: Floats) -> Floats:
+    return (axes * (matrix @ axes)).sum(axis=0)
