@@ -2,9 +2,10 @@
 
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 _quiet: ContextVar[type[Warning] | None] = ContextVar("quiet", default=None)
 
@@ -40,6 +41,30 @@ class NotFittedError(PrecedeError, AttributeError):
 
 class ReadError(PrecedeError):
     """A data file that can't be read, or that can be read in more than one way."""
+
+
+class Advice(NamedTuple):
+    """One way to read some data, and the options that choose it."""
+
+    meaning: str
+    options: dict[str, Any]
+
+
+class AmbiguousError(DataError, ReadError):
+    """Data that leaves its reading open. `readings` has the options for each plausible one.
+
+    >>> print(AmbiguousError("0 is no rank", [Advice("0 as a blank", {"missing": [0]})]))
+    0 is no rank. For 0 as a blank, add `missing=[0]`
+    """
+
+    def __init__(self, cause: str, readings: Iterable[Advice] = (), otherwise: str = "") -> None:
+        self.cause, self.readings, self.otherwise = cause, list(readings), otherwise
+        super().__init__(self.worded(_as_keywords))
+
+    def worded(self, spell: Callable[[dict[str, Any]], str]) -> str:
+        """The message, with each reading's options as `spell` writes them."""
+        ways = (f"For {meaning}, add `{spell(options)}`" for meaning, options in self.readings)
+        return ". ".join(filter(None, [self.cause, *ways, self.otherwise]))
 
 
 class WriteError(PrecedeError, OSError):
@@ -96,6 +121,15 @@ def quietly(category: type[PrecedeWarning] = PrecedeWarning) -> Iterator[None]:
         yield
     finally:
         _quiet.reset(token)
+
+
+def are_few(invalid: int, total: int) -> bool:
+    """Whether so many invalid rows are slips. More mean that the reading is probably wrong."""
+    return invalid <= max(1, total // 20) and 2 * invalid < total
+
+
+def _as_keywords(options: dict[str, Any]) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in options.items())
 
 
 def listed(values: Iterable[object], most: int = 6) -> str:

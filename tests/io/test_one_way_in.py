@@ -23,7 +23,7 @@ def outcome(make):
     try:
         orders = make()
     except PrecedeError as error:
-        return "refused", re.sub(r"row \d+|\. Mend it.*|'|\.0\b|holds \S+", "", str(error))
+        return "refused", re.sub(r"row \d+|\. (For|With) .*|'|\.0\b|holds \S+", "", str(error))
     orders = orders[orders.lengths > 0]
     if not len(orders):
         return "refused", "none of the rows"

@@ -16,11 +16,16 @@ def track(steps: Iterable[_T], total: int, description: str) -> Iterator[_T]:
     for done, step in enumerate(steps, 1):
         yield step
         if time.monotonic() - start > _PATIENCE and _on_terminal():
-            from rich import console, progress
+            from rich import console, markup, progress
 
             screen = console.Console(stderr=True)
             yield from progress.track(
-                steps, description, total, completed=done, console=screen, transient=True
+                steps,
+                markup.escape(description),
+                total,
+                completed=done,
+                console=screen,
+                transient=True,
             )
 
 
@@ -30,9 +35,9 @@ def working(description: str) -> Iterator[None]:
     if not _on_terminal():
         yield
         return
-    from rich import console
+    from rich import console, markup
 
-    with console.Console(stderr=True).status(description):
+    with console.Console(stderr=True).status(markup.escape(description)):
         yield
 
 

@@ -1,5 +1,6 @@
 """The command line. Results go to standard output, and notes and errors to standard error."""
 
+import io
 import os
 import sys
 import warnings
@@ -11,9 +12,10 @@ from precede import __version__
 from precede.cli.demo import demo
 from precede.cli.general import compare, methods, report
 from precede.cli.matrix_commands import complete, suggest
+from precede.cli.options import as_arguments
 from precede.cli.order_commands import convert, explain, fit, rank, sort
 from precede.cli.output import note
-from precede.errors import PrecedeError
+from precede.errors import AmbiguousError, PrecedeError
 
 _HELP = """Learn how to order things, from example orders or from a table of scores.
 
@@ -45,6 +47,9 @@ def application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return 0 if it worked, 1 for bad input or 2 for a wrong call."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
@@ -58,6 +63,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has had enough. Python's last flush must not complain of it.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except AmbiguousError as error:
+        return _fail(error.worded(as_arguments), 1)
     except (PrecedeError, OSError, UnicodeError) as error:
         return _fail(str(error), 1)
     except MemoryError:

@@ -51,8 +51,13 @@ def compare(
         seed: For the folds.
         jobs: Worker processes; -1 for one per core.
     """
-    out.check(file, reading.items, *matrix.files.values())
-    data = read_either(file, saved, reading, matrix)
+    out.check(file, *reading.files, *matrix.files.values())
+    data = read_either(
+        file,
+        saved,
+        reading.grouped_by(groups, None if cv.isdecimal() or cv == "loo" else cv),
+        matrix,
+    )
     is_count = known and len(known) == 1 and known[0].isdecimal()
     result = evaluation.compare(
         methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
@@ -101,8 +106,8 @@ def report(
         cluster: For orders, a column. Orders that share a value are one unit of evidence.
         title: By default the file's name.
     """
-    check_destination(output, file, reading.items, *matrix.files.values())
-    data = read_either(file, saved, reading.beside(by), matrix)
+    check_destination(output, file, *reading.files, *matrix.files.values())
+    data = read_either(file, saved, reading.beside(by).grouped_by(cluster), matrix)
     with working("writing the report"):
         write_report(
             data,
@@ -111,7 +116,7 @@ def report(
             by=by,
             cluster=cluster,
             sides=matrix.sides(),
-            title=title or file.name,
+            title=title or ", ".join(path.name for path in file),
         )
     note(f"Wrote {output}.")
 

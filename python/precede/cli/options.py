@@ -1,100 +1,162 @@
 """The options that say how to read a file, and which method to use."""
 
+import csv
+import io
 import json
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
 import pandas as pd
-from cyclopts import Parameter, Token
+from cyclopts import Group, Parameter, Token
 
 from precede import registry
 from precede.cli.output import note
-from precede.errors import ParameterError, PrecedeError, ReadError
+from precede.errors import AmbiguousError, ParameterError, PrecedeError
 from precede.io import read_orders, read_table
+from precede.io.formats import open_source
 from precede.io.layouts.reading import NoRanking
-from precede.io.sources import Source, open_source
-from precede.matrix.dataset import as_matrix
+from precede.io.sources import Source
 from precede.orders.dataset import Orders
 
 
 def _split(_: Any, tokens: Sequence[Token]) -> list[str]:
-    return [name.strip() for token in tokens for name in token.value.split(",")]
+    """At commas, but for those within double quotes."""
+    rows = csv.reader(
+        (" ".join(token.value.splitlines()) for token in tokens), skipinitialspace=True
+    )
+    return [name.strip() for row in rows for name in row]
 
 
-File: TypeAlias = Path
-Names: TypeAlias = Annotated[list[str] | None, Parameter(converter=_split)]
+File: TypeAlias = list[Path]
+Names: TypeAlias = Annotated[
+    list[str] | None, Parameter(converter=_split, allow_leading_hyphen=True)
+]
 Settings: TypeAlias = Annotated[
     list[str] | None,
     Parameter(name="--set", help="A parameter of the method, such as search=exhaustive."),
 ]
 
 
-@Parameter(name="*", group="The file")
+_FILE, _LAYOUT, _SURVEY, _LONG, _PAIRS, _CHOICES, _BESIDE, _MATRIX = (
+    Parameter(group=Group(title, sort_key=place))
+    for place, title in enumerate(
+        [
+            "The file",
+            "Its layout, if that is not plain (lists take commas)",
+            "Surveys and ballots",
+            "Long tables",
+            "Matches",
+            "Choices and best-worst",
+            "Beside the orders",
+            "Reading a matrix",
+        ]
+    )
+)
+
+
+@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class Saved:
-    sheet: str | None = None
+    sheet: Annotated[str | None, _FILE] = None
     """The workbook's sheet, if it has several."""
-    encoding: str | None = None
-    """Such as utf-8 or cp1252, if the one that was found is wrong."""
-    delimiter: str | None = None
-    """What separates cells, if the one that was found is wrong."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, where a number such as 1,234 leaves it open."""
+    encoding: Annotated[str | None, _FILE] = None
+    """Such as utf-8 or cp1252."""
+    delimiter: Annotated[str | None, _FILE] = None
+    """What separates cells."""
+    decimal: Annotated[Literal[".", ","] | None, _FILE] = None
+    """The decimal mark."""
+    missing: Annotated[Names, _FILE] = None
+    """Cells that mean blank, such as 0,99."""
 
-    def open(self, path: Path) -> Source:
-        """The file's rows."""
-        return open_source(str(path), self.sheet, self.encoding, self.delimiter)
+    def open(self, path: Path | list[Path]) -> Source:
+        """The rows of one file or of several."""
+        return open_source(path, self.sheet, self.encoding, self.delimiter)
 
 
-@Parameter(name="*", group="Reading orders (lists take commas)")
+@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class AsOrders:
-    question: str | None = None
-    """The ranking question, or a part of its wording, if there are several."""
-    items: Path | None = None
-    """A file of item attributes, a row per item."""
-    attributes: Names = None
-    """Columns that describe the item, or other questions with a column per item."""
-    context: Names = None
-    """Columns that describe a whole order, such as the respondent's age."""
-    weights: str | None = None
-    """A column of counts, or of survey weights."""
-    weighting: Literal["counts", "sampling"] | None = None
-    """What the weights are. By default whole numbers are counts, unless there are respondents."""
-    respondent: str | None = None
-    """A column that says who gave each order. A respondent's orders are one unit of evidence."""
-    categorical: Names = None
-    """Columns of numbers that are really codes."""
-    unranked: Literal["unseen", "last"] = "unseen"
-    """What it means that an order leaves an item out."""
-    invalid: Literal["error", "skip"] = "error"
-    """Stop at an invalid ballot, or skip and count it."""
-    layout: (
-        Literal["lines", "positions", "ranks", "cell", "long", "pairs", "preflib", "matrix"] | None
-    ) = None
-    """The layout, if the file can be read in more than one."""
-    columns: Names = None
+    layout: Annotated[str | None, _LAYOUT] = None
+    """lines, positions, ranks, ratings, cell, ballots, marks, long, pairs, choices, tasks, blocks,
+    design, preflib or matrix."""
+    question: Annotated[str | None, _LAYOUT] = None
+    """One of several questions, by a part of its name."""
+    invalid: Annotated[Literal["error", "skip"] | None, _LAYOUT] = None
+    """Stop at an invalid row, or skip it."""
+
+    columns: Annotated[Names, _SURVEY] = None
     """The columns that hold the ranking."""
-    order: Names = None
-    """Long tables: the columns that say which order a row belongs to."""
-    item: str | None = None
-    """Long tables: the column of items."""
-    rank: str | None = None
-    """Long tables: the column in which lower is better."""
-    score: str | None = None
-    """Long tables: the column in which higher is better."""
-    non_numeric: Names = None
-    """Long tables: drop or last, for words in place of a rank; or by word, as DNF=last,DNS=drop."""
-    left: str | None = None
-    """Pairs: the column of one side."""
-    right: str | None = None
-    """Pairs: the column of the other side."""
-    winner: str | None = None
-    """Pairs: the column that names the winner."""
-    label: str | None = None
-    """The column of the item file that holds the labels."""
+    separator: Annotated[str | None, _SURVEY] = None
+    """What parts the items of a ranking in one cell."""
+    unranked: Annotated[Literal["unseen", "last"] | None, _SURVEY] = None
+    """What an item left out was."""
+
+    order: Annotated[Names, _LONG] = None
+    """The columns that name a row's order or task."""
+    item: Annotated[str | None, _LONG] = None
+    """The column of items."""
+    rank: Annotated[str | None, _LONG] = None
+    """The column in which lower is better."""
+    score: Annotated[str | None, _LONG] = None
+    """The column in which higher is better."""
+    non_numeric: Annotated[Names, _LONG] = None
+    """drop or last; or by word: DNF=last,DNS=drop."""
+
+    left: Annotated[str | None, _PAIRS] = None
+    """The column of one side."""
+    right: Annotated[str | None, _PAIRS] = None
+    """The column of the other side."""
+    winner: Annotated[str | None, _PAIRS] = None
+    """The column that names the winner."""
+    outcomes: Annotated[Names, _PAIRS] = None
+    """Its codes: H=left,A=right,D=tie."""
+    scores: Annotated[Names, _PAIRS] = None
+    """Or each side's column of scores."""
+    wins: Annotated[Names, _PAIRS] = None
+    """Or counts of left wins, right wins and ties."""
+    advantage: Annotated[bool | None, _PAIRS, Parameter(negative="--no-advantage")] = None
+    """Learn what the left is worth; on for home and away."""
+    neutral: Annotated[str | None, _PAIRS] = None
+    """A column that is true on neutral ground."""
+
+    best: Annotated[str | None, _CHOICES] = None
+    """The column, or the code, of what was chosen."""
+    worst: Annotated[str | None, _CHOICES] = None
+    """The same for the worst."""
+    design: Annotated[Path | None, _CHOICES] = None
+    """A file that says what each task showed."""
+    answers: Annotated[Literal["positions", "items"] | None, _CHOICES] = None
+    """What picks name."""
+
+    items: Annotated[Path | None, _BESIDE] = None
+    """A file of attributes, a row per item."""
+    label: Annotated[str | None, _BESIDE] = None
+    """Its column of labels."""
+    attributes: Annotated[Names, _BESIDE] = None
+    """Columns about an item; by side: size=len_a:len_b."""
+    context: Annotated[Names, _BESIDE] = None
+    """Columns about a whole order, such as age."""
+    categorical: Annotated[Names, _BESIDE] = None
+    """Columns of numbers that are really codes."""
+    respondent: Annotated[str | None, _BESIDE] = None
+    """A column that says who gave each order."""
+    respondents: Annotated[Path | None, _BESIDE] = None
+    """A file of more columns, a row per respondent."""
+    time: Annotated[str | None, _BESIDE] = None
+    """A column that says when each order was given."""
+    weights: Annotated[str | None, _BESIDE] = None
+    """A column of counts, or of survey weights."""
+    weighting: Annotated[Literal["counts", "sampling"] | None, _BESIDE] = None
+    """Which they are."""
+    group_columns: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
+
+    @property
+    def files(self) -> list[Path]:
+        """The other files that were named."""
+        return [path for path in vars(self).values() if isinstance(path, Path)]
 
     def beside(self, *columns: str | None) -> Self:
         """The same options, with columns that name segments or clusters added to the context."""
@@ -105,29 +167,50 @@ class AsOrders:
             self, context=(self.context or []) + new, categorical=(self.categorical or []) + new
         )
 
+    def grouped_by(self, *columns: str | None) -> Self:
+        """The same options, with columns that name groups set aside. No model learns from them."""
+        return replace(self, group_columns=(*self.group_columns, *filter(None, columns)))
+
     def read(self, source: Source, saved: Saved) -> Orders:
         """The orders in a file. Says how it was read."""
-        options = {each.name: getattr(self, each.name) for each in fields(self)}
-        rules = options["non_numeric"] or ["error"]
-        options["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
-        orders = read_orders(source, decimal=saved.decimal, **options)
+        given = {each.name: getattr(self, each.name) for each in fields(self)}
+        given["groups"] = given.pop("group_columns")
+        if rules := self.non_numeric:
+            given["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
+        if self.outcomes:  # a code such as A=B may hold the sign itself
+            given["outcomes"] = dict(text.rpartition("=")[::2] for text in self.outcomes)
+        if any("=" in text and ":" in text for text in self.attributes or ()):
+            parts = (text.partition("=") for text in self.attributes or ())
+            given["attributes"] = {
+                name: both.split(":") if both else None for name, _, both in parts
+            }
+        options = {name: value for name, value in given.items() if value is not None}
+        orders = read_orders(source, decimal=saved.decimal, missing=saved.missing, **options)
         note(orders.source)
         return orders
 
 
-@Parameter(name="*", group="Reading a matrix")
+@Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class AsMatrix:
-    cells: Names = None
-    """For a long table of more than three columns: those of the row, the column and the value."""
-    row_attributes: Path | None = None
+    row_labels: Annotated[Names, _MATRIX] = None
+    """The columns that label the rows."""
+    value_columns: Annotated[Names, _MATRIX] = None
+    """The columns of scores."""
+    cells: Annotated[Names, _MATRIX] = None
+    """A long table's columns: row,column,value."""
+    runs: Annotated[Literal["median", "mean", "min", "max"] | None, _MATRIX] = None
+    """Of repeated runs."""
+    words: Annotated[Names, _MATRIX] = None
+    """What words mean: "timeout=>5000,crash=gap"."""
+    row_attributes: Annotated[Path | None, _MATRIX] = None
     """A file that describes each row."""
-    column_attributes: Path | None = None
+    column_attributes: Annotated[Path | None, _MATRIX] = None
     """A file that describes each column."""
-    row_similarity: Path | None = None
+    row_similarity: Annotated[Path | None, _MATRIX] = None
     """A square table of how alike the rows are."""
-    column_similarity: Path | None = None
-    """A square table of how alike the columns are."""
+    column_similarity: Annotated[Path | None, _MATRIX] = None
+    """The same for the columns."""
 
     @property
     def files(self) -> dict[str, Path]:
@@ -136,20 +219,32 @@ class AsMatrix:
 
     def read(self, source: Source, saved: Saved) -> pd.DataFrame:
         """The matrix in a file. Says how it was read."""
-        if self.cells and len(self.cells) != 3:
+        if self.cells and len(self.cells) < 3:
             raise ParameterError("`cells` takes three columns: row,column,value")
-        row, column, value = self.cells or (None, None, None)
-        table = read_table(source, row=row, column=column, value=value, decimal=saved.decimal)
+        *row, column, value = self.cells or [None, None]
+        table = read_table(
+            source,
+            row_labels=self.row_labels,
+            value_columns=self.value_columns,
+            row=[name for name in row if name],
+            column=column,
+            value=value,
+            runs=self.runs,
+            words=pairs(self.words),
+            text="drop",
+            missing=saved.missing,
+            decimal=saved.decimal,
+        )
         note(table.attrs["source"])
         return table
 
     def sides(self) -> dict[str, pd.DataFrame]:
         """The side tables, by their keyword."""
-        return {name: read_table(path) for name, path in self.files.items()}
+        return {name: read_table(path, text="keep") for name, path in self.files.items()}
 
 
 def read_either(
-    path: Path, saved: Saved, orders: AsOrders, matrix: AsMatrix
+    path: Path | list[Path], saved: Saved, orders: AsOrders, matrix: AsMatrix
 ) -> Orders | pd.DataFrame:
     """Orders, if the file holds any, and else a matrix."""
     source = saved.open(path)
@@ -158,15 +253,44 @@ def read_either(
     try:
         return orders.read(source, saved)
     except NoRanking as error:
-        if orders != AsOrders():
+        if replace(orders, group_columns=()) != AsOrders():
             raise
         try:
-            table = read_table(source, decimal=saved.decimal)
-            as_matrix(table)
+            return matrix.read(source, saved)
         except PrecedeError as other:
-            raise ReadError(f"{error}. Nor is it a matrix: {other}") from None
-    note(table.attrs["source"])
-    return table
+            cause, readings = (
+                (other.cause, other.readings)
+                if isinstance(other, AmbiguousError)
+                else (str(other), [])
+            )
+            raise AmbiguousError(
+                f"{error.cause}. Nor is it a matrix as it stands: {cause}",
+                readings + error.readings,
+            ) from None
+
+
+def as_arguments(options: Mapping[str, Any]) -> str:
+    """A reader's keywords as they are typed in a shell.
+
+    >>> as_arguments({"non_numeric": "last", "missing": [-1, 99], "outcomes": {"A>B": "left"}})
+    "--non-numeric last --missing=-1,99 --outcomes 'A>B=left'"
+    """
+    given, typed = dict(options), []
+    if "row" in given:
+        given["cells"] = [*given.pop("row"), given.pop("column"), given.pop("value")]
+    for name, value in given.items():
+        if isinstance(value, Mapping):
+            value = [f"{code}={meaning}" for code, meaning in value.items()]
+        text = _joined(value) if isinstance(value, list) else str(value)
+        typed.append(
+            f"--{name.replace('_', '-')}{'=' if text[:1] == '-' else ' '}{shlex.quote(text)}"
+        )
+    return " ".join(typed)
+
+
+def _joined(values: Iterable[Any]) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="").writerow(values)
+    return text.getvalue()
 
 
 def model(method: str, settings: list[str] | None) -> Any:

@@ -16,6 +16,7 @@ from precede.errors import ParameterError
 from precede.io.write import as_csv
 from precede.report.cells import as_text
 
+Input = Path | list[Path] | None
 Destination = Annotated[Path, Parameter(name=["--output", "-o"])]
 
 
@@ -35,7 +36,7 @@ class Output:
             raise ParameterError(f"can't write {suffix}: name the output .csv, .json or .txt")
         return self.format or {".txt": "table", ".json": "json"}.get(suffix, "csv")
 
-    def check(self, *inputs: Path | None) -> None:
+    def check(self, *inputs: Input) -> None:
         """Refuse, before any work is done, an output that can't or mustn't be written."""
         if self.kind and self.output:
             check_destination(self.output, *inputs)
@@ -57,11 +58,12 @@ class Output:
                 file.write(text.encode())
 
 
-def check_destination(output: Path, *inputs: Path | None) -> None:
+def check_destination(output: Path, *inputs: Input) -> None:
     """Refuse to write over an input, or into a folder that is not there."""
     if output.is_dir() or not output.parent.is_dir():
         raise ParameterError(f"can't write {output}: name a file in a folder that exists")
-    sources = [Path("/dev/stdin") if str(path) == "-" else path for path in inputs if path]
+    paths = [path for each in inputs for path in (each if isinstance(each, list) else [each])]
+    sources = [Path("/dev/stdin") if str(path) == "-" else path for path in paths if path]
     if output.is_file() and any(path.exists() and output.samefile(path) for path in sources):
         raise ParameterError(f"{output} is an input, and would be lost: name another output")
 

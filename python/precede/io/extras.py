@@ -8,13 +8,18 @@ import pandas as pd
 
 from precede._runtime.arrays import Positions, first_rows
 from precede.errors import DataError, ReadError, listed
-from precede.io.headers import Grid, key, shortened
+from precede.io.grid import Grid
+from precede.io.headers import shortened
 from precede.io.layouts.reading import Reading
 from precede.io.names import matching, meant
-from precede.orders.constructors import named_columns
+from precede.orders.constructors import Options, named_columns
 from precede.orders.dataset import Orders
+from precede.orders.entries import Listing
+from precede.orders.reshaping import Long
 from precede.tables.attributes import as_categories
-from precede.tables.frames import column_names
+from precede.tables.cells import blanked
+from precede.tables.frames import column_names, names_columns
+from precede.tables.words import key
 
 KEPT_AS = {
     "weights": "order_weight",
@@ -27,23 +32,33 @@ KEPT_AS = {
 
 
 class FileOrders(Orders):
-    """Orders beside the columns of their file that nothing took, which can be named as groups."""
+    """Orders beside the other columns of their file, which can be named as groups."""
 
-    unused = pd.DataFrame()
+    rows: Positions = np.zeros(0, np.int64)
+    """The number of each order's first row."""
+    others = pd.DataFrame()
 
     def column(self, name: str) -> pd.Series:
         try:
             return super().column(name)
         except DataError:
-            if self.unused.columns.empty:
+            if self.others.columns.empty:
                 raise
-        found = self.unused.iloc[:, meant(name, dict(enumerate(self.unused.columns)), "the file")]
+        found = self.others.iloc[:, meant(name, dict(enumerate(self.others.columns)), "the file")]
         return pd.Series(as_categories(found), name=name)
 
     def take(self, chosen: Positions) -> Self:
         other = super().take(chosen)
-        other.unused = self.unused.take(chosen) if len(self.unused) else self.unused
+        other.rows = self.rows[chosen] if len(self.rows) == len(self) else self.rows
+        other.others = self.others.take(chosen) if len(self.others) else self.others
         return other
+
+    @classmethod
+    def _made(cls, listing: Listing, table: Any, options: Options, item: Any = None) -> Any:
+        orders = super()._made(listing, table, options, item)
+        rows = table.frame.index[table.first] if isinstance(table, Long) else table.index
+        orders.rows = rows.to_numpy(np.int64)
+        return orders
 
 
 @dataclass(frozen=True)
@@ -54,56 +69,74 @@ class Extras:
     options: dict[str, Any]
     """The keywords for a constructor."""
     columns: dict[str, int]
-    questions: dict[str, list[int]]
-    """The attributes that have a column for each item."""
+    groups: list[int]
 
     @classmethod
-    def of(cls, grid: Grid, options: dict[str, Any]) -> Self:
+    def of(cls, grid: Grid, options: dict[str, Any], groups: list[str]) -> Self:
         """Find the columns in a file."""
         spelled = {key(heading.name): heading.name for heading in grid.header.headings}
         kept = {each: spelled[key(name)] for each, name in KEPT_AS.items() if key(name) in spelled}
-        if "weighting" in kept:
+        if "weighting" in kept and len(grid.cells):
             kept["weighting"] = grid[grid.find(kept["weighting"])].iloc[0]
-        options, described = kept | options, options.get("attributes")
-        names = named_columns(options) + column_names(kept.get("worst"))
-        if isinstance(described, dict):
-            described = [name for sides in described.values() for name in column_names(sides)]
-        asked = {name: _columns_by_item(grid, name) for name in column_names(described)}
-        columns = {name: grid.find(name) for name in [*names, *(n for n in asked if not asked[n])]}
-        return cls(grid, options, columns, {name: at for name, at in asked.items() if at})
+        names = named_columns(kept | options) + column_names(kept.get("worst"))
+        columns = {name: grid.find(name) for name in names}
+        found = [at for name in groups for at in _columns_named(grid, name)]
+        return cls(grid, kept | options, columns, found)
 
     @property
     def taken(self) -> list[int]:
-        """The positions of all those columns."""
-        return [*self.columns.values(), *(at for each in self.questions.values() for at in each)]
+        """The positions of those columns, and of any that may be attributes."""
+        names = column_names(self.options.get("attributes"))
+        described = [at for name in names for at in _columns_by_item(self.grid, name)]
+        plain = (at for name in names for at in _columns_named(self.grid, name))
+        return [*self.columns.values(), *self.groups, *described, *plain]
 
-    def joined(self, reading: Reading, skips: bool, decimal: str | None) -> Reading:
-        """The reading with the named columns in its frame. A respondent is a label, and so text."""
-        described, codes = column_names(self.options.get("attributes")), self._codes()
-        if self.questions and reading.constructor == "from_ranks":
+    def joined(self, reading: Reading, skips: bool) -> tuple[Reading, dict[str, Any]]:
+        """The reading with the named columns in its frame, and the keywords for its constructor."""
+        options, columns = dict(self.options), dict(self.columns)
+        if "attributes" in reading.arguments:  # the layout has seen to them
+            options.pop("attributes", None)
+        if reading.constructor != "from_long":
+            options.pop("worst", None)
+        if "respondent" in options:
+            reading.arguments.pop("respondent", None)
+        described = column_names(options.get("attributes"))
+        asked = {name: at for name in described if (at := _columns_by_item(self.grid, name))}
+        if asked and reading.constructor == "from_ranks":
             reading = _as_entries(reading, skips)
-        elif described and not (self.questions or reading.is_long or "left" in reading.arguments):
+        elif described and not (asked or reading.unit == "orders"):
             raise ReadError(f"{listed(described)} has no column per item: name it as context")
-        if len(
-            both := reading.labels.intersection(reading.frame.columns).intersection([*self.columns])
-        ):
+        columns |= {name: self.grid.find(name) for name in described if name not in asked}
+        if len(both := reading.labels.intersection(reading.frame.columns).intersection([*columns])):
             raise ReadError(f"{listed(both)} is both an item and a column beside the ranking")
-        frame = reading.frame
-        for name, column in self.grid.typed(self.columns, codes, decimal).items():
+
+        # A respondent is a label, and so text.
+        frame, respondent, context = (
+            reading.frame,
+            options.get("respondent"),
+            options.get("context"),
+        )
+        codes = column_names(options["categorical"]) + [respondent] * isinstance(respondent, str)
+        blankable = described + (column_names(context) if names_columns(context) else [])
+        keys = column_names(reading.arguments.get("order"))
+        kept = [name for name in columns if name not in blankable or name in keys]
+        for name, column in self.grid.typed(columns, codes, kept).items():
             frame[name] = column.reindex(frame.index)
-        answers = {name: self._answers(name, reading) for name in self.questions}
-        for name, column in self.grid.source.typed(pd.DataFrame(answers), codes, decimal).items():
+        answers = pd.DataFrame(
+            {name: self._answers(name, at, reading) for name, at in asked.items()}
+        )
+        for name, column in self.grid.source.typed(answers, codes, self.grid.decimal).items():
             frame[name] = column.array
-        return reading
+        reading.used = [
+            *reading.used,
+            *columns.values(),
+            *(at for own in asked.values() for at in own),
+        ]
+        return reading, options
 
-    def _codes(self) -> list[Any]:
-        respondent = self.options.get("respondent")
-        codes = column_names(self.options.get("categorical"))
-        return [*codes, respondent] if isinstance(respondent, str) else codes
-
-    def _answers(self, name: str, reading: Reading) -> Any:
+    def _answers(self, name: str, question: list[int], reading: Reading) -> Any:
         """What each entry's row says of its item. A box ticked with its item's name is "yes"."""
-        columns = {self.grid.headings[at].item: at for at in self.questions[name]}
+        columns = {self.grid.headings[at].item: at for at in question}
         items = reading.frame[reading.arguments["item"]]
         if not items.isin(list(columns)).any():
             raise ReadError(f"{name!r} has no column per item: name it as context")
@@ -111,20 +144,31 @@ class Extras:
         for label, at in columns.items():
             cells, own = self.grid[at], (items == label).to_numpy()
             ticks = [" ".join(text.split()) for text in cells.array.categories] in ([], [label])
-            cells = cells.loc[items.index[own]]
+            cells = blanked(cells, self.grid.missing, is_answer=False).loc[items.index[own]]
             answers[own] = np.where(cells.notna(), "yes", "no") if ticks else cells
         return answers
 
-    def unused(self, reading: Reading) -> pd.DataFrame:
-        """The columns that nothing took, and that have one value in each order."""
-        at, order = self.grid.cells.index.get_indexer(reading.frame.index), reading.order()
-        first, columns = first_rows(order), dict[str, Any]()
-        for position, heading in self.grid.headings.items():
-            if position not in reading.used + self.taken and heading.name and not heading.item:
-                codes = pd.factorize(self.grid.cells[position])[0][at]
-                if (codes == codes[first][order]).all():
-                    columns.setdefault(heading.name, self.grid.cells[position].array[at[first]])
-        return pd.DataFrame(columns)
+    def set_aside(self, orders: FileOrders, reading: Reading) -> list[str]:
+        """Give the orders each column that has one value in each. Says which columns are unused."""
+        if reading.used == [*self.columns.values()]:  # the file has no header
+            return []
+        grid, order, columns = self.grid, reading.order(), dict[str, Any]()
+        at, own = (
+            grid.cells.index.get_indexer(rows) for rows in (reading.frame.index, orders.rows)
+        )
+        first = first_rows(order)[order]
+        plain = {p: each.name for p, each in grid.headings.items() if each.name and not each.item}
+        for position, name in plain.items():
+            codes = pd.factorize(grid.cells[position])[0][at]
+            if (codes == codes[first]).all():
+                columns.setdefault(name, grid.cells[position].array[own])
+        orders.others = pd.DataFrame(columns)
+        unused = [p for p in plain if p >= 0 and p not in reading.used + self.groups]
+        return [
+            plain[p]
+            for p in unused
+            if not grid.headings[p].is_display_order and grid.cells[p].notna().any()
+        ]
 
 
 def _as_entries(reading: Reading, skips: bool) -> Reading:
@@ -135,6 +179,12 @@ def _as_entries(reading: Reading, skips: bool) -> Reading:
     found = Reading.of_entries(reading.description, rows, items, orders.rank)
     found.arguments["items"] = pd.DataFrame(index=orders.labels)
     return replace(found, used=reading.used, skipped=reading.skipped)
+
+
+def _columns_named(grid: Grid, name: str) -> list[int]:
+    """The column that a name means, if there is just one."""
+    found = matching(name, ((at, heading.name) for at, heading in grid.headings.items()))
+    return found if len(found) == 1 else []
 
 
 def _columns_by_item(grid: Grid, name: str) -> list[int]:

@@ -1,17 +1,16 @@
 """Finding a sheet's header, below any titles, and the question that each column belongs to."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any, NamedTuple, Self
-
-import pandas as pd
+from os.path import commonprefix
+from typing import NamedTuple, Self
 
 from precede.errors import ReadError
-from precede.io.names import meant
-from precede.io.sources import Source, as_text
+from precede.io.sources import Source
+from precede.tables.words import key
+
+_DISPLAY = re.compile(r"^DO-|_DO(_[0-9]+)?$|(?i:\b(display|viewing) order\b)")
 
 
 class Heading(NamedTuple):
@@ -22,6 +21,11 @@ class Heading(NamedTuple):
     item: str = ""
     wording: str = ""
     """The question in full, where its name is only a tag."""
+
+    @property
+    def is_display_order(self) -> bool:
+        """Whether the column records the random order in which a survey showed its options."""
+        return any(map(_DISPLAY.search, (self.name, self.wording, self.item)))
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ class Header:
         rows = [(at, row) for at, row in enumerate(source.head) if any(row)]
         if not rows:
             raise ReadError(f"{source.name} has nothing in its first {len(source.head)} rows")
-        titles = _titles(rows)
+        if source.wordings:
+            return cls(_qualtrics(source.head[0], list(source.wordings)), 0, 1)
+        titles = 0 if source.has_types else _titles(rows)
         (first_at, first), (second_at, second), (third_at, third) = [
             *rows[titles:],
             (0, []),
@@ -49,80 +55,11 @@ class Header:
         if any("importid" in cell.casefold() for cell in third):
             return cls(_qualtrics(first, second), titles, third_at + 1, "a Qualtrics export")
         if _keys(second[:3]) & {"responseid", "startdate"}:
-            return cls(_qualtrics(first, second), titles, second_at + 1, "a Qualtrics export")
+            headings = _qualtrics(first, second, is_legacy=True)
+            return cls(headings, titles, second_at + 1, "a Qualtrics export")
         if _has_items_beneath(first, second):
             return cls(_surveymonkey(first, second), titles, second_at + 1, "a SurveyMonkey export")
         return cls([_plain(name) for name in first], titles, first_at + 1)
-
-
-@dataclass(frozen=True)
-class Grid:
-    """A header and the rows below it. `grid[at]` is the text of the column at a position."""
-
-    source: Source
-    header: Header
-    _texts: dict[int, pd.Series] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, source: Source) -> Self:
-        """A file under the header that it seems to have."""
-        return cls(source, Header.of(source))
-
-    @cached_property
-    def cells(self) -> pd.DataFrame:
-        """The cells below the header."""
-        return self.source.cells(self.header.end)
-
-    @cached_property
-    def headings(self) -> dict[int, Heading]:
-        """Those of the columns that have a heading or a cell."""
-        given = dict(enumerate(self.header.headings))
-        return {
-            at: given.get(at, Heading(""))
-            for at, column in self.cells.items()
-            if given.get(at, Heading("")).name or column.notna().any()
-        }
-
-    def __getitem__(self, at: int) -> pd.Series:
-        if at not in self._texts:
-            self._texts[at] = as_text(self.cells[at]).rename(self.headings[at].name)
-        return self._texts[at]
-
-    def frame(self, columns: Iterable[int]) -> pd.DataFrame:
-        """The text of some columns, under their names."""
-        return pd.concat([self.cells[[]], *(self[at] for at in dict.fromkeys(columns))], axis=1)
-
-    def typed(
-        self, columns: Mapping[Any, int], codes: Collection[Any], decimal: str | None
-    ) -> pd.DataFrame:
-        """Some columns with their types, under the names given. Those in `codes` are text."""
-        table = self.cells[list(columns.values())].set_axis(list(columns), axis=1)
-        return self.source.typed(table, codes, decimal)
-
-    def named(self, *names: str) -> int | None:
-        """The column with the first of these names, whatever its case, spaces and punctuation."""
-        found = {key(heading.name): at for at, heading in reversed(self.headings.items())}
-        return next((found[name] for name in names if name in found), None)
-
-    def find(self, name: str) -> int:
-        """The column that a user means."""
-        names = {at: heading.name for at, heading in self.headings.items()}
-        return meant(name, names, self.source.name)
-
-    def check_width(self) -> None:
-        """Refuse a cell beyond the header, which a stray delimiter would have pushed there."""
-        width = max(at for at, heading in enumerate(self.header.headings) if heading.name) + 1
-        if len(beyond := self.cells.iloc[:, width:].dropna(how="all")):
-            mark = self.source.delimiter
-            remedy = f"a cell that holds {mark!r} needs quotes" if mark else "head every column"
-            raise ReadError(
-                f"row {beyond.index[0]} has more cells than the header's {width}: {remedy}"
-            )
-
-
-def key(name: str) -> str:
-    """A name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def shortened(name: str) -> str:
@@ -150,38 +87,37 @@ def _titles(rows: list[tuple[int, list[str]]]) -> int:
 
 
 def _plain(name: str) -> Heading:
+    """`Question [item]`, where the question and the item may have brackets of their own."""
     name = " ".join(name.split())
-    question, bracket, item = name.removesuffix("]").partition(" [" if " [" in name else "[")
-    return (
-        Heading(name, question or "[]", item.strip())
-        if bracket and name[-1] == "]"
-        else Heading(name)
-    )
+    found = re.search(r"\[((?:[^][]|\[[^][]*\])*)\]$", name[-400:])
+    if not found:
+        return Heading(name)
+    return Heading(name, name.removesuffix(found[0]).strip() or "[]", found[1].strip())
 
 
-def _qualtrics(tags: list[str], texts: list[str]) -> list[Heading]:
+def _qualtrics(tags: list[str], texts: list[str], is_legacy: bool = False) -> list[Heading]:
     """A tag's suffix is an id and not a position, so the item comes from the question's text."""
     pairs = [(tag, " ".join(text.split())) for tag, text in zip_longest(tags, texts, fillvalue="")]
     stems = [re.fullmatch(r"(.+)_[0-9]+(?:_RANK)?", tag, re.IGNORECASE) for tag, _ in pairs]
+    texts_of: dict[str, list[str]] = {}
+    for (_, text), stem in zip(pairs, stems, strict=True):
+        texts_of.setdefault(stem[1] if stem else "", []).append(text)
+    cuts = {question: _end_of_wording(own, is_legacy) for question, own in texts_of.items()}
     headings = []
     for (tag, text), stem in zip(pairs, stems, strict=True):
-        if not stem:
-            headings.append(Heading(tag, wording=text))
-            continue
-        # The wording is what all of the question's columns share, up to the last dash.
-        own = [
-            t for (_, t), other in zip(pairs, stems, strict=True) if other and other[1] == stem[1]
-        ]
-        cuts = [
-            m.end()
-            for m in re.finditer(r" - |(?<=[.?:])-", text)
-            if all(t[: m.end()] == text[: m.end()] for t in own)
-        ]
-        cut = max(cuts, default=0)
+        cut = cuts[stem[1]] if stem else 0
+        item, wording = text[cut:].removesuffix(" - Rank"), text[:cut].rstrip(" -")
         headings.append(
-            Heading(tag, stem[1], text[cut:].removesuffix(" - Rank"), text[:cut].rstrip(" -"))
+            Heading(tag, stem[1], item, wording) if stem else Heading(tag, wording=text)
         )
     return headings
+
+
+def _end_of_wording(texts: list[str], is_legacy: bool) -> int:
+    """The wording is what all of a question's columns start with, up to the last dash."""
+    shared = commonprefix(texts)
+    cuts = [dash.end() for dash in re.finditer(r" - |(?<=[.?:])-", shared)]
+    return max(cuts, default=shared.rfind("-") + 1 if is_legacy else 0)
 
 
 def _has_items_beneath(first: list[str], second: list[str]) -> bool:
@@ -198,7 +134,7 @@ def _surveymonkey(questions: list[str], items: list[str]) -> list[Heading]:
     headings, question = [], ""
     for above, below in zip_longest(questions, items, fillvalue=""):
         question, item = " ".join(above.split()) or question, " ".join(below.split())
-        if key(item) in ("", "response", "openendedresponse"):
+        if key(item) in ("", "response", "openendedresponse") or above == below:
             headings.append(Heading(question if above else ""))
         else:
             headings.append(Heading(f"{question} [{item}]", question, item))

@@ -6,34 +6,40 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike
 from precede.errors import ReadError
-from precede.io.headers import Grid, key
-from precede.io.matrices import as_table, names_of
-from precede.io.sources import Source, as_text, clean, open_source
+from precede.io.formats import open_source
+from precede.io.grid import Grid
+from precede.io.matrices import as_table, names_of, without_summary
+from precede.io.sources import Source, as_text, clean
 from precede.orders.schema import OrderSchema
 from precede.tables.frames import Columns, column_names
 from precede.tables.labels import label_column
+from precede.tables.words import key
 
 
 def read_items(
-    path: PathLike, ordered: pd.Index, label: str | None, categorical: Columns, decimal: str | None
+    path: PathLike, ordered: pd.Index, label: str | None, categorical: Columns, main: Grid
 ) -> pd.DataFrame:
-    """An item table, indexed by the column that holds the `ordered` labels."""
-    grid = Grid.of(open_source(path))
+    """An item table, indexed by the column that holds the `ordered` labels. It is saved as `main` is."""
+    grid = Grid(open_source(path), main.decimal, main.missing)
     label = label_column(_text(grid), ordered, grid.source.name) if label is None else label
     at = min(grid.headings) if label is None else grid.find(label)
-    return as_table(grid, at, column_names(categorical), decimal)
+    table = as_table(grid, at, column_names(categorical))
+    kept = without_summary(table)[0]
+    return table if table.index[len(kept) :].isin(ordered).any() else kept
 
 
 def read_candidates(
     source: Source, schema: OrderSchema, label: str | None, decimal: str | None
 ) -> pd.DataFrame | list[Any]:
     """The items for a model to sort: a table of them, or a label per line."""
+    if len(source.parts) > 1:
+        raise ReadError("the items to sort must be in one file")
     known, wanted = schema.items.labels, schema.attributes.columns
     original = dict(zip(map(str, known), known.tolist(), strict=True))
     lines = [line for line in map(clean, source.lines) if line]
     if set(lines) <= original.keys():
         return [original[line] for line in lines]
-    grid, column = Grid.of(source), schema.items.column or ""
+    grid, column = Grid(source, decimal), schema.items.column or ""
     if len(grid.headings) == 1:
         heading, *cells = as_text(source.cells(0)[min(grid.headings)]).tolist()
         if heading in original or not (
@@ -52,11 +58,11 @@ def read_candidates(
             raise ReadError(f"{source.name} has no column of labels beside the attributes: add one")
         at = grid.find(label)
     codes = [name for name, own in names.items() if own is None or wanted[own] is not None]
-    table = as_table(grid, at, codes, decimal)
+    table = without_summary(as_table(grid, at, codes))[0]
     table = table.rename(index=original).rename_axis("item")
     return table[[name for name in table.columns if names[name]]].rename(columns=names)
 
 
 def _text(grid: Grid) -> pd.DataFrame:
-    table = grid.frame(grid.headings).set_axis(names_of(grid, grid.headings), axis=1)
+    table = grid.frame(grid.own).set_axis(names_of(grid, grid.own), axis=1)
     return table.reset_index(drop=True)

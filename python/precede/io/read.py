@@ -9,117 +9,165 @@ from numpy.typing import ArrayLike
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.atomic import PathLike
-from precede.errors import ParameterError, ReadError, listed
+from precede.errors import ParameterError, ReadError, are_few, listed
 from precede.io.extras import Extras, FileOrders
-from precede.io.headers import Grid, key, shortened
+from precede.io.formats import Files, open_source, side_source
+from precede.io.grid import Grid
+from precede.io.headers import shortened
 from precede.io.items import read_items
 from precede.io.layouts import detection, preflib
-from precede.io.layouts.ranks import COUNT_NAMES
+from precede.io.layouts.evidence import Hints
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Source, Text, open_source
+from precede.io.layouts.vocabulary import COUNTS
+from precede.io.sources import ROWS_APART, naming_files
 from precede.orders.constructors import named_columns
 from precede.orders.dataset import Orders
-from precede.tables.frames import Columns, Table
+from precede.tables.cells import Missing, missing_codes
+from precede.tables.frames import Columns, Table, column_names
+from precede.tables.words import key
 
 
 def read_orders(
-    path: PathLike | Source,
+    path: Files,
     items: Table | PathLike = None,
     *,
     context: Table | Columns = None,
     attributes: Columns | Mapping[str, tuple[str, str]] = None,
     weights: ArrayLike | str | None = None,
     respondent: ArrayLike | str | None = None,
+    respondents: Table | PathLike = None,
     time: ArrayLike | str | None = None,
     weighting: str | None = None,
-    unranked: str = "unseen",
+    unranked: str | None = None,
     categorical: Columns = (),
+    groups: Columns = (),
     label: str | None = None,
+    missing: Missing = (),
     invalid: str = "error",
     sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
+    decimal: str | None = None,
     **hints: Any,
 ) -> Orders:
-    """Read orders from text, a workbook or Parquet, in any layout of docs/input.md.
+    """Read orders from a file in any format and layout of docs/input.md.
 
     Labels are text. The result's `source` says what the file was taken for, and which rows were
-    used. A column or question may be named in any letter case, or by a part of its name.
+    used. A column or question may be named in any letter case, or by a part of its name. A file
+    that can be read in several ways raises `AmbiguousError`, with the options for each.
 
     Args:
-        path: The file, or "-" for standard input.
+        path: A file, a list of files, or "-" for standard input.
         items: A table of item attributes, or a file of one.
         context: Columns that describe each order, or a table.
         attributes: Columns of a long table that describe the item; other questions of a survey
             that have a column per item; or for pairs, as in `Orders.from_pairs`.
         weights, respondent, time: A column, or a value for each order.
+        respondents: A table or a file with a row per respondent, whose columns join the file's.
+        unranked: By default "last" for a cast vote record, and "unseen" for any other file.
+        groups: Columns to set aside for `by`, `cluster` or `groups`. No model learns from them.
+        missing: Cell values that mean blank, such as 0 or 99.
         invalid: "error" stops at an invalid ballot; "skip" leaves it out and counts it.
-        sheet, encoding, delimiter: Where the file leaves them open.
-        weighting, unranked, categorical, label: As for `Orders`.
-        hints: For a file that can be read in several ways. `layout` is "lines", "positions",
-            "ranks", "cell", "long", "pairs" or "preflib". `question` picks one of several, and
-            `columns` lists its columns. `order`, `item`, `rank`, `score` and `non_numeric` are
-            as for `Orders.from_long`; `left`, `right` and `winner` as for `Orders.from_pairs`.
-            `decimal` is "." or ",".
+        sheet, encoding, delimiter, decimal: Where the file leaves them open.
+        weighting, categorical, label: As for `Orders`.
+        hints: For a file that does not show its layout. `layout` names it, and `question` picks
+            one of several. `columns` lists a question's columns, and `separator` parts the items
+            in one cell. `design` is the file that says what each task showed, and `answers` says
+            if picks are "positions" or "items". The rest are as for `Orders.from_long`,
+            `from_choices` and `from_pairs`, except that `best` may also be the code for best.
     """
-    if unknown := set(hints) - set(detection.Hints.__annotations__):
+    if unknown := set(hints) - set(Hints.__annotations__):
         raise ParameterError(f"read_orders has no {listed(sorted(unknown))}")
-    told = detection.Hints(**hints)
+    told = Hints(attributes=attributes or None, **hints)
     skips = check_choice("invalid", invalid, ("error", "skip")) == "skip"
-    check_choice("layout", told.layout or "long", detection.LAYOUTS)
-    check_choice("decimal", told.decimal or ".", (".", ","))
-    source = path if isinstance(path, Source) else open_source(path, sheet, encoding, delimiter)
-    attributes = attributes or None
+    check_choice("answers", told.answers or "items", ("positions", "items"))
+    check_choice("decimal", decimal or ".", (".", ","))
+    people = None if respondents is None else Grid(side_source(respondents, "the respondents"))
+    beside = people and (people, respondent if isinstance(respondent, str) else None)
+    source = open_source(path, sheet, encoding, delimiter)
+    grid = Grid(source, decimal, missing_codes(missing), beside)
     options = {"context": context, "weights": weights, "respondent": respondent, "time": time}
-    options |= {"attributes": attributes, "weighting": weighting, "categorical": categorical}
+    options |= {"attributes": told.attributes, "weighting": weighting, "unranked": unranked}
     options = {name: value for name, value in options.items() if value is not None}
+    options |= {"categorical": categorical}
 
-    extras, may_be_preflib = None, told.layout in (None, "preflib")
-    if isinstance(source, Text) and may_be_preflib and (told.layout or preflib.is_preflib(source)):
-        if named_columns(options) or attributes:
-            raise ReadError("a PrefLib file has no columns to name: give its items as a table")
-        reading = preflib.read(source)
-    else:
-        extras = Extras.of(Grid.of(source), options)
-        reading, options = detection.detect(extras.grid, told, extras.taken), extras.options
-    if isinstance(items, str | os.PathLike):
-        items, label = read_items(items, reading.labels, label, categorical, told.decimal), None
-    options |= {"unranked": unranked} | ({} if items is None else {"items": items, "label": label})
-    total = reading.order().max(initial=-1) + 1 + reading.blank
-    total += (~np.isin(list(reading.faults), reading.frame.index)).sum()
-
-    if extras is not None:
-        reading = extras.joined(reading, skips, told.decimal)
-    orders = reading.construct(FileOrders, options, skips)
-    if extras is not None and reading.used:
-        orders.unused = extras.unused(reading)
-    if not (ranks_any := orders.lengths > 0).any():
-        raise ReadError(f"none of the rows holds a valid order, read as {reading.description}")
-    orders = orders if ranks_any.all() else orders[ranks_any]
-    orders.source = _account(source, reading, orders, total)
+    with naming_files(source):
+        reading, extras = _reading(grid, told, options, column_names(groups))
+        total = reading.total
+        if extras is not None:
+            reading, options = extras.joined(reading, skips)
+        if isinstance(items, str | os.PathLike):
+            items, label = read_items(items, reading.labels, label, categorical, grid), None
+        options |= {} if items is None else {"items": items, "label": label}
+        orders = reading.construct(FileOrders, options, skips)
+    unused = [] if extras is None else extras.set_aside(orders, reading)
+    orders = _without_empty(orders, grid, reading)
+    notes = [] if extras is None or not reading.used else grid.notes
+    orders.source = "\n".join(_account(grid, reading, orders, total, notes) + _unused(unused))
     return orders
 
 
-def _account(source: Source, reading: Reading, orders: FileOrders, total: int) -> str:
-    what, is_long = reading.description, reading.is_long
-    if is_long and (left_out := len(reading.frame) - len(orders.row)):
-        what += f"; {left_out:,} of {len(reading.frame):,} rows are unranked"
-    elif not is_long and (tied := np.count_nonzero(orders.per_order(orders.tied))):
-        what += f"; {tied:,} rows have ties"
+def _reading(
+    grid: Grid, told: Hints, options: dict[str, Any], groups: list[str]
+) -> tuple[Reading, Extras | None]:
+    if told.layout == "preflib" or (not told.layout and preflib.is_preflib(grid.first.source)):
+        if named_columns(options) or told != Hints(
+            layout=told.layout, non_numeric=told.non_numeric
+        ):
+            raise ReadError("a PrefLib file has no columns to name: give its items as a table")
+        return preflib.read(grid), None
+    extras = Extras.of(grid, options, groups)
+    return detection.detect(grid, told, extras.taken), extras
+
+
+def _without_empty(orders: FileOrders, grid: Grid, reading: Reading) -> FileOrders:
+    orders = orders if (ranks_any := orders.lengths > 0).all() else orders[ranks_any]
+    files = set(orders.rows // ROWS_APART)
+    for offset, part in grid.parts.items():
+        if offset // ROWS_APART not in files:
+            where = f" of {part.source.name}" * bool(offset)
+            raise ReadError(
+                f"none of the rows{where} holds a valid order, read as {reading.description}"
+            )
+    return orders
+
+
+def _account(
+    grid: Grid, reading: Reading, orders: FileOrders, total: int, left_out: list[str]
+) -> list[str]:
+    what, used = reading.description, len(orders)
+    if reading.unit == "orders" and (unranked := len(reading.frame) - len(orders.row)):
+        what += f"; {unranked:,} of {len(reading.frame):,} rows are unranked"
+    elif reading.unit == "rows":
+        used, has_tie = len(np.unique(orders.rows)), orders.per_order(orders.tied) > 0
+        what += f"; {has_tie.sum():,} rows have ties" * bool(has_tie.any())
     skipped = f"; {reading.skipped:,} invalid rows were skipped" if reading.skipped else ""
-    used = f"{len(orders):,} of {total:,} {'orders' if is_long else 'rows'}"
-    notes = [f"{source.account} as {what}."]
-    notes.append(f"Used {used}, over {len(orders.labels):,} items{skipped}.")
-    if (orders.lengths < len(orders.labels)).any():
+    notes = [f"{grid.source.account} as {what}.", *left_out]
+    notes.append(
+        f"Used {used:,} of {total:,} {reading.unit}, over {len(orders.labels):,} items{skipped}."
+    )
+    if reading.skipped and not are_few(reading.skipped, total):
+        notes.append("So many invalid rows suggest that this is the wrong reading.")
+    notes += reading.notes
+    if "wins" in reading.arguments and (orders.weights != 1).any():
+        notes.append(f"The counts stand for {orders.weights.sum():,.0f} games.")
+    if (who := reading.arguments.get("respondent")) and orders.respondent is not None:
+        notes.append(f"Each {who!r} is one `respondent`, and so one unit of evidence.")
+    if reading.constructor == "from_pairs" or reading.unit == "tasks":
+        pass
+    elif (orders.lengths < len(orders.labels)).any():
         meaning = "last" if orders.is_top_k else "unseen, not as last"
         notes.append(f"Items that an order leaves out count as {meaning} (see `unranked`).")
     if orders.weighting == "sampling":
         notes.append("The weights count as sampling weights, not as copies (see `weighting`).")
-    if len(unused := orders.unused.columns):
-        notes.append(f"Not used: {listed(map(shortened, unused))}.")
-    for name in (name for name in unused if key(name) in COUNT_NAMES):
-        notes.append(f"If {name!r} says how often an order was given, name it with `weights`.")
     if (folded := orders.labels.astype(str).str.casefold()).has_duplicates:
         alike = listed(orders.labels[folded.duplicated(keep=False)])
         notes.append(f"Labels that differ only in letter case are different items: {alike}.")
-    return "\n".join(notes)
+    return notes
+
+
+def _unused(names: list[str]) -> list[str]:
+    counts = (name for name in names if key(name) in COUNTS)
+    return [f"Not used: {listed(map(shortened, names))}."] * bool(names) + [
+        f"If {name!r} says how often an order was given, name it with `weights`." for name in counts
+    ]

@@ -1,9 +1,8 @@
-"""From a file to a typed frame. Decoding, dialect and each format are one library call."""
+"""A file's rows as a typed frame. The dialect and the parse are one library call each."""
 
 import csv
 import io
 import re
-import sys
 import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -16,23 +15,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precede._runtime.atomic import PathLike
-from precede.errors import LimitError, PrecedeError, ReadError, listed
+from precede.errors import AmbiguousError, LimitError, PrecedeError, ReadError
 from precede.tables.cells import EITHER, as_numbers, decimal_mark, distinct_values, plain
 from precede.tables.frames import is_text
+from precede.tables.quantities import without_unit
 
-MOST_BYTES = 2 << 30
 MOST_CELLS = 200_000_000
-FORMULA_START = r"[=+\-@\t\r]"
+FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
+"""What a spreadsheet may take for the start of a formula, full-width signs included."""
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
-# A last line of one cell, such as "Source: ..." or "Exported on ...".
-_FOOTER = re.compile(
-    r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
-    re.IGNORECASE,
-)
+ROWS_APART = 10**9
+"""Among several files, a row's number is its own plus this for each file up to its own."""
+
+_EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
 
 
@@ -45,6 +40,13 @@ class Source:
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
     has_types: bool = False
     """Whether its columns have types, as in Parquet, where the first row is their names."""
+    wordings: tuple[str, ...] = ()
+    """What each column asked, in a format that keeps that beside its name."""
+
+    @property
+    def parts(self) -> tuple["Source", ...]:
+        """The files that it is made of."""
+        return (self,)
 
     @property
     def account(self) -> str:
@@ -69,8 +71,7 @@ class Source:
 
     def cells(self, skipped: int) -> pd.DataFrame:
         """The rows after some, with their text as cleaned categories. Empty rows are left out."""
-        rows = self._rows(skipped)
-        table = pd.DataFrame({at: _cleaned(column) for at, column in rows.items()})
+        table = cleaned(self._rows(skipped).reset_index(drop=True))
         table.index += skipped + 1
         filled = table.notna().any(axis=1)
         return table if filled.all() else table[filled]
@@ -83,10 +84,11 @@ class Source:
         """
         columns = {name: as_text(each) if name in codes else each for name, each in cells.items()}
         columns = {name: _uncoded(each) for name, each in columns.items()}
-        numeric = [name for name in cells if name not in codes and self._is_numbers(cells[name])]
-        decimal = decimal or decimal_mark((cells[name] for name in numeric), self.delimiter)
-        for name in numeric:
-            numbers, words = as_numbers(cells[name], decimal)
+        bare = {name: without_unit(each) for name, each in cells.items() if name not in codes}
+        numeric = {name: each for name, each in bare.items() if self._is_numbers(each)}
+        decimal = decimal or decimal_mark(numeric.values(), self.delimiter)
+        for name, column in numeric.items():
+            numbers, words = as_numbers(column, decimal)
             columns[name] = np.where(words, columns[name], numbers) if words.any() else numbers
         return pd.DataFrame(columns, cells.index)
 
@@ -165,42 +167,28 @@ class Text(Source):
         return self.parse(skipped, nrows=most, dtype=str, keep_default_na=False, na_values=[""])
 
 
-def open_source(
-    path: PathLike,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-) -> Source:
-    """Read a file, or standard input for "-". Its name says if it is a workbook or Parquet."""
-    name, suffix = "standard input" if path == "-" else str(path), Path(path).suffix.lower()
-    if delimiter is not None and not (len(delimiter) == 1 and delimiter.isascii()):
-        raise ReadError(f"the delimiter must be one character, not {delimiter!r}")
-    with blamed_on(name):
-        if path != "-" and Path(path).stat().st_size > MOST_BYTES:
-            raise LimitError(f"{name} is larger than the limit of {MOST_BYTES >> 30} GiB")
-        if suffix in _WORKBOOKS:
-            return _from_workbook(name, sheet)
-        if suffix in (".parquet", ".pq"):
-            table = pd.read_parquet(path)
-            if any(table.index.names) or table.index.dtype.kind == "O":
-                names = [each or "" for each in table.index.names]
-                table = table.reset_index(names=names, allow_duplicates=True)
-            return Source(name, "Parquet", table, has_types=True)
+@dataclass(frozen=True, kw_only=True)
+class Stack(Source):
+    """Several files, read as if one followed the other."""
 
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        encoding = encoding or _encoding(name, data)
-        text = "\0" if encoding is None else io.TextIOWrapper(io.BytesIO(data), encoding).read()
-    if "\0" in text:
-        raise ReadError(
-            f"{name} is not text: a workbook must end in .xlsx, and Parquet in .parquet"
-        )
-    if not text or text.isspace():
-        raise ReadError(f"{name} is empty")
-    form = f"{str(encoding).lower()} text"
-    start = text.rfind("\n", 0, len(text.rstrip("\n,;\t "))) + 1
-    if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
-        form, text = f"{form}, less a footer", text[:start]
-    return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+    files: tuple[Source, ...]
+
+    @property
+    def parts(self) -> tuple[Source, ...]:
+        return self.files
+
+    @property
+    def account(self) -> str:
+        return "Read " + ", ".join(file.account.removeprefix("Read ") for file in self.files)
+
+    @property
+    def delimiter(self) -> str:
+        return self.files[0].delimiter
+
+
+def cleaned(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with its text as categories that are `clean`."""
+    return pd.DataFrame({at: _cleaned(column) for at, column in table.items()}, table.index)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -220,6 +208,24 @@ def clean(text: str) -> str:
 
 
 @contextmanager
+def naming_files(source: Source) -> Iterator[None]:
+    """Where there are several files, make errors say which one a row is in."""
+
+    def place(found: re.Match[str]) -> str:
+        part, row = divmod(int(found[1]), ROWS_APART)
+        names = {at: each.name for at, each in enumerate(source.parts, 1)}
+        return f"row {row} of {names[part]}" if part in names else found[0]
+
+    try:
+        yield
+    except PrecedeError as error:
+        error.args = (re.sub(r"row ([0-9]{10,18})\b", place, str(error)),)
+        if isinstance(error, AmbiguousError):
+            error.cause = re.sub(r"row ([0-9]{10,18})\b", place, error.cause)
+        raise
+
+
+@contextmanager
 def blamed_on(name: str) -> Iterator[None]:
     """Turn whatever a library raises over a file into an error that names the file."""
     try:
@@ -227,22 +233,11 @@ def blamed_on(name: str) -> Iterator[None]:
     except PrecedeError:
         raise
     except ImportError as error:
-        raise ReadError(f"reading {name} needs pyarrow: install precede's parquet extra") from error
+        extra = _EXTRAS.get(error.name or "", "parquet")
+        raise ReadError(f"reading {name} needs an extra: install precede[{extra}]") from error
     except Exception as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise ReadError(f"can't read {name}: {cause}") from error
-
-
-def _encoding(name: str, data: bytes) -> str | None:
-    """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
-    import chardet
-
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    if guess is None or guess.lower().startswith(("ascii", "utf")):
-        return guess
-    if data.decode(guess, "replace") != data.decode("cp1252", "replace"):
-        raise ReadError(f"{name} may be in {guess} or in cp1252: say which with `encoding`")
-    return "cp1252"
 
 
 def _spelled(cell: Any) -> str:
@@ -270,22 +265,3 @@ def _merged(codes: Any, values: list[Any]) -> pd.Categorical:
 def _uncoded(column: pd.Series) -> pd.Series:
     is_coded = column.dtype == "category" and column.array.categories.dtype.kind == "O"
     return column.astype(column.array.categories.dtype) if is_coded else column
-
-
-def _from_workbook(name: str, wanted: str | None) -> Source:
-    import python_calamine as calamine
-
-    book = calamine.CalamineWorkbook.from_path(name)
-    shown = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
-    sheets = {
-        title: book.get_sheet_by_name(title, load_merged_cells=False)
-        for title in ([wanted] if wanted else shown)
-    }
-    filled = [title for title, sheet in sheets.items() if sheet.height]
-    if len(filled) != 1:
-        found = f"the sheets {listed(filled)}: pick one with `sheet`" if filled else "no cells"
-        raise ReadError(f"{name} has {found}")
-    rows, form = sheets[filled[0]].to_python(skip_empty_area=False), f"sheet {filled[0]!r}"
-    if len(rows) > 1 and _FOOTER.fullmatch(f'"{rows[-1][0]}"') and not any(rows[-1][1:]):
-        rows, form = rows[:-1], f"{form}, less a footer"
-    return Source(name, form, pd.DataFrame(rows, dtype=object).replace("", None))

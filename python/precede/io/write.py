@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +40,17 @@ def as_csv(table: pd.DataFrame, index: bool = True) -> str:
         for _, column in table.items()
     ]
     header = [_inert(name) for name in table.columns]
-    return pd.DataFrame(dict(enumerate(columns))).to_csv(
-        index=False, header=header, lineterminator="\n"
+    # Python quotes a cell that holds any character of the line ending, and so a lone \r too.
+    text = pd.DataFrame(dict(enumerate(columns))).to_csv(
+        index=False, header=header, lineterminator="\r\n"
     )
+    parts = text.split('"')
+    parts[::2] = [outside.replace("\r\n", "\n") for outside in parts[::2]]
+    return '"'.join(parts)
 
 
 def _inert(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell.lstrip(" "))
+    is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell)
     return f"'{cell}" if is_formula else cell
 
 
@@ -87,16 +92,19 @@ def _preflib(orders: Orders, path: Path) -> str:
         )
     if labels.str.contains(r"[\r\n]").any():
         raise DataError("PrefLib can't hold a label with a line break: write .csv instead")
+    orders = orders[(orders.weights > 0) & (orders.lengths > 0)]
     tied, partial = orders.tied.any(), (orders.lengths < len(labels)).any()
+    narrowest = f"{'t' if tied else 's'}o{'i' if partial else 'c'}"
     if (tied and kind[0] == "s") or (partial and kind[2] == "c"):
-        raise DataError(
-            f"these orders need the suffix .{'t' if tied else 's'}o{'i' if partial else 'c'}"
-        )
+        raise DataError(f"these orders need the suffix .{narrowest}")
 
     counts: Counter[str] = Counter()
     for order, weight in zip(orders.over(orders.item, len(labels)), orders.weights, strict=True):
         counts[",".join(map(_place, order))] += int(weight)
-    headers = {"FILE NAME": path.name, "TITLE": path.stem, "DATA TYPE": kind}
+    today = datetime.now(UTC).date().isoformat()
+    headers = {"FILE NAME": path.name, "TITLE": path.stem, "DESCRIPTION": ""}
+    headers |= {"DATA TYPE": narrowest, "MODIFICATION TYPE": "original", "RELATES TO": ""}
+    headers |= {"RELATED FILES": "", "PUBLICATION DATE": today, "MODIFICATION DATE": today}
     headers |= {"NUMBER ALTERNATIVES": str(len(labels)), "NUMBER VOTERS": str(counts.total())}
     headers |= {"NUMBER UNIQUE ORDERS": str(len(+counts))}
     headers |= {f"ALTERNATIVE NAME {number}": label for number, label in enumerate(labels, 1)}

@@ -1,15 +1,19 @@
 """The constructors of `Orders` that take a table. Files come in through these too."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import ParameterError
 from precede.orders import pairs, reshaping
+from precede.orders.about import About
 from precede.orders.entries import UNORDERED, Listing
-from precede.orders.reshaping import Long, NonNumeric
+from precede.orders.reshaping import Long, NonNumeric, flags
+from precede.tables.cells import Missing, blanked, missing_codes
 from precede.tables.frames import (
     Columns,
     Table,
@@ -23,7 +27,11 @@ _ONE_PER_ORDER = ("weights", "respondent", "time")
 
 
 class Options(TypedDict, total=False):
-    """The keywords of `Orders`. Beside a table, the first four may name its columns."""
+    """The keywords of `Orders`. Beside a table, the first four may name its columns.
+
+    `missing` lists cell values that mean blank, such as 0 or 99. They hold for the answers, and
+    all but 0 for attributes and context too.
+    """
 
     context: Table | Columns
     weights: ArrayLike | str | None
@@ -34,6 +42,7 @@ class Options(TypedDict, total=False):
     label: str | int | None
     unranked: str
     categorical: Columns
+    missing: Missing
 
 
 class Constructors:
@@ -50,8 +59,9 @@ class Constructors:
         [['tea', 'milk', 'water'], ['water', 'tea']]
         """
         frame = as_frame(table, "the table of ranks")
-        listing = reshaping.from_ranks(frame.drop(columns=named_columns(options), errors="ignore"))
-        return cls._made(listing, frame, options)
+        items = frame.columns.drop(named_columns(options), errors="ignore")
+        frame = _table(frame, [], items, [], options)
+        return cls._made(reshaping.from_ranks(frame[items]), frame, options)
 
     @classmethod
     def from_long(
@@ -87,11 +97,13 @@ class Constructors:
         if (rank is None) == (score is None):
             raise ParameterError("give either rank (lower is better) or score (higher is better)")
         value, described = score if rank is None else rank, column_names(attributes)
-        long = _long(table, order, [item, value, *described, *column_names(worst)])
+        keys = column_names(order)
+        frame = _table(table, [*keys, item, *column_names(worst)], [value], described, options)
+        long = Long.of(frame, keys)
         places = long.places(value, score is None, non_numeric)
         marks = np.uint8(UNORDERED) * (places == np.inf)
         if worst is not None:
-            marks = long.marks_beside_worst(places, long.picked(worst))
+            marks = long.marks_beside_worst(places, flags(frame[worst]))
         listing = long.listing(item, places, described, marks if marks.any() else None)
         return cls._made(listing, long, options, item)
 
@@ -111,7 +123,8 @@ class Constructors:
         Args:
             order: The column or columns that say which task a row belongs to.
             item: The column of labels. With none, an option is known by its attributes alone,
-                and one whose attributes are all blank is the choice of nothing.
+                and one whose attributes are all blank is the choice of nothing. A column that
+                repeats within a task, as a brand may, is one more attribute.
             best: A column with a 1 for the option that was chosen, and 0 for the others.
             worst: The same for the option that was picked as the worst.
             attributes: Columns that describe the option.
@@ -128,8 +141,12 @@ class Constructors:
             raise ParameterError(
                 "a task says nothing of options that it did not show: drop `unranked`"
             )
-        long = _long(table, order, [*column_names(item), best, *column_names(worst), *described])
+        keys, picks = column_names(order), [best, *column_names(worst)]
+        long = Long.of(_table(table, keys + column_names(item), picks, described, options), keys)
         places, marks = long.choices(best, worst)
+        is_single = np.bincount(long.order, places < 0).max(initial=0) <= 1
+        if item is not None and described and is_single and long.shows_twice(item):
+            item, described = None, column_names([item, *described])
         return cls._made(long.listing(item, places, described, marks), long, options, item)
 
     @classmethod
@@ -140,29 +157,58 @@ class Constructors:
         right: str | int = "right",
         winner: str | int = "winner",
         *,
+        scores: Sequence[str | int] | None = None,
+        wins: Sequence[str | int] | None = None,
+        outcomes: Mapping[Any, str | float] | None = None,
         attributes: Mapping[str, tuple[str | int, str | int]] | None = None,
+        advantage: bool = False,
+        neutral: str | int | None = None,
         **options: Unpack[Options],
     ) -> Self:
-        """From a row per comparison. `winner` names an item, a side or a tie.
+        """From a row per comparison. A row with no result is an empty order.
 
-        A side is "left" or "right", "a" or "b", "model_a" or "model_b", or its column's name. A
-        tie starts with "tie", "draw", "equal", "both" or "neither". A row with no winner is an
-        empty order. For a table of winners and losers, name the winners' column as both `left`
-        and `winner`. `attributes` gives each side a value: {"length": ("len_a", "len_b")}.
+        Args:
+            left, right: The columns of the two items. For a table of winners and losers, name the
+                winners' column as both `left` and `winner`.
+            winner: A column that names an item, a side or a tie, or holds a result such as 1-0, or
+                the left side's points, of which a fraction is that share of a win.
+            scores: In place of `winner`, each side's column of scores. The higher wins.
+            wins: Or the columns that count the left side's wins, the right's and, if any, ties.
+                Each count becomes an order of that weight.
+            outcomes: What the codes of `winner` mean: {"H": "left", "A": "right", "D": "tie"}.
+            attributes: A value per side: {"length": ("len_a", "len_b")}.
+            advantage: Whether to learn what being on the left is worth, as home ground is. It
+                becomes the attribute "advantage".
+            neutral: A column that is true where neither side has the advantage.
 
         >>> from precede import Orders
         >>> games = {"left": ["x", "x"], "right": ["y", "z"], "winner": ["right", "left"]}
         >>> Orders.from_pairs(games).to_lists()
         [['y', 'x'], ['x', 'z']]
         """
-        frame = as_frame(table, "the table")
-        listing = pairs.from_pairs(frame, left, right, winner, attributes or {})
-        return cls._made(listing, frame, options)
+        results = pairs.result_columns(winner, scores, wins, outcomes)
+        described = pairs.side_columns(attributes := attributes or {})
+        frame = _table(table, [left, right, *column_names(neutral)], results, described, options)
+        games = pairs.Games.of(frame, (left, right), results)
+        if scores is not None:
+            tally = games.by_scores(results)
+        else:
+            tally = games.by_winner(winner, outcomes) if wins is None else games.by_wins(results)
+        values = {name: (games.frame[a], games.frame[b]) for name, (a, b) in attributes.items()}
+        if advantage or neutral is not None:
+            if {left, right} & set(results):
+                raise ParameterError("a side that always wins has no `advantage` to learn")
+            values |= games.advantage(neutral)
+        listing, rows, counts = games.listing(tally, values)
+        if len(rows) == len(frame) and (counts == 1).all():
+            return cls._made(listing, frame, options)
+        return cls._made(listing, frame.take(rows), _counted(frame, options, rows, counts))
 
     @classmethod
     def _made(cls: Any, listing: Listing, table: Any, options: Options, item: Any = None) -> Any:
         """Orders with the columns that `options` name, of a frame or a `Long`, in their place."""
         names, given = named_columns(options), dict[str, Any](options)
+        given.pop("missing", None)
         check_columns(table.frame if isinstance(table, Long) else table, names, "the table")
         frame = table.per_order(names) if isinstance(table, Long) else table
         if names_columns(options.get("context")):
@@ -172,10 +218,36 @@ class Constructors:
         return cls(listing, **({"label": item} if options.get("items") is None else {}) | given)
 
 
-def _long(table: Table, order: Columns, others: list[Any]) -> Long:
-    frame, keys = as_frame(table, "the table"), column_names(order)
-    check_columns(frame, [*keys, *others], "the table")
-    return Long.of(frame, keys)
+def _table(
+    table: Table, keys: list[Any], answers: Any, attributes: list[Any], options: Options
+) -> pd.DataFrame:
+    """A table that has all these columns, with a blank for each `missing` code."""
+    frame, context = as_frame(table, "the table"), options.get("context")
+    described = attributes + (column_names(context) if names_columns(context) else [])
+    check_columns(frame, [*keys, *answers, *described], "the table")
+    if missing := missing_codes(options.get("missing")):
+        frame = frame.copy(deep=False)
+        for name in (*answers, *(name for name in described if name not in keys)):
+            frame[name] = blanked(frame[name], missing, name in answers)
+    return frame
+
+
+def _counted(frame: pd.DataFrame, options: Options, rows: Positions, counts: Floats) -> Any:
+    """The options for orders that each stand for some games of one of the frame's rows."""
+    check_columns(frame, named_columns(options), "the table")
+    given = dict[str, Any](options)
+    weights, respondent, time = (
+        frame[value] if isinstance(value := given.get(key), str) else value
+        for key in _ONE_PER_ORDER
+    )
+    context = None if names_columns(given.get("context")) else given.get("context")
+    unplayed = np.ones(len(frame), bool)
+    about = About.of(unplayed, context, weights, respondent, time, given.get("weighting"), [])
+    for key, values in (("respondent", respondent), ("time", time)):
+        given[key] = None if values is None else pd.Series(values).take(rows)
+    if context is not None:
+        given["context"] = as_frame(context, "the context table").take(rows)
+    return given | {"weights": about.weights[rows] * counts, "weighting": about.weighting}
 
 
 def named_columns(options: Mapping[str, Any]) -> list[Any]:

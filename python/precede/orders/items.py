@@ -15,6 +15,8 @@ from precede.tables.frames import check_columns, counts_rows
 from precede.tables.labels import as_labels, label_column, require, sorted_order
 
 NO_COLUMNS = pd.DataFrame()
+ADVANTAGE = "advantage"
+"""The attribute that is 1 for the side that is at home, or moves first, and otherwise 0."""
 
 
 @dataclass(frozen=True)

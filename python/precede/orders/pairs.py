@@ -1,84 +1,130 @@
 """From a table with a row per comparison to entries."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Codes, Flags, offsets_of
+from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of
 from precede.errors import ParameterError, listed
 from precede.orders.entries import Entries, Listing
-from precede.orders.reshaping import refuse
-from precede.tables.cells import plain
-from precede.tables.frames import check_columns
+from precede.orders.items import ADVANTAGE
+from precede.orders.outcomes import left_shares
+from precede.orders.reshaping import flags, refuse
+from precede.tables.cells import as_flags, as_numbers, distinct_values, is_gap
 from precede.tables.labels import encode
 
-_TIE_WORDS = r"(tie|tied|draw|equal|both|neither)(\b.*|_.*)?"
+LEFT, RIGHT, TIE = range(3)
 
 
-def from_pairs(
-    frame: pd.DataFrame, left: Any, right: Any, winner: Any, attributes: Mapping[str, Any]
-) -> Listing:
-    """Two sides, and a winner that names an item, a side or a tie. With none, an order is empty."""
-    is_pair = isinstance(attributes, Mapping) and set(map(np.shape, attributes.values())) <= {(2,)}
-    if not is_pair:
+@dataclass(frozen=True)
+class Games:
+    """The rows of a table that have a result, with the two items of each."""
+
+    frame: pd.DataFrame
+    names: tuple[Any, Any]
+    played: Flags
+    sides: Codes
+    labels: pd.Index
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, names: tuple[Any, Any], results: Sequence[Any]) -> Self:
+        """A row whose `results` are all blank was not played."""
+        blank = frame[list(names)].isna().to_numpy()
+        played = np.any([_is_given(frame, name, names) for name in results], axis=0)
+        unfinished = blank.any(axis=1) & (played | ~blank.all(axis=1))
+        refuse(frame, unfinished, lambda at: f"has no {names[blank[at].argmax()]!r}, so no item")
+        games = frame if played.all() else frame[played]
+        (on_left, lefts), (on_right, rights) = (encode(games[side], "item") for side in names)
+        both, labels = encode(lefts.append(rights), "item")
+        sides = np.column_stack([both[on_left], both[len(lefts) + on_right]])
+        return cls(games, names, played, sides, labels)
+
+    def by_winner(self, winner: Any, outcomes: Mapping[Any, Any] | None) -> Floats:
+        """Each game's tally of left wins, right wins and ties, from a column of results."""
+        shares = left_shares(self.frame[winner], self.names, self.sides, self.labels, outcomes)
+        drawn = shares == 0.5
+        return np.column_stack([shares * ~drawn, (1 - shares) * ~drawn, drawn])
+
+    def by_scores(self, scores: Sequence[Any]) -> Floats:
+        """The same from two scores, of which the higher wins."""
+        left, right = (as_numbers(self.frame[name]).numbers for name in scores)
+        unscored = np.isnan([left, right])
+        fault = "has no number in {!r}".format
+        refuse(self.frame, unscored.any(axis=0), lambda at: fault(scores[unscored[:, at].argmax()]))
+        return np.column_stack([left > right, left < right, left == right]).astype(float)
+
+    def by_wins(self, wins: Sequence[Any]) -> Floats:
+        """The same from counts. A blank is 0."""
+        tally = np.zeros((len(self.frame), 3))
+        for kind, name in enumerate(wins):
+            counts, words = as_flags(self.frame[name])
+            tally[:, kind] = np.where(words, -1, np.where(np.isnan(counts), 0, counts))
+        invalid = (tally < 0) | np.isinf(tally)
+        fault = "has no count in {!r}".format
+        refuse(self.frame, invalid.any(axis=1), lambda at: fault(wins[invalid[at].argmax()]))
+        return tally
+
+    def advantage(self, neutral: Any) -> dict[str, tuple[pd.Series, pd.Series]]:
+        """An attribute that is 1 for the left side, but on neutral ground."""
+        level = np.zeros(len(self.frame), bool) if neutral is None else flags(self.frame[neutral])
+        return {ADVANTAGE: (pd.Series(1.0 * ~level), pd.Series(np.zeros(len(level))))}
+
+    def listing(
+        self, tally: Floats, attributes: Mapping[str, tuple[pd.Series, pd.Series]]
+    ) -> tuple[Listing, Positions, Floats]:
+        """An order for each kind of result that a row has, or else one that is empty.
+
+        Also gives each order's row of the whole table, and how many games it stands for.
+        """
+        twice, labels = self.sides[:, 0] == self.sides[:, 1], self.labels
+        refuse(self.frame, twice, lambda at: f"lists {listed([labels[self.sides[at, 0]]])} twice")
+        counts = np.zeros((len(self.played), 4))
+        counts[self.played, :3] = tally
+        counts[:, 3] = ~counts.any(axis=1)
+        rows, kinds = np.nonzero(counts)
+        game, kind = np.nonzero(tally)
+        sides, drawn = self.sides[game], kind == TIE
+
+        # The left side goes first if it won, or if it drew and has the earlier label.
+        swapped = (kind == RIGHT) | (drawn & (sides[:, 1] < sides[:, 0]))
+        moved = np.arange(sides.size) ^ swapped.repeat(2)
+        tied = np.column_stack([np.zeros_like(drawn), drawn]).ravel()
+        entries = Entries(offsets_of(2 * (kinds <= TIE)), sides.ravel()[moved], tied)
+        cells = game[moved // 2] + moved % 2 * len(tally)  # in the left's column, then the right's
+        columns = {name: pd.concat(both).array[cells] for name, both in attributes.items()}
+        table = pd.DataFrame(columns, self.frame.index[game].repeat(2)) if columns else None
+        return Listing(entries, labels, table), rows, counts[rows, kinds]
+
+
+def result_columns(winner: Any, scores: Any, wins: Any, outcomes: Any) -> list[Any]:
+    """The columns that hold the results, which may be given in just one way."""
+    if (winner != "winner" or outcomes is not None) + (scores is not None) + (wins is not None) > 1:
+        raise ParameterError("give the results as one of `winner`, `scores` and `wins`")
+    if scores is not None and np.shape(scores) != (2,):
+        raise ParameterError("`scores` takes two columns: the left side's, then the right's")
+    if wins is not None and np.shape(wins) not in ((2,), (3,)):
+        raise ParameterError("`wins` takes the columns of left wins, right wins and, if any, ties")
+    return [winner] if scores is None and wins is None else list(wins if scores is None else scores)
+
+
+def side_columns(attributes: Any) -> list[Any]:
+    """The columns that give a value per side."""
+    if not isinstance(attributes, Mapping) or set(map(np.shape, attributes.values())) - {(2,)}:
         raise ParameterError(
             'attributes must name a column for each side, as in {"length": ("len_a", "len_b")}'
         )
-    by_side = [name for names in attributes.values() for name in names]
-    check_columns(frame, [left, right, winner, *by_side], "the table")
-    blank = frame[[left, right, winner]].isna().to_numpy()
-    unfinished = blank[:, :2].any(axis=1) & ~blank.all(axis=1)
-    refuse(frame, unfinished, lambda at: f"has no {left if blank[at, 0] else right!r}, so no item")
-    played = ~blank[:, 2]
-    games = frame if played.all() else frame[played]
-
-    (on_left, lefts), (on_right, rights) = (encode(games[side], "item") for side in (left, right))
-    both, labels = encode(lefts.append(rights), "item")
-    sides = np.column_stack([both[on_left], both[len(lefts) + on_right]])
-    won = _winners(games[winner], (left, right), sides, labels)
-    twice = sides[:, 0] == sides[:, 1]
-    refuse(games, twice, lambda at: f"lists {listed([labels[sides[at, 0]]])} twice")
-
-    # The left side goes first if it won, or if it drew and has the earlier label.
-    drawn = ~won.any(axis=1)
-    swapped = won[:, 1] | (drawn & (sides[:, 1] < sides[:, 0]))
-    moved = np.arange(sides.size) ^ swapped.repeat(2)
-    tied = np.column_stack([np.zeros_like(drawn), drawn]).ravel()
-    entries = Entries(offsets_of(2 * played), sides.ravel()[moved], tied)
-    cells = moved // 2 + moved % 2 * len(games)  # in the left's column, then the right's
-    stacked = {name: pd.concat([games[a], games[b]]) for name, (a, b) in attributes.items()}
-    table = pd.DataFrame({name: each.array[cells] for name, each in stacked.items()})
-    return Listing(entries, labels, table.set_axis(games.index.repeat(2)) if stacked else None)
+    return [name for names in attributes.values() for name in names]
 
 
-def _winners(winner: pd.Series, names: tuple[Any, Any], sides: Codes, labels: pd.Index) -> Flags:
-    """For each pair, whether each side won."""
-    said, words = pd.factorize(winner)
-    spoken = pd.Series(np.asarray(words).astype(str), dtype=str).str.strip().str.casefold()
-    spelled = pd.Index([word if isinstance(word, str) else str(plain(word)) for word in words])
-    named = labels.astype(str).get_indexer(spelled)
-    by_item = sides == named[said, None]
-
-    def names_side(name: Any, *usual: str) -> Flags:
-        """An item's label names a side too only if it is that column's very name."""
-        loosely = spoken.isin([str(name).casefold(), *usual]).to_numpy() & (named < 0)
-        return (loosely | (spelled == name))[said] & (winner.name not in names)
-
-    on_left = names_side(names[0], "left", "a", "model_a")
-    by_side = np.column_stack([on_left, names_side(names[1], "right", "b", "model_b")])
-    tie = spoken.str.fullmatch(_TIE_WORDS).to_numpy(bool)[said] & ~by_item.any(axis=1)
-
-    # Items may be called like sides, so one reading must serve every row if any does.
-    fitting = [won for won in (by_item, by_side) if (won.any(axis=1) | tie).all()]
-    won = fitting[0] if len(fitting) == 1 else by_item | by_side
-    either = won.all(axis=1) & ~by_item.all(axis=1)
-
-    def fault(at: int) -> str:
-        which = "names neither item, nor a side (left, right), nor a tie"
-        which = "could name a side or the other side's item" if either[at] else which
-        return f"has the winner {listed([words[said[at]]])}, which {which}"
-
-    refuse(winner, either | (~won.any(axis=1) & ~tie), fault)
-    return won
+def _is_given(frame: pd.DataFrame, result: Any, sides: tuple[Any, Any]) -> Flags:
+    """A result such as NA, or the * of an unfinished game, is blank unless it names an item."""
+    codes, values = distinct_values(frame[result])
+    gaps = [is_gap(str(value)) or value == "*" for value in values]
+    blank = np.array([*gaps, True])[codes]
+    if any(gaps):
+        said = frame[result].astype(object)
+        blank &= np.all([said != frame[side].astype(object) for side in sides], axis=0)
+    return ~blank & (codes >= 0)

@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Flags, Floats, Positions, first_rows
-from precede.errors import DataError, InvalidRowsError, listed
+from precede.errors import Advice, AmbiguousError, DataError, InvalidRowsError, are_few, listed
 from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing
-from precede.tables.cells import as_numbers, as_ranks, plain
+from precede.tables.cells import as_flags, as_numbers, as_ranks, plain
+from precede.tables.encoding import NONE
 from precede.tables.frames import group_rows
 from precede.tables.labels import as_labels, encode, sorted_order
+from precede.tables.words import vocabulary
 
 NonNumeric: TypeAlias = str | Mapping[str, str]
 
-RANK_NAMES = ("rank", "position", "place", "pos", "placing", "finish")
-
-_YES_AND_NO = {"true": 1, "yes": 1, "false": 0, "no": 0}
+RANK_NAMES = vocabulary(
+    "rank position place pos placing finish ranking rang platz platzierung classement posición "
+    "posicion puesto posizione posição plaats"
+)
 
 
 def refuse(table: Any, invalid: Flags, fault: Callable[[int], str]) -> None:
@@ -28,6 +31,14 @@ def refuse(table: Any, invalid: Flags, fault: Callable[[int], str]) -> None:
     if invalid.any():
         at = int(invalid.argmax())
         raise InvalidRowsError(f"row {listed([table.index[at]])} {fault(at)}", table.index[invalid])
+
+
+def flags(column: pd.Series) -> Flags:
+    """The rows that have a 1, or a yes, in a column of 0 and 1. A blank is 0."""
+    numbers, words = as_flags(column)
+    invalid = words | ~np.isin(np.nan_to_num(numbers), (0, 1))
+    refuse(column, invalid, lambda _: f"has neither 0 nor 1 in {column.name!r}")
+    return numbers == 1
 
 
 def from_ranks(frame: pd.DataFrame) -> Listing:
@@ -45,17 +56,26 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
         filled, untied = ranked.any(axis=1), (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
         least = 0 if ((ranks == 0).any(axis=1) & untied)[filled].all() else 1
         is_part = 2 * ((ranks > count).any(axis=1) & untied).sum() >= filled.sum()
-        invalid = words | (ranks < least) | (ranks > (np.inf if is_part else count))
+        most = np.inf if is_part else 10 if _has_longer_scale(ranks) else count
+        invalid = words | (ranks < least) | (ranks > most)
     if (rows := invalid.any(axis=1)).any():
         cell = frame.iloc[rows.argmax(), column := by_label[invalid[rows.argmax()].argmax()]]
         raise InvalidRowsError(
             f"column {listed([labels[column]])} holds {listed([cell])} in row "
-            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: blank the cell if "
-            "it is no answer, or name the column with `context` if it is no item",
+            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: name the value with "
+            "`missing` if it is no answer, or the column with `context` if it is no item",
             frame.index[rows],
         )
     item = np.nonzero(ranked)[1].astype(np.int32)
     return Listing(Entries.from_keys(ranked.sum(axis=1), item, ranks[ranked]), labels[by_label])
+
+
+def _has_longer_scale(ranks: Floats) -> bool:
+    """Whether many rows run on past the number of items, and not just to one far code such as 9."""
+    count = ranks.shape[1]
+    beyond = (ranks > count) & (ranks <= 10)
+    runs_on = count + 1 in ranks or len(np.unique(ranks[beyond])) > 1
+    return runs_on and not are_few(int(beyond.any(axis=1).sum()), max(3, len(ranks)))
 
 
 @dataclass(frozen=True)
@@ -105,28 +125,26 @@ class Long:
         said = column[words].astype(str).str.strip()
         rules = said.map({word: by_word.get(word, otherwise) for word in said.unique()})
         if len(refused := said[rules == "error"]):
-            raise DataError(
+            raise AmbiguousError(
                 f"column {name!r} holds {listed(refused.unique())}, first in row "
-                f"{listed(refused.index[:1])}: set `non_numeric` to drop or last, for all words "
-                "or for each"
+                f"{listed(refused.index[:1])}: `non_numeric` decides, for all words or for each",
+                [
+                    Advice("those items as last", {"non_numeric": "last"}),
+                    Advice("the orders without them", {"non_numeric": "drop"}),
+                ],
             )
         places[words] = np.where(rules == "last", np.inf, np.nan)
         return places
 
-    def picked(self, name: Any) -> Flags:
-        """The rows that have a 1 in a column of 0 and 1. A blank is 0."""
-        column = self.frame[name]
-        if column.dtype.kind not in "biuf":
-            column = column.map(lambda cell: _YES_AND_NO.get(str(cell).strip().casefold(), cell))
-        numbers, words = as_numbers(column)
-        invalid = words | ~np.isin(np.nan_to_num(numbers), (0, 1))
-        refuse(column, invalid, lambda _: f"has neither 0 nor 1 in {name!r}")
-        return numbers == 1
+    def shows_twice(self, item: Any) -> bool:
+        """Whether any order has two rows for one item."""
+        rows = pd.DataFrame({"order": self.order, "item": self.frame[item].array})
+        return bool(rows.dropna().duplicated().any())
 
     def choices(self, best: Any, worst: Any) -> tuple[Floats, NDArray[np.uint8]]:
         """The places and marks of choices: what was picked, then the rest, and then the worst."""
-        first = self.picked(best)
-        last = np.zeros_like(first) if worst is None else self.picked(worst)
+        first = flags(self.frame[best])
+        last = np.zeros_like(first) if worst is None else flags(self.frame[worst])
         refuse(self.frame, first & last, lambda _: "is both the best and the worst")
         chosen, rejected = (np.bincount(self.order, each)[self.order] for each in (first, last))
         refuse(self.frame, last & (rejected > 1), lambda _: "is one of several worst in its task")
@@ -172,7 +190,7 @@ class Long:
             ones, zeros = (np.bincount(self.order, ranks == place) > 0 for place in (1, 0))
             ranked = np.bincount(self.order, ~np.isnan(ranks)) > 0
             invalid = (ranks < (0 if zeros[ranked].all() else 1)) & (2 * ones.sum() > ranked.sum())
-            fault = f"has a {name!r} below the first: blank it if it is none"
+            fault = f"has a {name!r} below the first: name it with `missing` if it is none"
             refuse(self.frame, invalid, lambda _: fault)
 
     def _spelled_out(self, attributes: list[Any]) -> pd.Series:
@@ -182,7 +200,8 @@ class Long:
         kind = group_rows(pd.DataFrame({"option": option, "repeat": repeat}))
         rows = self.frame[attributes].take(first := first_rows(kind)).to_numpy(object).tolist()
         labels = [
-            ", ".join(str(plain(cell)) for cell in row) + (f" ({count + 1})" if count else "")
+            (NONE if pd.isna(row).all() else ", ".join(str(plain(cell)) for cell in row))
+            + (f" ({count + 1})" if count else "")
             for row, count in zip(rows, repeat[first], strict=True)
         ]
         return pd.Series(np.array(labels, object)[kind])

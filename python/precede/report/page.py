@@ -52,14 +52,13 @@ class Page:
 
     def plot(self, draw: Callable[[Any], Any], rows: int, description: str) -> None:
         """What `draw` puts on some axes, as an image. The browser sets its text, in any script."""
-        import matplotlib
+        from matplotlib import style
         from matplotlib.figure import Figure
 
-        image, figure = io.BytesIO(), Figure(size_for(rows), layout="constrained")
-        with (
-            matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "precede"}),
-            warnings.catch_warnings(),
-        ):
+        # A user's own settings, such as text.usetex, must not reach the page.
+        image, settings = io.BytesIO(), {"svg.fonttype": "none", "svg.hashsalt": "precede"}
+        with style.context(["default", settings]), warnings.catch_warnings():
+            figure = Figure(size_for(rows), layout="constrained")
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             draw(figure.subplots())
             figure.savefig(image, format="svg", dpi=144, metadata={"Date": None})

@@ -139,7 +139,8 @@ def _heat(table: pd.DataFrame, title: str, ax: "Axes | None", **style: Any) -> "
 def _label(axis: Any, names: list[str], most: int = _MOST_LABELS, **style: Any) -> None:
     """Labels are the user's text, so a $ is not the start of a formula."""
     step = 1 + (len(names) - 1) // most or 1
-    axis.set_ticks(range(0, len(names), step), names[::step], parse_math=False, fontsize=9, **style)
+    style |= {"parse_math": False, "usetex": False, "fontsize": 9}
+    axis.set_ticks(range(0, len(names), step), names[::step], **style)
     axis.set_tick_params(length=0)
 
 

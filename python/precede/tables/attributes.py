@@ -11,6 +11,7 @@ from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.cells import EITHER, as_dates, as_numbers, days, distinct_values, plain
 from precede.tables.frames import check_columns
+from precede.tables.quantities import without_unit
 
 
 def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataFrame:
@@ -76,7 +77,9 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
         return as_categories(column)
     if column.dtype.kind in "iufm" or as_dates(column) is not None:
         return _numbers(column)
-    cells = as_numbers(column, EITHER)
+    if (bare := without_unit(column)) is not column and not as_numbers(bare, EITHER).words.any():
+        return _numbers(column)
+    cells = as_numbers(column := bare, EITHER)
     if cells.mostly_numbers and cells.words.any():
         raise DataError(
             f"column {column.name!r} is mostly numbers, but also holds "
@@ -94,7 +97,7 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
 def _numbers(column: pd.Series) -> Floats:
     if (dates := as_dates(column)) is not None:
         return days(dates)
-    numbers, words = as_numbers(column)
+    numbers, words = as_numbers(without_unit(column))
     if len(bad := np.flatnonzero(words | np.isinf(numbers))):
         raise DataError(
             f"column {column.name!r} must hold finite numbers or blanks, but has "

@@ -5,18 +5,25 @@ from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError
+from precede.tables.words import vocabulary
 
 GAPS = frozenset({"", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null"})
 EITHER = ".,"
 """In place of a decimal mark, where all that matters is whether a cell is a number."""
 
+Missing: TypeAlias = str | float | Iterable[str | float] | None
+"""Cell values that mean blank."""
+
+_ERROR = re.compile(r"#[¡¿]?[^\W\d][\w/]*[!?]|#nv|#n/d|#n/b|err:[0-9]{3}")
+_YES = dict.fromkeys(vocabulary("true yes y x wahr ja oui vrai sí si verdadero"), 1.0)
+_FLAGS = _YES | dict.fromkeys(vocabulary("false no n falsch nein non faux falso"), 0.0)
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: rank for rank, word in enumerate(_WORDS.split(), 1)}
 ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))"
@@ -26,7 +33,14 @@ _RANK = re.compile(
     r"(?:\s*(?:choice|place|preference|pick)|\s+[(\-=].*)?"
 )
 _DAY = pd.Timedelta(days=1)
-_DATE = re.compile(r"([0-9]{4}([-/])[0-9]{1,2}\2[0-9]{1,2}|([0-9]{1,2}[-/.]){2}[0-9]{4})([T ].+)?")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_SPELLED_DATE = re.compile(
+    rf"([0-9]{{1,2}}[- ]{_MONTH}[- ]([0-9]{{2}}){{1,2}}|{_MONTH} [0-9]{{1,2}},? [0-9]{{4}})(,? .+)?"
+)
+_DATE = re.compile(
+    r"([0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}|([0-9]{1,2}[-/.]){2}[0-9]{4}|([0-9]{1,2}/){2}[0-9]{2})"
+    r"([T ].+)?"
+)
 
 
 def _notation(point: str, thousands: str) -> tuple[re.Pattern[str], dict[int, str | None]]:
@@ -58,7 +72,12 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> Cells:
     Cells(numbers=array([1.5, nan, nan, 2. ]), words=array([False, False,  True, False]))
     """
     marks = decimal or decimal_mark([column])
-    return _parsed(column, lambda text: _number(text, marks))
+    return _parsed(column, lambda text: number_of(text, marks))
+
+
+def as_flags(column: pd.Series) -> Cells:
+    """The same, where yes and true are 1, and no and false are 0."""
+    return _parsed(column, lambda text: _FLAGS.get(text.casefold(), number_of(text, EITHER)))
 
 
 def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
@@ -67,7 +86,7 @@ def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
     Survey tools write -99 for no answer, so that is a gap unless other numbers are negative too.
     """
     marks = decimal or decimal_mark([column])
-    ranks, words = _parsed(column, lambda text: rank_of(text) or _number(text, marks))
+    ranks, words = _parsed(column, lambda text: rank_of(text) or number_of(text, marks))
     is_code = (ranks[ranks < 0] == -99).all()
     return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
 
@@ -88,13 +107,19 @@ def as_dates(column: pd.Series) -> pd.Series | None:
     if isinstance(column.dtype, np.dtype | pd.DatetimeTZDtype) and column.dtype.kind == "M":
         return column
     codes, values = distinct_values(column)
-    values = [None if str(each).casefold() in GAPS else each for each in values]
+    values = [None if is_gap(str(each)) else each for each in values]
     given = [each for each in values if each is not None]
-    if not given or not all(isinstance(v, date) or _DATE.fullmatch(str(v)) for v in given):
+    if not given or not all(map(is_date, given)):
         return None
-    texts = pd.Series([each and re.sub("[-/.]", "-", str(each), count=2) for each in values])
-    clock = " %H:%M" + ":%S" * (str(given[0]).count(":") > 1) if ":" in str(given[0]) else ""
-    forms = "ISO8601", f"%d-%m-%Y{clock}", f"%m-%d-%Y{clock}"
+    if any(_SPELLED_DATE.fullmatch(str(each)) for each in given):
+        texts, forms = pd.Series([each and str(each) for each in values]), ["mixed"]
+    else:
+        texts = pd.Series([each and re.sub("[-/.]", "-", str(each), count=2) for each in values])
+        first = str(given[0])
+        year = "%y" if re.match(r"([0-9]+/){2}[0-9]{2}\b", first) else "%Y"
+        clock = "%I:%M{} %p" if first.upper().endswith("M") else "%H:%M{}"
+        clock = " " + clock.format(":%S" * (first.count(":") > 1)) if ":" in first else ""
+        forms = ["ISO8601", f"%d-%m-{year}{clock}", f"%m-%d-{year}{clock}"]
     tried = (pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in forms)
     readings = [each for each in tried if each.count() == len(given)]
     if len(readings) > 1 and not readings[0].equals(readings[1]):
@@ -142,7 +167,43 @@ def plain(value: Any) -> str | int | float:
     return value if isinstance(value, int | float) else str(value).strip()
 
 
-def _number(text: str, marks: str) -> float:
+def is_gap(text: str) -> bool:
+    """Whether some text stands for no value, as do NA and a spreadsheet's #DIV/0!."""
+    return (text := text.casefold()) in GAPS or bool(_ERROR.fullmatch(text))
+
+
+def is_date(cell: Any) -> bool:
+    """Whether a cell is a date, or is written like one."""
+    return isinstance(cell, date) or any(f.fullmatch(str(cell)) for f in (_DATE, _SPELLED_DATE))
+
+
+def missing_codes(missing: Missing) -> list[str | float]:
+    """Each code as a number if it is one, and else as text in lower case."""
+    given = [missing] if isinstance(missing, str | Real) else [] if missing is None else missing
+    return [_code(each) for each in given]  # type: ignore[union-attr]
+
+
+def blanked(column: pd.Series, missing: Missing, is_answer: bool = True) -> pd.Series:
+    """A column with a blank for each `missing` code. Outside the answers, 0 is always a value.
+
+    >>> blanked(pd.Series([1, "99", "Refused"]), [99, "refused"]).tolist()
+    [1, nan, nan]
+    """
+    if not (wanted := {code for code in missing_codes(missing) if is_answer or code != 0}):
+        return column
+    codes, values = distinct_values(column)
+    is_code = np.array([*(_code(value) in wanted for value in values), False])[codes]
+    column = column.mask(is_code) if is_code.any() else column
+    return column.cat.remove_unused_categories() if column.dtype == "category" else column
+
+
+def _code(cell: Any) -> str | float:
+    text = str(plain(cell)).casefold()
+    return text if np.isnan(number := number_of(text, EITHER)) else number
+
+
+def number_of(text: str, marks: str) -> float:
+    """The number that some text is, under the first of these decimal marks that fits; or NaN."""
     for mark in marks:
         form, signs = _NOTATIONS[mark]
         if found := form.fullmatch(text):
@@ -166,7 +227,7 @@ def _parsed(column: pd.Series, parse: Callable[[str], float]) -> Cells:
     values.append("")  # for the code -1
     numbers = np.array(list(map(number, values)), float)
     words = np.isnan(numbers)
-    words[words] = [str(values[at]).casefold() not in GAPS for at in np.flatnonzero(words)]
+    words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
     return Cells(numbers[codes], words[codes])
 
 

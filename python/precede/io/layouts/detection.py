@@ -1,141 +1,157 @@
-"""Which layout a file has. Where two readings are possible, the error names both."""
+"""Which layout a file has. If just one has evidence it reads, and else the error offers each."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from itertools import islice
+from types import ModuleType
+from typing import Any
 
-import numpy as np
-
-from precede.correlation import spearman
-from precede.errors import ParameterError, ReadError, listed
-from precede.io.headers import Grid, shortened
-from precede.io.layouts import lines, long, pairs, questions, ranks
+from precede._runtime.arguments import check_choice
+from precede.errors import (
+    Advice,
+    AmbiguousError,
+    ParameterError,
+    PrecedeError,
+    ReadError,
+    listed,
+    quietly,
+)
+from precede.io.grid import Grid
+from precede.io.headers import shortened
+from precede.io.layouts import (
+    ballots,
+    blocks,
+    cell,
+    choices,
+    design,
+    lines,
+    long,
+    marks,
+    pairs,
+    positions,
+    preflib,
+    ranks,
+    ratings,
+    tasks,
+)
+from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import NoRanking, Reading
 from precede.io.names import matching
-from precede.orders.reshaping import RANK_NAMES, NonNumeric
-from precede.tables.cells import EITHER, as_numbers, as_ranks
-from precede.tables.frames import Columns, column_names
+from precede.orders.dataset import Orders
 
-LAYOUTS = ("lines", "positions", "ranks", "cell", "long", "pairs", "preflib")
+LAYOUTS: dict[str, ModuleType] = {
+    module.__name__.rpartition(".")[2]: module
+    for module in (
+        *(design, pairs, tasks, choices, long, blocks, marks),
+        *(ballots, positions, cell, ranks, ratings, lines, preflib),
+    )
+}
+"""Each has `OPTIONS`, the hints that it takes, and `find`. The more particular ones come first."""
 
-_DIRECTION = "name a column with `rank` if lower is better, or with `score` if higher is"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hints:
-    """What the user says of the layout. `read_orders` documents each."""
-
-    layout: str | None = None
-    question: str | None = None
-    columns: Columns = None
-    order: Columns = None
-    item: str | None = None
-    rank: str | None = None
-    score: str | None = None
-    left: str | None = None
-    right: str | None = None
-    winner: str | None = None
-    non_numeric: NonNumeric = "error"
-    decimal: str | None = None
+_OF_ANY = ("layout", "non_numeric", "attributes")
+_MOST_OFFERS = 8
+_OTHERWISE = (
+    "Otherwise name the columns: with `columns` if a row is a person; with `left`, `right` and "
+    "`winner` for pairs; or with `rank`, `score` or `best` if a row is an item"
+)
 
 
 def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
-    """The reading of a file. `taken` columns are context, attributes or weights."""
-    layout = hints.layout
-    if hints.order or hints.item or hints.rank or hints.score:
-        layout = layout or "long"
-    if hints.left or hints.right or hints.winner:
-        layout = layout or "pairs"
-    open_minded = layout is None and not (hints.question or hints.columns)
+    """The reading of a table. `taken` columns are context, attributes or weights."""
+    names = _eligible(hints)
+    hints = replace(hints, layout=names[0]) if len(names) == 1 else hints
+    if "lines" in names and (hints.layout or lines.has_arrows(grid.first)):
+        return lines.read(grid)
+    if grid.cells.empty and not lines.has_no_header(grid.first):
+        raise ReadError(" ".join([f"{grid.source.name} has a header but no rows.", *grid.notes]))
 
-    if (open_minded or layout == "lines") and lines.has_arrows(grid):
-        return lines.read_arrows(grid.source)
-    if layout == "lines":
-        return lines.read_cells(grid)
-    if grid.cells.empty:
-        raise ReadError(f"{grid.source.name} has a header but no rows")
-    if layout == "pairs" or (open_minded and pairs.usual_columns(grid)):
+    free = [at for at in grid.own if at not in taken and not grid.headings[at].is_display_order]
+    found: list[tuple[str, Found]] = []
+    for name in names:
+        found += [(name, each) for each in LAYOUTS[name].find(grid, hints, free)]
+        claimed = {at for _, each in found if each.is_sure for at in each.columns}
+        free = [at for at in free if at not in claimed]
+    if hints.question is not None:
+        found = _asked(hints.question, found)
+    is_told = hints.layout or hints.question or hints.columns
+    sure = [(name, each) for name, each in found if each.is_sure] or (found if is_told else [])
+    if len(sure) != 1:
+        raise _undecided(grid, sure) if sure else _no_ranking(grid, found)
+    if sure[0][0] != "lines":
         grid.check_width()
-        return pairs.read(grid, (hints.left, hints.right, hints.winner))
-    if layout == "long" or (open_minded and _has_rank_column(grid)):
-        return _long(grid, hints, taken)
+    reading, question = sure[0][1].read(), sure[0][1].question
+    reading.description += f", in {shortened(question)!r}" * bool(question)
+    return reading
 
-    found = _questions(grid, hints, taken)
-    if not found and open_minded and lines.has_no_header(grid):
-        return lines.read_cells(grid)
-    if not found and open_minded and grid.named(*long.SCORE_NAMES) is not None and _repeats(grid):
-        return _long(grid, hints, taken)
-    if not found:
-        raise NoRanking(
-            f"found no ranking in {grid.source.name}. If a row is a person, list the ranking's "
-            "`columns`, or set `layout` to ranks (1 is best), cell or lines. If it has pairs, name "
-            f"`left`, `right` and `winner`. If it is long, {_DIRECTION}"
+
+def _undecided(grid: Grid, found: list[tuple[str, Found]]) -> AmbiguousError:
+    questions = dict.fromkeys(shortened(each.question) for _, each in found)
+    cause = f"{grid.source.name} can be read in more than one way"
+    if len(questions) > 1 and all(questions):
+        cause = f"the file has the questions {listed(questions, 20)}"
+    return AmbiguousError(cause, _offers(found))
+
+
+def _no_ranking(grid: Grid, found: list[tuple[str, Found]]) -> NoRanking:
+    cause = f"found no ranking in {grid.source.name}"
+    if design.is_design(grid):
+        return NoRanking(
+            f"{cause}, which looks like a `design`: name it beside the file of answers"
         )
-    if len(found) > 1:
-        names = listed((shortened(question.name) for question in found), 20)
-        raise ReadError(f"the file has the ranking questions {names}: pick one with `question`")
-    grid.check_width()
-    return found[0].read(grid)
+    offers = list(islice(_offers(found), _MOST_OFFERS))
+    if design.has_answers(grid):
+        cause += ". If it holds the answers to tasks, name the file that lists them with `design`"
+    elif offers:
+        cause += " that could be nothing else"
+    else:
+        cause += f", which has the columns {listed(grid.names(grid.own), 8)}"
+    return NoRanking(cause, offers, _OTHERWISE)
 
 
-def _has_rank_column(grid: Grid) -> bool:
-    at = grid.named(*RANK_NAMES) if grid.header.kind == "a table" else None
-    if at is None or len(grid.headings) < 3:
-        return False
-    return as_ranks(grid[at], EITHER).mostly_numbers and _repeats(grid)
+def _eligible(hints: Hints) -> list[str]:
+    """The layouts that take all the hints that were given."""
+    given = [each.name for each in fields(hints) if getattr(hints, each.name) is not None]
+    given = [name for name in given if name not in _OF_ANY]
+    names = [name for name in LAYOUTS if name != "preflib"]
+    if hints.layout is not None:
+        names = [check_choice("layout", hints.layout, LAYOUTS)]
+    if not (found := [name for name in names if set(given) <= set(LAYOUTS[name].OPTIONS)]):
+        which = f"the layout {hints.layout} does not take" if hints.layout else "no layout takes"
+        raise ParameterError(f"{which} {' with '.join(f'`{name}`' for name in given)}")
+    # A cast vote record is a table of positions too, and its undervotes are no candidates.
+    return ["ballots", *found] if hints.layout == "positions" else found
 
 
-def _repeats(grid: Grid) -> bool:
-    """Whether this may be a long table, and not a matrix, whose first column has distinct names."""
-    first = grid[min(grid.headings)]
-    is_names = first.is_unique and not as_numbers(first, EITHER).mostly_numbers
-    return len(grid.headings) <= 4 or not is_names
+def _asked(question: str, found: list[tuple[str, Found]]) -> list[tuple[str, Found]]:
+    names = [(at, text) for at, (_, f) in enumerate(found) for text in (f.question, f.wording)]
+    if not (chosen := matching(question.removesuffix("..."), names)):
+        sure = [(name, each) for name, each in found if each.is_sure and each.question]
+        raise AmbiguousError(f"no ranking question matches {question!r}", _offers(sure))
+    return [found[at] for at in chosen]
 
 
-def _long(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
-    if hints.rank and hints.score:
-        raise ParameterError(f"{_DIRECTION}, not both")
-    usual = None if hints.score else grid.named(*RANK_NAMES)
-    rank = grid.find(hints.rank) if hints.rank else usual
-    score = grid.find(hints.score) if hints.score else grid.named(*long.SCORE_NAMES)
-    if rank is not None and score is not None and not (hints.rank or hints.score):
-        _check_agreement(grid, rank, score)
-    if (value := score if rank is None else rank) is None:
-        raise ReadError(_DIRECTION)
-    grid.check_width()
-    order = [grid.find(name) for name in column_names(hints.order)]
-    item = grid.find(hints.item) if hints.item else None
-    return long.read(
-        grid, order, item, value, rank is not None, taken, hints.non_numeric, hints.decimal
-    )
-
-
-def _check_agreement(grid: Grid, rank: int, score: int) -> None:
-    """A position beside a rating may be only where the item was shown."""
-    ranks, scores = (as_numbers(grid[at], EITHER).numbers for at in (rank, score))
-    both = ~np.isnan(ranks + scores)
-    if spearman(ranks[both], scores[both]) > -0.3:
-        names = listed(grid.headings[at].name for at in (rank, score))
-        raise ReadError(f"the columns {names} disagree: {_DIRECTION}")
-
-
-def _questions(grid: Grid, hints: Hints, taken: list[int]) -> list[questions.Question]:
-    if columns := [grid.find(name) for name in column_names(hints.columns)]:
-        ranked = any(ranks.share(grid[at], np.inf) > 0 for at in columns)
-        layout = hints.layout or (
-            "cell" if len(columns) == 1 else "ranks" if ranked else "positions"
-        )
-        return [questions.Question("", "", layout, columns, True)]
-    found = questions.find(grid, taken, hints.layout)
-    if hints.question is None:
-        return [question for question in found if question.likely]
-    names = [
-        (at, text)
-        for at, question in enumerate(found)
-        for text in (question.name, question.wording)
-    ]
-    chosen = [found[at] for at in matching(hints.question.removesuffix("..."), names)]
-    if not chosen:
-        known = listed((shortened(question.name) for question in found if question.likely), 20)
-        raise ReadError(
-            f"no ranking question matches {hints.question!r}; the file has {known or 'none'}"
-        )
-    return [question for question in chosen if question.likely] or chosen
+def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
+    """The options for each reading. Each is tried first, so that the advice is known to work."""
+    for layout, each in found:
+        options: dict[str, Any] = {"layout": layout} | each.options
+        what, short = each.meaning, shortened(each.question)
+        if each.question:
+            others = [other.question for _, other in found if other is not each]
+            is_shared = matching(short.removesuffix("..."), enumerate(others))
+            options["question"], what = (
+                each.question if is_shared else short,
+                f"{short!r} as {what}",
+            )
+            if each.is_sure and each.question not in others:
+                options = {"question": options["question"]}
+        try:
+            with quietly():
+                each.read().construct(Orders, {}, skips=False)
+        except PrecedeError as error:
+            further = error.readings if isinstance(error, AmbiguousError) else []
+            for meaning, more in further:
+                yield Advice(f"{what} and {meaning}", options | more)
+            if each.is_sure and not further:
+                yield Advice(what, options)
+        else:
+            yield Advice(what, options)

@@ -1,14 +1,41 @@
 """An order per line, with no header: `a > b = c > d`, or a cell for each position."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
 from precede.errors import ReadError
-from precede.io.headers import Grid
-from precede.io.layouts.reading import Reading
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.reading import Reading, item_codes
 from precede.io.sources import Source, as_text, clean
+from precede.tables.cells import blanked, is_gap
+
+OPTIONS = ()
 
 _LETTER = re.compile(r"[^\W\d]")
 _DELIMITER = re.compile(r"[,;\t]")
+
+
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """A first row that is itself an order. Numbers alone may be headings all the same."""
+    if has_no_header(grid.first):
+        names = [heading.name for heading in grid.header.headings if heading.name]
+        is_counting = set(names) == {str(number + 1) for number in range(len(names))}
+        is_words = any(map(_LETTER.search, names)) and len(free) == len(grid.own)
+        yield Found(
+            "an order per line, with no header", partial(read, grid), is_words or is_counting
+        )
+
+
+def read(grid: Grid) -> Reading:
+    """With arrows, or else with a cell per position."""
+    return Reading.stacked(
+        {
+            offset: _read_arrows(part.source) if has_arrows(part) else _read_cells(part)
+            for offset, part in grid.parts.items()
+        }
+    )
 
 
 def split(order: str) -> list[list[str]]:
@@ -30,7 +57,7 @@ def has_arrows(grid: Grid) -> bool:
     )
 
 
-def read_arrows(source: Source) -> Reading:
+def _read_arrows(source: Source) -> Reading:
     """Lines that start with `#` are comments, and those above the first order may be titles."""
     lines = {
         number: _unquoted(line.strip())
@@ -53,14 +80,24 @@ def read_arrows(source: Source) -> Reading:
 
 
 def has_no_header(grid: Grid) -> bool:
-    """Whether the first row is itself an order: most of its cells are words that come up again."""
-    first = [heading.name for heading in grid.header.headings if heading.name]
-    below = {label for at in grid.headings for label in grid[at].array.categories.tolist()}
-    again = [label for label in first if label in below]
-    return len(first) > 1 and 2 * len(again) > len(first) and any(map(_LETTER.search, again))
+    """Whether most of the first row's cells come up again, in rows that seldom repeat a cell."""
+    first, *rows = [row for row in grid.source.head if any(row)][grid.header.titles :]
+    below = {label for row in rows for label in row}
+    if grid.header.kind != "a table" or not below & {*first} - {""}:
+        return False
+    below |= {label for at in grid.own for label in grid.values(at)}
+    labels = [label for label in first if label]
+    lists = [[label for label in row if not is_gap(label)] for row in (first, *rows)]
+    is_distinct = 3 * sum(len(set(row)) == len(row) for row in lists) >= 2 * len(lists)
+    is_again = 2 * sum(label in below for label in labels) > len(labels) > 1
+    # A header that is only repeated is no order: its cells stand in no other row.
+    others = {label for row in rows if row != first for label in row}
+    return (
+        is_again and is_distinct and (not others or bool(others & {*labels}) or first not in rows)
+    )
 
 
-def read_cells(grid: Grid) -> Reading:
+def _read_cells(grid: Grid) -> Reading:
     """A row of one cell above the first longer one is a title, unless it names an item."""
     cells = grid.source.cells(0).apply(as_text)
     titles, rest = cells.iloc[: grid.header.titles], cells.iloc[grid.header.titles :]
@@ -77,7 +114,9 @@ def read_cells(grid: Grid) -> Reading:
         raise ReadError(
             f"the first column of {grid.source.name} seems to hold no items: add a header"
         )
-    return Reading.of_positions("an order per line, with a cell per position", cells)
+    codes, labels = item_codes([blanked(column, grid.missing) for _, column in cells.items()])
+    what = "an order per line, with a cell per position"
+    return Reading.of_positions(what, cells.index, codes, labels)
 
 
 def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:

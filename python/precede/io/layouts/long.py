@@ -1,80 +1,132 @@
-"""A row per order and item."""
+"""A row per order and item, with a rank or a score."""
 
-from itertools import combinations
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import combinations, islice
 
+import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions
-from precede.errors import ReadError, listed
-from precede.io.headers import Grid
-from precede.io.layouts.ranks import ORDER_NAMES
+from precede.correlation import spearman
+from precede.errors import ParameterError, listed
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import Found, Hints, is_numbers
 from precede.io.layouts.reading import Reading
-from precede.orders.reshaping import NonNumeric
-from precede.tables.cells import EITHER, as_numbers, as_ranks
-from precede.tables.frames import group_rows
+from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
+from precede.io.sources import ROWS_APART
+from precede.orders.reshaping import RANK_NAMES
+from precede.tables.cells import EITHER, as_ranks
+from precede.tables.frames import column_names, group_rows
 
-SCORE_NAMES = ("score", "rating", "points")
-_ITEM_NAMES = ("item", "itemid", "label", "option", "alternative", "candidate", "product", "model")
+OPTIONS = ("order", "item", "rank", "score")
 
-
-def read(
-    grid: Grid,
-    order: list[int],
-    item: int | None,
-    value: int,
-    is_rank: bool,
-    taken: list[int],
-    non_numeric: NonNumeric,
-    decimal: str | None,
-) -> Reading:
-    """Columns that are not given are found by their names, or else by what they hold."""
-    name, free = grid.headings[value].name, [at for at in grid.headings if at not in (value, item)]
-    order = order or _order_columns(grid, free, value if is_rank else None)
-    if item is None:
-        free = [at for at in free if at not in order + taken]
-        item = _item_column(grid, free, group_rows(grid.cells[order]))
-    frame, keys = grid.frame([*order, item]), [grid.headings[at].name for at in order]
-    frame[name] = grid.typed({name: value}, (), decimal)[name]
-    arguments = {"order": keys, "item": grid[item].name, "rank" if is_rank else "score": name}
-    what = (
-        f"a long table with the order in {listed(keys)}, the item in {grid[item].name!r} and "
-        f"{'its rank' if is_rank else 'a score, higher being better,'} in {name!r}"
-    )
-    # A part of a longer key, such as a year, can still be named as a segment.
-    used = [item, value, *order] if len(order) == 1 else [item, value]
-    labels = grid[item].array.categories
-    return Reading(what, "from_long", frame, arguments | {"non_numeric": non_numeric}, labels, used)
+_SCORE_NAMES = ("score", "rating", "points")
+_MOST_KEYS = 30
 
 
-def _order_columns(grid: Grid, free: list[int], rank: int | None) -> list[int]:
-    """The columns within whose values the ranks start at the top, and seldom repeat."""
-    named = grid.named(*(name + suffix for name in ORDER_NAMES for suffix in ("", "id")))
-    if named in free and named is not None and _has_repeats(grid[named]):
-        return [named]
-    free = [at for at in free if _has_repeats(grid[at]) and grid[at].notna().all()]
-    ranks = None if rank is None else as_ranks(grid.cells[rank], EITHER).numbers
-    for size in (1, 2) if ranks is not None else ():
-        candidates = combinations(free[:30], size)
-        groups = {keys: group_rows(grid.cells[list(keys)]) for keys in candidates}
-        fitting = [keys for keys, group in groups.items() if _ranks_fit(group, ranks)]
-        if len({groups[keys].tobytes() for keys in fitting}) == 1:
-            return list(fitting[0])
-        if fitting:
-            free = sorted({at for keys in fitting for at in keys})
-            break
-    raise _unnamed("the columns that tell one order from another with `order`", grid, free)
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """A column that is headed as ranks or scores, and orders within which no item repeats."""
+    if hints.rank and hints.score:
+        raise ParameterError("name `rank` if lower is better or `score` if higher is, not both")
+    for value, kind, is_named in _values(grid, hints, free):
+        is_rank = kind == "rank"
+        for order, is_plain in _orders(grid, hints, value, is_rank and is_named):
+            items = _items(grid, hints, [at for at in free if at not in (value, *order)], order)
+            for item in items:
+                names = grid.names([value, item, *order])
+                options = {kind: names[0], "order": names[2:], "item": names[1]}
+                direction = "lower" if is_rank else "higher"
+                meaning = f"{names[1]!r} ordered by {names[0]!r}, {direction} being better"
+                read = partial(_read, grid, hints, order, item, value, kind)
+                is_sure = is_named and is_plain
+                yield Found(meaning, read, is_sure, [value, item, *order], options)
 
 
-def _unnamed(what: str, grid: Grid, likely: list[int]) -> ReadError:
-    names = listed(grid.headings[at].name for at in likely)
-    return ReadError(f"name {what}: " + (f"see {names}" if names else "the file seems to lack it"))
+def groups_of(grid: Grid, keys: list[int]) -> Positions:
+    """Number the rows by their values in some columns. No group spans two files."""
+    return group_rows(grid.cells[keys].assign(file=grid.cells.index // ROWS_APART))
 
 
-def _has_repeats(column: pd.Series) -> bool:
-    return bool(len(column.array.categories) < len(column))
+def keys_that_fit(
+    grid: Grid, columns: list[int], fits: Callable[[Positions], bool]
+) -> list[list[int]]:
+    """The single columns, or else the pairs, that part the rows in a fitting way: each way once."""
+    columns = [at for at in columns if has_repeats(grid, at) and not grid[at].hasnans]
+    for size in (1, 2):
+        found: dict[bytes, list[int]] = {}
+        for keys in map(list, combinations(columns[:_MOST_KEYS], size)):
+            if fits(group := groups_of(grid, keys)):
+                found.setdefault(group.tobytes(), keys)
+        if found:
+            return list(found.values())
+    return []
 
 
-def _ranks_fit(group: Positions, ranks: Floats | None) -> bool:
+def has_repeats(grid: Grid, at: int) -> bool:
+    """Whether a column can group rows."""
+    return bool(len(grid[at].array.categories) < len(grid.cells))
+
+
+def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, bool]]:
+    """The columns that may order the items, their direction, and whether a heading says so."""
+    if hints.rank or hints.score:
+        return [
+            (grid.find(hints.rank or hints.score or ""), "rank" if hints.rank else "score", True)
+        ]
+    if grid.header.kind != "a table" or len(grid.own) < 3:
+        return []
+    named = {"rank": grid.named(*RANK_NAMES, among=free)}
+    named["score"] = grid.named(*_SCORE_NAMES, among=free)
+    found = [(at, kind, True) for kind, at in named.items() if at is not None]
+    found = [each for each in found if not np.isnan(_numbers(grid, each[0])).all()]
+    if len(found) == 2:
+        # A position beside a rating may be only where the item was shown.
+        ranks, scores = (_numbers(grid, at) for at, *_ in found)
+        both = ~np.isnan(ranks + scores)
+        return found if both.sum() > 1 and spearman(ranks[both], scores[both]) > -0.3 else found[:1]
+    if found or not 2 < len(free) <= _MOST_KEYS:
+        return found
+    numbers = [at for at in free if is_numbers(grid, at) and at != grid.named(*ORDERS, *ITEMS)]
+    if not any(
+        at not in numbers and not is_numbers(grid, at) and has_repeats(grid, at) for at in free
+    ):
+        return []
+    numbers.sort(key=lambda at: (np.fmin.reduce(_numbers(grid, at)) != 1, -at))
+    return [(at, kind, False) for at in numbers[:2] for kind in ("rank", "score")]
+
+
+def _numbers(grid: Grid, at: int) -> Floats:
+    return as_ranks(grid.answer(at), EITHER).numbers
+
+
+def _orders(
+    grid: Grid, hints: Hints, value: int, is_rank: bool
+) -> Iterator[tuple[list[int], bool]]:
+    """The columns that may tell one order from another, and whether there is evidence for them."""
+    if hints.order:
+        yield [grid.find(name) for name in column_names(hints.order)], True
+        return
+    others = [at for at in grid.own if at != value and has_repeats(grid, at)]
+    others = [at for at in others if not (hints.item and at == grid.find(hints.item))]
+    fits = partial(_ranks_fit, _numbers(grid, value))
+    if (named := grid.named(*ORDERS, among=others)) is not None:
+        keys, task = [named], grid.named(*TASKS, among=[at for at in others if at != named])
+        if task is not None and (not is_rank or fits(groups_of(grid, [named, task]))):
+            count = groups_of(grid, keys).max()
+            is_split = count < groups_of(grid, [named, task]).max() < len(grid.cells) - 1
+            keys = [named, task] if is_split else keys
+        if not is_rank or fits(group := groups_of(grid, keys)) or _is_near(group, grid, value):
+            yield keys, True
+            return
+    if is_rank and (fitting := keys_that_fit(grid, others, fits)):
+        yield from ((keys, True) for keys in fitting)
+    else:
+        yield from (([at], False) for at in islice(others, 2))
+
+
+def _ranks_fit(ranks: Floats, group: Positions) -> bool:
+    """Whether the ranks of each group start at the top, and seldom repeat."""
     table = pd.DataFrame({"group": group, "rank": ranks}).dropna()
     tops = table.groupby("group")["rank"].min()
     return bool(
@@ -82,10 +134,21 @@ def _ranks_fit(group: Positions, ranks: Floats | None) -> bool:
     )
 
 
-def _item_column(grid: Grid, free: list[int], group: Positions) -> int:
-    """The column of words in which no order repeats a value."""
-    if (named := grid.named(*_ITEM_NAMES)) in free and named is not None:
-        return named
+def _is_near(group: Positions, grid: Grid, value: int) -> bool:
+    """Under a heading that names the order, ranks may start anywhere, or tie as ranks do."""
+    table = pd.DataFrame({"group": group, "rank": _numbers(grid, value)}).dropna()
+    ranks = table.groupby("group")["rank"]
+    is_usual = max((ranks.rank(method=way) == table["rank"]).mean() for way in ("min", "dense"))
+    return bool(table.duplicated().mean() <= 0.05 or is_usual >= 0.95)
+
+
+def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[int]:
+    """The column that is headed so, or else the columns of words in which no order repeats."""
+    if hints.item:
+        return [grid.find(hints.item)]
+    if (named := grid.named(*ITEMS, among=free)) is not None:
+        return [named]
+    group = groups_of(grid, order)
     filled = [at for at in free if len(grid[at].array.categories) > 1]
     repeats = {
         at: pd.Index(group * (len(group) + 1) + grid[at].array.codes).duplicated().mean()
@@ -93,8 +156,27 @@ def _item_column(grid: Grid, free: list[int], group: Positions) -> int:
     }
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
     words = [at for at in fitting if grid[at].array.categories.str.contains(r"[^\W\d]").any()]
-    words = [at for at in words if not as_numbers(grid[at], EITHER).mostly_numbers]
-    fitting = words or fitting
-    if len({pd.factorize(grid[at])[0].tobytes() for at in fitting}) == 1:
-        return fitting[0]
-    raise _unnamed("the column that holds the items with `item`", grid, fitting or free)
+    words = [at for at in words if not is_numbers(grid, at)]
+    recurring = [at for at in words or fitting if has_repeats(grid, at) or not group.any()]
+    distinct = {pd.factorize(grid[at])[0].tobytes(): at for at in reversed(recurring or words)}
+    return sorted(distinct.values())
+
+
+def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kind: str) -> Reading:
+    (name, label), keys = grid.names([value, item]), grid.names(order)
+    frame = grid.frame([*order, item])
+    frame[name] = grid.numbers({name: value})[name]
+    what = (
+        f"a long table with the order in {listed(keys)}, the item in {label!r} and "
+        f"{'its rank' if kind == 'rank' else 'a score, higher being better,'} in {name!r}"
+    )
+    if len(grid.parts) > 1:
+        frame["the file"], keys = frame.index // ROWS_APART, [*keys, "the file"]
+    arguments = {"order": keys, "item": label, kind: name, "non_numeric": hints.non_numeric}
+    labels = grid[item].array.categories
+    reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")
+    if not hints.order and len(order) == 2:
+        reading.answered_by(grid, grid.named(*PEOPLE, among=order))
+    ranks = _numbers(grid, value) if kind == "rank" else np.zeros(0)
+    reading.offer_as_missing(np.unique(ranks[ranks < 1]).tolist(), grid.missing)
+    return reading

@@ -2,28 +2,48 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from precede import _core
 from precede.errors import ReadError
+from precede.io.grid import Grid
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Text, clean
+from precede.io.sources import Source, Text, clean
 from precede.tables.labels import encode
 
+OPTIONS = ()
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
 _HEADER = re.compile(r"# *(?i:ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS) *:(.*)")
+_LEGACY = re.compile(r"[0-9]+ *\n[01], *[^\W\d].*\n[12], *[^\W\d]")
 
 
-def is_preflib(source: Text) -> bool:
+def is_preflib(source: Source) -> bool:
     """By its name, or by its headers."""
-    return source.name.lower().endswith(SUFFIXES) or bool(_HEADER.search(source.text, 0, 4096))
+    if not isinstance(source, Text):
+        return False
+    is_named = source.name.lower().removesuffix(".gz").endswith(SUFFIXES)
+    return is_named or bool(_HEADER.search(source.text, 0, 4096) or _LEGACY.match(source.text))
 
 
-def read(source: Text) -> Reading:
+def read(grid: Grid) -> Reading:
     """Items take their declared names, or else their numbers."""
+    reading = Reading.stacked({offset: _read(part.source) for offset, part in grid.parts.items()})
+    voters = reading.frame["count"][~reading.frame.index.duplicated()].sum()
+    return replace(reading, description=f"a PrefLib file of {voters:,.0f} voters")
+
+
+def _read(source: Source) -> Reading:
+    if not isinstance(source, Text):
+        raise ReadError(f"{source.name} is not text, so it is no PrefLib file")
+    if _LEGACY.match(source.text):
+        raise ReadError(
+            f"{source.name} is in PrefLib's legacy format, from before September 2022, which "
+            "precede does not read: download the file again in today's format"
+        )
     counts, lengths, rows, numbers, places, malformed = _core.parse_preflib(source.text)
     headers = _HEADER.findall(source.text)
     names = {int(number): clean(name) or number for number, name in headers if number}
@@ -43,8 +63,7 @@ def read(source: Text) -> Reading:
     position, labels = encode(np.array(titles, object), "item")
     entry_rows = np.repeat(rows, lengths)
     items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels)
-    what = f"a PrefLib file of {counts.sum():,.0f} voters"
-    reading = Reading.of_entries(what, entry_rows, items, places)
+    reading = Reading.of_entries("PrefLib", entry_rows, items, places)
     reading.frame["count"], reading.arguments["weights"] = np.repeat(counts, lengths), "count"
     if names:  # a declared alternative is an item even if no one lists it
         reading.arguments["items"] = pd.DataFrame(index=labels[position[found.isin(names)]])

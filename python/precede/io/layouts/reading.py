@@ -1,23 +1,40 @@
 """What every layout gives: a frame, and how a constructor of `Orders` is to take it."""
 
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions
-from precede.errors import InvalidRowsError, ReadError
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.errors import (
+    Advice,
+    AmbiguousError,
+    InvalidRowsError,
+    PrecedeError,
+    ReadError,
+    are_few,
+    listed,
+)
+from precede.io.grid import Grid
 from precede.io.sources import as_text
 from precede.orders.dataset import Orders
+from precede.tables.cells import is_gap, plain
 from precede.tables.frames import column_names, group_rows
 
 _O = TypeVar("_O", bound=Orders)
+MOST_CODES = 3
+"""More kinds of odd cell than this are no codes for a missing answer."""
 _NO_ITEM = ("-", "n/a")
 
+ORDER, ITEM, PLACE, BEST, WORST = range(5)
+"""The names of a frame's own columns, which no heading can clash with."""
 
-class NoRanking(ReadError):
-    """The file holds nothing that looks like orders. It may be a matrix."""
+
+class NoRanking(AmbiguousError):
+    """The file holds nothing that can only be orders. It may be a matrix."""
 
 
 @dataclass
@@ -33,17 +50,23 @@ class Reading:
     """The items that the frame mentions."""
     used: list[int] = field(default_factory=list)
     """The columns of the file that the layout took."""
+    unit: str = "rows"
+    """What an order is in the file."""
+    blank: int = 0
+    """How many of those are not in the frame since they hold no answer."""
+    notes: list[str] = field(default_factory=list)
     faults: dict[int, str] = field(default_factory=dict)
     """What is wrong with each row that is not even of this layout, by its number."""
-    blank: int = 0
-    """How many rows are not in the frame since they hold no answer."""
+    remedies: list[Advice] = field(default_factory=list)
+    """Other readings, to offer if rows are invalid."""
     skipped: int = 0
     """How many invalid rows `construct` has left out."""
 
     @property
-    def is_long(self) -> bool:
-        """Whether an order takes several rows of the file."""
-        return isinstance(self.arguments.get("order"), list)
+    def total(self) -> int:
+        """How many rows, orders or tasks the file has."""
+        absent = ~np.isin(list(self.faults), self.frame.index)
+        return int(self.order().max(initial=-1) + 1 + self.blank + absent.sum())
 
     def order(self) -> Positions:
         """The order that each row of the frame belongs to."""
@@ -52,26 +75,64 @@ class Reading:
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
-        rows = list(self.faults)
-        error = rows and InvalidRowsError(f"row {min(rows)} {self.faults[min(rows)]}", rows)
+        rows, frame, faults = list(self.faults), self.frame, self.faults
+        first = error = rows and InvalidRowsError(f"row {min(rows)} {faults[min(rows)]}", rows)
         while True:
-            if error and not skips:
-                raise ReadError(f"{error}. Mend it, or set `invalid` to skip") from None
             if error:
                 order, self.skipped, self.faults = self.order(), self.skipped + len(error.rows), {}
                 self.frame = self.frame[~np.isin(order, order[self.frame.index.isin(error.rows)])]
             try:
-                return getattr(kind, self.constructor)(self.frame, **self.arguments | options)
+                orders = getattr(kind, self.constructor)(self.frame, **self.arguments | options)
+                break
             except InvalidRowsError as found:
-                error = found
+                first, error = first or found, found
+            except PrecedeError:
+                if skips or not first:
+                    raise
+                raise ReadError(str(first)) from None
+        if first and not skips:
+            whole = replace(self, frame=frame, faults=faults).total
+            raise self._refusal(first, whole - self.total, whole - self.blank)
+        return orders
+
+    def _refusal(self, error: InvalidRowsError, invalid: int, total: int) -> AmbiguousError:
+        if are_few(invalid, total):
+            skip = Advice(f"the other {total - invalid:,} {self.unit} alone", {"invalid": "skip"})
+            return AmbiguousError(str(error), [*self.remedies, skip])
+        doubt = f"With {invalid:,} of {total:,} {self.unit} invalid, the file may not be"
+        return AmbiguousError(f"{error}. {doubt} {self.description}", self.remedies)
+
+    def offer_as_missing(self, codes: Sequence[Any], given: Sequence[Any]) -> None:
+        """If rows are invalid, offer to take these cells for blanks, where they are few kinds."""
+        if 0 < len(codes) <= MOST_CODES:
+            missing = [plain(code) for code in (*given, *codes)]
+            missing = [int(c) if re.fullmatch("-?[0-9]{1,9}", str(c)) else c for c in missing]
+            meaning = f"{listed(missing[len(given) :])} as no answer"
+            self.remedies.append(Advice(meaning, {"missing": missing}))
+
+    def answered_by(self, grid: Grid, column: int | None, is_row: bool = False) -> None:
+        """Make a column the respondent, if several people gave several orders.
+
+        If a respondent `is_row` of the file, the rows' numbers stand in for a column that is amiss.
+        """
+        if is_row and (column is None or grid[column].hasnans or not grid[column].is_unique):
+            people, column = grid.cells.index.to_series(name="row"), None
+        elif column is None:
+            return
+        else:
+            people = grid[column]
+        who = people.reindex(self.frame.index)
+        if 1 < who.nunique() <= self.order().max(initial=-1):
+            self.frame[people.name], self.arguments["respondent"] = who, people.name
+            self.used += [] if column is None else [column]
 
     @classmethod
     def of_entries(
         cls, description: str, rows: Positions, items: pd.Categorical, places: Floats
     ) -> Self:
         """From each entry's row of the file, item and place. Each row is an order."""
-        frame = pd.DataFrame({0: rows, 1: items, 2: places}, rows)
-        arguments = {"order": 0, "item": 1, "rank": 2, "label": None}
+        frame = pd.DataFrame({ORDER: rows, ITEM: items, PLACE: places}, rows)
+        arguments = {"order": ORDER, "item": ITEM, "rank": PLACE, "label": None}
         found = cls(description, "from_long", frame, arguments, items.categories)
         found.faults = dict.fromkeys(rows[np.asarray(items == "")].tolist(), "has an empty place")
         return found
@@ -87,13 +148,66 @@ class Reading:
         return cls.of_entries(description, rows, items, places)
 
     @classmethod
-    def of_positions(cls, description: str, cells: pd.DataFrame) -> Self:
-        """From a column of items for each position. A blank, - or n/a is passed over."""
-        items = pd.api.types.union_categoricals([as_text(column) for _, column in cells.items()])
-        names = items.categories
-        items = items.remove_categories(names[names.str.casefold().isin(_NO_ITEM)])
-        row, place = np.nonzero((codes := items.codes.reshape(-1, len(cells)).T) >= 0)
-        items = pd.Categorical.from_codes(codes[row, place], items.categories)
-        found = cls.of_entries(description, cells.index.to_numpy()[row], items, place.astype(float))
-        found.used, found.blank = cells.columns.tolist(), int((codes < 0).all(axis=1).sum())
+    def of_positions(
+        cls, description: str, rows: pd.Index, codes: Positions, labels: pd.Index
+    ) -> Self:
+        """From each row's item in each position, or -1 where it has none."""
+        row, place = np.nonzero(codes >= 0)
+        items = pd.Categorical.from_codes(codes[row, place], labels).remove_unused_categories()
+        found = cls.of_entries(description, rows.to_numpy()[row], items, place.astype(float))
+        found.blank = int((codes < 0).all(axis=1).sum())
         return found
+
+    @classmethod
+    def of_choices(
+        cls, description: str, frame: pd.DataFrame, attributes: list[str], answered: Flags
+    ) -> Self:
+        """From a row per option, with `ORDER`, `BEST`, and perhaps `ITEM` and `WORST`.
+
+        A task in which no row is `answered` is left out.
+        """
+        task = pd.factorize(frame[ORDER])[0]
+        has_answer = np.bincount(task, answered) > 0
+        item, worst = (name if name in frame else None for name in (ITEM, WORST))
+        arguments = {"order": ORDER, "item": item, "best": BEST, "worst": worst}
+        arguments |= {"attributes": attributes, "label": None}  # type: ignore[dict-item]
+        labels = pd.Index([] if item is None else frame[ITEM].dropna().unique(), str)
+        found = cls(description, "from_choices", frame[has_answer[task]], arguments, labels)
+        found.unit, found.blank = "tasks", int((~has_answer).sum())
+        if found.blank:
+            found.notes.append(f"Left out {found.blank:,} tasks in which nothing was chosen.")
+        return found
+
+    @classmethod
+    def stacked(cls, parts: Mapping[int, Self]) -> Self:
+        """Several files of entries as one, with a number added to those of each one's rows."""
+        first, *others = parts.values()
+        if not others:
+            return first
+        frame = pd.concat([each.frame.set_axis(each.frame.index + n) for n, each in parts.items()])
+        frame[ORDER], frame[ITEM] = frame.index, frame[ITEM].astype("category")
+        labels = first.labels.append([each.labels for each in others]).unique()
+        arguments = first.arguments | {"items": pd.DataFrame(index=labels)}
+        faults = {n + row: fault for n, each in parts.items() for row, fault in each.faults.items()}
+        blank = sum(each.blank for each in parts.values())
+        if "items" not in first.arguments:
+            del arguments["items"]
+        return replace(
+            first, frame=frame, arguments=arguments, labels=labels, faults=faults, blank=blank
+        )
+
+
+def item_codes(columns: Sequence[pd.Series]) -> tuple[Positions, pd.Index]:
+    """Columns of items as positions among their labels, with -1 for a blank.
+
+    `-` and `n/a` are blank. So is a word such as NA, if no item ever follows it.
+    """
+    items = pd.api.types.union_categoricals([as_text(column) for column in columns])
+    codes, labels = items.codes.astype(np.int64).reshape(len(columns), -1).T, items.categories
+    gaps = np.array([*(is_gap(label) for label in labels.tolist()), True])
+    if not gaps[:-1].any():
+        return codes, labels
+    is_followed = np.logical_or.accumulate(~gaps[codes][:, ::-1], axis=1)[:, ::-1]
+    gaps[codes[is_followed & (codes >= 0)]] = False
+    gaps[:-1] |= labels.str.casefold().isin(_NO_ITEM)
+    return np.where(gaps[codes], -1, codes), labels

@@ -1,0 +1,253 @@
+"""From a file to a `Source`. Each format is one library call, and others are refused by name."""
+
+import gzip
+import io
+import json
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from precede._runtime.atomic import PathLike
+from precede.errors import Advice, AmbiguousError, LimitError, ReadError, listed
+from precede.io.sources import Source, Stack, Text, blamed_on
+from precede.tables.cells import plain
+from precede.tables.frames import Table, as_frame, has_default_index
+
+Files: TypeAlias = PathLike | Sequence[PathLike] | Source
+
+MOST_BYTES = 2 << 30
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+_JSON = (".json", ".jsonl", ".ndjson")
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
+# A last line of one cell, such as "Source: ..." or "Exported on ...".
+_FOOTER = re.compile(
+    r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
+    re.IGNORECASE,
+)
+_MARKDOWN = re.compile(r"^(```\w*|\|?( *:?-{3,}:? *\|)+( *:?-{3,}:?)?) *$", re.MULTILINE)
+_OTHERS = {
+    "a Stata file": (".dta", rb"<stata_dta>"),
+    "a SAS file": (".sas7bdat .xpt", rb"HEADER RECORD\*"),
+    "a portable SPSS file": (".por", None),
+    "an R data file": (".rds .rda .rdata", rb"RD[XA][23]\n|X\n\0\0\0"),
+    "an Arrow or Feather file": (".arrow .feather", rb"ARROW1"),
+    "an HDF5 file": (".h5 .hdf5", rb"\x89HDF"),
+    "a MATLAB file": (".mat", rb"MATLAB [0-9]"),
+    "a NumPy file": (".npy .npz", rb"\x93NUMPY"),
+    "a pickle": (".pkl .pickle", rb"\x80[\x02-\x05]"),
+    "an SQLite database": (".sqlite .sqlite3", rb"SQLite format"),
+    "a PDF document": (".pdf", rb"%PDF-"),
+    "a Word document": (".doc .docx", None),
+    "a Numbers spreadsheet": (".numbers", None),
+    "an HTML page": (".html .htm", rb"(?i:\s*<(!doctype html|html|table)\b)"),
+    "XML": (".xml", rb"<\?xml"),
+    "YAML": (".yaml .yml", None),
+    "an ARFF file": (".arff", rb"(?i:@relation )"),
+    "a PGN file of chess games": (".pgn", rb'\[Event "'),
+    "a BLT ballot file": (".blt", None),
+    "a PrefLib file of categories (.cat)": (".cat", rb"(#.*\n){0,9}# DATA TYPE: cat"),
+    "a PrefLib matching (.wmd)": (".wmd", rb"(#.*\n){0,9}# DATA TYPE: wmd"),
+    "a zip archive": (".zip", None),
+    "a tar archive": (".tar .tgz", None),
+    "a 7z archive": (".7z", rb"7z\xbc\xaf"),
+    "compressed with bzip2": (".bz2", rb"BZh[1-9]1AY"),
+    "compressed with xz": (".xz", rb"\xfd7zXZ"),
+    "compressed with Zstandard": (".zst", rb"\x28\xb5\x2f\xfd"),
+}
+"""Formats that are not read, with their suffixes and first bytes."""
+
+
+def open_source(
+    path: Files, sheet: str | None = None, encoding: str | None = None, delimiter: str | None = None
+) -> Source:
+    """Read one file or several, or standard input for "-". A name's suffix gives its format."""
+    if isinstance(path, Source):
+        return path
+    if delimiter is not None and not (len(delimiter) == 1 and delimiter.isascii()):
+        raise ReadError(f"the delimiter must be one character, not {delimiter!r}")
+    paths = list(map(str, path if isinstance(path, list | tuple) else [path]))
+    if not paths:
+        raise ReadError("the list of files is empty")
+    if len({Path(each).resolve() for each in paths}) < len(paths):
+        raise ReadError(f"a file is named twice in {listed(paths)}, and would count twice")
+    files = tuple(_opened(each, sheet, encoding, delimiter) for each in paths)
+    typed = all(file.has_types for file in files)
+    return Stack(listed(paths), "", has_types=typed, files=files) if files[1:] else files[0]
+
+
+def side_source(given: Table | PathLike, what: str) -> Source:
+    """A file, or a table in memory, that goes with the main file."""
+    if isinstance(given, str | Path):
+        return open_source(given)
+    return _from_frame(what, "a table", as_frame(given, what))
+
+
+def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str | None) -> Source:
+    name = "standard input" if path == "-" else path
+    suffix = Path(path.lower().removesuffix(".gz")).suffix
+    with blamed_on(name):
+        data = _bytes(name, path)
+        for kind, (suffixes, start) in _OTHERS.items():
+            if suffix in suffixes.split() or (start and re.match(start, data[:2000])):
+                raise ReadError(f"{name} is {kind}, which precede does not read: save it as CSV")
+        if suffix in _WORKBOOKS:
+            return _from_workbook(name, data, sheet)
+        if suffix in (".parquet", ".pq"):
+            return _from_frame(name, "Parquet", pd.read_parquet(io.BytesIO(data)))
+        if suffix in (".sav", ".zsav"):
+            return _from_spss(name, data)
+        encoding = encoding or _encoding(name, data)
+        text = "\0" if encoding is None else io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        if "\0" in text:
+            raise ReadError(
+                f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
+                "SPSS file in .sav"
+            )
+        if not text or text.isspace():
+            raise ReadError(f"{name} is empty")
+        if suffix in _JSON or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text[:2000]):
+            return _from_json(name, text)
+    return _from_text(name, f"{str(encoding).lower()} text", text, delimiter)
+
+
+def _bytes(name: str, path: str) -> bytes:
+    too_large = LimitError(f"{name} is larger than the limit of {MOST_BYTES >> 30} GiB")
+    if path != "-" and Path(path).stat().st_size > MOST_BYTES:
+        raise too_large
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    with gzip.open(io.BytesIO(data)) as file:
+        if file.seek(MOST_BYTES + 1) > MOST_BYTES:
+            raise too_large
+    return gzip.decompress(data)
+
+
+def _encoding(name: str, data: bytes) -> str | None:
+    """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
+    import chardet
+
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if guess is None or guess.lower().startswith(("ascii", "utf")):
+        return guess
+    if data.decode(guess, "replace") != data.decode("cp1252", "replace"):
+        readings = (Advice(each, {"encoding": each}) for each in (guess, "cp1252"))
+        raise AmbiguousError(f"the `encoding` of {name} is not plain", readings)
+    return "cp1252"
+
+
+def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
+    text = text.removeprefix("\ufeff")
+    if _MARKDOWN.search(text, 0, 4096):  # a fence, or the rule under a header
+        text = _MARKDOWN.sub("", text)
+    if stated := re.match(r"sep=([,;\t|])$", text[:6], re.MULTILINE):  # as Excel writes it
+        text, delimiter = text[5:], delimiter or stated[1]
+    start = text.rfind("\n", 0, len(text.rstrip("\n,;\t "))) + 1
+    if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
+        form, text = f"{form}, less a footer", text[:start]
+    return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+
+
+def _from_workbook(name: str, data: bytes, wanted: str | None) -> Source:
+    import python_calamine as calamine
+
+    book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    shown = [s.name for s in book.sheets_metadata if s.visible == calamine.SheetVisibleEnum.Visible]
+    sheets = {
+        title: book.get_sheet_by_name(title, load_merged_cells=True)
+        for title in ([wanted] if wanted else shown)
+    }
+    if not (filled := [title for title, sheet in sheets.items() if sheet.height]):
+        raise ReadError(f"{name} has no cells")
+    if len(filled) > 1:
+        readings = (Advice(repr(title), {"sheet": title}) for title in filled)
+        raise AmbiguousError(f"{name} has several sheets", readings)
+    rows, form = sheets[filled[0]].to_python(skip_empty_area=False), f"sheet {filled[0]!r}"
+    if len(rows) > 1 and _FOOTER.fullmatch(f'"{rows[-1][0]}"') and not any(rows[-1][1:]):
+        rows, form = rows[:-1], f"{form}, less a footer"
+    table = pd.DataFrame(rows, dtype=object).replace("", None)
+    for (top, left), (bottom, right) in sheets[filled[0]].merged_cell_ranges or ():
+        if top < len(table) and left < table.shape[1]:
+            # Text that spans columns is a title or a question, which is known by its first column.
+            right = left if isinstance(table.iat[top, left], str) else right
+            table.iloc[top : bottom + 1, left : right + 1] = table.iat[top, left]
+    return Source(name, form, table)
+
+
+def _from_frame(name: str, form: str, table: pd.DataFrame) -> Source:
+    if not has_default_index(table):
+        names = [each or "" for each in table.index.names]
+        table = table.reset_index(names=names, allow_duplicates=True)
+    for at in (at for at, kind in enumerate(table.dtypes) if kind == "object"):
+        table = table.copy(deep=False)
+        table.isetitem(at, table.iloc[:, at].map(_flat))
+    return Source(name, form, table, has_types=True)
+
+
+def _from_spss(name: str, data: bytes) -> Source:
+    """Codes become their labels, unless some have none, or a label only spells out its code."""
+    import pyreadstat
+
+    table, about = pyreadstat.read_sav(io.BytesIO(data))
+    for column, labels in about.variable_value_labels.items():
+        is_scale = any(
+            str(plain(code)) in re.findall(r"\d+", text) for code, text in labels.items()
+        )
+        if table[column].dropna().isin(list(labels)).all() and not is_scale:
+            table[column] = table[column].map(labels)
+    wordings = tuple(about.column_names_to_labels.get(column) or column for column in table)
+    return Source(name, "SPSS", table, has_types=True, wordings=wordings)
+
+
+def _from_json(name: str, text: str) -> Source:
+    """Records, in a list or one to a line; a list of rows; or an object of columns or of rows."""
+    decoder, values, at = json.JSONDecoder(), [], 0
+    while found := re.compile(r"[^\s\ufeff]").search(text, at):
+        value, at = decoder.raw_decode(text, found.start())
+        values.append(value)
+    found_rows = values[0] if len(values) == 1 else values
+    if isinstance(found_rows, dict):
+        found_rows = _rows_of(found_rows)
+    if isinstance(found_rows, list) and {type(row) for row in found_rows} == {dict}:
+        is_nested = any(type(cell) is dict for row in found_rows for cell in row.values())
+        table = (
+            pd.json_normalize(found_rows) if is_nested else pd.DataFrame(found_rows, dtype=object)
+        )
+        found_rows = [table.columns.tolist(), *table.to_numpy(object).tolist()]
+    if not (isinstance(found_rows, list) and {type(row) for row in found_rows} == {list}):
+        raise ReadError(f"{name} is JSON, but holds no list of records or of rows")
+    rows = [list(map(_flat, row)) for row in found_rows]
+    return Source(
+        name, "JSON Lines" if len(values) > 1 else "JSON", pd.DataFrame(rows, dtype=object)
+    )
+
+
+def _rows_of(document: dict[str, Any]) -> Any:
+    kinds = {type(value) for value in document.values()}
+    if {"columns", "data"} <= document.keys():  # pandas' "split"
+        return _from_columns(pd.DataFrame(**document))
+    tables = [v for v in document.values() if isinstance(v, list) and v and type(v[0]) is dict]
+    if len(tables) == 1:  # records beside notes on them
+        return tables[0]
+    if kinds == {dict} and not all(row.isdecimal() for each in document.values() for row in each):
+        return [{"": label} | row for label, row in document.items()]
+    if kinds == {dict}:
+        return _from_columns(pd.DataFrame(document).rename(index=int))
+    return _from_columns(pd.DataFrame(document)) if kinds == {list} else [document]
+
+
+def _from_columns(table: pd.DataFrame) -> Any:
+    return (table if has_default_index(table) else table.reset_index(names="")).to_dict("records")
+
+
+def _flat(cell: Any) -> Any:
+    """A list or an object in a cell, as JSON text."""
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    is_nested = isinstance(cell, list | tuple | dict)
+    return json.dumps(cell, ensure_ascii=False, default=str) if is_nested else cell

@@ -1,0 +1,105 @@
+"""A whole ranking in one cell: `B;A;C;`, `b > a`, `pear fig plum` or `["b", "a"]`."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+from precede.errors import are_few
+from precede.io.grid import Grid
+from precede.io.layouts import lines
+from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.ranks import says_rank
+from precede.io.layouts.reading import Reading
+from precede.io.sources import clean
+from precede.tables.cells import is_gap, plain
+from precede.tables.frames import column_names
+
+OPTIONS = ("question", "columns", "separator")
+
+_LIST = "list"
+_SEPARATORS = (_LIST, ";", "|", "\n", ">", "\N{RIGHTWARDS ARROW}", ",", " ")
+_MOST_ANSWERS = 200
+
+
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """The separator is the one that gives every row the same items. Ticked boxes differ by row."""
+    named = [grid.find(name) for name in column_names(hints.columns)]
+    for at in (named if len(named) == 1 else []) if named else free:
+        answers = grid.answer(at).array.categories[:_MOST_ANSWERS].tolist()
+        answers, heading = [each for each in answers if not is_gap(each)], grid.headings[at]
+        splits = {
+            separator: [list(chain(*_split(answer, separator))) for answer in answers]
+            for separator in ([hints.separator] if hints.separator else _SEPARATORS)
+            if 2 * sum(_has(answer, separator) for answer in answers) >= max(1, len(answers))
+        }
+        is_named = says_rank(heading.name + " " + heading.wording) or grid[at].count() == 1
+        fitting = [mark for mark, lists in splits.items() if _is_ranking(lists, mark, is_named)]
+        if not (named or hints.layout):  # any prose has spaces and commas
+            splits = {mark: lists for mark, lists in splits.items() if _recurs(lists)}
+        for separator in fitting[:1] or list(splits)[:1] or [";"] * (len(named) == 1):
+            read, meaning = partial(_read, grid, at, separator), "a ranking in one cell"
+            options = {"separator": separator} if separator in ";|>, " else {}
+            yield Found(meaning, read, bool(fitting), [at], options, heading.name, heading.wording)
+
+
+def _has(answer: str, separator: str) -> bool:
+    if separator == _LIST:
+        return answer.startswith("[") and answer.endswith("]")
+    return separator in answer.strip(separator + " ")
+
+
+def _split(answer: str, separator: str) -> list[list[str]]:
+    """An answer's ties."""
+    if separator == ">":
+        return lines.split(answer)
+    if separator != _LIST:
+        parts = (
+            answer.split() if separator == " " else answer.removesuffix(separator).split(separator)
+        )
+        return [[clean(label)] for label in parts]
+    try:
+        places = json.loads(answer if '"' in answer else answer.replace("'", '"'))
+    except (ValueError, RecursionError):
+        return _split(answer.strip("[]"), ",")
+    places = places if isinstance(places, list) else [places]
+    ties = (each if isinstance(each, list) else [each] for each in places)
+    return [[clean(str(plain(label))) for label in tie] for tie in ties]
+
+
+def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:
+    sets = [frozenset(labels) for labels in lists]
+    usual = max(sets, key=sets.count)
+    odd = sum(own != usual or len(own) < len(all_) for own, all_ in zip(sets, lists, strict=True))
+    if len(usual) > 1 and (not odd or (len(lists) > 9 and are_few(odd, len(lists)))):
+        if len(lists) > 1:
+            return len(usual) > 2 or any(re.search(r"[^\W\d]", label) for label in usual)
+        return is_named and separator in (";", ">", _LIST)
+    # An arrow or a list has a direction of its own, so each row may rank other items.
+    is_directed = separator in (">", "\N{RIGHTWARDS ARROW}") or (separator == _LIST and is_named)
+    is_whole = not any(";" in label for labels in lists for label in labels)
+    return is_directed and is_whole and (is_named or _is_mixed(lists))
+
+
+def _is_mixed(lists: list[list[str]]) -> bool:
+    """Whether something that comes first in one answer comes later in another."""
+    firsts = {labels[0] for labels in lists if labels}
+    return any(label in firsts for labels in lists for label in labels[1:])
+
+
+def _recurs(lists: list[list[str]]) -> bool:
+    """Whether the parts come from a short list, and none stands twice in an answer."""
+    labels = [label for each in lists for label in each]
+    is_distinct = all(len(set(each)) == len(each) for each in lists)
+    return is_distinct and _is_mixed(lists) and 3 * len(set(labels)) <= 2 * len(labels)
+
+
+def _read(grid: Grid, at: int, separator: str) -> Reading:
+    answers = grid.answer(at).array
+    parsed = [[] if is_gap(text) else _split(text, separator) for text in answers.categories]
+    rows = zip(grid.cells.index, answers.codes.tolist(), strict=True)
+    lists = {row: parsed[code] for row, code in rows if code >= 0 and parsed[code]}
+    reading = Reading.of_lists(f"{grid.header.kind} with a ranking in one cell", lists)
+    reading.used, reading.blank = [at], len(answers) - len(lists)
+    return reading

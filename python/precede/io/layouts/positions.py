@@ -1,0 +1,117 @@
+"""A row per person and a column per position, with items in the cells."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Floats
+from precede.errors import Advice, AmbiguousError
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import SAMPLE, Found, Hints, beyond_chance, has_no_repeat
+from precede.io.layouts.numbered import Run, runs
+from precede.io.layouts.ranks import are_rankings
+from precede.io.layouts.reading import Reading, item_codes
+from precede.io.layouts.vocabulary import ITEMS
+from precede.tables.cells import EITHER, as_ranks, is_date
+from precede.tables.words import vocabulary
+
+OPTIONS = ("question", "columns")
+
+_THINGS = {*ITEMS, *vocabulary("player team design episode image sample concept brand version")}
+"""Words beside which a number names a thing, and no position."""
+
+
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """Numbered headings, above cells that come from one list and don't repeat within a row."""
+    found, is_told = list(runs(grid, hints, free)), hints.layout == "positions"
+    if is_told and not found and not hints.columns and free:
+        found = [Run(free)]
+    others = [at for at in free if not any(at in run.columns for run in found)]
+    for run in found:
+        codes, labels = item_codes([grid.answer(at).iloc[:SAMPLE] for at in run.columns])
+        codes = codes[(codes >= 0).any(axis=1)]
+        numbers = np.append(as_ranks(pd.Series(labels), EITHER).numbers, np.nan)[codes]
+        table, claimed = np.where(codes < 0, np.nan, codes), run.columns
+        is_numbers = 2 * np.count_nonzero(~np.isnan(numbers)) > np.count_nonzero(codes >= 0)
+        is_measure = 2 * np.count_nonzero(numbers % 1 > 0) > np.count_nonzero(codes >= 0)
+        if not is_told and (is_measure or not len(codes) or any(map(is_date, labels[:3]))):
+            continue
+        if hints.columns and is_numbers and not is_told:
+            is_sure, claimed = False, []
+            if are_rankings(numbers) or not has_no_repeat(table).all():
+                continue
+        elif is_numbers and _may_be_ranks(numbers):
+            is_sure = _may_be_codes(run, numbers, labels)
+            claimed = claimed if run.is_ordinal and not run.words else []
+        else:
+            is_sure = _is_one_list(grid, run, table, is_numbers)
+        read = partial(_read, grid, run, [] if hints.columns else others)
+        meaning = "a column per position, with items in the cells"
+        wording = grid.headings[run.columns[0]].wording
+        yield Found(meaning, read, is_sure, claimed, {}, run.question, wording)
+
+
+def _may_be_ranks(numbers: Floats) -> bool:
+    """Whether no number is past the count of columns, but for a far code such as 99."""
+    beyond = np.unique(numbers[numbers > numbers.shape[1]])
+    return len(beyond) == 0 or (len(beyond) == 1 and beyond[0] % 100 in (9, 88, 98, 99))
+
+
+def _may_be_codes(run: Run, numbers: Floats, labels: pd.Index) -> bool:
+    """Whether small whole numbers may be the items in each position, and not the items' ranks."""
+    if not labels.str.fullmatch(r"-?[0-9]+").any() or (run.is_ordinal and run.words):
+        return False
+    numbers = np.where((numbers < 1) | (numbers > len(run.columns)), np.nan, numbers)
+    if run.is_named:
+        return bool(has_no_repeat(numbers).mean() >= 0.5)
+    has_inner_gap = np.diff(np.isnan(numbers).astype(int)).min() < 0
+    is_plain = has_no_repeat(numbers).all() and not has_inner_gap
+    return bool(is_plain and not _THINGS & {*run.words} and are_rankings(numbers))
+
+
+def _is_one_list(grid: Grid, run: Run, table: Floats, is_numbers: bool) -> bool:
+    distinct = has_no_repeat(table).mean() if len(table) else 0
+    if run.is_named:
+        return bool(distinct >= 0.5)
+    is_whole = table.shape[1] > 2 and len(np.unique(table[~np.isnan(table)])) == table.shape[1]
+    is_grid = bool(grid.headings[run.columns[0]].item)
+    if is_numbers or distinct < 0.9 or _THINGS & {*run.words}:
+        return False
+    is_shared = len(np.intersect1d(table[:, 0], table[:, 1:])) > 0
+    if run.is_ordinal:
+        return is_shared
+    return is_shared and (is_whole or is_grid) and beyond_chance(table, has_no_repeat, 0.001)
+
+
+def _read(grid: Grid, run: Run, others: list[int]) -> Reading:
+    codes, labels = item_codes([grid.answer(at) for at in run.columns])
+    for at in {min(run.columns) - 1, max(run.columns) + 1}.intersection(others):
+        _check_beside(grid, run.columns, at, labels)
+    what = f"{grid.header.kind} with a column per position"
+    reading = Reading.of_positions(what, grid.cells.index, codes, labels)
+    reading.used = run.columns
+    reading.remedies = [
+        Advice("ballots on which a repeated mark counts once", {"layout": "ballots"})
+    ]
+    return reading
+
+
+def _check_beside(grid: Grid, columns: list[int], at: int, labels: pd.Index) -> None:
+    """A neighbour such as "last" is one more position if it never repeats an item of its row."""
+    answers = pd.DataFrame({each: grid[each].iloc[:SAMPLE] for each in (*columns, at)})
+    answers = answers.astype(object).dropna(subset=at)
+    repeats = answers[columns].eq(answers[at], axis=0).any(axis=None)
+    has_words = any(re.search(r"[^\W\d]", label) for label in labels)
+    if has_words and answers[at].isin(labels).any() and not repeats:
+        name, names = grid.headings[at].name, grid.names(columns)
+        raise AmbiguousError(
+            f"{name!r} may be one more position",
+            [
+                Advice("it as the last", {"columns": [*names, name]}),
+                Advice("it as the first", {"columns": [name, *names]}),
+                Advice("the others alone", {"columns": names}),
+            ],
+        )

@@ -1,0 +1,69 @@
+"""A row per person and a column per item, with ratings in the cells. It is read only when asked."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import SAMPLE, Found, Hints
+from precede.io.layouts.ranks import batteries, has_ranks, items_of
+from precede.io.layouts.reading import Reading
+from precede.tables.cells import EITHER, as_numbers, decimal_mark
+
+OPTIONS = ("question", "columns")
+
+_LABELLED = r"^(-?[0-9]+) *[-=(:.)]? *[^\W\d].*"
+"""A point of a scale with its wording, such as "5 - very good"."""
+
+
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """Any columns of numbers on one scale. No cell can show that higher is better."""
+    for columns, question, wording in batteries(grid, hints, free):
+        if not hints.columns:
+            columns = _on_one_scale(grid, columns, is_one_question=bool(question))
+        if len(columns) > 1:
+            is_sure = hints.layout == "ratings" and not has_ranks(grid, columns)
+            options = {} if question or hints.columns else {"columns": grid.names(columns)}
+            read, meaning = partial(_read, grid, columns), "ratings, where higher is better"
+            yield Found(meaning, read, is_sure, columns, options, question, wording)
+
+
+def _points(grid: Grid, at: int) -> pd.Series:
+    column = grid.answer(at)
+    bare = column.array.categories.str.replace(_LABELLED, r"\1", regex=True)
+    return pd.Series(np.append(bare, None)[column.array.codes], column.index, object, column.name)
+
+
+def _on_one_scale(grid: Grid, columns: list[int], is_one_question: bool) -> list[int]:
+    """In a plain table, a column such as age or sex is told by its range."""
+    cells = {at: as_numbers(_points(grid, at).iloc[:SAMPLE], EITHER) for at in columns}
+    numbers = {at: each.numbers for at, each in cells.items() if each.mostly_numbers}
+    given = np.concatenate([[], *numbers.values()])
+    if len(np.unique(given[~np.isnan(given)])) < 2:
+        return []
+    if is_one_question:
+        return columns
+    tops = {at: np.fmax.reduce(abs(each)) for at, each in numbers.items()}
+    scale = next(top for top in (10, 100, np.inf) if np.median(list(tops.values())) <= top)
+    is_binary = {at: top <= 2 < np.median(list(tops.values())) - 1 for at, top in tops.items()}
+    is_long = len(grid.cells) >= 20
+    return [at for at, top in tops.items() if top <= scale and not (is_long and is_binary[at])]
+
+
+def _read(grid: Grid, columns: list[int]) -> Reading:
+    names, cells = items_of(grid, columns), [_points(grid, at) for at in columns]
+    decimal = grid.decimal or decimal_mark(cells, grid.source.delimiter)
+    parsed = (as_numbers(column, decimal) for column in cells)
+    points, words = map(np.column_stack, zip(*parsed, strict=True))
+    row, item = np.nonzero(~np.isnan(points))
+    what = f"{grid.header.kind} with ratings of {len(names):,} items, where higher is better"
+    rows, items = grid.cells.index.to_numpy(), pd.Categorical.from_codes(item, names)
+    reading = Reading.of_entries(what, rows[row], items, -points[row, item])
+    reading.used, reading.arguments["items"] = columns, pd.DataFrame(index=names)
+    reading.blank = int((np.isnan(points) & ~words).all(axis=1).sum())
+    said = {(rows[at], str(cells[column].iloc[at])) for at, column in np.argwhere(words)}
+    reading.faults = {at: f"holds {word!r} and not a rating" for at, word in sorted(said)}
+    reading.offer_as_missing(sorted({word for _, word in said}), grid.missing)
+    return reading
