@@ -52,7 +52,8 @@ ODD_VALUES = [
 def samples(name):
     if name == "model":
         return [bytes([which, *range(8)]) for which in range(len(list(SAVED.glob("*.precede"))))]
-    from tests.io.test_reading import LAYOUTS, text
+    from tests.io.files import text
+    from tests.io.test_reading import LAYOUTS
 
     texts = {
         "orders": [

@@ -1,12 +1,9 @@
-import csv
-import io
-
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 
 from precede import Orders, PrecedeError, leaderboard, read_orders, read_table, write_orders
+from tests.io.files import FORMS, workbook
 from tests.strategies import examples
 
 A, B, C = "Café Zürich", "NA", "007"
@@ -85,53 +82,6 @@ LAYOUTS = {
     "arrows": [[" > ".join(order)] for order in ORDERS],
     "one cell": [["id", "answer"], *([n, " > ".join(order)] for n, order in enumerate(ORDERS))],
 }
-
-
-def text(rows, delimiter=",", end="\n", **dialect):
-    out = io.StringIO()
-    csv.writer(out, delimiter=delimiter, lineterminator=end, **dialect).writerows(rows)
-    return out.getvalue()
-
-
-def workbook(rows):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    sheet = book.create_sheet("Answers")
-    for row in rows:
-        sheet.append([None if cell == "" else cell for cell in row])
-    book.save(out)
-    return out.getvalue()
-
-
-def commas(rows):
-    return [[str(c).replace(".", ",") if isinstance(c, float) else c for c in row] for row in rows]
-
-
-FORMS = {
-    "plain.csv": lambda rows: text(rows).encode(),
-    "tabs.tsv": lambda rows: text(rows, "\t").encode(),
-    "semicolons.csv": lambda rows: text(commas(rows), ";").encode(),
-    "quoted.csv": lambda rows: text(rows, quoting=csv.QUOTE_ALL).encode(),
-    "bom.csv": lambda rows: text(rows, end="\r\n").encode("utf-8-sig"),
-    "utf16.txt": lambda rows: text(rows, "\t", "\r\n").encode("utf-16"),
-    "windows.csv": lambda rows: text(rows, end="\r\n").encode("cp1252"),
-    "titled.csv": lambda rows: text([["Spring survey"], [], *rows]).encode(),
-    "empty rows.csv": lambda rows: text(
-        [[], *rows[:-1], [""] * len(rows[0]), rows[-1], []]
-    ).encode(),
-    "spaces.csv": lambda rows: text([[f" {cell} " for cell in row] for row in rows]).encode(),
-    "book.xlsx": workbook,
-    "titled.xlsx": lambda rows: workbook([["Spring survey"], [], *rows]),
-}
-
-
-@pytest.fixture
-def write(tmp_path):
-    def call(content, name="file.csv"):
-        content = text(content) if isinstance(content, list) else content
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return call
 
 
 @pytest.mark.parametrize("form", FORMS)

@@ -221,14 +221,14 @@ class AsMatrix:
         """The matrix in a file. Says how it was read."""
         if self.cells and len(self.cells) < 3:
             raise ParameterError("`cells` takes three columns: row,column,value")
-        *row, column, value = self.cells or [None, None]
+        *row, column, value = self.cells or ["", ""]
         table = read_table(
             source,
             row_labels=self.row_labels,
             value_columns=self.value_columns,
-            row=[name for name in row if name],
-            column=column,
-            value=value,
+            row=row,
+            column=column or None,
+            value=value or None,
             runs=self.runs,
             words=pairs(self.words),
             text="drop",
@@ -255,18 +255,13 @@ def read_either(
     except NoRanking as error:
         if replace(orders, group_columns=()) != AsOrders():
             raise
-        try:
-            return matrix.read(source, saved)
-        except PrecedeError as other:
-            cause, readings = (
-                (other.cause, other.readings)
-                if isinstance(other, AmbiguousError)
-                else (str(other), [])
-            )
-            raise AmbiguousError(
-                f"{error.cause}. Nor is it a matrix as it stands: {cause}",
-                readings + error.readings,
-            ) from None
+        cause, readings = f"{error.cause}. Nor is it a matrix as it stands", error.readings
+    try:
+        return matrix.read(source, saved)
+    except AmbiguousError as error:
+        raise AmbiguousError(f"{cause}: {error.cause}", error.readings) from None
+    except PrecedeError as error:
+        raise AmbiguousError(f"{cause}: {error}", readings) from None
 
 
 def as_arguments(options: Mapping[str, Any]) -> str:

@@ -16,8 +16,11 @@ from precede.errors import ReadError, listed
 from precede.io.headers import Header, Heading
 from precede.io.names import meant
 from precede.io.sources import ROWS_APART, Source, as_text, cleaned
-from precede.tables.cells import EITHER, as_numbers, blanked
-from precede.tables.words import key
+from precede.tables.cells import EITHER, Cells, as_numbers, as_ranks, blanked
+from precede.tables.words import key, words_in
+
+SAMPLE = 2000
+"""How many rows the evidence for a layout is taken from."""
 
 FILE = "file"
 """The column that says which of several files a row is from."""
@@ -33,16 +36,19 @@ class Grid:
     source: Source
     decimal: str | None = None
     missing: Sequence[str | float] = ()
-    beside: "tuple[Grid, str | None] | None" = None
-    """A table of respondents, and the column that names them, if the user said."""
+    people: "Grid | None" = None
+    """A table with a row per respondent, whose columns join the file's."""
+    respondent: str | None = None
+    """The column that names them, if the user said."""
     _texts: dict[int, pd.Series] = field(default_factory=dict, init=False)
+    _samples: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @cached_property
     def parts(self) -> dict[int, Self]:
         """Each file alone, under the number that is added to those of its rows."""
         if len(files := self.source.parts) == 1:
             return {0: self}
-        alone = (replace(self, source=file, beside=None) for file in files)
+        alone = (replace(self, source=file, people=None) for file in files)
         return {number * ROWS_APART: grid for number, grid in enumerate(alone, 1)}
 
     @property
@@ -88,6 +94,18 @@ class Grid:
         """The distinct answers in a column."""
         return self.answer(at).array.categories.tolist()
 
+    def sample(self, at: int) -> Cells:
+        """The numbers and ranks among a column's first answers."""
+        if at not in self._samples:
+            first = self.answer(at).iloc[:SAMPLE]
+            is_long = len(first.array.categories) > SAMPLE
+            self._samples[at] = as_ranks(first.astype(object) if is_long else first, EITHER)
+        return self._samples[at]
+
+    def is_numbers(self, at: int) -> bool:
+        """Whether those answers are mostly numbers."""
+        return self.sample(at).mostly_numbers
+
     def names(self, columns: Iterable[int]) -> list[str]:
         """The headings of some columns."""
         return [self.headings[at].name for at in columns]
@@ -120,6 +138,11 @@ class Grid:
         found = {key(self.headings[at].name): at for at in columns}
         return next((found[name] for name in names if name in found), None)
 
+    def twins(self, one: str, other: str) -> dict[str, tuple[int, int]]:
+        """The pairs of columns whose headings differ in just these words, by what they share."""
+        ones, others = (self._without.get(word, {}) for word in (one, other))
+        return {stem: (at, others[stem]) for stem, at in ones.items() if stem in others}
+
     def find(self, name: str) -> int:
         """The column that a user means."""
         names = {at: heading.name for at, heading in self.headings.items()}
@@ -137,12 +160,23 @@ class Grid:
                 raise ReadError(f"row {row} has more cells than the header's {width}: {remedy}")
 
     @cached_property
+    def _without(self) -> dict[str, dict[str, int]]:
+        """For each word, the columns whose headings have it, by the rest of those."""
+        found: dict[str, dict[str, int]] = {}
+        for at in self.own:
+            words = words_in(self.headings[at].name)
+            for place, word in enumerate(words if len(words) < 20 else ()):
+                rest = " ".join(words[:place] + words[place + 1 :])
+                found.setdefault(word, {}).setdefault(rest, at)
+        return found
+
+    @cached_property
     def _table(self) -> "_Table":
         if len(self.parts) == 1:
             table = _Table.of(self.source, self.header)
         else:
             table = _Table.stacked({offset: grid._table for offset, grid in self.parts.items()})
-        return table if self.beside is None else table.joined(*self.beside)
+        return table if self.people is None else table.joined(self.people, self.respondent)
 
 
 @dataclass(frozen=True)
@@ -159,7 +193,7 @@ class _Table:
         cells, given = source.cells(header.end), dict(enumerate(header.headings))
         above = [row for row in source.head[: header.end] if any(row)][header.titles :]
         repeats = _repeats(cells, above)
-        trials = _trials(cells, given) & ~repeats
+        trials = _trials(cells, header) & ~repeats
         left_out = {"rows that repeat the header": repeats, "previews, tests and spam": trials}
         if (repeats | trials).any():
             cells = cleaned(cells[~(repeats | trials)].astype(object).infer_objects())
@@ -233,18 +267,17 @@ def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
     return found
 
 
-def _trials(cells: pd.DataFrame, headings: dict[int, Heading]) -> Flags:
+def _trials(cells: pd.DataFrame, header: Header) -> Flags:
     """The rows that Qualtrics marks as a preview, a test or spam, in words or by a code."""
-    named = {key(text): at for at, each in headings.items() for text in (each.wording, each.name)}
+    headings = list(enumerate(header.headings[: cells.shape[1]]))
+    named = {key(text): at for at, each in headings for text in (each.wording, each.name)}
     found = np.zeros(len(cells), bool)
-    if not {"responseid", "startdate", "finished"} & named.keys():
+    if header.kind != "a Qualtrics export" and not {"responseid", "finished"} <= named.keys():
         return found
-    for name in ("status", "responsetype", "distributionchannel"):
-        if name in named and named[name] in cells:
-            column = as_text(cells[named[name]])
-            words = column.array.categories.str.contains(r"(?i)preview|spam|^(?:survey )?test$")
-            found |= np.append(words, False)[column.array.codes]
-            codes = as_numbers(column, EITHER).numbers
-            if {"responseid", "finished"} <= named.keys() or "responsetype" in named:
-                found |= np.where(abs(codes) < 64, codes, 0).astype(int) & _NO_RESPONSE > 0
+    for name in named.keys() & {"status", "responsetype", "distributionchannel"}:
+        column = as_text(cells[named[name]])
+        words = column.array.categories.str.contains(r"(?i)preview|spam|^(?:survey )?test$")
+        codes = as_numbers(column, EITHER).numbers
+        found |= np.append(words, False)[column.array.codes]
+        found |= np.where(abs(codes) < 64, codes, 0).astype(int) & _NO_RESPONSE > 0
     return found

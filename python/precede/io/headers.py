@@ -115,7 +115,7 @@ def _qualtrics(tags: list[str], texts: list[str], is_legacy: bool = False) -> li
 
 def _end_of_wording(texts: list[str], is_legacy: bool) -> int:
     """The wording is what all of a question's columns start with, up to the last dash."""
-    shared = commonprefix(texts)
+    shared = commonprefix(texts)  # noqa: RUF071
     cuts = [dash.end() for dash in re.finditer(r" - |(?<=[.?:])-", shared)]
     return max(cuts, default=shared.rfind("-") + 1 if is_legacy else 0)
 

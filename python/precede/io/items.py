@@ -8,7 +8,7 @@ from precede._runtime.atomic import PathLike
 from precede.errors import ReadError
 from precede.io.formats import open_source
 from precede.io.grid import Grid
-from precede.io.matrices import as_table, names_of, without_summary
+from precede.io.labelled import as_table, names_of, without_summary
 from precede.io.sources import Source, as_text, clean
 from precede.orders.schema import OrderSchema
 from precede.tables.frames import Columns, column_names
@@ -19,7 +19,7 @@ from precede.tables.words import key
 def read_items(
     path: PathLike, ordered: pd.Index, label: str | None, categorical: Columns, main: Grid
 ) -> pd.DataFrame:
-    """An item table, indexed by the column that holds the `ordered` labels. It is saved as `main` is."""
+    """An item table, indexed by the column that holds the `ordered` labels."""
     grid = Grid(open_source(path), main.decimal, main.missing)
     label = label_column(_text(grid), ordered, grid.source.name) if label is None else label
     at = min(grid.headings) if label is None else grid.find(label)

@@ -76,16 +76,21 @@ def read_orders(
             if picks are "positions" or "items". The rest are as for `Orders.from_long`,
             `from_choices` and `from_pairs`, except that `best` may also be the code for best.
     """
-    if unknown := set(hints) - set(Hints.__annotations__):
+    if unknown := set(hints) - (Hints.__annotations__.keys() - {"guesses"}):
         raise ParameterError(f"read_orders has no {listed(sorted(unknown))}")
     told = Hints(attributes=attributes or None, **hints)
     skips = check_choice("invalid", invalid, ("error", "skip")) == "skip"
     check_choice("answers", told.answers or "items", ("positions", "items"))
     check_choice("decimal", decimal or ".", (".", ","))
     people = None if respondents is None else Grid(side_source(respondents, "the respondents"))
-    beside = people and (people, respondent if isinstance(respondent, str) else None)
     source = open_source(path, sheet, encoding, delimiter)
-    grid = Grid(source, decimal, missing_codes(missing), beside)
+    grid = Grid(
+        source,
+        decimal,
+        missing_codes(missing),
+        people,
+        respondent if isinstance(respondent, str) else None,
+    )
     options = {"context": context, "weights": weights, "respondent": respondent, "time": time}
     options |= {"attributes": told.attributes, "weighting": weighting, "unranked": unranked}
     options = {name: value for name, value in options.items() if value is not None}
@@ -139,7 +144,10 @@ def _account(
     if reading.unit == "orders" and (unranked := len(reading.frame) - len(orders.row)):
         what += f"; {unranked:,} of {len(reading.frame):,} rows are unranked"
     elif reading.unit == "rows":
-        used, has_tie = len(np.unique(orders.rows)), orders.per_order(orders.tied) > 0
+        used, has_tie = (
+            int(np.count_nonzero(np.diff(orders.rows))) + 1,
+            orders.per_order(orders.tied) > 0,
+        )
         what += f"; {has_tie.sum():,} rows have ties" * bool(has_tie.any())
     skipped = f"; {reading.skipped:,} invalid rows were skipped" if reading.skipped else ""
     notes = [f"{grid.source.account} as {what}.", *left_out]

@@ -1,10 +1,10 @@
 """Which columns of a table label its rows, which hold its scores, and whether it is long."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from precede.errors import Advice, AmbiguousError, listed
+from precede.errors import Advice, AmbiguousError, ReadError, listed
 from precede.io.grid import Grid
 from precede.tables.cells import EITHER, as_numbers, is_date
 from precede.tables.frames import group_rows
@@ -33,101 +33,105 @@ class Shape:
     labels: list[int]
     values: list[int]
     across: int | None = None
-    runs: tuple[int, ...] = ()
+    runs: list[int] = field(default_factory=list)
     """Those that only tell one run from another."""
-    is_chosen: bool = False
-    """Whether the user named the values."""
+    texts: list[int] = field(default_factory=list)
+    """Those that are kept though they hold no scores."""
+
+    def others(self, grid: Grid) -> list[int]:
+        """The columns that have no part."""
+        taken = {*self.labels, *self.values, self.across, *self.runs, *self.texts}
+        return [at for at in grid.own if at not in taken]
 
 
-def shape_of(grid: Grid, numbers: list[int], labels: list[int], is_matrix: bool) -> Shape:
-    """From the columns that hold `numbers`, and any `labels` that the user named."""
-    runs = [at for at in grid.own[1:] if key(grid.headings[at].name) in _RUNS and at not in labels]
-    if labels:
-        runs = [] if _is_unique(grid, labels) else runs
-        return Shape(labels, [at for at in numbers if at not in labels + runs], None, tuple(runs))
-    first = grid.own[0]
-    texts = [
-        at
-        for at in grid.own
-        if at not in numbers + runs and (at == first or not is_remark(grid, at))
+def shape_of(
+    grid: Grid, numbers: list[int], labels: list[int], chosen: list[int], is_matrix: bool
+) -> Shape:
+    """From the columns of `numbers`, and any `labels` and values that the user has `chosen`."""
+    free = [at for at in grid.own if at not in labels + chosen]
+    runs = [at for at in free if at != grid.own[0] and key(grid.headings[at].name) in _RUNS]
+    texts = labels or _labels(grid, [at for at in free if at not in runs], numbers, is_matrix)
+    if not texts:
+        raise ReadError(f"{grid.source.name} has no column left to label its rows")
+    values = chosen or [
+        at for at in numbers if at not in texts and not _is_counter(grid, at, is_matrix)
     ]
-    if first in numbers and _is_label(grid, first, texts, is_matrix):
-        texts.insert(0, first)
-    values = [
-        at for at in numbers if at not in texts and (at != first or not _counts_rows(grid, at))
-    ]
-    if _is_unique(grid, texts[:1]) or not texts:
-        return Shape(texts[:1], values)
-
+    if _is_unique(grid, labels or texts[:1]):
+        return Shape(labels or texts[:1], values)
     values = [at for at in values if at not in runs]
+    if labels:
+        return Shape(labels, values, None, runs)
+
     # A number such as a size labels too, if the words before it leave most rows alike.
-    while (
-        len(values) > 1
-        and values[0] < max(texts) + 2 + len(runs)
-        and _is_level(grid, values[0], texts + runs)
-    ):
+    while len(values) > 1 and not chosen and _is_level(grid, values[0], texts + runs):
         texts.append(values.pop(0))
-    keys = _needed(grid, texts, runs)
+    keys = _needed(grid, texts)
     measured = [at for at in values if not _ERRORS & {*words_in(grid.headings[at].name)}]
     if len(keys) > 1 and len(measured) == 1:
         return _long(grid, keys, measured[0], runs)
-    if len(keys) > 1 and any(key(name) in _VALUES for name in grid.names(values)):
+    if len(keys) > 1 and not chosen and any(key(name) in _VALUES for name in grid.names(values)):
         readings = [_as_long(grid, keys, keys[-1], at) for at in values[:4]]
         readings.append(Advice("a column for each of them", {"row_labels": grid.names(keys)}))
         raise AmbiguousError(f"the scores may be any of {listed(grid.names(values))}", readings)
-    return Shape(keys, values, None, tuple(runs))
+    return Shape(keys, values, None, runs)
 
 
 def is_remark(grid: Grid, at: int) -> bool:
     """Whether a column of text only comments: by its heading, or as it says little."""
-    cells = grid[at]
-    is_named = bool(_REMARKS & {*words_in(grid.headings[at].name)})
-    return (
-        is_named
-        or 2 * cells.count() < len(cells)
-        or (cells.nunique() == 1 < len(cells) and not cells.hasnans)
-    )
+    cells, is_named = grid[at], bool(_REMARKS & {*words_in(grid.headings[at].name)})
+    is_constant = cells.nunique(dropna=False) == 1 < len(cells)
+    return bool(is_named or is_constant or 2 * cells.count() < len(cells))
+
+
+def _labels(grid: Grid, free: list[int], numbers: list[int], is_matrix: bool) -> list[int]:
+    """The columns of words, after a first column of numbers if that labels the rows too."""
+    texts = [at for at in free if at not in numbers and (at == free[0] or not is_remark(grid, at))]
+    if not free or free[0] in texts:
+        return texts
+    first, name = free[0], grid.headings[free[0]].name
+    values = as_numbers(grid[first], EITHER).numbers
+    if not texts:
+        is_label = True
+    elif _is_counter(grid, first, is_matrix):
+        is_label = len(texts) == 1 and not _is_unique(grid, texts)
+    elif key(name) in _VALUES or (values % 1 > 0).any():
+        is_label = False
+    else:
+        is_id = "id" in words_in(name) or (np.diff(values) >= 0).all() or texts[0] == first + 1
+        is_label = (is_id and _is_unique(grid, [first])) or not _is_unique(grid, texts)
+    return [first, *texts] if is_label else texts
+
+
+def _count(grid: Grid, columns: list[int]) -> int:
+    """How many distinct rows some columns have."""
+    return int(group_rows(grid.cells[columns]).max()) + 1
 
 
 def _is_unique(grid: Grid, columns: list[int]) -> bool:
-    return bool(group_rows(grid.cells[columns]).max(initial=-1) + 1 == len(grid.cells))
+    return _count(grid, columns) == len(grid.cells)
 
 
-def _counts_rows(grid: Grid, at: int) -> bool:
-    numbers = as_numbers(grid[at], EITHER).numbers
-    is_counting = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-    return bool(is_counting or key(grid.headings[at].name) in _COUNTERS)
-
-
-def _is_label(grid: Grid, first: int, texts: list[int], is_matrix: bool) -> bool:
-    """Whether a first column of numbers labels the rows, though a column of words could."""
-    if not texts:
-        return True
-    numbers, name = as_numbers(grid[first], EITHER).numbers, grid.headings[first].name
-    if key(name) in _COUNTERS or (is_matrix and _counts_rows(grid, first)):
-        return not (_is_unique(grid, texts[:1]) or len(texts) > 1)
-    if key(name) in _VALUES or (numbers % 1 > 0).any():
-        return False
-    is_id = "id" in words_in(name) or bool((np.diff(numbers) >= 0).all())
-    if _is_unique(grid, [first]):
-        return is_id or texts[0] == first + 1 or not _is_unique(grid, texts)
-    return not _is_unique(grid, texts)
+def _is_counter(grid: Grid, at: int, is_matrix: bool) -> bool:
+    """Whether a first column only numbers the rows. In a table of attributes, ids may do so too."""
+    if at != grid.own[0] or key(grid.headings[at].name) in _COUNTERS:
+        return at == grid.own[0]
+    values = as_numbers(grid[at], EITHER).numbers
+    return bool(is_matrix and values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def _is_level(grid: Grid, at: int, keys: list[int]) -> bool:
     alike = np.bincount(group := group_rows(grid.cells[keys]))[group] > 1
     levels, rows = grid[at].nunique(), len(grid.cells)
     is_few = 2 * levels <= rows + 1 or (len(grid.own) == 3 and levels < rows)
-    return bool(alike.mean() >= 0.5 and is_few and not grid[at].hasnans)
+    return bool(alike.mean() >= 0.5 and is_few and not grid[at].hasnans and at <= max(keys) + 1)
 
 
-def _needed(grid: Grid, texts: list[int], runs: list[int]) -> list[int]:
+def _needed(grid: Grid, texts: list[int]) -> list[int]:
     """The first columns, as far as they tell rows apart, less those that others imply."""
-    keys: list[int] = []
-    for at in texts:
-        count = group_rows(grid.cells[keys]).max() if keys else -1
+    keys = texts[:1]
+    for at in texts[1:]:
         is_stamp = len(keys) > 1 and (grid[at].is_unique or is_date(grid[at].iloc[0]))
-        if group_rows(grid.cells[[*keys, at]]).max() > count and not is_stamp:
+        if _count(grid, [*keys, at]) > _count(grid, keys) and not is_stamp:
             keys.append(at)
     return keys
 
@@ -135,15 +139,12 @@ def _needed(grid: Grid, texts: list[int], runs: list[int]) -> list[int]:
 def _long(grid: Grid, keys: list[int], value: int, runs: list[int]) -> Shape:
     for at in keys[::-1]:  # such as a task's category, which stands before the task
         others = [other for other in keys if other != at]
-        is_implied = (
-            group_rows(grid.cells[[other]]).max() == group_rows(grid.cells[[other, at]]).max()
-            for other in others
-        )
-        keys = others if len(keys) > 2 and any(is_implied) else keys
+        if len(keys) > 2 and any(_count(grid, [o]) == _count(grid, [o, at]) for o in others):
+            keys = others
     if len(keys) > 2:
         readings = [_as_long(grid, keys, at, value) for at in keys[:0:-1]]
         raise AmbiguousError(f"any of {listed(grid.names(keys))} may label the columns", readings)
-    return Shape(keys[:1], [value], keys[1], tuple(runs))
+    return Shape(keys[:1], [value], keys[1], runs)
 
 
 def _as_long(grid: Grid, keys: list[int], across: int, value: int) -> Advice:

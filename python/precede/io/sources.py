@@ -83,14 +83,22 @@ class Source:
         stay, to be named later.
         """
         columns = {name: as_text(each) if name in codes else each for name, each in cells.items()}
-        columns = {name: _uncoded(each) for name, each in columns.items()}
         bare = {name: without_unit(each) for name, each in cells.items() if name not in codes}
-        numeric = {name: each for name, each in bare.items() if self._is_numbers(each)}
+        numeric = {name: each for name, each in bare.items() if self.is_numbers(each)}
         decimal = decimal or decimal_mark(numeric.values(), self.delimiter)
         for name, column in numeric.items():
             numbers, words = as_numbers(column, decimal)
             columns[name] = np.where(words, columns[name], numbers) if words.any() else numbers
+        columns |= {name: _uncoded(each) for name, each in columns.items() if name not in numeric}
         return pd.DataFrame(columns, cells.index)
+
+    def is_numbers(self, column: pd.Series) -> bool:
+        """Whether to parse some cells. In a workbook, digits with zeros in front are a code."""
+        if self.has_types or column.dtype.kind == "b":
+            return False
+        cells, texts = as_numbers(column, EITHER), distinct_values(column)[1] * is_text(column)
+        is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
+        return (cells.mostly_numbers or not cells.words.any()) and not is_code
 
     def _rows(self, skipped: int, most: int | None = None) -> pd.DataFrame:
         rows = self.table[max(skipped - self.has_types, 0) : most]
@@ -99,14 +107,6 @@ class Source:
             rows = pd.DataFrame([names, *rows.to_numpy(object)], dtype=object)
         rows = rows.set_axis(range(rows.shape[1]), axis=1)
         return rows.infer_objects() if skipped else rows
-
-    def _is_numbers(self, column: pd.Series) -> bool:
-        """Exports often save a workbook's numbers as text, but not with zeros in front."""
-        if self.has_types or column.dtype.kind == "b":
-            return False
-        cells, texts = as_numbers(column, EITHER), distinct_values(column)[1] * is_text(column)
-        is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
-        return (cells.mostly_numbers or not cells.words.any()) and not is_code
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -146,7 +146,7 @@ class Constructors:
         places, marks = long.choices(best, worst)
         is_single = np.bincount(long.order, places < 0).max(initial=0) <= 1
         if item is not None and described and is_single and long.shows_twice(item):
-            item, described = None, column_names([item, *described])
+            described, item = column_names([item, *described]), None
         return cls._made(long.listing(item, places, described, marks), long, options, item)
 
     @classmethod

@@ -51,9 +51,7 @@ class Games:
     def by_scores(self, scores: Sequence[Any]) -> Floats:
         """The same from two scores, of which the higher wins."""
         left, right = (as_numbers(self.frame[name]).numbers for name in scores)
-        unscored = np.isnan([left, right])
-        fault = "has no number in {!r}".format
-        refuse(self.frame, unscored.any(axis=0), lambda at: fault(scores[unscored[:, at].argmax()]))
+        self._refuse(np.isnan(np.column_stack([left, right])), scores, "has no number in")
         return np.column_stack([left > right, left < right, left == right]).astype(float)
 
     def by_wins(self, wins: Sequence[Any]) -> Floats:
@@ -62,9 +60,7 @@ class Games:
         for kind, name in enumerate(wins):
             counts, words = as_flags(self.frame[name])
             tally[:, kind] = np.where(words, -1, np.where(np.isnan(counts), 0, counts))
-        invalid = (tally < 0) | np.isinf(tally)
-        fault = "has no count in {!r}".format
-        refuse(self.frame, invalid.any(axis=1), lambda at: fault(wins[invalid[at].argmax()]))
+        self._refuse((tally < 0) | np.isinf(tally), wins, "has no count in")
         return tally
 
     def advantage(self, neutral: Any) -> dict[str, tuple[pd.Series, pd.Series]]:
@@ -97,6 +93,10 @@ class Games:
         columns = {name: pd.concat(both).array[cells] for name, both in attributes.items()}
         table = pd.DataFrame(columns, self.frame.index[game].repeat(2)) if columns else None
         return Listing(entries, labels, table), rows, counts[rows, kinds]
+
+    def _refuse(self, cells: Flags, names: Sequence[Any], fault: str) -> None:
+        rows = np.asarray(cells.any(axis=1))
+        refuse(self.frame, rows, lambda at: f"{fault} {names[int(cells[at].argmax())]!r}")
 
 
 def result_columns(winner: Any, scores: Any, wins: Any, outcomes: Any) -> list[Any]:

@@ -62,8 +62,8 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
         cell = frame.iloc[rows.argmax(), column := by_label[invalid[rows.argmax()].argmax()]]
         raise InvalidRowsError(
             f"column {listed([labels[column]])} holds {listed([cell])} in row "
-            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: name the value with "
-            "`missing` if it is no answer, or the column with `context` if it is no item",
+            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: name the value "
+            "with `missing` if it is no answer, or the column with `context` if it is no item",
             frame.index[rows],
         )
     item = np.nonzero(ranked)[1].astype(np.int32)
@@ -71,7 +71,7 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
 
 
 def _has_longer_scale(ranks: Floats) -> bool:
-    """Whether many rows run on past the number of items, and not just to one far code such as 9."""
+    """Whether many rows run on past the number of items, and not to one far code such as 9."""
     count = ranks.shape[1]
     beyond = (ranks > count) & (ranks <= 10)
     runs_on = count + 1 in ranks or len(np.unique(ranks[beyond])) > 1

@@ -16,7 +16,7 @@ SECONDS |= {"min": 60, "h": 3600}
 
 _DIGITS = r"(?:[0-9]+(?:[.,' \xa0\u202f][0-9]+)*\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|kr\.?)"
-_UNIT = rf"{_CURRENCY}|%|\N{{MULTIPLICATION SIGN}}|°?[^\W\d_]{{1,5}}(?:/[^\W\d_]{{1,3}})?"
+_UNIT = rf"{_CURRENCY}|%|\N{{MULTIPLICATION SIGN}}|°?[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,3}})?"
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>]=?|[≥≤])? ?~?(?P<sign>[-+\u2212]?)(?:(?P<currency>{_CURRENCY}) ?)?"
     rf"(?P<digits>[-+\u2212]?{_DIGITS}) ?(?P<unit>{_UNIT})?"
@@ -61,7 +61,7 @@ def quantity_of(cell: Any) -> Quantity | None:
         return None
     unit = found["currency"] or found["unit"] or found["last"] or ""
     unit = "" if unit in _RATIOS else unit
-    if unit and not (re.fullmatch(_CURRENCY, unit) or unit.lower() in _MEASURES):
+    if unit and not _is_known(unit) and f" {unit}" not in text:
         return None  # other letters may make a name, as in 3D or 2nd
     return Quantity(found["sign"] + found["digits"], unit, _BOUNDS.get(text[0], ""))
 
@@ -94,4 +94,8 @@ def without_unit(column: pd.Series) -> pd.Series:
 
 def _unit_of(cell: Any) -> str:
     found = quantity_of(cell) if isinstance(cell, str) and ":" not in cell else None
-    return found.unit if found and not found.bound else ""
+    return found.unit if found and not found.bound and _is_known(found.unit) else ""
+
+
+def _is_known(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit)) or unit.lower() in _MEASURES

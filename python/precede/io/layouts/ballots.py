@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Positions
-from precede.io.grid import Grid
-from precede.io.layouts.evidence import SAMPLE, Found, Hints, has_no_repeat
+from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.evidence import Found, Hints, has_no_repeat
 from precede.io.layouts.numbered import runs
 from precede.io.layouts.reading import Reading, item_codes
 from precede.tables.words import key, vocabulary, words_in

@@ -13,7 +13,7 @@ from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.ranks import Battery, batteries, items_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
-from precede.io.layouts.vocabulary import BEST_AND_WORST, PEOPLE
+from precede.io.layouts.vocabulary import BEST_AND_WORST, EXTREMES, PEOPLE
 from precede.tables.cells import is_gap, plain
 from precede.tables.words import key, words_in
 
@@ -34,9 +34,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         columns = [at for block in blocks for at in block.columns]
         codes, (_, question, wording) = _codes(grid, columns), blocks[0]
         words = {*words_in(" ".join([question, wording, *codes]))}
-        is_worded = any(
-            {best, worst} <= words for best, worst in BEST_AND_WORST[:2] + BEST_AND_WORST[5:]
-        )
+        is_worded = any({best, worst} <= words for best, worst in EXTREMES)
         # One question in which two items have a 1 and a 2 is a top two, unless it says otherwise.
         is_sure = is_worded or len(blocks) > 1 or hints.best is not None
         if len(codes) == 2 and (is_sure or hints.layout):
@@ -106,7 +104,7 @@ def _shown(grid: Grid, block: Battery) -> Flags:
 def _read(
     grid: Grid, hints: Hints, blocks: list[Battery], codes: list[str], is_worded: bool
 ) -> Reading:
-    best, frames, faults = _best_code(hints, blocks, codes, is_worded), [], {}
+    best, frames, faults = _best_code(hints, blocks, codes, is_worded), [], dict[int, str]()
     for number, block in enumerate(blocks):
         first, last = (
             _marks(grid, block.columns, code) for code in (best, codes[codes[0] == best])

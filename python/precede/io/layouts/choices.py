@@ -2,70 +2,67 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Positions, first_rows
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
 from precede.errors import listed
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.long import groups_of, has_repeats, keys_that_fit
+from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
+from precede.io.layouts.picks import picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
-from precede.io.layouts.vocabulary import BEST_AND_WORST, CHOICES, ITEMS, PEOPLE, POSITIONS, TASKS
-from precede.io.names import twins
+from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.tables.cells import EITHER, as_flags, as_numbers
 from precede.tables.frames import column_names
 
-OPTIONS = ("order", "item", "best", "worst")
+OPTIONS = ("question", "order", "item", "best", "worst")
 
+_POSITION = r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}|[a-z])|none"
 _MOST_TRIED = 12
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """A column that is headed as a pick, and tasks that each have one."""
-    for picks, is_named in _picks(grid, hints, free):
+    named = picks_of(grid, hints, free)
+    others = [at for at in free if not any(at in picks for picks in named.values())]
+    tried = list(named.items())
+    if (
+        hints.guesses
+        and not named
+        and len(free) <= 3 * _MOST_TRIED
+        and grid.header.kind == "a table"
+    ):
+        tried = [("", [at]) for at in free if 1 < len(grid.values(at)) <= 3][-_MOST_TRIED:]
+    for question, picks in tried:
         marks = _marks(grid, picks)
-        if marks is None or not marks.get(BEST, np.zeros(0)).any():
-            continue
-        for order, is_plain in _tasks(grid, hints, picks, marks[BEST] == 1, is_named):
-            options = dict(zip(("best", "worst"), grid.names(picks), strict=False))
+        for order, is_plain in _tasks(grid, hints, picks, marks[BEST] == 1, bool(named)):
+            options: dict[str, Any] = {"order": grid.names(order)}
+            options |= (
+                {} if question else dict(zip(("best", "worst"), grid.names(picks), strict=False))
+            )
             meaning = f"choices within {listed(grid.names(order))}, by {listed(grid.names(picks))}"
-            read = partial(_read, grid, hints, free, order, picks)
+            read = partial(_read, grid, hints, others, order, picks)
             claimed = [at for at in grid.own if at != grid.named("rank")]
-            is_sure = is_named and is_plain
-            yield Found(meaning, read, is_sure, claimed, options | {"order": grid.names(order)})
+            yield Found(meaning, read, bool(named) and is_plain, claimed, options, question)
 
 
-def _picks(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[list[int], bool]]:
-    """The column of the best, with any of the worst; and whether a heading says so."""
-    names = dict(zip(free, grid.names(free), strict=True))
-    both = [list(pair) for words in BEST_AND_WORST for pair in twins(names, *words).values()]
-    if hints.best is not None:
-        given = [str(name) for name in (hints.best, hints.worst) if name is not None]
-        is_code = hints.layout is None and given[0] not in names.values() and given[0].isdecimal()
-        return [] if is_code else [(list(map(grid.find, given)), True)]
-    if both:
-        return [(pair, True) for pair in both]
-    if (named := grid.named(*CHOICES, among=free)) is not None:
-        return [([named, *([] if hints.worst is None else [grid.find(str(hints.worst))])], True)]
-    if len(free) > 3 * _MOST_TRIED or grid.header.kind != "a table":
-        return []
-    return [([at], False) for at in free if len(grid[at].array.categories) <= 3][-_MOST_TRIED:]
+def _marks(grid: Grid, picks: list[int]) -> dict[int, Floats]:
+    """Each row's 0 or 1 for best and worst, and NaN for any other cell.
 
-
-def _marks(grid: Grid, picks: list[int]) -> dict[int, Flags] | None:
-    """Each row's 0 or 1 for best and worst. One column may hold 1 and -1, or the chosen label."""
-    numbers, words = as_flags(grid.answer(picks[0]))
-    numbers = np.where(words, 2, np.nan_to_num(numbers))
-    if len(picks) == 1 and -1 in numbers and np.isin(numbers, (-1, 0, 1)).all():
-        return {BEST: numbers == 1, WORST: numbers == -1}
-    if np.isin(numbers, (0, 1)).mean() >= 0.8:
-        return {BEST: numbers == 1}
-    if (shown := grid.named(*POSITIONS, *ITEMS)) is None:
-        return None
-    same = [(grid[at].astype(object) == grid[shown].astype(object)).to_numpy() for at in picks]
-    return dict(zip((BEST, WORST), same, strict=False))
+    One column may hold 1 and -1, and a column may repeat the label of what was picked.
+    """
+    cells = [as_flags(grid.answer(at)) for at in picks]
+    marks = [np.where(words, np.nan, np.nan_to_num(numbers)) for numbers, words in cells]
+    shown = grid.named(*POSITIONS, *ITEMS)
+    if len(picks) == 1 and -1 in marks[0] and np.isin(marks[0], (-1, 0, 1)).all():
+        marks = [1.0 * (marks[0] == 1), 1.0 * (marks[0] == -1)]
+    elif np.isin(marks[0], (0, 1)).mean() < 0.8 and shown is not None:
+        marks = [1.0 * (grid[at].to_numpy(object) == grid[shown].to_numpy(object)) for at in picks]
+    valid = (np.where(np.isin(each, (0, 1)), each, np.nan) for each in marks)
+    return dict(zip((BEST, WORST), valid, strict=False))
 
 
 def _tasks(
@@ -73,7 +70,10 @@ def _tasks(
 ) -> list[tuple[list[int], bool]]:
     """The columns that tell one task from another, and whether there is evidence for them."""
     if hints.order:
-        return [([grid.find(name) for name in column_names(hints.order)], True)]
+        is_plain = bool(best.any() or hints.layout or hints.best)
+        return [(list(map(grid.find, column_names(hints.order))), True)] * is_plain
+    if not 0 < best.mean() <= 0.5:
+        return []
     others = [at for at in grid.own if at not in picks and has_repeats(grid, at)]
     who, task = (grid.named(*names, among=others) for names in (PEOPLE, TASKS))
     for keys in ([who, task], [task], [who]):
@@ -94,28 +94,25 @@ def _has_one_each(best: Flags, group: Positions) -> bool:
 
 
 def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: list[int]) -> Reading:
-    task, marks = groups_of(grid, order), _marks(grid, picks) or {}
-    is_flags = len(marks) == 1 and as_flags(grid.answer(picks[0])).numbers[marks[BEST]].prod() == 1
-    frame = pd.DataFrame({ORDER: task} | marks, grid.cells.index)
-    answered = np.any(list(marks.values()), axis=0)
-    if is_flags:  # the constructor names any other cell
-        for name, at in zip((BEST, WORST), picks, strict=False):
-            frame[name], (numbers, words) = grid.answer(at), as_flags(grid.answer(at))
-            answered |= words | (np.nan_to_num(numbers) != 0)
-
+    task, marks = groups_of(grid, order), _marks(grid, picks)
     varying = [at for at in free if at not in (*order, *picks) and _varies(grid, at, task)]
-    item, attributes = _options(grid, hints, varying, task, WORST in frame)
+    item, attributes = _options(grid, hints, varying, task, WORST in marks)
+    frame = pd.DataFrame({ORDER: task} | marks, grid.cells.index).join(grid.typed(attributes))
+    parts = [f"the task in {listed(grid.names(order))}"]
     if item is not None:
         frame[ITEM] = grid[item]
-    frame = frame.join(grid.typed(attributes))
-    what = f"{'best-worst answers' if WORST in frame else 'choices'} with the task in {listed(grid.names(order))}"
-    what += "" if item is None else f", the item in {grid.headings[item].name!r}"
-    what += f", the attributes {listed(attributes, 12)}" * bool(attributes)
-    what += f" and the pick in {listed(grid.names(picks))}"
+        parts.append(f"the item in {grid.headings[item].name!r}")
+    parts += [f"the attributes {listed(attributes, 12)}"] * bool(attributes)
+    kind = "best-worst answers" if WORST in marks else "choices"
+    what = f"{kind} with {', '.join(parts)} and the pick in {listed(grid.names(picks))}"
+
+    answered = np.any([each != 0 for each in marks.values()], axis=0)
     reading = Reading.of_choices(what, frame, list(attributes), answered)
-    for at in order:
-        reading.faults |= dict.fromkeys(frame.index[grid[at].isna()], f"has no {grid[at].name!r}")
-    reading.used = [*order, *picks, *attributes.values(), *([] if item is None else [item])]
+    for at, cells in zip(picks, marks.values(), strict=False):
+        reading.refuse(frame.index[np.isnan(cells)], f"has neither 0 nor 1 in {grid[at].name!r}")
+    for at in (*order, *column_names(item)):
+        reading.refuse(frame.index[grid[at].isna()], f"has no {grid[at].name!r}")
+    reading.used = [*order, *picks, *attributes.values(), *column_names(item)]
     if (who := grid.named(*PEOPLE)) is not None and not _varies(grid, who, task):
         reading.answered_by(grid, who)
     return reading
@@ -128,18 +125,18 @@ def _options(
     stated = {name: grid.find(name) for name in column_names(hints.attributes)}
     places = [at for at in varying if _is_position(grid, at, task)]
     others = [at for at in varying if at not in places and at != grid.named("rank")]
-    others = [at for at in others if has_repeats(grid, at) or not _counts_rows(grid, at)]
-    item = grid.find(hints.item) if hints.item else grid.named(*ITEMS, among=others)
+    others = [at for at in others if not (np.diff(as_numbers(grid[at], EITHER)[0]) == 1).all()]
+    item = grid.find(hints.item) if hints.item else grid.named(*ITEMS, "mode", among=others)
     if item is None and not stated and (has_worst or len(others) == 1):
-        words = [at for at in others if not as_numbers(grid[at], EITHER).mostly_numbers]
-        item = next((at for at in words if not _repeats_within(grid, at, task)), None)
+        words = (at for at in others if not grid.is_numbers(at))
+        item = next((at for at in words if not repeats_within(grid, at, task).any()), None)
     if item is None and not (others or stated):
         item = next(iter(places), None)
-    if item is not None:
+    if item is not None:  # a second name for the item is no attribute
         own = groups_of(grid, [item])
         others = [at for at in others if not has_worst and (groups_of(grid, [at]) != own).any()]
     attributes = stated or dict(zip(grid.names(others), others, strict=True))
-    if item is not None and attributes and _repeats_within(grid, item, task):
+    if item is not None and attributes and repeats_within(grid, item, task).any():
         return None, {grid.headings[item].name: item} | attributes
     return item, attributes
 
@@ -149,25 +146,11 @@ def _varies(grid: Grid, at: int, task: Positions) -> bool:
     return bool((codes != codes[first_rows(task)][task]).any())
 
 
-def _repeats_within(grid: Grid, at: int, task: Positions) -> bool:
-    return bool(pd.Index(task * (len(task) + 1) + grid[at].array.codes).has_duplicates)
-
-
 def _is_position(grid: Grid, at: int, task: Positions) -> bool:
     """Whether a column only numbers or letters each task's options."""
-    labels = grid[at].array.categories
-    is_plain = labels.str.fullmatch(
-        r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}|[a-z])|none"
-    )
-    is_short = len(labels) <= np.bincount(task).max()
+    codes, labels = grid[at].array.codes, grid[at].array.categories
+    if len(labels) > np.bincount(task).max() or not labels.str.fullmatch(_POSITION).all():
+        return False
+    is_alike = (codes == codes[pd.Series(task).groupby(task).cumcount()]).all()
     is_named = grid.named(*POSITIONS, *ITEMS, among=[at]) is not None
-    is_counting = (
-        grid[at].array.codes == grid[at].array.codes[pd.Series(task).groupby(task).cumcount()]
-    ).all()
-    return bool(is_plain.all() and is_short and (is_named or is_counting)) and not _repeats_within(
-        grid, at, task
-    )
-
-
-def _counts_rows(grid: Grid, at: int) -> bool:
-    return bool((np.diff(as_numbers(grid[at], EITHER).numbers) == 1).all())
+    return bool(is_named or is_alike) and not repeats_within(grid, at, task).any()

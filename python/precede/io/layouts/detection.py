@@ -48,7 +48,7 @@ LAYOUTS: dict[str, ModuleType] = {
 }
 """Each has `OPTIONS`, the hints that it takes, and `find`. The more particular ones come first."""
 
-_OF_ANY = ("layout", "non_numeric", "attributes")
+_OF_ANY = ("layout", "non_numeric", "attributes", "guesses")
 _MOST_OFFERS = 8
 _OTHERWISE = (
     "Otherwise name the columns: with `columns` if a row is a person; with `left`, `right` and "
@@ -66,14 +66,12 @@ def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
         raise ReadError(" ".join([f"{grid.source.name} has a header but no rows.", *grid.notes]))
 
     free = [at for at in grid.own if at not in taken and not grid.headings[at].is_display_order]
-    found: list[tuple[str, Found]] = []
-    for name in names:
-        found += [(name, each) for each in LAYOUTS[name].find(grid, hints, free)]
-        claimed = {at for _, each in found if each.is_sure for at in each.columns}
-        free = [at for at in free if at not in claimed]
+    is_told = bool(hints.layout or hints.question or hints.columns)
+    found = _found(grid, replace(hints, guesses=is_told), names, free)
+    if not (is_told or any(each.is_sure for _, each in found)):
+        found = _found(grid, replace(hints, guesses=True), names, free)
     if hints.question is not None:
         found = _asked(hints.question, found)
-    is_told = hints.layout or hints.question or hints.columns
     sure = [(name, each) for name, each in found if each.is_sure] or (found if is_told else [])
     if len(sure) != 1:
         raise _undecided(grid, sure) if sure else _no_ranking(grid, found)
@@ -82,6 +80,16 @@ def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
     reading, question = sure[0][1].read(), sure[0][1].question
     reading.description += f", in {shortened(question)!r}" * bool(question)
     return reading
+
+
+def _found(grid: Grid, hints: Hints, names: list[str], free: list[int]) -> list[tuple[str, Found]]:
+    """Each layout looks at the columns that no earlier one is sure of."""
+    found: list[tuple[str, Found]] = []
+    for name in names:
+        found += [(name, each) for each in LAYOUTS[name].find(grid, hints, free)]
+        claimed = {at for _, each in found if each.is_sure for at in each.columns}
+        free = [at for at in free if at not in claimed]
+    return found
 
 
 def _undecided(grid: Grid, found: list[tuple[str, Found]]) -> AmbiguousError:
@@ -102,7 +110,7 @@ def _no_ranking(grid: Grid, found: list[tuple[str, Found]]) -> NoRanking:
     if design.has_answers(grid):
         cause += ". If it holds the answers to tasks, name the file that lists them with `design`"
     elif offers:
-        cause += " that could be nothing else"
+        cause += " that is beyond doubt"
     else:
         cause += f", which has the columns {listed(grid.names(grid.own), 8)}"
     return NoRanking(cause, offers, _OTHERWISE)
@@ -149,7 +157,9 @@ def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
                 each.read().construct(Orders, {}, skips=False)
         except PrecedeError as error:
             further = error.readings if isinstance(error, AmbiguousError) else []
-            for meaning, more in further:
+            for meaning, more in (
+                way for way in further if each.is_sure or "invalid" not in way[1]
+            ):
                 yield Advice(f"{what} and {meaning}", options | more)
             if each.is_sure and not further:
                 yield Advice(what, options)

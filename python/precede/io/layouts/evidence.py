@@ -9,14 +9,10 @@ import scipy
 
 from precede._runtime.arrays import Flags, Floats
 from precede._runtime.atomic import PathLike
-from precede.io.grid import Grid
+from precede.io.grid import SAMPLE
 from precede.io.layouts.reading import Reading
 from precede.orders.reshaping import NonNumeric
-from precede.tables.cells import EITHER, as_numbers
 from precede.tables.frames import Columns, Table
-
-SAMPLE = 2000
-"""The rows that evidence is taken from."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +41,8 @@ class Hints:
     answers: str | None = None
     design: Table | PathLike = None
     attributes: Any = None
+    guesses: bool = False
+    """Whether to look for readings that have no evidence too, so as to offer them."""
 
 
 @dataclass(frozen=True)
@@ -61,11 +59,6 @@ class Found:
     """What picks it among its layout's readings, beside its question."""
     question: str = ""
     wording: str = ""
-
-
-def is_numbers(grid: Grid, at: int) -> bool:
-    """Whether a column's first rows are mostly numbers."""
-    return as_numbers(grid[at].iloc[:200].astype(object), EITHER).mostly_numbers
 
 
 def beyond_chance(table: Floats, holds: Callable[[Floats], Flags], level: float) -> bool:

@@ -1,8 +1,8 @@
 """A row per order and item, with a rank or a score."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import combinations, islice
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,14 @@ from precede._runtime.arrays import Floats, Positions
 from precede.correlation import spearman
 from precede.errors import ParameterError, listed
 from precede.io.grid import Grid
-from precede.io.layouts.evidence import Found, Hints, is_numbers
+from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
 from precede.orders.reshaping import RANK_NAMES
 from precede.tables.cells import EITHER, as_ranks
-from precede.tables.frames import column_names, group_rows
+from precede.tables.frames import column_names
 
 OPTIONS = ("order", "item", "rank", "score")
 
@@ -33,7 +34,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         is_rank = kind == "rank"
         for order, is_plain in _orders(grid, hints, value, is_rank and is_named):
             items = _items(grid, hints, [at for at in free if at not in (value, *order)], order)
-            for item in items:
+            for item in (at for at in items if is_named or not grid.is_numbers(at)):
                 names = grid.names([value, item, *order])
                 options = {kind: names[0], "order": names[2:], "item": names[1]}
                 direction = "lower" if is_rank else "higher"
@@ -41,31 +42,6 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
                 read = partial(_read, grid, hints, order, item, value, kind)
                 is_sure = is_named and is_plain
                 yield Found(meaning, read, is_sure, [value, item, *order], options)
-
-
-def groups_of(grid: Grid, keys: list[int]) -> Positions:
-    """Number the rows by their values in some columns. No group spans two files."""
-    return group_rows(grid.cells[keys].assign(file=grid.cells.index // ROWS_APART))
-
-
-def keys_that_fit(
-    grid: Grid, columns: list[int], fits: Callable[[Positions], bool]
-) -> list[list[int]]:
-    """The single columns, or else the pairs, that part the rows in a fitting way: each way once."""
-    columns = [at for at in columns if has_repeats(grid, at) and not grid[at].hasnans]
-    for size in (1, 2):
-        found: dict[bytes, list[int]] = {}
-        for keys in map(list, combinations(columns[:_MOST_KEYS], size)):
-            if fits(group := groups_of(grid, keys)):
-                found.setdefault(group.tobytes(), keys)
-        if found:
-            return list(found.values())
-    return []
-
-
-def has_repeats(grid: Grid, at: int) -> bool:
-    """Whether a column can group rows."""
-    return bool(len(grid[at].array.categories) < len(grid.cells))
 
 
 def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, bool]]:
@@ -85,11 +61,11 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         ranks, scores = (_numbers(grid, at) for at, *_ in found)
         both = ~np.isnan(ranks + scores)
         return found if both.sum() > 1 and spearman(ranks[both], scores[both]) > -0.3 else found[:1]
-    if found or not 2 < len(free) <= _MOST_KEYS:
+    if found or not hints.guesses or not 2 < len(free) <= _MOST_KEYS:
         return found
-    numbers = [at for at in free if is_numbers(grid, at) and at != grid.named(*ORDERS, *ITEMS)]
+    numbers = [at for at in free if grid.is_numbers(at) and at != grid.named(*ORDERS, *ITEMS)]
     if not any(
-        at not in numbers and not is_numbers(grid, at) and has_repeats(grid, at) for at in free
+        at not in numbers and not grid.is_numbers(at) and has_repeats(grid, at) for at in free
     ):
         return []
     numbers.sort(key=lambda at: (np.fmin.reduce(_numbers(grid, at)) != 1, -at))
@@ -150,13 +126,10 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
         return [named]
     group = groups_of(grid, order)
     filled = [at for at in free if len(grid[at].array.categories) > 1]
-    repeats = {
-        at: pd.Index(group * (len(group) + 1) + grid[at].array.codes).duplicated().mean()
-        for at in filled
-    }
+    repeats = {at: repeats_within(grid, at, group).mean() for at in filled}
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
     words = [at for at in fitting if grid[at].array.categories.str.contains(r"[^\W\d]").any()]
-    words = [at for at in words if not is_numbers(grid, at)]
+    words = [at for at in words if not grid.is_numbers(at)]
     recurring = [at for at in words or fitting if has_repeats(grid, at) or not group.any()]
     distinct = {pd.factorize(grid[at])[0].tobytes(): at for at in reversed(recurring or words)}
     return sorted(distinct.values())

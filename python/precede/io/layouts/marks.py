@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags
-from precede.io.grid import Grid
+from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.ballots import counted
-from precede.io.layouts.evidence import SAMPLE, Found, Hints
+from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import RANK_WORDS
 from precede.tables.cells import ORDINAL, as_flags, rank_of
@@ -48,11 +48,11 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         by_place, by_candidate = marked.sum(axis=2), marked.sum(axis=1)
         is_valid = (by_place[:, 0] == 1) & (by_place <= 1).all(axis=1)
         is_plain = is_valid & (by_candidate <= 1).all(axis=1) & (by_place[:, 1] == 1)
-        is_sure = len(marked) > 0 and is_valid.mean() >= 0.6 and is_plain.mean() >= 0.25
-        is_sure &= bool(contest) or (len(marked) > 0 and is_valid.mean() >= 0.9)
-        read, meaning = partial(_read, grid, boxes, columns), "a mark per candidate and place"
-        if is_sure or hints.layout:
-            yield Found(meaning, read, bool(is_sure), columns, question=contest)
+        valid, plain = (each.sum() / max(1, len(marked)) for each in (is_valid, is_plain))
+        is_sure = bool(valid >= (0.6 if contest else 0.9) and plain >= 0.25)
+        if valid >= 0.5 or hints.layout:
+            read = partial(_read, grid, boxes, columns)
+            yield Found("a mark per candidate and place", read, is_sure, columns, question=contest)
 
 
 def _contests(grid: Grid, free: list[int]) -> dict[str, Boxes]:

@@ -7,22 +7,23 @@ from dataclasses import dataclass, replace
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import RANK_WORDS
-from precede.tables.cells import EITHER, ORDINAL, as_numbers, rank_of
+from precede.tables.cells import ORDINAL, rank_of
 from precede.tables.frames import column_names
 from precede.tables.words import words_in
 
-_OTHER_ORDINALS = {
-    stem: place
-    for place, stems in enumerate(
-        ["erst premi prim eerst", "zweit deuxi segund second tweed", "dritt troisi terc terz derd"]
-        + ["viert quatri cuart quart vierd", "fünft cinqui quint vijfd"],
-        1,
-    )
-    for stem in stems.split()
-}
+_STEMS = (
+    "erst premi prim eerst",
+    "zweit deuxi segund second tweed",
+    "dritt troisi terc terz derd",
+    "viert quatri cuart quart vierd",
+    "fünft cinqui quint vijfd",
+)
+_OTHER_ORDINALS = {stem: place for place, stems in enumerate(_STEMS, 1) for stem in stems.split()}
+_WORD = rf"{ORDINAL}|(?:{'|'.join(_OTHER_ORDINALS)})(?:e[rs]?|er[oa]|ère|ème|[oa])"
+_MARK = r"\.(?= )|[ºª°]|(?:er|ère|ème|e)\b"
 _NUMBER = re.compile(
-    rf"(?<![^\W_])(?P<word>{ORDINAL}|(?:{'|'.join(_OTHER_ORDINALS)})(?:e[rs]?|era|ère|ème|[oa]|ero))"
-    r"(?![^\W_])|(?<![0-9])(?P<digits>[0-9]{1,4})(?![0-9])(?P<mark>\.(?= )|[ºª°]|(?:er|ère|ème|e)\b)?"
+    rf"(?<![^\W_])(?P<word>{_WORD})(?![^\W_])"
+    rf"|(?<![0-9])(?P<digits>[0-9]{{1,4}})(?![0-9])(?P<mark>{_MARK})?"
 )
 
 
@@ -56,7 +57,11 @@ def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
             is_named = bool({*words_in(before)[-1:], *words_in(after)[:1]} & {*RANK_WORDS})
             is_ordinal = bool(found["word"] or found["mark"])
             rest = " ".join(word for word in f"{before} {after}".split() if word not in RANK_WORDS)
-            kind = is_named or not words_in(rest), is_ordinal, question, rest
+            if not words_in(rest):
+                is_named |= (
+                    is_ordinal or not question or bool({*words_in(question)} & {*RANK_WORDS})
+                )
+            kind = is_named, is_ordinal, question, rest
             groups.setdefault(kind, []).append((_place(found), at))
 
     seen, found_runs = set[int](), []
@@ -83,7 +88,7 @@ def _place(found: re.Match[str]) -> int:
 def _counting(grid: Grid, places: list[tuple[int, int]]) -> Iterator[list[int]]:
     """Where a number comes again, a second run starts, or the column is a tally beside the item."""
     if len({place for place, _ in places}) < len(places):
-        words = [(n, at) for n, at in places if not as_numbers(grid[at], EITHER).mostly_numbers]
+        words = [(n, at) for n, at in places if not grid.is_numbers(at)]
         places = words or places
     found: list[dict[int, int]] = [{}]
     for place, at in places:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from precede._runtime.arrays import Floats
 from precede.errors import Advice, AmbiguousError
-from precede.io.grid import Grid
-from precede.io.layouts.evidence import SAMPLE, Found, Hints, beyond_chance, has_no_repeat
+from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.numbered import Run, runs
 from precede.io.layouts.ranks import are_rankings
 from precede.io.layouts.reading import Reading, item_codes
@@ -37,7 +37,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         table, claimed = np.where(codes < 0, np.nan, codes), run.columns
         is_numbers = 2 * np.count_nonzero(~np.isnan(numbers)) > np.count_nonzero(codes >= 0)
         is_measure = 2 * np.count_nonzero(numbers % 1 > 0) > np.count_nonzero(codes >= 0)
-        if not is_told and (is_measure or not len(codes) or any(map(is_date, labels[:3]))):
+        is_items = not ({*labels} <= {"0", "1"} or is_measure or any(map(is_date, labels[:3])))
+        if not (is_told or (is_items and len(codes))):
             continue
         if hints.columns and is_numbers and not is_told:
             is_sure, claimed = False, []
@@ -47,7 +48,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             is_sure = _may_be_codes(run, numbers, labels)
             claimed = claimed if run.is_ordinal and not run.words else []
         else:
-            is_sure = _is_one_list(grid, run, table, is_numbers)
+            is_sure = _is_one_list(grid, run, table, bool(is_numbers))
         read = partial(_read, grid, run, [] if hints.columns else others)
         meaning = "a column per position, with items in the cells"
         wording = grid.headings[run.columns[0]].wording

@@ -11,11 +11,11 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import Advice, AmbiguousError, ReadError, are_few, listed
-from precede.io.grid import Grid
-from precede.io.layouts.evidence import SAMPLE, Found, Hints, beyond_chance, has_no_repeat
+from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.reading import MOST_CODES, Reading
 from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
-from precede.tables.cells import EITHER, Cells, as_ranks
+from precede.tables.cells import EITHER, as_ranks
 from precede.tables.frames import column_names
 from precede.tables.words import key
 
@@ -45,8 +45,10 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     for columns, question, wording in batteries(grid, hints, free):
         if not question and not hints.columns:
             ranked = _ranked(grid, columns, len(columns))
-            is_plain = len(ranked) > 1 and (has_ranks(grid, ranked) or _parts(grid, ranked, False))
-            columns = ranked if is_plain else _ranked(grid, columns, max(10, len(columns)))
+            if (wider := _ranked(grid, columns, max(10, len(columns)))) != ranked:  # a longer scale
+                is_plain = ranked and (has_ranks(grid, ranked) or _parts(grid, ranked, False))
+                ranked = ranked if is_plain else wider
+            columns = ranked
         if len(columns) < 2:
             continue
         is_sure = has_ranks(grid, columns)
@@ -121,8 +123,12 @@ def are_rankings(table: Floats, is_named: bool = False) -> bool:
     exact, tied = strict & (np.fmin.reduce(table, axis=1) == 1), _ties_skip(table) & ~strict
     if is_named and (strict | tied)[compares].mean() >= 0.5:
         return True
-    is_valid = exact | (tied & (size > 2)) | (beyond & are_few(int(beyond.sum()), len(table)))
-    if exact[compares].mean() >= (0.5 if is_valid.all() else 0.9):
+    is_valid = exact | tied | (beyond & are_few(int(beyond.sum()), len(table)))
+    if size == 2:  # any two codes of 1 and 2 differ half the time
+        is_plain = exact.all() and (compares.sum() > 11 or 2 * compares.sum() > len(table))
+    else:
+        is_plain = exact[compares].mean() >= (0.5 if is_valid.all() else 0.9)
+    if is_plain:
         return True
     return any(
         rule(table[compares]).mean() >= share and beyond_chance(table[compares], rule, 1e-5)
@@ -152,10 +158,6 @@ def _ties_go_on(table: Floats) -> Flags:
     return np.isin(steps, (0, 1)).all(axis=1) & (steps.sum(axis=1) > min(2, table.shape[1] - 1))
 
 
-def _cells(grid: Grid, at: int, most: int | None = SAMPLE) -> Cells:
-    return as_ranks(grid.answer(at).iloc[:most], EITHER)
-
-
 def _is_code(numbers: Floats, size: int) -> Flags:
     """Which numbers are such as stand for no answer, in a ranking of some size."""
     return (numbers < 1) | (
@@ -165,7 +167,7 @@ def _is_code(numbers: Floats, size: int) -> Flags:
 
 def _table(grid: Grid, columns: list[int]) -> Floats:
     """Some rows' numbers, with a blank for each word or code if there are only a few kinds."""
-    table = np.column_stack([_cells(grid, at).numbers for at in columns])
+    table = np.column_stack([grid.sample(at).numbers for at in columns])
     codes = _is_code(table, len(columns))
     return np.where(codes, np.nan if len(np.unique(table[codes])) <= MOST_CODES else 1e9, table)
 
@@ -189,13 +191,15 @@ def _ranked(grid: Grid, columns: list[int], most: int) -> list[int]:
 
 def _share(grid: Grid, at: int, most: int) -> float:
     """The share of a column's answers that are ranks up to `most`, or NaN if it has none."""
-    ranks, words = _cells(grid, at)
+    ranks, words = grid.sample(at)
     if len(ranks) > most and (np.diff(ranks) == 1).all():  # it counts the rows
         return 0.0
     fitting = (ranks >= 1) & (ranks <= most) & (ranks % 0.5 == 0)
-    is_coded = fitting.any() and grid[at].iloc[:SAMPLE][words].nunique() < MOST_CODES
+    is_coded = (
+        words.any() and fitting.any() and grid[at].iloc[:SAMPLE][words].nunique() < MOST_CODES
+    )
     answers = (
-        (words & ~is_coded) | ~(np.isnan(ranks) | (_is_code(ranks, most) & (ranks % 1 == 0)))
+        (words & (not is_coded)) | ~(np.isnan(ranks) | (_is_code(ranks, most) & (ranks % 1 == 0)))
     ).sum()
     return float(fitting.sum() / answers) if answers else np.nan
 
@@ -246,7 +250,7 @@ def _ask_which(grid: Grid, columns: list[int], part: list[int]) -> Reading:
 def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
     names = items_of(grid, columns)
     ranks, words = map(
-        np.column_stack, zip(*(_cells(grid, at, None) for at in columns), strict=True)
+        np.column_stack, zip(*(as_ranks(grid.answer(at), EITHER) for at in columns), strict=True)
     )
     blank = (np.isnan(ranks) & ~words).all(axis=1)
     frame = pd.concat([grid.answer(at) for at in columns], axis=1, keys=names)[~blank]

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from precede.io.grid import Grid
-from precede.io.layouts.evidence import SAMPLE, Found, Hints
+from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.ranks import batteries, has_ranks, items_of
 from precede.io.layouts.reading import Reading
 from precede.tables.cells import EITHER, as_numbers, decimal_mark
@@ -20,7 +20,7 @@ _LABELLED = r"^(-?[0-9]+) *[-=(:.)]? *[^\W\d].*"
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Any columns of numbers on one scale. No cell can show that higher is better."""
-    for columns, question, wording in batteries(grid, hints, free):
+    for columns, question, wording in batteries(grid, hints, free) * hints.guesses:
         if not hints.columns:
             columns = _on_one_scale(grid, columns, is_one_question=bool(question))
         if len(columns) > 1:
@@ -32,8 +32,11 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 
 def _points(grid: Grid, at: int) -> pd.Series:
     column = grid.answer(at)
+    if not grid.sample(at).words.any() and column.array.categories.str.isdecimal().all():
+        return column
     bare = column.array.categories.str.replace(_LABELLED, r"\1", regex=True)
-    return pd.Series(np.append(bare, None)[column.array.codes], column.index, object, column.name)
+    cells = np.array([*bare, None], object)[column.array.codes]
+    return pd.Series(cells, column.index, object, column.name)
 
 
 def _on_one_scale(grid: Grid, columns: list[int], is_one_question: bool) -> list[int]:

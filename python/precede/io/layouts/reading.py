@@ -1,7 +1,7 @@
 """What every layout gives: a frame, and how a constructor of `Orders` is to take it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -65,8 +65,8 @@ class Reading:
     @property
     def total(self) -> int:
         """How many rows, orders or tasks the file has."""
-        absent = ~np.isin(list(self.faults), self.frame.index)
-        return int(self.order().max(initial=-1) + 1 + self.blank + absent.sum())
+        absent = sum(row not in self.frame.index for row in self.faults)
+        return int(self.order().max(initial=-1)) + 1 + self.blank + absent
 
     def order(self) -> Positions:
         """The order that each row of the frame belongs to."""
@@ -102,6 +102,10 @@ class Reading:
         doubt = f"With {invalid:,} of {total:,} {self.unit} invalid, the file may not be"
         return AmbiguousError(f"{error}. {doubt} {self.description}", self.remedies)
 
+    def refuse(self, rows: Iterable[int], fault: str) -> None:
+        """Mark some rows of the file as invalid."""
+        self.faults |= dict.fromkeys(rows, fault)
+
     def offer_as_missing(self, codes: Sequence[Any], given: Sequence[Any]) -> None:
         """If rows are invalid, offer to take these cells for blanks, where they are few kinds."""
         if 0 < len(codes) <= MOST_CODES:
@@ -134,7 +138,7 @@ class Reading:
         frame = pd.DataFrame({ORDER: rows, ITEM: items, PLACE: places}, rows)
         arguments = {"order": ORDER, "item": ITEM, "rank": PLACE, "label": None}
         found = cls(description, "from_long", frame, arguments, items.categories)
-        found.faults = dict.fromkeys(rows[np.asarray(items == "")].tolist(), "has an empty place")
+        found.refuse(rows[np.asarray(items == "")].tolist(), "has an empty place")
         return found
 
     @classmethod

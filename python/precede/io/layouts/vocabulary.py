@@ -3,46 +3,47 @@
 from precede.tables.words import vocabulary
 
 
-def _with_ids(words: str) -> tuple[str, ...]:
+def opposites(words: str) -> list[tuple[str, str]]:
+    """From pairs such as "home/away" that stand between spaces."""
+    return [(one, other) for one, other in (pair.split("/") for pair in words.split())]
+
+
+def with_ids(words: str) -> tuple[str, ...]:
+    """Each word alone, and as the heading of its id."""
     forms = ("{}", "{}id", "{}no", "{}nr", "{}num", "{}number", "id{}")
     return tuple(form.format(word) for word in words.split() for form in forms)
 
 
-PEOPLE = _with_ids(
+_PEOPLE = with_ids(
     "respondent resp sysresp response voter judge rater user person participant subject "
-    "individual befragter teilnehmer répondant encuestado id"
+    "individual befragter teilnehmer répondant encuestado"
 )
-TASKS = _with_ids(
+PEOPLE = (*_PEOPLE, "id")
+TASKS = with_ids(
     "task set scenario choicetask choiceset situation question ques trial card chid obs "
     "observation aufgabe tâche tarea"
 )
-ORDERS = (
-    *_with_ids("order ranking ballot"),
-    *PEOPLE[:-7],
-    *_with_ids("race query qid chid case id"),
-)
-POSITIONS = _with_ids("alt alternative concept option profile position pos konzept")
+ORDERS = (*with_ids("order ranking ballot"), *_PEOPLE, *with_ids("race query qid chid case"), "id")
+POSITIONS = with_ids("alt alternative concept option profile position pos konzept")
 """Of an option within a task."""
-ITEMS = _with_ids(
+ITEMS = with_ids(
     "item label option alternative alt candidate product model variety statement feature"
 )
 CHOICES = vocabulary(
     "choice chosen selected picked chose choose ischosen selection best most wahl gewählt choix "
     "choisi elección eleccion elegido scelta escolha keuze"
 )
-BEST_AND_WORST = [
-    tuple(pair.split("/"))
-    for pair in vocabulary(
-        "best/worst most/least pos/neg positive/negative b/w beste/schlechteste meilleur/pire "
-        "mejor/peor migliore/peggiore melhor/pior"
-    )
-]
+EXTREMES = opposites(
+    "best/worst most/least beste/schlechteste meilleur/pire mejor/peor migliore/peggiore "
+    "melhor/pior"
+)
+BEST_AND_WORST = EXTREMES + opposites("pos/neg positive/negative b/w")
 COUNTS = vocabulary("weight weights count frequency votes")
 RANK_WORDS = vocabulary(
     "rank ranking ranked choice pref preference place pos position pick top priority rang platz "
     "wahl präferenz priorität choix classement préférence priorité rango puesto lugar opción "
     "preferencia clasificación prioridad posición scelta classifica posizione preferenza escolha "
     "opção classificação posição keuze plaats voorkeur rangorde val valg rangordning sija miejsce "
-    "wybór pořadí sıra tercih место выбор ранг 第 位 希望 排名 순위"
+    "wybór pořadí tercih место выбор ранг 第 位 希望 排名 순위"
 )
 """The words beside which a number is a position."""

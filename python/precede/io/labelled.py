@@ -1,0 +1,76 @@
+"""A grid as a frame with labelled rows and columns."""
+
+from collections.abc import Collection
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Positions
+from precede.errors import ReadError, listed
+from precede.io.grid import Grid
+from precede.io.headers import Heading
+from precede.tables.words import key, vocabulary
+
+_SUMMARIES: dict[str, Any] = {name: name for name in ("sum", "mean", "median", "min", "max")}
+_SUMMARIES |= dict.fromkeys(vocabulary("total totals grandtotal summe gesamt totale totaal"), "sum")
+_SUMMARIES |= dict.fromkeys(vocabulary("average avg mittelwert moyenne media promedio"), "mean")
+_SUMMARIES["geomean"] = lambda column: np.exp(np.log(column[column > 0]).mean())
+
+
+def as_table(grid: Grid, labels: int, codes: Collection[Any]) -> pd.DataFrame:
+    """A grid's columns, typed, and indexed by one of them."""
+    grid.check_width()
+    others = [at for at in grid.own if at != labels]
+    table = grid.typed(dict(zip(names_of(grid, others), others, strict=True)), codes)
+    group, index = labels_of(grid, [labels])
+    if len(index) < len(group):
+        raise ReadError(first_repeat(grid, group, index))
+    return table.set_axis(index)
+
+
+def labels_of(grid: Grid, columns: list[int]) -> tuple[Positions, pd.Index]:
+    """Each row's position among the distinct labels, which join the text of some columns."""
+    labels = grid[columns[0]]
+    if labels.hasnans:
+        raise ReadError(f"row {labels.isna().idxmax()} has no label in column {labels.name!r}")
+    for at in columns[1:]:
+        labels = labels.astype(str) + (" / " + grid[at].astype(str)).where(grid[at].notna(), "")
+    group, found = pd.factorize(labels)
+    return group, pd.Index(found.astype(str), name=" / ".join(grid.names(columns)) or None)
+
+
+def first_repeat(grid: Grid, group: Positions, labels: pd.Index) -> str:
+    """Says which row first repeats a label."""
+    at = pd.Index(group).duplicated().argmax()
+    return f"row {grid.cells.index[at]} repeats the label {labels[group[at]]!r}"
+
+
+def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
+    """The headings of some columns, which must differ.
+
+    Under a header of two rows they are the lower alone, if that tells the columns apart.
+    """
+    given = dict(enumerate(grid.header.headings)) if len(grid.parts) == 1 else grid.headings
+    headings = [given.get(at, Heading("")) for at in columns]
+    names = pd.Index([heading.item or heading.name for heading in headings])
+    if grid.header.kind == "a table" or names.has_duplicates:
+        names = pd.Index([heading.name for heading in headings])
+    if names.has_duplicates:
+        raise ReadError(
+            f"more than one column is headed {listed(names[names.duplicated()].unique())}"
+        )
+    return names.tolist()
+
+
+def without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A table less the last rows that only sum up the others, and a note on those."""
+    count = sum(1 for _ in takewhile(lambda label: key(label) in _SUMMARIES, table.index[:1:-1]))
+    numbers = table.select_dtypes("number")
+    for label, row in numbers.iloc[len(table) - count :].iterrows():
+        expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])
+        if not (row.isna() | np.isclose(row, expected, 0.01)).all():
+            return table, []
+    notes = [f"Left out {listed(table.index[-count:])} as a summary."] if count else []
+    return table.iloc[: len(table) - count], notes

@@ -1,0 +1,27 @@
+"""The columns that say what was picked in a task."""
+
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import Hints
+from precede.io.layouts.vocabulary import BEST_AND_WORST, CHOICES
+
+
+def picks_of(grid: Grid, hints: Hints, free: list[int]) -> dict[str, list[int]]:
+    """The columns of the best and the worst, for each trait that was judged; or of the choice."""
+    worst = [] if hints.worst is None or str(hints.worst).isdecimal() else [str(hints.worst)]
+    if hints.best is not None:
+        is_code = hints.layout is None and str(hints.best) not in grid.names(grid.own)
+        is_code &= any(
+            str(hints.best) in grid.values(at)[:3] for at in free if grid.headings[at].item
+        )
+        return {} if is_code else {"": list(map(grid.find, [str(hints.best), *worst]))}
+    traits = {
+        trait: list(both)
+        for words in BEST_AND_WORST
+        for trait, both in grid.twins(*words).items()
+        if {*both} <= {*free} and not grid.headings[both[0]].item
+    }
+    if len(traits) > 1:
+        return {trait or grid.headings[both[0]].name: both for trait, both in traits.items()}
+    if traits or (choice := grid.named(*CHOICES, among=free)) is None:
+        return traits
+    return {"": [choice, *map(grid.find, worst)]}

@@ -1,0 +1,179 @@
+"""The columns of a table of matches: its two sides, and those that may hold the result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from precede.errors import PrecedeError
+from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.evidence import Hints
+from precede.io.layouts.vocabulary import CHOICES, ITEMS, opposites, with_ids
+from precede.orders.dataset import Orders
+from precede.tables.cells import EITHER, as_flags, as_numbers
+from precede.tables.frames import column_names
+from precede.tables.words import key, vocabulary, words_in
+
+GROUNDS = opposites(
+    "home/away home/visitor home/visiting home/road host/guest host/visitor heim/gast thuis/uit "
+    "heim/auswärts local/visitante domicile/extérieur casa/fora casa/trasferta casa/ospite"
+)
+_DECIDED = opposites(
+    "winner/loser winning/losing chosen/rejected gewinner/verlierer sieger/verlierer "
+    "ganador/perdedor gagnant/perdant"
+)
+SIDES = [
+    *opposites("left/right a/b 1/2"),
+    *GROUNDS,
+    *opposites("white/black weiss/schwarz first/second red/blue team/opponent player/opponent"),
+    *_DECIDED,
+]
+_NAMES = (
+    "",
+    "name",
+    "teamname",
+    "playername",
+    *with_ids("team player club system side"),
+    *ITEMS,
+    "id",
+)
+_WINNERS = vocabulary("winner winnername winningteam sieger gewinner ganador gagnant vainqueur")
+_RESULTS = vocabulary(
+    "result ftr res outcome verdict judgment judgement preference preferred vote label decision "
+    "ergebnis resultado résultat resultat risultato uitslag ft"
+)
+_SCORES = {*vocabulary("score goals points pts runs tore punkte goles buts gol gols teamscore")}
+_WINS = {*vocabulary("wins win won winner votes siege")}
+_TIES = {*vocabulary("tie ties tied draw draws unentschieden remis")}
+_CHANCES = {*vocabulary("rate pct prob probability odds")}
+_MOST_TRIED = 30
+
+
+class Sides(NamedTuple):
+    """Two columns of items, and the words of their headings that say which is which."""
+
+    left: int
+    right: int
+    words: tuple[str, str] | None = None
+
+    def twins(self, grid: Grid) -> dict[str, tuple[int, int]]:
+        """The pairs of columns that differ in those words."""
+        return grid.twins(*self.words) if self.words else {}
+
+
+class Result(NamedTuple):
+    """Columns for one of the keywords `winner`, `scores` and `wins`."""
+
+    kind: str
+    columns: list[int]
+    is_named: bool = True
+    """Whether the user or a heading says that they hold the result."""
+
+
+def sides_of(grid: Grid, hints: Hints) -> list[Sides]:
+    """Those that the user or the headings name, or else two columns that draw on one list."""
+    left, right = (grid.find(name) if name else None for name in (hints.left, hints.right))
+    if left is not None and right is not None:
+        ways = (way for words in SIDES for way in (words, words[::-1]))
+        words = next((way for way in ways if (left, right) in grid.twins(*way).values()), None)
+        return [Sides(left, right, words)]
+    found = [
+        (key(stem) not in _NAMES, key(stem).endswith("id"), place, Sides(*columns, words))
+        for place, words in enumerate(SIDES)
+        for stem, columns in grid.twins(*words).items()
+        if _are_items(grid, stem, columns, words)
+    ]
+    sides = [each for *_, each in sorted(found)]
+    if not sides and (hints.guesses or grid.named(*_WINNERS) is not None):
+        texts = [at for at in grid.own[:_MOST_TRIED] if _is_words(grid, at)]
+        texts = [at for at in texts if at != grid.named(*_WINNERS)]
+        sides = [Sides(*both) for both in combinations(texts, 2) if _share_a_list(grid, *both)][:2]
+    return [each for each in sides if left in (None, each.left) and right in (None, each.right)]
+
+
+def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
+    """The columns that may hold the result, likeliest first."""
+    for kind in ("winner", "scores", "wins"):
+        if names := column_names(getattr(hints, kind)):
+            yield Result(kind, list(map(grid.find, names)))
+            return
+    if sides.words in _DECIDED:
+        yield Result("winner", [sides.left])
+    others = [at for at in grid.own if at not in sides[:2]]
+    scores = [list(both) for stem, both in sides.twins(grid).items() if key(stem) in _SCORES]
+    scores += _both(grid, "fthg/ftag hg/ag" if sides.words in GROUNDS else "gf/ga")
+    winner = grid.named(*_WINNERS, *_RESULTS, *CHOICES, among=others)
+    # Beside scores, a winner is often left blank for a draw.
+    if winner is not None and (hints.outcomes or not scores or _is_whole(grid, sides, winner)):
+        is_named = bool(sides.words or hints.left) or winner == grid.named(*_WINNERS)
+        yield Result("winner", [winner], is_named)
+    yield from (Result("scores", both) for both in scores)
+
+    headed = {at: {*words_in(grid.headings[at].name)} for at in others[:_MOST_TRIED]}
+    ties = [at for at, words in headed.items() if words & _TIES and words <= {*_TIES, *_WINS, "n"}]
+    wins = [list(both) for stem, both in sides.twins(grid).items() if _counts_wins({*stem.split()})]
+    yield from (Result("wins", both + ties[:1]) for both in wins + _both(grid, "wins/losses"))
+    for at, words in headed.items():
+        if sides.words and words & (_WINS | _SCORES) and _is_points(grid, at, words, sides.words):
+            yield Result("winner", [at])
+    if not hints.guesses:
+        return
+    yield from (Result("winner", [at], False) for at in headed if _is_whole(grid, sides, at))
+    numbers = [at for at in headed if grid.is_numbers(at)]
+    yield from [Result("scores", [a, b], False) for a, b in pairwise(numbers) if b - a <= 2][:2]
+
+
+def is_flags(grid: Grid, at: int) -> bool:
+    """Whether a column holds only yes and no."""
+    numbers, words = as_flags(grid.answer(at))
+    return not words.any() and bool(np.isin(np.nan_to_num(numbers), (0, 1)).all())
+
+
+def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str, str]) -> bool:
+    third = {"b": "c", "2": "3", "second": "third"}.get(words[1])
+    if third and stem in grid.twins(words[0], third):
+        return False
+    if key(stem) in _NAMES:
+        return not (grid.sample(columns[0]).numbers % 1 > 0).any()
+    is_match = words in GROUNDS or words in _DECIDED or grid.named(*_WINNERS) is not None
+    return is_match and _is_words(grid, columns[0]) and _share_a_list(grid, *columns)
+
+
+def _is_words(grid: Grid, at: int) -> bool:
+    labels = grid[at].array.categories[:20]
+    return len(labels) > 1 and bool(labels.str.contains(r"[^\W\d]").all())
+
+
+def _share_a_list(grid: Grid, one: int, other: int) -> bool:
+    left, right = (grid[at].iloc[:SAMPLE].to_numpy(object) for at in (one, other))
+    shared = {*left} & {*right}
+    return bool((left == right).mean() <= 0.02 and 4 * len(shared) >= len({*left, *right}))
+
+
+def _both(grid: Grid, names: str) -> list[list[int]]:
+    found = ([grid.named(one), grid.named(other)] for one, other in opposites(names))
+    return [[one, other] for one, other in found if one is not None and other is not None]
+
+
+def _counts_wins(words: set[str]) -> bool:
+    return bool(words & _WINS) and not words & _CHANCES
+
+
+def _is_points(grid: Grid, at: int, words: set[str], sides: tuple[str, str]) -> bool:
+    """Whether a column is one side's 0 or 1, or the left side's points with a 0.5 for a draw."""
+    if is_flags(grid, at):
+        return True
+    numbers = as_numbers(grid.answer(at), EITHER).numbers
+    return sides[1] not in words and bool(
+        np.isin(np.nan_to_num(numbers), (0, 0.5, 1)).all() and 0.5 in numbers
+    )
+
+
+def _is_whole(grid: Grid, sides: Sides, winner: int) -> bool:
+    """Whether a column gives every row a result that needs no `outcomes`."""
+    frame = grid.frame([*sides[:2], winner]).iloc[:200]
+    with suppress(PrecedeError):
+        return bool(Orders.from_pairs(frame, *frame.columns).lengths.all())
+    return False

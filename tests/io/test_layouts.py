@@ -1,0 +1,132 @@
+"""Each kind of file in tests/cases, with other headings, languages, codes and column orders."""
+
+import pytest
+
+from precede import read_orders
+from precede.errors import AmbiguousError
+from tests.io.files import spelled
+
+QUALTRICS = (
+    'Status,ResponseId,{0} / Response Type,Response ID,{1} / "{{""ImportId"":""status""}}" / {2}'
+).format
+FRUIT = "Q1_1,Q1_2,Q1_3", "Sort - x,Sort - y,Sort - z"
+
+MATCHES = [
+    ("Away,Res,Home / x,H,y / y,A,z / x,D,z", "y > x; y > z; x = z"),
+    ("home,away,winner / x,y,away / y,z,Home win / x,z,draw", "y > x; y > z; x = z"),
+    ("Heim,Gast,Ergebnis / x,y,0:3 / y,z,2:1 / x,z,1:1", "y > x; y > z; x = z"),
+    ("local,visitante,goles_local,goles_visitante / x,y,0,3 / y,z,10,9", "y > x; y > z"),
+    ("Visitor,Visitor PTS,Home,Home PTS / x,99,y,101 / y,,z,", "y > x"),
+    ("team1,team2,score1,score2,winner / x,y,0,3,y / x,z,1,1,", "y > x; x = z"),
+    ("Team 1,Team 2,Result / x,y,2 / y,z,1 / x,z,X", "y > x; y > z; x = z"),
+    ("team,opponent,result / x,y,L / y,z,W / x,z,T", "y > x; y > z; x = z"),
+    ("Black,White,Result / y,x,0-1 / z,y,1-0 / z,x,½-½ / x,y,*", "y > x; y > z; x = z"),
+    ("white,black,winner / x,y,black / y,z,white / x,z,draw", "y > x; y > z; x = z"),
+    ("model_b,model_a,winner / y,x,model_b / z,y,model_a", "y > x; y > z"),
+    ("system A,system B,preference / x,y,B is better / y,z,A is better", "y > x; y > z"),
+    ("playerA;playerB;score / x;y;0 / y;z;1 / x;z;0,5", "y > x; y > z; x = z"),
+    ("home,away,away_win / x,y,TRUE / y,z,FALSE", "y > x; y > z"),
+    ("tie,b_wins,a_wins,model_a,model_b / no,yes,no,x,y / yes,no,no,x,z", "y > x; x = z"),
+    ("winner_id,loser_id,winner_rank,loser_rank / 7,8,1,2 / 8,9,2,1", "7 > 8; 8 > 9"),
+    ("prompt,chosen,rejected / p,y,x / q,y,z", "y > x; y > z"),
+    ("Corner,Other,Sieger / x,y,y / y,z,y / z,x,x", "y > x; y > z; x > z"),
+]
+CHOICES = [
+    ("chid,mode,cost,chosen / 1,bus,1,no / 1,car,5,yes / 2,car,9,no / 2,bus,1,yes", "car > bus; bus > car"),
+    ("Person;Aufgabe;Marke;Preis;gewählt / 1;1;n;1,5;0 / 1;1;n;2;1 / 1;2;s;2;1 / 1;2;n;2;0", "n, 2 > n, 1.5; s, 2 > n, 2"),
+    ("id,alt,price,choice / 1,A,3,B / 1,B,4,B / 2,A,5,A / 2,B,4,A", "4 > 3; 5 > 4"),
+    ("choice,p,sheet,page / 0,1,a,1 / 1,2,a,1 / 1,3,a,2 / 0,1,a,2 / 1,5,b,1 / 0,2,b,1", "2 > 1; 3 > 1; 5 > 2"),
+    ("resp,set,claim,least,most / 1,1,x,1, / 1,1,y,, / 1,1,z,,1 / 1,2,x,,1 / 1,2,w,1, / 1,2,y,,", "z > y > x; x > y > w"),
+    ("id,task,item,choice / 1,1,x,-1 / 1,1,y,0 / 1,1,z,1", "z > y > x"),
+    ("car.time,bus.time,choice / 10,20,bus / 10,30,car", "bus > car; car > bus"),
+    ("price1,price2,size1,size2,chosen / 3,4,s,l,2 / 5,4,l,l,3", "4, l > (none) = 3, s; (none) > 4, l = 5, l"),
+    ("alt1_cost,alt2_cost,Choice / 3,4,Option 2 / 5,4,Option 1 / 5,6,", "4 > 3; 5 > 4"),
+    ("t_air,t_bus,t_car,av_air,av_bus,av_car,choice / 1,2,3,0,1,1,car", "car > bus"),
+    ("Least,Most,Shown 1,Shown 2,Shown 3 / 1,3,x,y,z / 2,1,y,w,x", "z > y > x; y > x > w"),
+    ("item1,item2,item3,best,worst / 7,8,9,9,7 / 8,9,6,8,6", "9 > 8 > 7; 8 > 9 > 6"),
+    ("option1,option2,option3,selected / x,y,z,y / x,z,,z", "y > x = z; z > x"),
+    ("package_item_A,package_item_B,package_item_C,yield_pos,yield_neg / x,y,z,C,A / y,z,x,Not observed,b", "z > y > x; x = y > z"),
+    ("Set 1 [x],Set 1 [y],Set 1 [z],Set 2 [y],Set 2 [z],Set 2 [w] / Least,,Most,Most,,Least", "z > y > x; y > z > w"),
+    (
+        QUALTRICS(
+            "Q1_1,Q1_2,Q1_3,Q1_7,Q1_DO", "Pick - x,Pick - y,Pick - z,Pick - w,Pick - Display Order",
+            "0,R_1,Worst,,,Best,w|x|z / 0,R_2,,Best,Worst,,y|z|x",
+        ),
+        "w > z > x; y > x > z",
+    ),
+]  # fmt: skip
+BALLOTS = [
+    ("Rank 1,Rank 2,Rank 3 / x,overvote,y / UNDERVOTE,y,x / overvote,x,y / y,y,z", "x; y > x; y > z"),
+    ("Precinct,Mayor Choice 1 of 2,Mayor Choice 2 of 2 / 1,x,x / 1,y,x / 2,skipped,y", "x; y > x; y"),
+    ("x(1),x(2),y(1),y(2),z(1),z(2) / 1,0,0,1,0,0 / 0,1,1,0,0,1 / 0,1,0,0,1,0" + " / 1,0,0,0,0,1" * 7, "x > y; y; z > x" + "; x > z" * 7),
+    ("Seat - x - 1st,Seat - y - 1st,Seat - x - 2nd,Seat - y - 2nd / X,,,X / ,X,X,", "x > y; y > x"),
+    ("Choice_1_1:Mayor:1:Number of Winners 1:x:NON,Choice_2_1:Mayor:1:Number of Winners 1:y:DEM,"
+     "Choice_1_1:Mayor:2:Number of Winners 1:x:NON,Choice_2_1:Mayor:2:Number of Winners 1:y:DEM"
+     " / 0,1,1,0", "y > x"),
+    ("1st,1st (votes),2nd,2nd (votes) / x,41,y,30 / y,38,x,22", "x > y; y > x"),
+]  # fmt: skip
+SURVEYS = [
+    (QUALTRICS(*FRUIT, "0,a,1,2,3 / 1,b,3,2,1 / 2,c,3,2,1 / 8,d,3,2,1 / 4,e,2,1,3 / 17,f,3,2,1"), "x > y > z; y > x > z"),
+    ("V1,V7,Q1_1,Q1_2 / ResponseID,Status,Rank well-known ones-x,Rank well-known ones-y / a,0,2,1 / b,1,1,2", "y > x"),
+    ("Sort [x [old]],Sort [y] / 2,1 / 1,2", "y > x [old]; x [old] > y"),
+    ("Sort [1st floor],Sort [2nd floor] / 2,1 / 2,1 / 1,2", "2nd floor > 1st floor; 2nd floor > 1st floor; 1st floor > 2nd floor"),
+    ("Design 1,Design 2,Design 3 / 2,3,1 / 1,2,3", "Design 3 > Design 1 > Design 2; Design 1 > Design 2 > Design 3"),
+    ("2. Wahl,1. Wahl / y,x / x,z", "x > y; z > x"),
+    ("Premier choix,Deuxième choix / x,y / z,x", "x > y; z > x"),
+    ("第1希望,第2希望 / x,y / z,x", "x > y; z > x"),
+    ("Q [Helyezés 1],Q [Helyezés 2],Q [Helyezés 3]" + " / x,y,z / z,x,y / y,z,x" * 2, "; ".join(["x > y > z; z > x > y; y > z > x"] * 2)),
+    ("choice 1,choice 2 / 11,12 / 13,11", "11 > 12; 13 > 11"),
+    ("1st,2nd,3rd / x,null,null / y,x,#N/A", "x; y > x"),
+    ("id,Q / 1,a > 1|b|c / 2,c|a > 1|b", "a > 1 > b > c; c > a > 1 > b"),
+    ('id,Q / 1,"x y, z, w" / 2,"w, z, x y"', "x y > z > w; w > z > x y"),
+    ("id,ranking / 1,\"['x', 'y']\" / 2,\"['z', 'x']\"", "x > y; z > x"),
+    ("x,y,z / 1,2,3 / x,y,z / 3,2,1", "x > y > z; z > y > x"),
+    ("race,class,item,rank / 1,> 60 kg,a > b,2 / 1,> 60 kg,c,1", "c > a > b"),
+    ("respondent,task,item,rank / 1,1,x,1 / 1,1,y,2 / 1,2,x,2 / 1,2,z,1", "x > y; z > x"),
+    ("Lauf;Fahrer;Platz / 1;x;2. / 1;y;1. / 2;z;1. / 2;x;2.", "y > x; z > x"),
+]  # fmt: skip
+
+
+def name_of(value):
+    return value[:30] if isinstance(value, str) else ""
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"), MATCHES + CHOICES + BALLOTS + SURVEYS, ids=name_of
+)
+def test_a_file_with_evidence_is_read_with_no_option(write, content, expected):
+    assert spelled(read_orders(write(content))) == expected
+
+
+ASKED = [
+    ("team1,team2,FTR / x,y,A / y,z,H / x,z,D", ["x > y; z > y; x = z", "y > x; y > z; x = z"]),
+    ("a,b,label / x,y,0 / y,z,1", ["y > x; y > z", "x > y; z > y"]),
+    ("a,b,winner / x,y,-1 / y,z,1 / x,z,0", ["y > x; y > z; x = z", "x > y; z > y; x = z"]),
+    ("visitor,home,result / x,y,3-1 / y,z,0-2", ["y > x; y > z", "x > y; z > y"]),
+    ("Koti,Vieras,Tulos / x,y,0-3 / y,z,2-1 / z,x,1-1", ["y > x; y > z; x = z"]),
+    ("Koti,Vieras,K,V / x,y,0,3 / y,z,2,1 / z,x,4,4", ["y > x; y > z; x = z"]),
+    ("TRAIN_TT,CAR_TT,TRAIN_CO,CAR_CO,TRAIN_HE,CAR_HE,CHOICE / 1,2,3,4,1,1,2 / 1,2,3,5,1,1,1", ["CAR > TRAIN; TRAIN > CAR", "TRAIN > CAR; CAR > TRAIN"]),
+    ("item1,item2,item3,best,worst / 3,1,2,1,2", ["3 > 2 > 1", "1 > 3 > 2"]),
+    ("Rank 1,Rank 2,Rank 3 / 2,3,1 / 3,1,2", ["2 > 3 > 1; 3 > 1 > 2", "Rank 3 > Rank 1 > Rank 2; Rank 2 > Rank 3 > Rank 1"]),
+    ("x,y,z / 1,2,99 / 99,1,2 / 2,99,1", ["x > y; y > z; z > x"]),
+    ("x,y,z / 1,2,Not ranked / Not ranked,1,2 / 2,1,Not ranked", ["x > y; y > z; y > x"]),
+    ("x,y,z / 1,2,-1 / -1,1,2 / 2,-1,1", ["x > y; y > z; z > x"]),
+    ("x,y,z / 0,1,2 / 2,0,1", ["y > z; z > x", "x > y > z; y > z > x"]),
+    ("x,y,z / 7,4,4 / 2,6,5 / 7,7,1", ["y = z > x; x > z > y; z > x = y", "x > y = z; y > z > x; x = y > z"]),
+    ("Rank (1 = worst) [x],Rank (1 = worst) [y] / 1,2 / 2,1", ["x > y; y > x", "y > x; x > y"]),
+    ("Q1_x,Q1_y,Q2_x,Q2_y / 1,2,2,1 / 2,1,2,1 / 1,2,1,2", ["Q1_x > Q1_y; Q1_y > Q1_x; Q1_x > Q1_y", "Q2_y > Q2_x; Q2_y > Q2_x; Q2_x > Q2_y"]),
+    ("1st,2nd,1st,2nd / x,y,p,q", ["x > y", "p > q"]),
+    ('"a, b",c,d,sex / 1,2,3,1 / 3,2,1,2 / 2,3,1,1', ["a, b > c > d; d > c > a, b; d > a, b > c", "a, b = sex > c > d; d > c = sex > a, b; d = sex > a, b > c"]),
+    ("1st,2nd,3rd / x,x,y / y,y,y / z,x,y / x,y,z", ["x > y; y; z > x > y; x > y > z"]),
+    ("first,second / x,y / y,x / x,x", ["x > y; y > x; x", "x > y; y > x"]),
+    ("race,item,place / 1,x,1 / 1,y,2 / 1,z,0 / 2,x,2 / 2,y,0 / 2,z,1 / 3,x,1 / 3,z,2", ["x > y; z > x; x > z"]),
+    ("heat,runner,time / 1,x,11.5 / 1,y,10.2 / 2,x,9.9 / 2,y,10.4", ["y > x; x > y", "x > y; y > x"]),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("content", "expected"), ASKED, ids=name_of)
+def test_each_reading_that_is_offered_gives_what_it_says(write, content, expected):
+    with pytest.raises(AmbiguousError) as caught:
+        read_orders(path := write(content))
+    found = [spelled(read_orders(path, **options)) for _, options in caught.value.readings]
+    assert found[: len(expected)] == expected
