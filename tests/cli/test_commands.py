@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -7,7 +8,10 @@ import pandas as pd
 import pytest
 
 import precede
+from precede import Orders
+from precede._runtime import progress
 from precede.cli import main
+from precede.io.layouts.detection import LAYOUTS
 
 
 @pytest.fixture
@@ -187,11 +191,108 @@ def test_every_real_file_gives_a_result(run, data):
         "qualtrics": "--question Fruits",
     }
     for path in [*data.glob("orders/**/*.*"), *data.glob("exports/*")]:
-        if path.stem.startswith(("conjoint", "bean")):  # choices, for which there is no layout
-            continue
-        board = frame(run(f"rank --format csv {options.get(path.stem, '')}", path))
-        assert board["score"].dropna().is_monotonic_decreasing
-        assert board["rank"].iloc[0] == 1
+        if not path.stem.startswith("conjoint"):
+            board = frame(run(f"rank --format csv {options.get(path.stem, '')}", path))
+            assert board["score"].dropna().is_monotonic_decreasing
+            assert board["rank"].iloc[0] == 1
     for path in data.glob("matrices/*.csv"):
         if "machines" not in path.name:
             assert frame(run("complete --plain --format csv", path)).notna().all(axis=None)
+
+
+TASK = ["respondent", "task"]
+BY_HAND = {
+    "matches/arena-hard.jsonl": lambda rows: Orders.from_pairs(rows, "model_a", "model_b"),
+    "matches/football.csv": lambda rows: Orders.from_pairs(
+        rows, "home_team", "away_team", scores=("home_score", "away_score"), neutral="neutral"
+    ),
+    "exports/bean-trials.csv": lambda rows: Orders(
+        [
+            [row[f"variety_{at.lower()}"] for at in sorted("ABC", key=_place(row))]
+            for row in rows.to_dict("records")
+        ]
+    ),
+    "respondents/issues.csv": lambda rows: Orders.from_choices(rows, TASK, "item", "best", "worst"),
+    **{
+        f"respondents/{name}.csv": lambda rows: Orders.from_long(rows, TASK, rank="rank")
+        for name in ("dublin", "jester", "sports")
+    },
+    **{
+        f"respondents/{name}.csv": lambda rows: Orders.from_choices(
+            rows, TASK, attributes=rows.columns[3:-1]
+        )
+        for name in ("camera", "electricity")
+    },
+}
+
+
+def _place(row):
+    return lambda letter: (letter == row["worst"]) - (letter == row["best"])
+
+
+@pytest.mark.parametrize("name", BY_HAND)
+def test_real_matches_and_surveys_need_no_option(run, data, name, monkeypatch):
+    rows = pd.read_json(data / name, lines=True) if "json" in name else pd.read_csv(data / name)
+    found, expected = [], BY_HAND[name](rows)
+    monkeypatch.setattr("precede.cli.order_commands.write_orders", lambda o, _: found.append(o))
+    run("convert -o unwritten.csv", data / name)
+    assert found[0].labels.equals(expected.labels) and found[0].attributes.equals(
+        expected.attributes
+    )
+    assert (found[0].row == expected.row).all() and (found[0].rank == expected.rank).all()
+
+
+def test_real_choices_give_the_published_price_and_what_the_design_showed(run, data):
+    assert (
+        "unit of evidence" in run("fit --method PL -o model", data / "respondents/camera.csv").err
+    )
+    effects = frame(run("explain model --format csv")).set_index("attribute")["effect"]
+    assert effects["price"] == pytest.approx(-1.49, abs=0.05)
+
+    answers, design = (data / f"exports/conjoint-{half}.csv" for half in ("answers", "design"))
+    run("convert -o long.csv", answers, "--design", design)
+    chosen = pd.read_csv("long.csv").query("rank == 1")
+    tasks = pd.read_csv(answers).set_index(["xsurvnum", "version"]).stack().reset_index()
+    tasks = tasks.assign(scenario=tasks["level_2"].str[4:].astype(int), concept=tasks[0])
+    expected = tasks.merge(pd.read_csv(design), "left")
+    for ours, theirs in (("order_respondent", "xsurvnum"), ("price_lin",) * 2, ("brand",) * 2):
+        assert chosen[ours].fillna(0).tolist() == expected[theirs].fillna(0).tolist()
+
+
+def test_a_file_of_respondents_gives_segments(run, data):
+    people = data / "respondents/sports-respondents.csv"
+    sports = people.with_name("sports.csv")
+    board = frame(run("rank --format csv --by gender --respondents", people, sports))
+    means = (
+        pd.read_csv(sports).merge(pd.read_csv(people)).groupby(["Gender", "item"])["rank"].mean()
+    )
+    assert (
+        board.groupby("gender")["item"].first().tolist() == means.unstack().idxmin(axis=1).tolist()
+    )
+
+
+def test_columns_that_name_groups_are_not_called_unused(run):
+    assert (
+        "Not used: 'respondent'."
+        in run("compare survey.csv --methods borda --groups age --cv 2").err
+    )
+
+
+def test_output_is_utf_8_under_any_locale(tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text("Łódź > 東京\n", "utf-8")
+    monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["rank", str(tmp_path / "a.txt"), "--format", "csv"]) == 0
+    assert "\n東京,".encode() in out.buffer.getvalue()
+
+
+def test_a_name_with_brackets_is_text_to_the_progress_bar(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setattr(progress, "_on_terminal", lambda: True)
+    monkeypatch.setattr(progress, "_PATIENCE", -1)
+    assert list(progress.track(range(3), 3, "row[/x] [bold]")) == [0, 1, 2]
+    with progress.working("PC[/greedy]"):
+        assert "row[/x] [bold]" in capsys.readouterr().err
+
+
+def test_help_names_every_layout(run):
+    assert set(LAYOUTS) <= set(re.findall(r"\w+", run("rank --help").out))

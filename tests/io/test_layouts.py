@@ -1,5 +1,7 @@
 """Each kind of file in tests/cases, with other headings, languages, codes and column orders."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from precede import read_orders

@@ -2,6 +2,7 @@ import base64
 import re
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 import precede
 from precede import Orders, plots
 from precede.cli import main
+from precede.report.page import Page
 
 HOSTILE = ['<script>f("x")</script>', r"$\frac{$", "寿司 & more"]
 
@@ -99,3 +101,10 @@ def test_the_command_reports_on_either_kind_of_file(tmp_path, monkeypatch):
 def test_what_the_data_cannot_give_is_said_on_the_page(tmp_path):
     precede.write_report(Orders([["a", "b"]]), tmp_path / "page.html")
     assert "Not shown: to hold one out" in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_the_users_plot_settings_do_not_reach_the_page():
+    with matplotlib.rc_context({"text.usetex": True}):
+        (page := Page("a")).plot(lambda axes: axes.set_xlabel("50% & more_"), 1, "a plot")
+        assert matplotlib.rcParams["text.usetex"]
+    assert b">50% &amp; more_<" in base64.b64decode(page.html().split("base64,")[1].split('"')[0])

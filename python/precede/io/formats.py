@@ -30,7 +30,7 @@ _FOOTER = re.compile(
     r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
     re.IGNORECASE,
 )
-_MARKDOWN = re.compile(r"^(```\w*|\|?( *:?-{3,}:? *\|)+( *:?-{3,}:?)?) *$", re.MULTILINE)
+_MARKDOWN = re.compile(r"^(```\w*|\|?( *:?-+:? *\|){2,}( *:?-+:?)?) *$", re.MULTILINE)
 _OTHERS = {
     "a Stata file": (".dta", rb"<stata_dta>"),
     "a SAS file": (".sas7bdat .xpt", rb"HEADER RECORD\*"),
@@ -103,7 +103,7 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
         encoding = encoding or _encoding(name, data)
-        text = "\0" if encoding is None else io.TextIOWrapper(io.BytesIO(data), encoding).read()
+        text = "\0" if encoding is None else data.decode(encoding)
         if "\0" in text:
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
@@ -143,7 +143,7 @@ def _encoding(name: str, data: bytes) -> str | None:
 
 
 def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
-    text = text.removeprefix("\ufeff")
+    text = _with_line_feeds(text.removeprefix("\ufeff"))
     if _MARKDOWN.search(text, 0, 4096):  # a fence, or the rule under a header
         text = _MARKDOWN.sub("", text)
     if stated := re.match(r"sep=([,;\t|])$", text[:6], re.MULTILINE):  # as Excel writes it
@@ -152,6 +152,15 @@ def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
     if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
         form, text = f"{form}, less a footer", text[:start]
     return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+
+
+def _with_line_feeds(text: str) -> str:
+    """Where the first line ends in a line feed, a carriage return within quotes is a label's."""
+    if "\r" not in text:
+        return text
+    parts = [text] if "\r" in text.partition("\n")[0] else text.split('"')
+    parts[::2] = [part.replace("\r\n", "\n").replace("\r", "\n") for part in parts[::2]]
+    return '"'.join(parts)
 
 
 def _from_workbook(name: str, data: bytes, wanted: str | None) -> Source:

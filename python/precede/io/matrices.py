@@ -126,7 +126,7 @@ def _shape(
         readings = [Advice("the numbers alone", {"value_columns": grid.names(shape.values)})]
         cause = f"column {grid.headings[others[0]].name!r} holds text, as most columns do"
         raise AmbiguousError(f"{cause}: this may be no matrix", readings * bool(shape.values))
-    described = (at for at in others if grid.headings[at].name and not is_remark(grid, at))
+    described = (at for at in others if at not in numbers and not is_remark(grid, at))
     kept = others if text == "keep" else [*codes, *(described if text is None else ())]
     return replace(shape, texts=[at for at in others if at in kept])
 

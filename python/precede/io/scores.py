@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import Advice, AmbiguousError, ParameterError, ReadError, listed
 from precede.io.grid import Grid
 from precede.tables.cells import (
@@ -38,13 +38,13 @@ class Scores(NamedTuple):
 
     def combined(self, group: Positions, runs: str) -> "Scores":
         """A row for each group of runs. A cell is a bound if one among its runs could move it."""
-        result = pd.DataFrame(self.numbers).groupby(group).agg(runs).to_numpy()
 
-        def moves(sign: int) -> Flags:
-            matters = (sign * (result[group] - self.numbers) >= 0) | (runs == "mean")
-            return pd.DataFrame(matters & (self.signs == sign)).groupby(group).any().to_numpy()
+        def combine(numbers: Floats) -> Floats:
+            return pd.DataFrame(numbers).groupby(group).agg(runs).to_numpy()
 
-        rises, falls = moves(1), moves(-1)
+        result, far = combine(self.numbers), 1e300
+        rises = combine(np.where(self.signs > 0, far, self.numbers)) > result
+        falls = combine(np.where(self.signs < 0, -far, self.numbers)) < result
         return Scores(np.where(rises & falls, np.nan, result), rises.astype(np.int8) - falls)
 
     def frame(self, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:

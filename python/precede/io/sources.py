@@ -122,7 +122,10 @@ class Text(Source):
 
         if self.stated_delimiter is not None:
             return self.stated_delimiter
-        sample = "".join(self.text[:_SAMPLE].splitlines(keepends=True)[: _HEAD // 2])
+        lines = self.text[:_SAMPLE].splitlines(keepends=True)[: _HEAD // 2]
+        # A sample that ends within a quoted cell fits no dialect.
+        whole = np.flatnonzero(np.cumsum([line.count('"') for line in lines]) % 2 == 0)
+        sample = "".join(lines[: whole[-1] + 1] if len(whole) else lines)
         with blamed_on(self.name):
             dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
         return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
@@ -203,7 +206,7 @@ def clean(text: str) -> str:
     """A cell without stray spaces, or the mark that keeps it from being read as a formula."""
     text = text.strip()
     if text[:1] == "'" and re.match(FORMULA_START, text[1:]):
-        text = text[1:]
+        text = text[1:].strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 

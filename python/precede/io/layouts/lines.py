@@ -50,11 +50,20 @@ def has_arrows(grid: Grid) -> bool:
     if 2 * sum(arrows) < len(rows) - grid.header.titles - 1 or not any(arrows):
         return False
     first = arrows.index(True)
+    if first == 0 and len(rows) > 1 and sum(map(bool, rows[0])) > 1:
+        return sum(arrows) > 1 and not _is_header(rows, grid.source.delimiter)
     if first == 0:
-        return sum(arrows) > 1 or len(rows) == 1 or sum(map(bool, rows[0])) == 1
+        return True
     return sum(map(bool, rows[first - 1])) == 1 or all(
         sum(map(bool, row)) == 1 for row in rows[first:]
     )
+
+
+def _is_header(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether a first row with a `>` heads the others: they are as wide, and name other things."""
+    own, *others = ({x for tie in split(delimiter.join(row)) for x in tie} for row in rows)
+    again = [label for label in own & set().union(*others) if _LETTER.search(label)]
+    return {len(row) for row in rows} == {len(rows[0])} and not again
 
 
 def _read_arrows(source: Source) -> Reading:

@@ -110,9 +110,9 @@ def _add_advantage(grid: Grid, hints: Hints, reading: Reading) -> None:
     named = (at for at in grid.own if "neutral" in key(grid.headings[at].name))
     flagged = next((at for at in named if is_flags(grid, at)), None)
     reading.arguments["advantage"] = True
-    note = f"{reading.arguments['left']!r} has an `advantage`, which a model can learn"
+    note = f"The side in {reading.arguments['left']!r} has the advantage"
     if (neutral := grid.find(hints.neutral) if hints.neutral else flagged) is not None:
         name = reading.arguments["neutral"] = grid.headings[neutral].name
         reading.frame[name], note = grid[neutral], f"{note}, except where {name!r} is true"
         reading.used.append(neutral)
-    reading.notes.append(f"{note}.")
+    reading.notes.append(f"{note} (see `advantage`).")
