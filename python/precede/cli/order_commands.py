@@ -48,7 +48,7 @@ def rank(
         resamples: The draws behind the intervals.
         seed: For the draws.
     """
-    out.check(file, reading.items)
+    out.check(file, *reading.files)
     chosen = model(method, settings)
     orders = reading.beside(by, cluster).read(saved.open(file), saved)
     board = leaderboard(orders, chosen, cluster, by, level=level, resamples=resamples, seed=seed)
@@ -77,7 +77,7 @@ def fit(
         output: The model file to write.
         method: Any order method.
     """
-    check_destination(output, file, reading.items)
+    check_destination(output, file, *reading.files)
     chosen = registry.unfitted(model(method, settings), "orders")
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):
@@ -155,7 +155,7 @@ def convert(
         file: The orders, or - for standard input.
         output: A name that ends in .csv, .soc, .soi, .toc or .toi.
     """
-    check_destination(output, file, reading.items)
+    check_destination(output, file, *reading.files)
     write_orders(reading.read(saved.open(file), saved), output)
 
 

@@ -16,8 +16,17 @@ from precede.errors import ReadError, listed
 from precede.io.headers import Header, Heading
 from precede.io.names import meant
 from precede.io.sources import ROWS_APART, Source, as_text, cleaned
-from precede.tables.cells import EITHER, Cells, as_numbers, as_ranks, blanked
-from precede.tables.words import key, words_in
+from precede.tables.cells import (
+    EITHER,
+    Cells,
+    Missing,
+    as_flags,
+    as_numbers,
+    as_ranks,
+    blanked,
+    missing_codes,
+)
+from precede.tables.words import key, partings
 
 SAMPLE = 2000
 """How many rows the evidence for a layout is taken from."""
@@ -27,6 +36,10 @@ FILE = "file"
 
 _NO_RESPONSE = 0b1011
 """The bits of Qualtrics' status that mark a preview, a test and spam."""
+_TRIAL = (
+    r"(?i)preview|spam|\btest\b|umfragetest|vorschau|aperçu|prévisuali|vista previa|prueba|"
+    r"anteprima|visualização|voorbeeld"
+)
 
 
 @dataclass(frozen=True)
@@ -81,6 +94,12 @@ class Grid:
         """Which rows were left out as no answers."""
         return [f"Left out {count:,} {what}." for what, count in self._table.left_out.items()]
 
+    def with_missing(self, missing: Missing) -> Self:
+        """The same cells, which are not read again, with other codes for a blank."""
+        other = replace(self, missing=missing_codes(missing))
+        vars(other)["_table"] = self._table
+        return other
+
     def __getitem__(self, at: int) -> pd.Series:
         if at not in self._texts:
             self._texts[at] = as_text(self.cells[at]).rename(self.headings[at].name)
@@ -105,6 +124,11 @@ class Grid:
     def is_numbers(self, at: int) -> bool:
         """Whether those answers are mostly numbers."""
         return self.sample(at).mostly_numbers
+
+    def is_flags(self, at: int) -> bool:
+        """Whether a column holds only yes and no."""
+        numbers, words = as_flags(self.answer(at))
+        return not words.any() and bool(np.isin(np.nan_to_num(numbers), (0, 1)).all())
 
     def names(self, columns: Iterable[int]) -> list[str]:
         """The headings of some columns."""
@@ -164,9 +188,7 @@ class Grid:
         """For each word, the columns whose headings have it, by the rest of those."""
         found: dict[str, dict[str, int]] = {}
         for at in self.own:
-            words = words_in(self.headings[at].name)
-            for place, word in enumerate(words if len(words) < 20 else ()):
-                rest = " ".join(words[:place] + words[place + 1 :])
+            for word, rest in partings(self.headings[at].name):
                 found.setdefault(word, {}).setdefault(rest, at)
         return found
 
@@ -271,13 +293,14 @@ def _trials(cells: pd.DataFrame, header: Header) -> Flags:
     """The rows that Qualtrics marks as a preview, a test or spam, in words or by a code."""
     headings = list(enumerate(header.headings[: cells.shape[1]]))
     named = {key(text): at for at, each in headings for text in (each.wording, each.name)}
-    found = np.zeros(len(cells), bool)
-    if header.kind != "a Qualtrics export" and not {"responseid", "finished"} <= named.keys():
+    found, is_export = np.zeros(len(cells), bool), header.kind == "a Qualtrics export"
+    if not is_export and "responseid" not in named:
         return found
     for name in named.keys() & {"status", "responsetype", "distributionchannel"}:
         column = as_text(cells[named[name]])
-        words = column.array.categories.str.contains(r"(?i)preview|spam|^(?:survey )?test$")
-        codes = as_numbers(column, EITHER).numbers
+        words = column.array.categories.str.contains(_TRIAL)
         found |= np.append(words, False)[column.array.codes]
-        found |= np.where(abs(codes) < 64, codes, 0).astype(int) & _NO_RESPONSE > 0
+        if is_export or {"responseid", "finished"} <= named.keys():
+            codes = as_numbers(column, EITHER).numbers
+            found |= np.where(abs(codes) < 64, codes, 0).astype(int) & _NO_RESPONSE > 0
     return found

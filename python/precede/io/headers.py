@@ -10,7 +10,10 @@ from precede.errors import ReadError
 from precede.io.sources import Source
 from precede.tables.words import key
 
-_DISPLAY = re.compile(r"^DO-|_DO(_[0-9]+)?$|(?i:\b(display|viewing) order\b)")
+_DISPLAY = re.compile(
+    r"^DO-|_DO(_|$)|(?i:^do-[a-z]+-|[0-9]_do(_|$)|order[ _]?(shown|presented|displayed)|"
+    r"(display|viewing|presentation|condition|random)[ _]?order)"
+)
 
 
 class Heading(NamedTuple):

@@ -49,7 +49,9 @@ def shape_of(
 ) -> Shape:
     """From the columns of `numbers`, and any `labels` and values that the user has `chosen`."""
     free = [at for at in grid.own if at not in labels + chosen]
-    runs = [at for at in free if at != grid.own[0] and key(grid.headings[at].name) in _RUNS]
+    runs = [at for at in free if key(grid.headings[at].name) in _RUNS]
+    if sum(at not in numbers and at not in runs for at in free) < 2:  # the first then labels rows
+        runs = [at for at in runs if at != grid.own[0]]
     texts = labels or _labels(grid, [at for at in free if at not in runs], numbers, is_matrix)
     if not texts:
         raise ReadError(f"{grid.source.name} has no column left to label its rows")

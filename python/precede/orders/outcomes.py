@@ -19,6 +19,8 @@ _TIE = re.compile(
     r"(tied?|drawn?|equal|both|neither|same|no preference|unentschieden|remis|empate|nul)(\b|_).*"
 )
 _TIE_LETTERS = dict.fromkeys("dtx=", 0.5)
+_DRAWS_BY_LANGUAGE = {"heim": "u", "local": "e", "casa": "e", "domicile": "n"}
+"""The letter for a draw, by the word for the home side."""
 _SCORE = re.compile(r"([0-9]{1,3}|[01][.,][05])\s*[-:\N{EN DASH}]\s*([0-9]{1,3}|[01][.,][05])")
 _FILLERS = vocabulary("win wins won winner is was better preferred team side player model")
 _BY_POSITION = {"left": 1.0, "right": 0.0, "a": 1.0, "b": 0.0, "model_a": 1.0, "model_b": 0.0}
@@ -66,7 +68,7 @@ def left_shares(
     unknown = np.isnan(shares)
     is_coded = all(np.isfinite(number_of(code, EITHER)) for code in codes) or "h" in spoken
     if unknown.any() and (named < 0).all() and (is_coded or not are_few(unknown.sum(), len(said))):
-        raise _unknown_codes(winner[unknown], codes, names)
+        raise _unknown_codes(winner[unknown], dict(zip(codes, by_code, strict=True)), names)
 
     def describe(at: int) -> str:
         which = "names neither item, nor a side (left, right), nor a tie"
@@ -111,7 +113,8 @@ def _conventions(codes: list[str], names: tuple[Any, Any]) -> list[Floats]:
     found = [by_name, *(np.array([table.get(code, np.nan) for code in spoken]) for table in tables)]
     if len(tables) > 1:
         found.append(np.where(np.isnan(by_name), found[2], by_name))
-    letters = np.array([_TIE_LETTERS.get(code, np.nan) for code in spoken])
+    draws = {_DRAWS_BY_LANGUAGE.get(word): 0.5 for name in names for word in words_in(str(name))}
+    letters = np.array([draws.get(code, _TIE_LETTERS.get(code, np.nan)) for code in spoken])
     found = [np.where(np.isnan(each), letters, each) for each in found]
     found.append(np.array(list(map(_score, spoken))))
 
@@ -130,7 +133,8 @@ def _named_side(code: str, names: tuple[Any, Any]) -> float:
     said = set(words_in(code)) if re.fullmatch(r"\w[\w ]*", code.strip()) else set()
     core = said - (left & right) - set(_FILLERS)
     initials = [{word[0] for word in words if word.isalpha()} for words in own]
-    for spelling in ([{str(name)} for name in names], own, initials):
+    starts = [{word[:size] for word in words for size in (4, 5)} for words in own]  # HOMETEAM
+    for spelling in ([{str(name)} for name in names], own, starts, initials):
         fits = [code in each or (bool(core) and core <= each) for each in spelling]
         if fits[0] != fits[1]:
             return float(fits[0])
@@ -144,10 +148,20 @@ def _score(code: str) -> float:
     return float(np.sign(number_of(found[1], EITHER) - number_of(found[2], EITHER)) + 1) / 2
 
 
-def _unknown_codes(unknown: pd.Series, codes: list[str], names: tuple[Any, Any]) -> AmbiguousError:
+def _unknown_codes(
+    unknown: pd.Series, shares: dict[str, float], names: tuple[Any, Any]
+) -> AmbiguousError:
     """Ask for `outcomes`, and spell them out where the codes fall into two camps and ties."""
-    codes, readings = sorted(codes), []
-    for camps in _camps(codes):
+    codes, readings = sorted(shares), []
+    meant = {share: side for side, share in _SHARES.items()}
+    known = {code: meant[share] for code, share in shares.items() if share in meant}
+    others = [code for code in codes if code not in known]
+    is_nearly_known = {"left", "right"} <= {*known.values()} and not any(map(str.isdecimal, known))
+    if is_nearly_known and len(others) <= _MOST_CODES:
+        ties = {"outcomes": known | dict.fromkeys(others, "tie")}
+        readings.append(Advice(f"{listed(others)} as a tie", ties))
+        readings.append(Advice(f"{listed(others)} as no result", {"missing": others}))
+    for camps in [] if readings else _camps(codes):
         for left, right in (camps, camps[::-1]):
             meanings = dict.fromkeys(left, "left") | dict.fromkeys(right, "right")
             meanings |= {code: "tie" for code in codes if code not in meanings}
@@ -167,7 +181,8 @@ def _camps(codes: list[str]) -> list[tuple[list[str], list[str]]]:
         return []
     numbers = np.array([number_of(code, EITHER) for code in codes])
     if np.isfinite(numbers).all() and len(codes) > 1:
-        given, middle = np.array(codes), (numbers.min() + numbers.max()) / 2
+        given = np.array(codes)
+        middle = np.median(numbers) if len(codes) == 3 else (numbers.min() + numbers.max()) / 2
         found = [(given[numbers > middle].tolist(), given[numbers < middle].tolist())]
         if sorted(numbers) in ([0, 1, 2], [1, 2, 3]):
             found.insert(0, (given[numbers == 1].tolist(), given[numbers == 2].tolist()))

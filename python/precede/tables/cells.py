@@ -27,10 +27,11 @@ _FLAGS = _YES | dict.fromkeys(vocabulary("false no n falsch nein non faux falso"
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: rank for rank, word in enumerate(_WORDS.split(), 1)}
 ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))"
+_PLACE = "(?:rank|choice|place|preference|priority|pick|rang|platz|wahl|choix|puesto|keuze)"
 _RANK = re.compile(
-    r"(?:(?:rank|choice|place)\s*|[#=]|t(?=[0-9]))?"
+    rf"(?:{_PLACE}\s*|[#=]|t(?=[0-9]))?"
     rf"({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:00?|50?))?)\.?"
-    r"(?:\s*(?:choice|place|preference|pick)|\s+[(\-=].*)?"
+    rf"(?:\s*{_PLACE}|\s+[(\-=].*)?"
 )
 _DAY = pd.Timedelta(days=1)
 _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"

@@ -17,12 +17,19 @@ SECONDS |= {"min": 60, "h": 3600}
 _DIGITS = r"(?:[0-9]+(?:[.,' \xa0\u202f][0-9]+)*\.?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿]|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|SEK|kr\.?)"
 _UNIT = rf"{_CURRENCY}|%|\N{{MULTIPLICATION SIGN}}|°?[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,3}})?"
+_INTERVAL = r"[(\[][-+]?[0-9.,]{1,20}(?:[,;] |[,;/\-\N{EN DASH}]| to )[-+]?[0-9.,]{1,20}[)\]]"
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>]=?|[≥≤])? ?~?(?P<sign>[-+\u2212]?)(?:(?P<currency>{_CURRENCY}) ?)?"
     rf"(?P<digits>[-+\u2212]?{_DIGITS}) ?(?P<unit>{_UNIT})?"
-    rf"(?: ?(?:(?:±|\+/?-) ?{_DIGITS} ?(?P<last>{_UNIT})?|\(±? ?{_DIGITS} ?%?\)))?"
+    rf"(?: ?(?:(?:±|\+/?-) ?{_DIGITS} ?(?P<last>{_UNIT})?|\(±? ?{_DIGITS} ?%?\)|{_INTERVAL}))?"
 )
-_DURATION = re.compile(r"(?:([0-9]{1,6}):)?([0-9]{1,6}):([0-5][0-9](?:[.,][0-9]+)?)")
+_DURATIONS = [
+    re.compile(form.replace("N", "([0-9]{1,6})").replace("S", "([0-9]{1,2}(?:[.,][0-9]+)?)"))
+    for form in (
+        r"(?:N days?,? )?(?:N:)?N:(?=[0-5][0-9])S",  # 1:02:03
+        r"(?=.*[dhmn] ?[0-9])(?:Nd ?)?(?:Nh ?)?(?:Nm(?:in)? ?)?(?:Ss)?",  # 1h 2m 3s
+    )
+]
 _MEASURES = {*SECONDS} | set(
     vocabulary(
         "mg g kg lb lbs oz mm cm m km in ft mi ml cl l kb mb gb tb kib mib gib hz khz mhz ghz w kw "
@@ -54,9 +61,9 @@ def quantity_of(cell: Any) -> Quantity | None:
     if isinstance(cell, int | float):
         return Quantity(float(cell))
     text = str(cell).strip("*_†‡ ")
-    if found := _DURATION.fullmatch(text):
-        hours, minutes, seconds = (float(each.replace(",", ".")) for each in found.groups("0"))
-        return Quantity(3600 * hours + 60 * minutes + seconds, "s")
+    if found := next(filter(None, (form.fullmatch(text) for form in _DURATIONS)), None):
+        parts = [float(each.replace(",", ".")) for each in found.groups("0")]
+        return Quantity(float(np.dot(parts, (86_400, 3600, 60, 1))), "s")
     if not (found := _QUANTITY.fullmatch(text)):
         return None
     unit = found["currency"] or found["unit"] or found["last"] or ""
@@ -93,8 +100,9 @@ def without_unit(column: pd.Series) -> pd.Series:
 
 
 def _unit_of(cell: Any) -> str:
-    found = quantity_of(cell) if isinstance(cell, str) and ":" not in cell else None
-    return found.unit if found and not found.bound and _is_known(found.unit) else ""
+    found = quantity_of(cell) if isinstance(cell, str) else None
+    is_amount = found and isinstance(found.number, str) and not found.bound
+    return found.unit if found and is_amount and _is_known(found.unit) else ""
 
 
 def _is_known(unit: str) -> bool:

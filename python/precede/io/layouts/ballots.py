@@ -1,6 +1,6 @@
 """A cast vote record: a column per position, with undervotes, overvotes and repeated marks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import numpy as np
@@ -8,16 +8,16 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Positions
 from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.blanks import UNDERVOTES, item_codes
 from precede.io.layouts.evidence import Found, Hints, has_no_repeat
 from precede.io.layouts.numbered import runs
-from precede.io.layouts.reading import Reading, item_codes
+from precede.io.layouts.reading import Reading
 from precede.tables.words import key, vocabulary, words_in
 
 OPTIONS = ("question", "columns")
 
-_UNDER = vocabulary("undervote undervotes undervoted")
 _OVER = vocabulary("overvote overvotes overvoted")
-_BLANK = (*_UNDER, *vocabulary("skipped skip blank novote nomark noselection under"))
+_BLANK = vocabulary("skipped skip blank novote nomark noselection under exhausted")
 _OF_ELECTIONS = {"precinct", "cvr", "tabulator"}
 
 
@@ -27,26 +27,29 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     is_election = any(_OF_ELECTIONS & {*words_in(n)} or key(n) == "castvoterecord" for n in names)
     for run in runs(grid, hints, free):
         said = {key(value) for at in run.columns for value in grid.values(at)}
-        is_sure = bool(said & {*_UNDER, *_OVER})
+        is_sure = is_record(said)
         if not is_sure and is_election and run.is_named and not all(map(str.isdecimal, said)):
             codes = item_codes([grid.answer(at).iloc[:SAMPLE] for at in run.columns])[0]
             has_repeats = not has_no_repeat(np.where(codes < 0, np.nan, codes)).all()
             is_sure = has_repeats or bool(said & {*_BLANK})
         if is_sure or hints.layout == "ballots":
-            read, wording = partial(_read, grid, run.columns), grid.headings[run.columns[0]].wording
+            how, wording = partial(_read, grid, run.columns), grid.headings[run.columns[0]].wording
             is_sure |= run.is_named
-            yield Found("a cast vote record", read, is_sure, run.columns, {}, run.question, wording)
+            yield Found("a cast vote record", how, is_sure, run.columns, {}, run.question, wording)
 
 
-def counted(grid: Grid, what: str, codes: Positions, labels: pd.Index, over: Flags) -> Reading:
+def is_record(cells: Iterable[str]) -> bool:
+    """Whether some cells hold the words of a cast vote record."""
+    return not {*map(key, cells)}.isdisjoint((*UNDERVOTES, *_OVER))
+
+
+def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over: Flags) -> Reading:
     """Ballots by the usual rules, from each one's candidate and any overvote in each position."""
     codes = np.where(np.logical_or.accumulate(over, axis=1), -1, codes)
     row, place = np.nonzero(codes >= 0)
     again = pd.Index(row * len(labels) + codes[row, place]).duplicated()
     codes[row[again], place[again]] = -1
-    reading = Reading.of_positions(
-        f"a cast vote record with {what}", grid.cells.index, codes, labels
-    )
+    reading = Reading.of_positions(f"a cast vote record with {what}", rows, codes, labels)
     reading.arguments["unranked"] = "last"
     counts = {"An overvote ended": over.any(axis=1).sum()}
     counts["A repeated mark counted once on"] = len(np.unique(row[again]))
@@ -54,12 +57,17 @@ def counted(grid: Grid, what: str, codes: Positions, labels: pd.Index, over: Fla
     return reading
 
 
-def _read(grid: Grid, columns: list[int]) -> Reading:
-    codes, labels = item_codes([grid.answer(at) for at in columns])
+def read(what: str, columns: list[pd.Series]) -> Reading:
+    """From a column of candidates for each position."""
+    codes, labels = item_codes(columns)
     keys = labels.map(key)
     # Some tabulators write an overvote as its candidates, with bars between.
     over = np.append(keys.isin(_OVER) | labels.str.contains("|", regex=False), False)[codes]
     codes[np.append(keys.isin(_BLANK), False)[codes]] = -1
-    reading = counted(grid, "a column per position", codes, labels, over)
+    return counted(what, columns[0].index, codes, labels, over)
+
+
+def _read(grid: Grid, columns: list[int]) -> Reading:
+    reading = read("a column per position", [grid.answer(at) for at in columns])
     reading.used = columns
     return reading

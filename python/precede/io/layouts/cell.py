@@ -10,8 +10,8 @@ from precede.errors import are_few
 from precede.io.grid import Grid
 from precede.io.layouts import lines
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.ranks import says_rank
 from precede.io.layouts.reading import Reading
+from precede.io.layouts.wording import casts_doubt, says_rank
 from precede.io.sources import clean
 from precede.tables.cells import is_gap, plain
 from precede.tables.frames import column_names
@@ -34,14 +34,17 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             for separator in ([hints.separator] if hints.separator else _SEPARATORS)
             if 2 * sum(_has(answer, separator) for answer in answers) >= max(1, len(answers))
         }
-        is_named = says_rank(heading.name + " " + heading.wording) or grid[at].count() == 1
+        asked = f"{heading.name} {heading.wording}"
+        is_named = says_rank(asked) or grid[at].count() == 1
         fitting = [mark for mark, lists in splits.items() if _is_ranking(lists, mark, is_named)]
         if not (named or hints.layout):  # any prose has spaces and commas
             splits = {mark: lists for mark, lists in splits.items() if _recurs(lists)}
+            fitting += [mark for mark in splits if is_named and mark in ";|"]
+        is_sure = bool(fitting) and not casts_doubt(asked)
         for separator in fitting[:1] or list(splits)[:1] or [";"] * (len(named) == 1):
-            read, meaning = partial(_read, grid, at, separator), "a ranking in one cell"
+            read, meaning = partial(_read, grid, at, separator), "a ranking in one cell, best first"
             options = {"separator": separator} if separator in ";|>, " else {}
-            yield Found(meaning, read, bool(fitting), [at], options, heading.name, heading.wording)
+            yield Found(meaning, read, is_sure, [at], options, heading.name, heading.wording)
 
 
 def _has(answer: str, separator: str) -> bool:
@@ -69,6 +72,10 @@ def _split(answer: str, separator: str) -> list[list[str]]:
 
 
 def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:
+    if separator == " " and not is_named and max(map(len, lists)) < 3:  # such as a person's name
+        return False
+    if any(re.fullmatch(r"[0-9]+[.):]", label) for label in lists[0]):  # 1. pear 2. fig
+        return False
     sets = [frozenset(labels) for labels in lists]
     usual = max(sets, key=sets.count)
     odd = sum(own != usual or len(own) < len(all_) for own, all_ in zip(sets, lists, strict=True))

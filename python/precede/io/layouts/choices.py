@@ -12,15 +12,17 @@ from precede.errors import listed
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
-from precede.io.layouts.picks import picks_of
+from precede.io.layouts.picks import ends_of, picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.tables.cells import EITHER, as_flags, as_numbers
 from precede.tables.frames import column_names
+from precede.tables.words import vocabulary, words_in
 
 OPTIONS = ("question", "order", "item", "best", "worst")
 
 _POSITION = r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}|[a-z])|none"
+_ANSWERS = {*vocabulary("chosen selected picked rejected predicted prediction utility")}
 _MOST_TRIED = 12
 
 
@@ -35,7 +37,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         and len(free) <= 3 * _MOST_TRIED
         and grid.header.kind == "a table"
     ):
-        tried = [("", [at]) for at in free if 1 < len(grid.values(at)) <= 3][-_MOST_TRIED:]
+        marked = (at for at in free if grid.is_flags(at) or {*grid.values(at)} == {"-1", "0", "1"})
+        tried = [("", [at]) for at in marked][-_MOST_TRIED:]
     for question, picks in tried:
         marks = _marks(grid, picks)
         for order, is_plain in _tasks(grid, hints, picks, marks[BEST] == 1, bool(named)):
@@ -52,12 +55,14 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 def _marks(grid: Grid, picks: list[int]) -> dict[int, Floats]:
     """Each row's 0 or 1 for best and worst, and NaN for any other cell.
 
-    One column may hold 1 and -1, and a column may repeat the label of what was picked.
+    One column may hold both, as words or as 1 and -1, or repeat the label of what was picked.
     """
     cells = [as_flags(grid.answer(at)) for at in picks]
     marks = [np.where(words, np.nan, np.nan_to_num(numbers)) for numbers, words in cells]
     shown = grid.named(*POSITIONS, *ITEMS)
-    if len(picks) == 1 and -1 in marks[0] and np.isin(marks[0], (-1, 0, 1)).all():
+    if len(picks) == 1 and (ends := ends_of(grid, picks[0])):
+        marks = [1.0 * (grid[picks[0]] == word).to_numpy(bool) for word in ends]
+    elif len(picks) == 1 and -1 in marks[0] and np.isin(marks[0], (-1, 0, 1)).all():
         marks = [1.0 * (marks[0] == 1), 1.0 * (marks[0] == -1)]
     elif np.isin(marks[0], (0, 1)).mean() < 0.8 and shown is not None:
         marks = [1.0 * (grid[at].to_numpy(object) == grid[shown].to_numpy(object)) for at in picks]
@@ -124,7 +129,7 @@ def _options(
     """The column of items, if the options are more than their attributes; and those attributes."""
     stated = {name: grid.find(name) for name in column_names(hints.attributes)}
     places = [at for at in varying if _is_position(grid, at, task)]
-    others = [at for at in varying if at not in places and at != grid.named("rank")]
+    others = [at for at in varying if at not in places and not _tells_the_answer(grid, at)]
     others = [at for at in others if not (np.diff(as_numbers(grid[at], EITHER)[0]) == 1).all()]
     item = grid.find(hints.item) if hints.item else grid.named(*ITEMS, "mode", among=others)
     if item is None and not stated and (has_worst or len(others) == 1):
@@ -139,6 +144,12 @@ def _options(
     if item is not None and attributes and repeats_within(grid, item, task).any():
         return None, {grid.headings[item].name: item} | attributes
     return item, attributes
+
+
+def _tells_the_answer(grid: Grid, at: int) -> bool:
+    """Whether a column is headed as another form of the pick, which must not be an attribute."""
+    words = words_in(grid.headings[at].name)
+    return words == ("rank",) or not _ANSWERS.isdisjoint(words)
 
 
 def _varies(grid: Grid, at: int, task: Positions) -> bool:

@@ -135,6 +135,7 @@ def _versions(grid: Grid, exercise: str, design: pd.DataFrame) -> tuple[np.ndarr
         at for at in grid.own if any(word in key(grid.headings[at].name) for word in _VERSIONS)
     ]
     found = [at for at in found if key(grid.headings[at].name).endswith(exercise)] or found
+    found = found or column_names(grid.named("ver", "vers"))
     versions = design[_VERSION][design[_VERSION] != 0].unique()
     if len(found) == 1 and (len(versions) > 1 or grid[found[0]].nunique() == 1):
         return as_numbers(grid[found[0]], EITHER).numbers, found
@@ -183,6 +184,8 @@ def _read(grid: Grid, hints: Hints, exercise: str, answers: dict[int, Answer]) -
     frame = frame.set_axis(frame[_ROW].to_numpy())
     reading = Reading.of_choices(what, frame, attributes, np.ones(len(frame), bool))
     reading.faults, reading.used, reading.blank = faults, [*answers, *used], int((~answered).sum())
+    given = np.unique(tasks[picks])
+    reading.offer_as_missing(given[(given < 1) | (given == 99)].tolist(), grid.missing)
     if levels:
         reading.notes.append(f"The numbers in {listed(levels, 12)} are levels, and so categories.")
     if has_none:

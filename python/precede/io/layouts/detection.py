@@ -1,6 +1,7 @@
 """Which layout a file has. If just one has evidence it reads, and else the error offers each."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import fields, replace
 from itertools import islice
 from types import ModuleType
@@ -48,33 +49,27 @@ LAYOUTS: dict[str, ModuleType] = {
 }
 """Each has `OPTIONS`, the hints that it takes, and `find`. The more particular ones come first."""
 
+_ALSO = {"positions": ["ballots"], "ratings": ["long"]}
+"""A cast vote record is a table of positions too, and ratings may have a row each."""
+
 _OF_ANY = ("layout", "non_numeric", "attributes", "guesses")
 _MOST_OFFERS = 8
 _OTHERWISE = (
-    "Otherwise name the columns: with `columns` if a row is a person; with `left`, `right` and "
+    "Columns can also be named: with `columns` if a row is a person; with `left`, `right` and "
     "`winner` for pairs; or with `rank`, `score` or `best` if a row is an item"
 )
 
 
 def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
     """The reading of a table. `taken` columns are context, attributes or weights."""
-    names = _eligible(hints)
-    hints = replace(hints, layout=names[0]) if len(names) == 1 else hints
-    if "lines" in names and (hints.layout or lines.has_arrows(grid.first)):
+    if "lines" in _eligible(hints) and (hints.layout or lines.has_arrows(grid.first)):
         return lines.read(grid)
     if grid.cells.empty and not lines.has_no_header(grid.first):
         raise ReadError(" ".join([f"{grid.source.name} has a header but no rows.", *grid.notes]))
 
     free = [at for at in grid.own if at not in taken and not grid.headings[at].is_display_order]
-    is_told = bool(hints.layout or hints.question or hints.columns)
-    found = _found(grid, replace(hints, guesses=is_told), names, free)
-    if not (is_told or any(each.is_sure for _, each in found)):
-        found = _found(grid, replace(hints, guesses=True), names, free)
-    if hints.question is not None:
-        found = _asked(hints.question, found)
-    sure = [(name, each) for name, each in found if each.is_sure] or (found if is_told else [])
-    if len(sure) != 1:
-        raise _undecided(grid, sure) if sure else _no_ranking(grid, found)
+    if len(sure := _evident(grid, hints, free)) != 1:
+        raise _undecided(grid, sure) if sure else _no_ranking(grid, hints, free)
     if sure[0][0] != "lines":
         grid.check_width()
     reading, question = sure[0][1].read(), sure[0][1].question
@@ -82,10 +77,21 @@ def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
     return reading
 
 
-def _found(grid: Grid, hints: Hints, names: list[str], free: list[int]) -> list[tuple[str, Found]]:
+def _evident(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[str, Found]]:
+    """The readings that have evidence; or else any that fit what the user has said."""
+    names = _eligible(hints)
+    hints = replace(hints, layout=names[0]) if len(names) == 1 else hints
+    is_told = bool(hints.layout or hints.question or hints.columns)
+    found = _found(grid, replace(hints, guesses=is_told), free)
+    if hints.question is not None:
+        found = _asked(hints.question, found)
+    return [(name, each) for name, each in found if each.is_sure] or (found if is_told else [])
+
+
+def _found(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[str, Found]]:
     """Each layout looks at the columns that no earlier one is sure of."""
     found: list[tuple[str, Found]] = []
-    for name in names:
+    for name in _eligible(hints):
         found += [(name, each) for each in LAYOUTS[name].find(grid, hints, free)]
         claimed = {at for _, each in found if each.is_sure for at in each.columns}
         free = [at for at in free if at not in claimed]
@@ -100,20 +106,40 @@ def _undecided(grid: Grid, found: list[tuple[str, Found]]) -> AmbiguousError:
     return AmbiguousError(cause, _offers(found))
 
 
-def _no_ranking(grid: Grid, found: list[tuple[str, Found]]) -> NoRanking:
+def _no_ranking(grid: Grid, hints: Hints, free: list[int]) -> NoRanking:
+    """Offers the readings that have no evidence, as far as their options are seen to work."""
     cause = f"found no ranking in {grid.source.name}"
     if design.is_design(grid):
         return NoRanking(
             f"{cause}, which looks like a `design`: name it beside the file of answers"
         )
-    offers = list(islice(_offers(found), _MOST_OFFERS))
+    if hints.layout == "ratings" and not hints.outcomes:
+        cause += ". If the ratings are words, give each its number with `outcomes`"
+        return NoRanking(f"{cause}, as in Poor=1,Fair=2,Good=3")
+    guessed = _offers(_found(grid, replace(hints, guesses=True), free))
+    distinct = {repr(each.options): each for each in islice(guessed, 2 * _MOST_OFFERS)}
+    offers = [each for each in distinct.values() if _works(grid, hints, free, each.options)]
+    # Two sides and a result explain so much of a table that other readings are only noise.
+    offers = [each for each in offers if each.options.get("layout") == "pairs"] or offers
     if design.has_answers(grid):
         cause += ". If it holds the answers to tasks, name the file that lists them with `design`"
     elif offers:
         cause += " that is beyond doubt"
     else:
         cause += f", which has the columns {listed(grid.names(grid.own), 8)}"
-    return NoRanking(cause, offers, _OTHERWISE)
+    return NoRanking(cause, offers[:_MOST_OFFERS], _OTHERWISE)
+
+
+def _works(grid: Grid, hints: Hints, free: list[int], options: dict[str, Any]) -> bool:
+    """Whether a file gives orders with some more options."""
+    options = dict(options)
+    if "missing" in options:
+        grid = grid.with_missing(options.pop("missing"))
+    skips = options.pop("invalid", None) == "skip"
+    with suppress(PrecedeError), quietly():
+        if len(found := _evident(grid, replace(hints, **options), free)) == 1:
+            return bool(found[0][1].read().construct(Orders, {}, skips).lengths.any())
+    return False
 
 
 def _eligible(hints: Hints) -> list[str]:
@@ -126,8 +152,7 @@ def _eligible(hints: Hints) -> list[str]:
     if not (found := [name for name in names if set(given) <= set(LAYOUTS[name].OPTIONS)]):
         which = f"the layout {hints.layout} does not take" if hints.layout else "no layout takes"
         raise ParameterError(f"{which} {' with '.join(f'`{name}`' for name in given)}")
-    # A cast vote record is a table of positions too, and its undervotes are no candidates.
-    return ["ballots", *found] if hints.layout == "positions" else found
+    return _ALSO.get(hints.layout or "", []) + found
 
 
 def _asked(question: str, found: list[tuple[str, Found]]) -> list[tuple[str, Found]]:
@@ -139,7 +164,7 @@ def _asked(question: str, found: list[tuple[str, Found]]) -> list[tuple[str, Fou
 
 
 def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
-    """The options for each reading. Each is tried first, so that the advice is known to work."""
+    """The options for each reading, with those that it asks for in its turn."""
     for layout, each in found:
         options: dict[str, Any] = {"layout": layout} | each.options
         what, short = each.meaning, shortened(each.question)

@@ -6,10 +6,12 @@ from functools import partial
 
 from precede.errors import ReadError
 from precede.io.grid import Grid
+from precede.io.layouts import ballots
+from precede.io.layouts.blanks import may_be_blank
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.reading import Reading, item_codes
+from precede.io.layouts.reading import Reading
 from precede.io.sources import Source, as_text, clean
-from precede.tables.cells import blanked, is_gap
+from precede.tables.cells import blanked
 
 OPTIONS = ()
 
@@ -51,7 +53,7 @@ def has_arrows(grid: Grid) -> bool:
         return False
     first = arrows.index(True)
     if first == 0 and len(rows) > 1 and sum(map(bool, rows[0])) > 1:
-        return sum(arrows) > 1 and not _is_header(rows, grid.source.delimiter)
+        return sum(arrows) > 1 and not _is_header(rows)
     if first == 0:
         return True
     return sum(map(bool, rows[first - 1])) == 1 or all(
@@ -59,9 +61,9 @@ def has_arrows(grid: Grid) -> bool:
     )
 
 
-def _is_header(rows: list[list[str]], delimiter: str) -> bool:
+def _is_header(rows: list[list[str]]) -> bool:
     """Whether a first row with a `>` heads the others: they are as wide, and name other things."""
-    own, *others = ({x for tie in split(delimiter.join(row)) for x in tie} for row in rows)
+    own, *others = ({x for cell in row for tie in split(cell) for x in tie} for row in rows)
     again = [label for label in own & set().union(*others) if _LETTER.search(label)]
     return {len(row) for row in rows} == {len(rows[0])} and not again
 
@@ -96,7 +98,7 @@ def has_no_header(grid: Grid) -> bool:
         return False
     below |= {label for at in grid.own for label in grid.values(at)}
     labels = [label for label in first if label]
-    lists = [[label for label in row if not is_gap(label)] for row in (first, *rows)]
+    lists = [[label for label in row if not may_be_blank(label)] for row in (first, *rows)]
     is_distinct = 3 * sum(len(set(row)) == len(row) for row in lists) >= 2 * len(lists)
     is_again = 2 * sum(label in below for label in labels) > len(labels) > 1
     # A header that is only repeated is no order: its cells stand in no other row.
@@ -123,9 +125,10 @@ def _read_cells(grid: Grid) -> Reading:
         raise ReadError(
             f"the first column of {grid.source.name} seems to hold no items: add a header"
         )
-    codes, labels = item_codes([blanked(column, grid.missing) for _, column in cells.items()])
-    what = "an order per line, with a cell per position"
-    return Reading.of_positions(what, cells.index, codes, labels)
+    columns = [blanked(column, grid.missing) for _, column in cells.items()]
+    if ballots.is_record(label for column in columns for label in column.array.categories):
+        return ballots.read("a ballot per line", columns)
+    return Reading.of_columns("an order per line, with a cell per position", columns)
 
 
 def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:

@@ -22,7 +22,7 @@ from precede.tables.frames import column_names
 
 OPTIONS = ("order", "item", "rank", "score")
 
-_SCORE_NAMES = ("score", "rating", "points")
+_SCORE_NAMES = ("score", "rating", "points", "stars")
 _MOST_KEYS = 30
 
 
@@ -56,6 +56,8 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
     named["score"] = grid.named(*_SCORE_NAMES, among=free)
     found = [(at, kind, True) for kind, at in named.items() if at is not None]
     found = [each for each in found if not np.isnan(_numbers(grid, each[0])).all()]
+    if hints.layout == "ratings":
+        return [each for each in found if each[1] == "score"]
     if len(found) == 2:
         # A position beside a rating may be only where the item was shown.
         ranks, scores = (_numbers(grid, at) for at, *_ in found)

@@ -15,6 +15,7 @@ from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import RANK_WORDS
 from precede.tables.cells import ORDINAL, as_flags, rank_of
+from precede.tables.words import words_in
 
 OPTIONS = ("question",)
 
@@ -49,10 +50,13 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         is_valid = (by_place[:, 0] == 1) & (by_place <= 1).all(axis=1)
         is_plain = is_valid & (by_candidate <= 1).all(axis=1) & (by_place[:, 1] == 1)
         valid, plain = (each.sum() / max(1, len(marked)) for each in (is_valid, is_plain))
-        is_sure = bool(valid >= (0.6 if contest else 0.9) and plain >= 0.25)
+        is_named = all({*words_in(name)} & {*RANK_WORDS} for name in grid.names(columns))
+        is_sure = valid >= (0.6 if contest or is_named else 0.9) and (is_named or plain >= 0.25)
         if valid >= 0.5 or hints.layout:
             read = partial(_read, grid, boxes, columns)
-            yield Found("a mark per candidate and place", read, is_sure, columns, question=contest)
+            yield Found(
+                "a mark per candidate and place", read, bool(is_sure), columns, question=contest
+            )
 
 
 def _contests(grid: Grid, free: list[int]) -> dict[str, Boxes]:
@@ -83,6 +87,8 @@ def _read(grid: Grid, boxes: Boxes, columns: list[int]) -> Reading:
     marked, labels = _marked(grid, boxes), pd.Index(list(boxes), str)
     count = marked.sum(axis=2)
     codes = np.where(count == 1, marked.argmax(axis=2), -1)
-    reading = counted(grid, "a column per candidate and place", codes, labels, count > 1)
+    reading = counted(
+        "a column per candidate and place", grid.cells.index, codes, labels, count > 1
+    )
     reading.used, reading.arguments["items"] = columns, pd.DataFrame(index=labels)
     return reading

@@ -1,16 +1,20 @@
 """A row per comparison: two sides, and a winner, two scores or counts of wins."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from precede.errors import Advice, AmbiguousError, ParameterError, ReadError, listed
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
-from precede.io.layouts.sides import GROUNDS, SIDES, Result, Sides, is_flags, results_of, sides_of
-from precede.tables.cells import as_flags
+from precede.io.layouts.sides import GROUNDS, SIDES, Result, Sides, results_of, sides_of, ties_of
+from precede.tables.cells import as_flags, is_gap
 from precede.tables.frames import column_names
 from precede.tables.words import key, words_in
 
@@ -41,22 +45,29 @@ def _arguments(grid: Grid, sides: Sides, result: Result) -> dict[str, Any]:
 
 def _described(grid: Grid, sides: Sides, result: Result) -> str:
     left, right, *names = grid.names([*sides[:2], *result.columns])
-    return f"pairs of {left!r} and {right!r}" + f", decided by {listed(names)}" * (names != [left])
+    what = f"pairs of {left!r} and {right!r}"
+    if result.kind == "scores":
+        return f"{what}, where {left!r} wins if {names[0]!r} is higher than {names[1]!r}"
+    return what + f", decided by {listed(names)}" * (names != [left])
 
 
 def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
     frame, arguments = grid.frame(sides[:2]), _arguments(grid, sides, result)
-    columns = dict(zip(grid.names(result.columns), result.columns, strict=True))
     if result.kind == "winner":
         _check_direction(grid, hints, sides, result.columns[0])
         frame[arguments["winner"]] = grid.answer(result.columns[0])
         arguments["outcomes"] = hints.outcomes or _by_heading(grid, sides, result.columns[0])
     else:
-        frame = frame.assign(**grid.numbers(columns))
+        numbers = _tallies(grid, result.columns)
+        frame, arguments[result.kind] = frame.join(numbers), numbers.columns.tolist()
     labels = grid[sides.left].array.categories.union(grid[sides.right].array.categories)
     used = [*sides[:2], *result.columns]
     reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
 
+    if result.columns == [sides.left]:
+        _add_draws(grid, reading)
+    if sides.words and sides.words[1].startswith("opp") and _is_mirrored(grid, sides):
+        reading.notes.append("Each game seems to stand twice, once for each side: keep just one.")
     _add_attributes(grid, hints, sides, reading)
     is_home = sides.words in GROUNDS and sides.left not in result.columns
     if hints.advantage or (hints.advantage is None and (is_home or hints.neutral)):
@@ -64,6 +75,33 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
     elif hints.neutral:
         raise ParameterError("`neutral` has no use without `advantage`")
     return reading
+
+
+def _tallies(grid: Grid, columns: list[int]) -> pd.DataFrame:
+    """Each side's scores or wins, and all kinds of tie as one column."""
+    names = grid.names(columns)
+    if names[0] == names[1]:
+        names[1] += " (right)"
+    table = grid.numbers(dict(zip(names, columns, strict=True)))
+    if len(names) > 3:
+        ties = [as_flags(table.pop(name)) for name in names[2:]]
+        counts = (np.where(words, -np.inf, np.nan_to_num(each)) for each, words in ties)
+        table[names[2]] = sum(counts)
+    return table
+
+
+def _add_draws(grid: Grid, reading: Reading) -> None:
+    """Under `winner` and `loser`, a flag may say that neither was."""
+    if flags := [at for at in ties_of(grid) if at not in reading.used and grid.is_flags(at)][:1]:
+        name, drawn = grid.headings[flags[0]].name, as_flags(grid[flags[0]]).numbers == 1
+        reading.frame[name] = np.where(drawn, "tie", "left")
+        reading.arguments |= {"winner": name, "outcomes": {"tie": "tie", "left": "left"}}
+        reading.used += flags
+
+
+def _is_mirrored(grid: Grid, sides: Sides) -> bool:
+    meetings = Counter(zip(grid[sides.left], grid[sides.right], strict=True))
+    return all(meetings[right, left] == count for (left, right), count in meetings.items())
 
 
 def _check_direction(grid: Grid, hints: Hints, sides: Sides, winner: int) -> None:
@@ -79,14 +117,18 @@ def _check_direction(grid: Grid, hints: Hints, sides: Sides, winner: int) -> Non
                 raise AmbiguousError(f"the result {code!r} may start with either side", readings)
 
 
-def _by_heading(grid: Grid, sides: Sides, winner: int) -> dict[str, str] | None:
-    """A 1 under a heading such as `home_win` is a win for that side."""
-    named = [word in words_in(grid.headings[winner].name) for word in sides.words or ()]
-    if sum(named) != 1 or winner in sides[:2] or not is_flags(grid, winner):
+def _by_heading(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
+    """Under a heading such as `home_win` or `black_points`, a number is that side's share."""
+    words = words_in(grid.headings[winner].name)
+    named = [word in words for word in sides.words or ()]
+    if sum(named) != 1 or winner in sides[:2]:
         return None
-    codes = grid.answer(winner).array.categories
-    is_left = (as_flags(codes.to_series()).numbers == 1) == named[0]
-    return {code: "left" if won else "right" for code, won in zip(codes, is_left, strict=True)}
+    codes = pd.Series([code for code in grid.values(winner) if not is_gap(code)], dtype=object)
+    shares = as_flags(codes).numbers
+    if not ((shares >= 0) & (shares <= 1)).all():
+        return None
+    shares = shares if named[0] != ("lost" in words or "loss" in words) else 1 - shares
+    return dict(zip(codes, shares.tolist(), strict=True))
 
 
 def _add_attributes(grid: Grid, hints: Hints, sides: Sides, reading: Reading) -> None:
@@ -108,7 +150,7 @@ def _add_attributes(grid: Grid, hints: Hints, sides: Sides, reading: Reading) ->
 
 def _add_advantage(grid: Grid, hints: Hints, reading: Reading) -> None:
     named = (at for at in grid.own if "neutral" in key(grid.headings[at].name))
-    flagged = next((at for at in named if is_flags(grid, at)), None)
+    flagged = next((at for at in named if grid.is_flags(at)), None)
     reading.arguments["advantage"] = True
     note = f"The side in {reading.arguments['left']!r} has the advantage"
     if (neutral := grid.find(hints.neutral) if hints.neutral else flagged) is not None:

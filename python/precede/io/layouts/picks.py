@@ -2,7 +2,8 @@
 
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Hints
-from precede.io.layouts.vocabulary import BEST_AND_WORST, CHOICES
+from precede.io.layouts.vocabulary import BEST_AND_WORST, CHOICES, EXTREMES
+from precede.tables.words import key
 
 
 def picks_of(grid: Grid, hints: Hints, free: list[int]) -> dict[str, list[int]]:
@@ -23,5 +24,12 @@ def picks_of(grid: Grid, hints: Hints, free: list[int]) -> dict[str, list[int]]:
     if len(traits) > 1:
         return {trait or grid.headings[both[0]].name: both for trait, both in traits.items()}
     if traits or (choice := grid.named(*CHOICES, among=free)) is None:
-        return traits
+        worded = [at for at in free if not grid.headings[at].item and ends_of(grid, at)]
+        return traits or ({"": worded} if len(worded) == 1 else {})
     return {"": [choice, *map(grid.find, worst)]}
+
+
+def ends_of(grid: Grid, at: int) -> list[str]:
+    """The words for best and worst, if a column holds just those."""
+    said = {key(value): value for value in grid.values(at)} if len(grid.values(at)) == 2 else {}
+    return next(([said[b], said[w]] for b, w in EXTREMES if {b, w} == said.keys()), [])

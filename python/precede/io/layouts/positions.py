@@ -10,17 +10,25 @@ import pandas as pd
 from precede._runtime.arrays import Floats
 from precede.errors import Advice, AmbiguousError
 from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.numbered import Run, runs
 from precede.io.layouts.ranks import are_rankings
-from precede.io.layouts.reading import Reading, item_codes
+from precede.io.layouts.reading import ITEM, ORDER, Reading
 from precede.io.layouts.vocabulary import ITEMS
+from precede.io.layouts.wording import is_upside_down
 from precede.tables.cells import EITHER, as_ranks, is_date
 from precede.tables.words import vocabulary
 
 OPTIONS = ("question", "columns")
 
-_THINGS = {*ITEMS, *vocabulary("player team design episode image sample concept brand version")}
+_THINGS = {
+    *ITEMS,
+    *vocabulary(
+        "player team design episode image sample concept brand version trial task block round "
+        "condition stimulus session visit day week name language author child"
+    ),
+}
 """Words beside which a number names a thing, and no position."""
 
 
@@ -52,7 +60,19 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         read = partial(_read, grid, run, [] if hints.columns else others)
         meaning = "a column per position, with items in the cells"
         wording = grid.headings[run.columns[0]].wording
+        if is_sure and not (is_told or hints.columns) and _may_be_reversed(run, wording):
+            read = partial(_ask_direction, grid.names(run.columns))
         yield Found(meaning, read, is_sure, claimed, {}, run.question, wording)
+
+
+def _may_be_reversed(run: Run, wording: str) -> bool:
+    is_worst = bool({*run.words} & {"worst", "least", "bottom"})
+    return is_worst or is_upside_down(f"{run.question} {wording}")
+
+
+def _ask_direction(names: list[str]) -> Reading:
+    readings = [Advice(f"{way[0]!r} as the best", {"columns": way}) for way in (names, names[::-1])]
+    raise AmbiguousError(f"{names[0]!r} may hold the best item or the worst", readings)
 
 
 def _may_be_ranks(numbers: Floats) -> bool:
@@ -84,19 +104,25 @@ def _is_one_list(grid: Grid, run: Run, table: Floats, is_numbers: bool) -> bool:
     is_shared = len(np.intersect1d(table[:, 0], table[:, 1:])) > 0
     if run.is_ordinal:
         return is_shared
-    return is_shared and (is_whole or is_grid) and beyond_chance(table, has_no_repeat, 0.001)
+    # If the cells were ratings on one scale, some row would be likely to repeat a level.
+    levels, sizes = len(np.unique(table[~np.isnan(table)])), (~np.isnan(table)).sum(axis=1)
+    chance = np.prod(np.cumprod(1 - np.arange(table.shape[1]) / levels)[sizes - 1])
+    is_plain = (distinct == 1 and chance < 0.02) or beyond_chance(table, has_no_repeat, 0.001)
+    return is_shared and (is_whole or is_grid) and bool(is_plain)
 
 
 def _read(grid: Grid, run: Run, others: list[int]) -> Reading:
-    codes, labels = item_codes([grid.answer(at) for at in run.columns])
-    for at in {min(run.columns) - 1, max(run.columns) + 1}.intersection(others):
-        _check_beside(grid, run.columns, at, labels)
     what = f"{grid.header.kind} with a column per position"
-    reading = Reading.of_positions(what, grid.cells.index, codes, labels)
-    reading.used = run.columns
-    reading.remedies = [
-        Advice("ballots on which a repeated mark counts once", {"layout": "ballots"})
-    ]
+    reading = Reading.of_columns(what, [grid.answer(at) for at in run.columns])
+    for at in {min(run.columns) - 1, max(run.columns) + 1}.intersection(others):
+        _check_beside(grid, run.columns, at, reading.labels)
+    reading.used, entries = run.columns, reading.frame.iloc[:SAMPLE]
+    # What fills several places of a row, and never the first, is more likely a blank than an item.
+    fillers = {*entries[ITEM][entries.duplicated([ORDER, ITEM])]} - {*grid.values(run.columns[0])}
+    reading.offer_as_missing(sorted(fillers), grid.missing)
+    if not reading.remedies:
+        meaning = "ballots on which a repeated mark counts once"
+        reading.remedies.append(Advice(meaning, {"layout": "ballots"}))
     return reading
 
 

@@ -15,6 +15,7 @@ from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.reading import MOST_CODES, Reading
 from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
+from precede.io.layouts.wording import casts_doubt, says_rank
 from precede.tables.cells import EITHER, as_ranks
 from precede.tables.frames import column_names
 from precede.tables.words import key
@@ -22,13 +23,7 @@ from precede.tables.words import key
 OPTIONS = ("question", "columns")
 
 _NOT_ITEMS = {*ORDERS, *PEOPLE, *COUNTS, "", "no", "row", "index"}
-_SAYS_RANK = re.compile(
-    r"(?i)(?<![a-z])(rank|in order|order of|rang|ordnen|reihenfolge|classe[rz]|orden[ae]|ordina)"
-)
-_SAYS_SCORE = re.compile(
-    r"(?i)(?<![a-z])(points|score|rating)$|#[0-9]+_[0-9]+$"  # the last is a side-by-side question
-    r"|\b1\W+((is|being|as|for|means|the|your)\W+)*(least|worst|lowest)"
-)
+_SIDE_BY_SIDE = re.compile(r"#[0-9]+_[0-9]+$")
 
 
 class Battery(NamedTuple):
@@ -89,18 +84,13 @@ def items_of(grid: Grid, columns: list[int]) -> pd.Index:
     return names
 
 
-def says_rank(wording: str) -> bool:
-    """Whether a question asks for a ranking."""
-    return bool(_SAYS_RANK.search(wording))
-
-
 def has_ranks(grid: Grid, columns: list[int]) -> bool:
     """Whether some columns can only be a ranking in which 1 is best."""
     headings = [grid.headings[at] for at in columns]
-    if all(_SAYS_SCORE.search(each.name) or _SAYS_SCORE.search(each.wording) for each in headings):
+    asked = [f"{each.question or each.name} {each.wording}" for each in headings]
+    if all(map(casts_doubt, asked)) or all(_SIDE_BY_SIDE.search(each.name) for each in headings):
         return False
-    is_named = all(says_rank(f"{each.question or each.name} {each.wording}") for each in headings)
-    return are_rankings(_table(grid, columns), is_named)
+    return are_rankings(_table(grid, columns), all(map(says_rank, asked)))
 
 
 def are_rankings(table: Floats, is_named: bool = False) -> bool:

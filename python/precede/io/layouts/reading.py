@@ -19,15 +19,14 @@ from precede.errors import (
     listed,
 )
 from precede.io.grid import Grid
-from precede.io.sources import as_text
+from precede.io.layouts.blanks import item_codes
 from precede.orders.dataset import Orders
-from precede.tables.cells import is_gap, plain
+from precede.tables.cells import plain
 from precede.tables.frames import column_names, group_rows
 
 _O = TypeVar("_O", bound=Orders)
 MOST_CODES = 3
 """More kinds of odd cell than this are no codes for a missing answer."""
-_NO_ITEM = ("-", "n/a")
 
 ORDER, ITEM, PLACE, BEST, WORST = range(5)
 """The names of a frame's own columns, which no heading can clash with."""
@@ -163,6 +162,15 @@ class Reading:
         return found
 
     @classmethod
+    def of_columns(cls, description: str, columns: Sequence[pd.Series]) -> Self:
+        """From a column of labels for each position."""
+        codes, labels = item_codes(columns)
+        found = cls.of_positions(description, columns[0].index, codes, labels)
+        if len(blanks := labels.difference(found.labels)):
+            found.notes.append(f"Took {listed(blanks)} for no answer.")
+        return found
+
+    @classmethod
     def of_choices(
         cls, description: str, frame: pd.DataFrame, attributes: list[str], answered: Flags
     ) -> Self:
@@ -199,19 +207,3 @@ class Reading:
         return replace(
             first, frame=frame, arguments=arguments, labels=labels, faults=faults, blank=blank
         )
-
-
-def item_codes(columns: Sequence[pd.Series]) -> tuple[Positions, pd.Index]:
-    """Columns of items as positions among their labels, with -1 for a blank.
-
-    `-` and `n/a` are blank. So is a word such as NA, if no item ever follows it.
-    """
-    items = pd.api.types.union_categoricals([as_text(column) for column in columns])
-    codes, labels = items.codes.astype(np.int64).reshape(len(columns), -1).T, items.categories
-    gaps = np.array([*(is_gap(label) for label in labels.tolist()), True])
-    if not gaps[:-1].any():
-        return codes, labels
-    is_followed = np.logical_or.accumulate(~gaps[codes][:, ::-1], axis=1)[:, ::-1]
-    gaps[codes[is_followed & (codes >= 0)]] = False
-    gaps[:-1] |= labels.str.casefold().isin(_NO_ITEM)
-    return np.where(gaps[codes], -1, codes), labels

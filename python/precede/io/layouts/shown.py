@@ -11,8 +11,8 @@ import pandas as pd
 
 from precede._runtime.arrays import Positions
 from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.evidence import has_no_repeat
-from precede.io.layouts.reading import item_codes
 from precede.io.layouts.vocabulary import CHOICES, ITEMS
 from precede.tables.cells import is_gap, plain
 from precede.tables.words import key, vocabulary, words_in
@@ -27,6 +27,7 @@ _FORMS = [
         r"(?P<stem>.*[^\W\dA-Z_]|[A-Z]+(?=[0-9]))(?P<option>[0-9]{1,2}|[A-Z])",
         r"(?P<option>[^\W_]+)[ _.:\-]+(?P<stem>.+)",
         r"(?P<option>[^\W\d_]+[ _.](?:[0-9]{1,2}|[A-Za-z]))[ _.:\-]+(?P<stem>.+)",
+        r"(?P<stem>)(?P<option>[A-Za-z])",
     )
 ]
 _NO_PICK = vocabulary("tie tied notobserved same equal dontknow")
@@ -48,7 +49,7 @@ class Shown:
             stems: dict[str, dict[str, int]] = {}
             for at in free:
                 if found := form.fullmatch(grid.headings[at].name[:200]):
-                    stems.setdefault(found["stem"], {})[found["option"]] = at
+                    stems.setdefault(found["stem"] or "item", {})[found["option"]] = at
             stems = {stem: own for stem, own in stems.items() if len(own) > 1}
             for options in dict.fromkeys(map(frozenset, stems.values())):
                 columns = {stem: own for stem, own in stems.items() if own.keys() <= options}

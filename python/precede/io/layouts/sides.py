@@ -10,15 +10,16 @@ import numpy as np
 from precede.errors import PrecedeError
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Hints
-from precede.io.layouts.vocabulary import CHOICES, ITEMS, opposites, with_ids
+from precede.io.layouts.vocabulary import CHOICES, ITEMS, PEOPLE, RANK_WORDS, opposites, with_ids
 from precede.orders.dataset import Orders
-from precede.tables.cells import EITHER, as_flags, as_numbers
+from precede.tables.cells import EITHER, as_numbers
 from precede.tables.frames import column_names
 from precede.tables.words import key, vocabulary, words_in
 
 GROUNDS = opposites(
     "home/away home/visitor home/visiting home/road host/guest host/visitor heim/gast thuis/uit "
-    "heim/auswärts local/visitante domicile/extérieur casa/fora casa/trasferta casa/ospite"
+    "heim/auswärts local/visitante domicile/extérieur casa/fora casa/trasferta casa/ospite "
+    "mandante/visitante hemma/borta hjemme/ude hjemme/borte koti/vieras h/a"
 )
 _DECIDED = opposites(
     "winner/loser winning/losing chosen/rejected gewinner/verlierer sieger/verlierer "
@@ -28,6 +29,7 @@ SIDES = [
     *opposites("left/right a/b 1/2"),
     *GROUNDS,
     *opposites("white/black weiss/schwarz first/second red/blue team/opponent player/opponent"),
+    *opposites("team/opp"),
     *_DECIDED,
 ]
 _NAMES = (
@@ -35,7 +37,7 @@ _NAMES = (
     "name",
     "teamname",
     "playername",
-    *with_ids("team player club system side"),
+    *with_ids("team player club system side fighter mannschaft equipo équipe spieler"),
     *ITEMS,
     "id",
 )
@@ -44,9 +46,12 @@ _RESULTS = vocabulary(
     "result ftr res outcome verdict judgment judgement preference preferred vote label decision "
     "ergebnis resultado résultat resultat risultato uitslag ft"
 )
-_SCORES = {*vocabulary("score goals points pts runs tore punkte goles buts gol gols teamscore")}
+_SCORES = {*vocabulary("score goals points pts runs tore punkte goles buts gol gols")}
+_OF_THE_WHOLE = {*vocabulary("team player p t ft final full time total")}
+"""Words beside which a score is still that of the whole match."""
 _WINS = {*vocabulary("wins win won winner votes siege")}
-_TIES = {*vocabulary("tie ties tied draw draws unentschieden remis")}
+_TIES = {*vocabulary("tie ties tied draw draws drawn unentschieden remis empate empates")}
+_BESIDE_TIES = {*_TIES, *_WINS, *vocabulary("n num count is both bad good bothbad")}
 _CHANCES = {*vocabulary("rate pct prob probability odds")}
 _MOST_TRIED = 30
 
@@ -101,9 +106,7 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
             return
     if sides.words in _DECIDED:
         yield Result("winner", [sides.left])
-    others = [at for at in grid.own if at not in sides[:2]]
-    scores = [list(both) for stem, both in sides.twins(grid).items() if key(stem) in _SCORES]
-    scores += _both(grid, "fthg/ftag hg/ag" if sides.words in GROUNDS else "gf/ga")
+    others, scores = [at for at in grid.own if at not in sides[:2]], _scores(grid, sides)
     winner = grid.named(*_WINNERS, *_RESULTS, *CHOICES, among=others)
     # Beside scores, a winner is often left blank for a draw.
     if winner is not None and (hints.outcomes or not scores or _is_whole(grid, sides, winner)):
@@ -112,23 +115,52 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
     yield from (Result("scores", both) for both in scores)
 
     headed = {at: {*words_in(grid.headings[at].name)} for at in others[:_MOST_TRIED]}
-    ties = [at for at, words in headed.items() if words & _TIES and words <= {*_TIES, *_WINS, "n"}]
     wins = [list(both) for stem, both in sides.twins(grid).items() if _counts_wins({*stem.split()})]
-    yield from (Result("wins", both + ties[:1]) for both in wins + _both(grid, "wins/losses"))
-    for at, words in headed.items():
-        if sides.words and words & (_WINS | _SCORES) and _is_points(grid, at, words, sides.words):
+    for both in wins + _both(grid, "wins/losses"):
+        if grid.is_numbers(both[0]) or grid.is_flags(both[0]):
+            yield Result("wins", both + ties_of(grid))
+    # A score says who won only if the other side has none.
+    scored = [at for at in headed if sides.words and headed[at] & _SCORES]
+    won = [at for at in headed if sides.words and headed[at] & _WINS and not headed[at] & _TIES]
+    for at in (each[0] for each in (won, scored) if len(each) == 1):
+        is_final = headed[at] <= _SCORES | _OF_THE_WHOLE and not grid.is_numbers(at)
+        if _is_points(grid, at) or (is_final and _is_whole(grid, sides, at)):
             yield Result("winner", [at])
-    if not hints.guesses:
-        return
-    yield from (Result("winner", [at], False) for at in headed if _is_whole(grid, sides, at))
-    numbers = [at for at in headed if grid.is_numbers(at)]
-    yield from [Result("scores", [a, b], False) for a, b in pairwise(numbers) if b - a <= 2][:2]
+    if hints.guesses:
+        yield from _guesses(grid, sides, [at for at in headed if at != grid.named(*PEOPLE)])
 
 
-def is_flags(grid: Grid, at: int) -> bool:
-    """Whether a column holds only yes and no."""
-    numbers, words = as_flags(grid.answer(at))
-    return not words.any() and bool(np.isin(np.nan_to_num(numbers), (0, 1)).all())
+def _guesses(grid: Grid, sides: Sides, free: list[int]) -> Iterator[Result]:
+    """Any column that could name a winner, and numbers that could be scores, high or low."""
+    numbers = [at for at in free if grid.is_numbers(at)]
+    twins = [both for both in sides.twins(grid).values() if {*both} <= {*numbers}]
+    alone = [at for at in free if not any(at in both for both in twins)]
+    yield from (Result("winner", [at], False) for at in alone if _is_whole(grid, sides, at))
+    for both in (twins or [(a, b) for a, b in pairwise(numbers) if b - a <= 2])[:2]:
+        yield from (Result("scores", list(way), False) for way in (both, both[::-1]))
+
+
+def ties_of(grid: Grid) -> list[int]:
+    """The columns that count or flag ties."""
+    headed = {at: {*words_in(grid.headings[at].name)} for at in grid.own}
+    return [at for at, words in headed.items() if words & _TIES and words <= _BESIDE_TIES]
+
+
+def _scores(grid: Grid, sides: Sides) -> list[list[int]]:
+    """The pairs of columns that are headed as the two sides' scores."""
+    ways = [sides.words, (sides.words[0][0], sides.words[1][0])] if sides.words else []
+    allowed = _SCORES | _OF_THE_WHOLE | {*words_in(grid.headings[sides.left].name)}
+    found = [
+        list(both)
+        for words in ways
+        for stem, both in grid.twins(*words).items()
+        if words[0] != words[1] and {*stem.split()} & _SCORES and {*stem.split()} <= allowed
+    ]
+    found += _both(grid, "fthg/ftag hg/ag" if sides.words in GROUNDS else "gf/ga")
+    beside = [at + 1 for at in sides[:2] if at + 1 in grid.own]  # Visitor, PTS, Home, PTS
+    if len(beside) == 2 and len(names := {*map(key, grid.names(beside))}) == 1 and names <= _SCORES:
+        found.append(beside)
+    return found
 
 
 def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str, str]) -> bool:
@@ -137,7 +169,12 @@ def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str
         return False
     if key(stem) in _NAMES:
         return not (grid.sample(columns[0]).numbers % 1 > 0).any()
-    is_match = words in GROUNDS or words in _DECIDED or grid.named(*_WINNERS) is not None
+    has_result = grid.named(*_WINNERS, *_RESULTS) is not None or _scores(
+        grid, Sides(*columns, words)
+    )
+    is_match = (
+        words in GROUNDS or words in _DECIDED or (bool(has_result) and stem not in RANK_WORDS)
+    )
     return is_match and _is_words(grid, columns[0]) and _share_a_list(grid, *columns)
 
 
@@ -161,14 +198,10 @@ def _counts_wins(words: set[str]) -> bool:
     return bool(words & _WINS) and not words & _CHANCES
 
 
-def _is_points(grid: Grid, at: int, words: set[str], sides: tuple[str, str]) -> bool:
-    """Whether a column is one side's 0 or 1, or the left side's points with a 0.5 for a draw."""
-    if is_flags(grid, at):
-        return True
-    numbers = as_numbers(grid.answer(at), EITHER).numbers
-    return sides[1] not in words and bool(
-        np.isin(np.nan_to_num(numbers), (0, 0.5, 1)).all() and 0.5 in numbers
-    )
+def _is_points(grid: Grid, at: int) -> bool:
+    """Whether a column is one side's 0 or 1, perhaps with 0.5 for a draw."""
+    numbers = np.nan_to_num(as_numbers(grid.answer(at), EITHER).numbers)
+    return grid.is_flags(at) or bool(np.isin(numbers, (0, 0.5, 1)).all() and 0.5 in numbers)
 
 
 def _is_whole(grid: Grid, sides: Sides, winner: int) -> bool:

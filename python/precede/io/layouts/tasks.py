@@ -16,7 +16,7 @@ from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.picks import picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.shown import BLANK, UNKNOWN, Shown
-from precede.io.layouts.vocabulary import PEOPLE
+from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.io.sources import as_text, cleaned
 from precede.tables.cells import as_flags, blanked
 from precede.tables.encoding import NONE
@@ -26,6 +26,7 @@ from precede.tables.words import key, vocabulary
 OPTIONS = ("question", "columns", "best", "worst", "answers", "outcomes")
 
 _AVAILABLE = vocabulary("av avail available availability")
+_MOST_TRIED = 100
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -37,15 +38,35 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         str(n): grid.find(name) for n, name in enumerate(column_names(hints.columns), 1)
     }:
         ways = [Shown(grid, list(columns), {"item": columns})]
+    if hints.guesses and not traits:
+        yield from _unheaded(grid, hints, free)
     for question, picks in traits.items() if ways else ():
         count = len(grid.values(picks[0]))
         fits = [(_share(w, hints, picks), len(w.options) == count, len(w.used)) for w in ways]
         (share, is_coded, _), shown = max(fits), ways[fits.index(max(fits))]
-        is_coded &= len(shown.columns) > 1
-        is_sure = share >= 0.7 or is_coded or bool(hints.outcomes)
+        is_plain = share >= 0.7 or bool(hints.outcomes)
+        # A 0/1 pick beside `size_1` and `size_2` may also be in a table with a row per option.
+        is_sure = is_plain or (is_coded and not _has_row_per_option(grid))
         if share or is_sure or hints.layout:
-            read = partial(_read, hints, shown, picks)
-            yield Found("a row per task", read, is_sure, [*shown.used, *taken], question=question)
+            read, claimed = partial(_read, hints, shown, picks), [*shown.used, *taken] * is_plain
+            yield Found("a row per task", read, is_sure, claimed, question=question)
+
+
+def _unheaded(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """A column under any heading whose words are options, as `mode` is beside `cost.bus`."""
+    for shown in Shown.ways(grid, free) if len(free) <= _MOST_TRIED else ():
+        for at in (at for at in free if at not in shown.used and not grid.is_numbers(at)):
+            if len(said := {*grid.values(at)}) > 1 and said <= {*shown.options}:
+                read, name = partial(_read, hints, shown, [at]), grid.headings[at].name
+                meaning = f"a row per task, with the pick in {name!r}"
+                yield Found(meaning, read, False, options={"best": name})
+
+
+def _has_row_per_option(grid: Grid) -> bool:
+    """Whether a column numbers the options, or a person's task has several rows."""
+    keys = [at for names in (PEOPLE, TASKS) if (at := grid.named(*names)) is not None]
+    is_repeated = len(keys) == 2 and grid.cells[keys].duplicated().any()
+    return bool(is_repeated) or grid.named(*POSITIONS, *ITEMS) is not None
 
 
 def _share(shown: Shown, hints: Hints, picks: list[int]) -> float:

@@ -37,13 +37,14 @@ EXTREMES = opposites(
     "best/worst most/least beste/schlechteste meilleur/pire mejor/peor migliore/peggiore "
     "melhor/pior"
 )
-BEST_AND_WORST = EXTREMES + opposites("pos/neg positive/negative b/w")
+BEST_AND_WORST = EXTREMES + opposites("pos/neg positive/negative b/w top/bottom")
 COUNTS = vocabulary("weight weights count frequency votes")
 RANK_WORDS = vocabulary(
     "rank ranking ranked choice pref preference place pos position pick top priority rang platz "
     "wahl präferenz priorität choix classement préférence priorité rango puesto lugar opción "
     "preferencia clasificación prioridad posición scelta classifica posizione preferenza escolha "
     "opção classificação posição keuze plaats voorkeur rangorde val valg rangordning sija miejsce "
-    "wybór pořadí tercih место выбор ранг 第 位 希望 排名 순위"
+    "rangering sijoitus helyezés pozycja wybór pořadí tercih "
+    "место выбор ранг 第 位 希望 排名 순위"
 )
 """The words beside which a number is a position."""

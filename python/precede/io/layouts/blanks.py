@@ -1,0 +1,43 @@
+"""Cells that stand where an item could, and mean that there is none."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Positions
+from precede.io.sources import as_text
+from precede.tables.cells import is_gap
+from precede.tables.words import key, vocabulary
+
+UNDERVOTES = vocabulary("undervote undervotes undervoted")
+_NEVER_ITEMS = {*UNDERVOTES, *vocabulary("skipped novote nomark noselection noanswer notranked")}
+_SELDOM_ITEMS = {*vocabulary("none blank empty skip exhausted unranked nopreference nochoice")}
+_CODE = re.compile(r"0|-[0-9]+|9[89]+|\.|\\N")
+
+
+def may_be_blank(label: str) -> bool:
+    """Whether a label is one of the words that files have for no answer."""
+    return is_gap(label) or key(label) in _NEVER_ITEMS or key(label) in _SELDOM_ITEMS
+
+
+def item_codes(columns: Sequence[pd.Series]) -> tuple[Positions, pd.Index]:
+    """Columns of items as positions among their labels, with -1 for a blank.
+
+    `-`, `n/a` and `skipped` are blank. So is a word such as NA or None, or a code such as 0 among
+    names, if no item ever follows it.
+    """
+    items = pd.api.types.union_categoricals([as_text(column) for column in columns])
+    codes, labels = items.codes.astype(np.int64).reshape(len(columns), -1).T, items.categories
+    texts = labels.tolist()
+    gaps = np.array([*map(may_be_blank, texts), True])
+    is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])
+    if not any(text.isdecimal() for text in labels[~is_code[:-1]]):
+        gaps |= is_code
+    if not gaps[:-1].any():
+        return codes, labels
+    is_followed = np.logical_or.accumulate(~gaps[codes][:, ::-1], axis=1)[:, ::-1]
+    gaps[codes[is_followed & (codes >= 0)]] = False
+    gaps[:-1] |= [text.casefold() in ("-", "n/a") or key(text) in _NEVER_ITEMS for text in texts]
+    return np.where(gaps[codes], -1, codes), labels
