@@ -26,6 +26,8 @@ TOKENS = [
         b"1st",
         b"rank",
         b"winner",
+        b"undervote",
+        b"best",
         b"\xff",
         b"\xc2\xb2",
         b"\xd9\xa3",
@@ -52,14 +54,21 @@ ODD_VALUES = [
 def samples(name):
     if name == "model":
         return [bytes([which, *range(8)]) for which in range(len(list(SAVED.glob("*.precede"))))]
-    from tests.io.files import text
+    from tests.io import test_layouts
+    from tests.io.files import CASES, text
     from tests.io.test_reading import LAYOUTS
+
+    def cases(*patterns):
+        return [path.read_text() for pattern in patterns for path in sorted(CASES.glob(pattern))]
 
     texts = {
         "orders": [
             *map(text, LAYOUTS.values()),
             "left,right,winner\na,b,left\nb,c,tie\n",
             "id,q\n1,a;b;\n",
+            "a > b = c\nb > a\n",
+            *(case[0].replace(" / ", "\n") for case in test_layouts.READ + test_layouts.ASKED),
+            *cases("surveys/*", "ballots/*.csv", "matches/*", "choices/*"),
         ],
         "preflib": [
             "# NUMBER VOTERS: 3\n# ALTERNATIVE NAME 1: a\n# ALTERNATIVE NAME 2: b\n"
@@ -69,6 +78,17 @@ def samples(name):
             "m,x,y,z\na,1.5,,3%\nb,NA,2,-\n",
             "m;t;v\na;x;1,5\na;y;2\nb;x;3\n",
             "m,x,y,z\na,1,2,3\n",
+            "m,x,y\na,1:02:03,$5\nb,1m30s,$1.5\nc,>9 ms,$2 [1; 3]\nTotal,,8.5\n",
+            '{"a": {"x": 1, "y": 2}, "b": {"x": 3}}',
+            *cases("matrices/*.csv"),
+        ],
+        "beside": [
+            "Version,Task,Concept,brand,price\n1,1,1,1,9\n1,1,2,2,8\n0,1,1,2,9\n0,1,2,1,7\n"
+            "~ID,Version,Q_Random1,Q_Random1_none,Q_Fixed1\n1,1,3,1,2\n2,1,1,2,1\n",
+            "~".join(cases("choices/best-worst-design.csv", "choices/best-worst-answers.csv")),
+            "item,price,day\na,$5,2024-01-31\nb,$1.5,2 Feb 2023\nTotal,6.5,\n~a > b\nb > a\n",
+            "id,age\n1,30\n2,41\n~id,1st,2nd\n1,a,b\n2,b,a\n",
+            "id,1st,2nd\n3,c,a\n~id,1st,2nd\n1,a,b\n2,b,a\n",
         ],
     }
     return [sample.encode() for sample in texts[name]]
@@ -94,10 +114,29 @@ def run(name, data, folder):
         if name == "model":
             use(precede.load(path))
         elif name == "table":
-            precede.read_table(path)
+            following_advice(precede.read_table, path, text=[None, "drop"][len(data) % 2])
+        elif name == "beside":  # a second file stands before a ~
+            other = Path(folder, "other.csv")
+            for each, content in zip((other, path), data.partition(b"~")[::2], strict=True):
+                each.write_bytes(content)
+            for option in ("design", "items", "respondents"):
+                with contextlib.suppress(precede.PrecedeError):
+                    precede.read_orders(path, **{option: other})
+            precede.read_orders([path, other])
         else:
-            options = [{}, {"invalid": "skip", "non_numeric": "last"}][len(data) % 2]
-            precede.read_orders(path, **options).to_lists()
+            options = [{}, {}, {"invalid": "skip", "non_numeric": "last"}][len(data) % 3]
+            following_advice(precede.read_orders, path, **options).to_lists()
+
+
+def following_advice(read, path, **options):
+    from precede.errors import AmbiguousError
+
+    try:
+        return read(path, **options)
+    except AmbiguousError as error:
+        if not error.readings:
+            raise
+        return read(path, **options | error.readings[path.stat().st_size % len(error.readings)][1])
 
 
 def use(model):
@@ -158,13 +197,13 @@ def main(name, seconds):
     import atheris
 
     with atheris.instrument_imports(include=["precede"]):
-        import precede  # noqa: F401
+        import precede.io  # noqa: F401
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as corpus:
         for number, sample in enumerate(samples(name)):
             Path(corpus, str(number)).write_bytes(sample)
         atheris.Setup(
-            ["fuzz", corpus, f"-max_total_time={seconds}", "-max_len=600", "-timeout=20"],
+            ["fuzz", corpus, f"-max_total_time={seconds}", "-max_len=1500", "-timeout=20"],
             lambda data: run(name, data, folder),
             custom_mutator=lambda data, most, seed: mutated(data, random.Random(seed))[:most],
         )

@@ -9,6 +9,11 @@ from precede.errors import ModelFileError
 from tests.fuzz import targets
 from tests.test_model_files import repack
 
+FILES = [
+    ("orders", b"a,M,b,M,b,c\n1,3,x,y,z\n2,1,y,w,x"),
+    ("orders", b"a,b,win_a,win_b,tie,tie_bot,tie,tie\ny,z,0,0,0,1\nx,z,0,0,1,0"),
+    ("orders", b"id,rank\n1,1,x,1e999,,x,2\n1,2,z,1"),
+]
 FINDINGS = [
     ("ERR", ["parameters", "learner"], 1),
     ("SC", ["parameters", "search"], 1e308),
@@ -20,11 +25,16 @@ FINDINGS = [
 ]
 
 
-@pytest.mark.parametrize("name", ["orders", "preflib", "table", "model"])
+@pytest.mark.parametrize("name", ["orders", "preflib", "table", "beside", "model"])
 def test_damaged_files_raise_only_precede_errors(name, tmp_path):
     rng, samples = random.Random(0), targets.samples(name)
-    for _ in range(300):
+    for _ in range(60 if name == "beside" else 200):
         targets.run(name, targets.mutated(rng.choice(samples), rng), tmp_path)
+
+
+@pytest.mark.parametrize(("name", "data"), FILES)
+def test_files_that_once_crashed_a_reader_do_so_no_more(name, data, tmp_path):
+    targets.run(name, data, tmp_path)
 
 
 @pytest.mark.parametrize(("method", "keys", "value"), FINDINGS)

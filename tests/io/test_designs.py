@@ -34,6 +34,7 @@ def test_random_and_fixed_tasks_find_their_versions(write):
     ("answers", "design"),
     [
         ("id,Best1,Worst1,Best2,Worst2 / 1,3,1,2,1", MAXDIFF),
+        ("id,B1,W1,B2,W2 / 1,3,1,2,1", "Item3,Item2,Item1,Set,Note / 6,5,4,1,ok / 2,1,6,2,ok"),
         ("id,MXD_1_b,MXD_1_w,MXD_2_b,MXD_2_w / 1,6,4,1,6", MAXDIFF),
         (
             "W2,B2,W1,B1 / 1,2,1,3",

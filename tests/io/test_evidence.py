@@ -4,10 +4,54 @@ import pytest
 
 from precede import PrecedeError, read_orders
 from tests.io import no_rankings
+from tests.io.files import spelled
 
 
 def test_tables_that_hold_no_ranking_are_not_ranked_unasked(tmp_path):
     assert [seed for seed in range(60) if no_rankings.is_ranked(seed, tmp_path)] == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,FL_5_DO_A,FL_5_DO_B,FL_5_DO_C / 1,1,2,3 / 2,3,1,2 / 3,2,3,1",
+        "id,order shown / 1,x|y|z / 2,z|x|y",
+        "id,Tried? (select all that apply) / 1,x;y; / 2,y;x;",
+        "id,first language,second language / 1,en,fr / 2,fr,en / 3,de,en",
+        "id,trial_1,trial_2,trial_3" + " / 1,x,y,z / 2,y,z,x / 3,z,x,y" * 3,
+    ],
+)
+def test_orders_that_are_no_preferences_are_not_ranked_unasked(write, content):
+    with pytest.raises(PrecedeError, match="found no ranking"):
+        read_orders(write(content))
+
+
+def test_a_reading_is_offered_only_if_its_options_work(write):
+    with pytest.raises(PrecedeError) as caught:
+        read_orders(write("Q[1],Q[2],Q[3] / A1,A2,A3 / A3,A1,A2"))
+    assert [options["layout"] for _, options in caught.value.readings] == ["positions"]
+
+
+def test_ratings_in_words_take_their_numbers_from_outcomes(write):
+    path = write("Q [x],Q [y],Q [z],Rank [x],Rank [y] / Good,Bad,Good,1,2 / Bad,Great,Good,2,1")
+    with pytest.raises(PrecedeError, match="`outcomes`"):
+        read_orders(path, layout="ratings")
+    orders = read_orders(path, layout="ratings", outcomes={"bad": 1, "good": 2, "great": 3})
+    assert spelled(orders) == "x = z > y; y > z > x"
+    long = write("user,film,stars / 1,x,3 / 1,y,5 / 2,x,4 / 2,z,2")
+    assert spelled(read_orders(long, layout="ratings")) == "y > x; x > z"
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("1st,2nd,3rd / x,y,None / y,x,z", "Took 'None' for no answer"),
+        ("team,opponent,result / x,y,W / y,x,L", "seems to stand twice"),
+        ("Set [x],Set [y],Set [z] / Least,,Most", "shown all of its items"),
+    ],
+)
+def test_what_the_reader_assumes_is_in_its_notes(write, content, note):
+    assert note in read_orders(write(content)).source
 
 
 @pytest.mark.parametrize(("invalid", "is_advised"), [(1, True), (5, True), (6, False), (45, False)])

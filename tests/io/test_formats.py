@@ -167,3 +167,17 @@ def test_written_preflib_has_every_header_and_the_narrowest_type(tmp_path):
         "NUMBER UNIQUE ORDERS"
     )
     assert (headers["DATA TYPE"], lines[-2:]) == ("soc", ["2: 2,1", "1: 1,2"])
+
+
+@pytest.mark.parametrize(
+    ("labels", "values", "expected"),
+    [
+        (["First choice", "Second choice"], {1: "tea", 2: "milk"}, "milk > tea; tea > milk"),
+        (["tea", "milk"], {}, "milk > tea; tea > milk"),
+    ],
+)
+def test_spss_variables_are_known_by_their_labels(tmp_path, labels, values, expected):
+    table = pd.DataFrame({"v1": [2, 1], "v2": [1, 2]})
+    about = {"column_labels": labels, "variable_value_labels": dict.fromkeys(table, values)}
+    pytest.importorskip("pyreadstat").write_sav(table, path := tmp_path / "a.sav", **about)
+    assert spelled(read_orders(path)) == expected

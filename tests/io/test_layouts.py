@@ -32,7 +32,18 @@ MATCHES = [
     ("winner_id,loser_id,winner_rank,loser_rank / 7,8,1,2 / 8,9,2,1", "7 > 8; 8 > 9"),
     ("prompt,chosen,rejected / p,y,x / q,y,z", "y > x; y > z"),
     ("Corner,Other,Sieger / x,y,y / y,z,y / z,x,x", "y > x; y > z; x > z"),
-]
+    ("HOMETEAM,AWAYTEAM,FTR / x,y,A / y,z,H / x,z,D", "y > x; y > z; x = z"),
+    ("Heimmannschaft;Gastmannschaft;Heimtore;Gasttore / x;y;0;3 / y;z;2;1", "y > x; y > z"),
+    ("Visitor/Neutral,PTS,Home/Neutral,PTS / x,90,y,110 / y,101,z,99", "y > x; y > z"),
+    ("Home,xG,Score,xG,Away / x,0.3,0-3,1.9,y / y,1.2,2-1,0.3,z", "y > x; y > z"),
+    ("p1,p2,p1_score,p2_score / x,y,5,11 / y,z,11,3 / z,x,2,11", "y > x; y > z; x > z"),
+    ("home,away,goals_h,goals_a / x,y,1,3 / y,z,2,2", "y > x; y = z"),
+    ("home,away,ht_home_score,ht_away_score,ft_home_score,ft_away_score / x,y,1,0,1,3", "y > x"),
+    ("local,visitante,resultado / x,y,V / y,z,L / x,z,E", "y > x; y > z; x = z"),
+    ("white,black,black_points / x,y,1 / y,z,0 / x,z,0.5", "y > x; y > z; x = z"),
+    ("winner,loser,draw / y,x,0 / x,z,1", "y > x; x = z"),
+    ("a,b,win_a,win_b,tie,tie_bothbad / x,y,0,1,0,0 / y,z,0,0,0,1 / x,z,0,0,1,0", "y > x; y = z; x = z"),
+]  # fmt: skip
 CHOICES = [
     ("chid,mode,cost,chosen / 1,bus,1,no / 1,car,5,yes / 2,car,9,no / 2,bus,1,yes", "car > bus; bus > car"),
     ("Person;Aufgabe;Marke;Preis;gewählt / 1;1;n;1,5;0 / 1;1;n;2;1 / 1;2;s;2;1 / 1;2;n;2;0", "n, 2 > n, 1.5; s, 2 > n, 2"),
@@ -40,6 +51,11 @@ CHOICES = [
     ("choice,p,sheet,page / 0,1,a,1 / 1,2,a,1 / 1,3,a,2 / 0,1,a,2 / 1,5,b,1 / 0,2,b,1", "2 > 1; 3 > 1; 5 > 2"),
     ("resp,set,claim,least,most / 1,1,x,1, / 1,1,y,, / 1,1,z,,1 / 1,2,x,,1 / 1,2,w,1, / 1,2,y,,", "z > y > x; x > y > w"),
     ("id,task,item,choice / 1,1,x,-1 / 1,1,y,0 / 1,1,z,1", "z > y > x"),
+    ("id,set,item,answer / 1,1,x,Worst / 1,1,y, / 1,1,z,Best", "z > y > x"),
+    ("id,task,alt,price,chosen,not_chosen / 1,1,1.0,3,1,0 / 1,1,2.0,5,0,1 / 1,2,1.0,5,0,1 / 1,2,2.0,2,1,0", "3 > 5; 2 > 5"),
+    ("id,task,size_1,size_2,cost_1,cost_2,choice / 1,1,1,0,0,1,0 / 1,1,0,1,1,0,1 / 1,2,0,1,1,0,0 / 1,2,1,0,0,1,1", "0, 1, 1, 0 > 1, 0, 0, 1; 1, 0, 0, 1 > 0, 1, 1, 0"),
+    ("id,A,B,C,best,worst / 1,x,y,z,C,A / 2,y,z,w,A,B", "z > y > x; y > w > z"),
+    ("Set [x],Set [y],Set [z],Set [w] / Least,-99,Most, / ,Most,-99,Least", "z > y > x; y > z > w"),
     ("car.time,bus.time,choice / 10,20,bus / 10,30,car", "bus > car; car > bus"),
     ("price1,price2,size1,size2,chosen / 3,4,s,l,2 / 5,4,l,l,3", "4, l > (none) = 3, s; (none) > 4, l = 5, l"),
     ("alt1_cost,alt2_cost,Choice / 3,4,Option 2 / 5,4,Option 1 / 5,6,", "4 > 3; 5 > 4"),
@@ -65,10 +81,18 @@ BALLOTS = [
     ("Choice_1_1:Mayor:1:Number of Winners 1:x:NON,Choice_2_1:Mayor:1:Number of Winners 1:y:DEM,"
      "Choice_1_1:Mayor:2:Number of Winners 1:x:NON,Choice_2_1:Mayor:2:Number of Winners 1:y:DEM"
      " / 0,1,1,0", "y > x"),
+    ("x,undervote,undervote / y,x,overvote / x,y,undervote", "x; y > x; x > y"),
+    ("rank1,rank2,rank3 / x,skipped,y / y,x,None / z,-99,0", "x > y; y > x; z"),
+    ("x rank 1,y rank 1,x rank 2,y rank 2 / 1,0,0,0 / 0,1,1,0 / 1,0,0,0 / 1,0,0,0 / 1,0,0,0", "x; y > x; x; x; x"),
     ("1st,1st (votes),2nd,2nd (votes) / x,41,y,30 / y,38,x,22", "x > y; y > x"),
 ]  # fmt: skip
 SURVEYS = [
     (QUALTRICS(*FRUIT, "0,a,1,2,3 / 1,b,3,2,1 / 2,c,3,2,1 / 8,d,3,2,1 / 4,e,2,1,3 / 17,f,3,2,1"), "x > y > z; y > x > z"),
+    (QUALTRICS(*FRUIT, "IP-Adresse,a,1,2,3 / Umfragevorschau,b,3,2,1"), "x > y > z"),
+    ("Q [Sæti 1],Q [Sæti 2],Q [Sæti 3] / x,y,z / x,z,y / x,y,z", "x > y > z; x > z > y; x > y > z"),
+    ("Q [x],Q [y],Q [z] / 1. Wahl,Platz 3,2. Wahl", "x > z > y"),
+    ("Rate them (1 = best) [x],Rate them (1 = best) [y] / 2,1 / 1,2", "y > x; x > y"),
+    ("id,Ranking / 1,x;y / 2,z;x / 3,y;z;x", "x > y; z > x; y > z > x"),
     ("V1,V7,Q1_1,Q1_2 / ResponseID,Status,Rank well-known ones-x,Rank well-known ones-y / a,0,2,1 / b,1,1,2", "y > x"),
     ("Sort [x [old]],Sort [y] / 2,1 / 1,2", "y > x [old]; x [old] > y"),
     ("Sort [1st floor],Sort [2nd floor] / 2,1 / 2,1 / 1,2", "2nd floor > 1st floor; 2nd floor > 1st floor; 1st floor > 2nd floor"),
@@ -87,15 +111,14 @@ SURVEYS = [
     ("respondent,task,item,rank / 1,1,x,1 / 1,1,y,2 / 1,2,x,2 / 1,2,z,1", "x > y; z > x"),
     ("Lauf;Fahrer;Platz / 1;x;2. / 1;y;1. / 2;z;1. / 2;x;2.", "y > x; z > x"),
 ]  # fmt: skip
+READ = MATCHES + CHOICES + BALLOTS + SURVEYS
 
 
 def name_of(value):
     return value[:30] if isinstance(value, str) else ""
 
 
-@pytest.mark.parametrize(
-    ("content", "expected"), MATCHES + CHOICES + BALLOTS + SURVEYS, ids=name_of
-)
+@pytest.mark.parametrize(("content", "expected"), READ, ids=name_of)
 def test_a_file_with_evidence_is_read_with_no_option(write, content, expected):
     assert spelled(read_orders(write(content))) == expected
 
@@ -105,8 +128,17 @@ ASKED = [
     ("a,b,label / x,y,0 / y,z,1", ["y > x; y > z", "x > y; z > y"]),
     ("a,b,winner / x,y,-1 / y,z,1 / x,z,0", ["y > x; y > z; x = z", "x > y; z > y; x = z"]),
     ("visitor,home,result / x,y,3-1 / y,z,0-2", ["y > x; y > z", "x > y; z > y"]),
-    ("Koti,Vieras,Tulos / x,y,0-3 / y,z,2-1 / z,x,1-1", ["y > x; y > z; x = z"]),
-    ("Koti,Vieras,K,V / x,y,0,3 / y,z,2,1 / z,x,4,4", ["y > x; y > z; x = z"]),
+    ("home,away,result / x,y,A / y,z,H / x,z,U / z,y,U", ["y > x; y > z; x = z; y = z", "y > x; y > z"]),
+    ("home,away,result / x,y,0 / y,z,3 / x,z,1", ["y > x; y > z; x = z", "x > y; z > y; x = z"]),
+    ("team,opp,own score,their score / x,y,0,1 / y,z,3,1", ["y > x; y > z", "x > y; z > y"]),
+    ("id,choice,cost_1,cost_2 / 1,0,3,4 / 1,1,4,5 / 2,1,3,5 / 2,0,6,3", ["3 > 4; 5 > 4; 5 > 3; 6 > 3", "4 > 3; 4 > 5; 3 > 5; 3 > 6", "4, 5 > 3, 4; 3, 5 > 6, 3"]),
+    ("mode,cost.bus,cost.car / car,1.5,2.5 / bus,1.5,3.5", ["car > bus; bus > car"]),
+    ("1st,2nd,3rd / x,nobody,nobody / y,x,nobody / z,nobody,nobody", ["x; y > x; z"]),
+    ("Least liked 1st,Least liked 2nd / x,y / y,z", ["x > y; y > z", "y > x; z > y"]),
+    ("Rank (2 = best) [x],Rank (2 = best) [y] / 1,2 / 2,1", ["x > y; y > x", "y > x; x > y"]),
+    ("How satisfied? [x],How satisfied? [y] / 1,2 / 2,1", ["x > y; y > x", "y > x; x > y"]),
+    ("Hazai,Vendég,Tulos / x,y,0-3 / y,z,2-1 / z,x,1-1", ["y > x; y > z; x = z"]),
+    ("Hazai,Vendég,K,V / x,y,0,3 / y,z,2,1 / z,x,4,4", ["y > x; y > z; x = z"]),
     ("TRAIN_TT,CAR_TT,TRAIN_CO,CAR_CO,TRAIN_HE,CAR_HE,CHOICE / 1,2,3,4,1,1,2 / 1,2,3,5,1,1,1", ["CAR > TRAIN; TRAIN > CAR", "TRAIN > CAR; CAR > TRAIN"]),
     ("item1,item2,item3,best,worst / 3,1,2,1,2", ["3 > 2 > 1", "1 > 3 > 2"]),
     ("Rank 1,Rank 2,Rank 3 / 2,3,1 / 3,1,2", ["2 > 3 > 1; 3 > 1 > 2", "Rank 3 > Rank 1 > Rank 2; Rank 2 > Rank 3 > Rank 1"]),

@@ -5,6 +5,7 @@ import io
 import json
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
@@ -112,7 +113,7 @@ class AsOrders:
     winner: Annotated[str | None, _PAIRS] = None
     """The column that names the winner."""
     outcomes: Annotated[Names, _PAIRS] = None
-    """Its codes: H=left,A=right,D=tie."""
+    """Its codes: H=left,A=right,D=tie. Or ratings: Bad=1,Good=2."""
     scores: Annotated[Names, _PAIRS] = None
     """Or each side's column of scores."""
     wins: Annotated[Names, _PAIRS] = None
@@ -171,10 +172,10 @@ class AsOrders:
         """The same options, with columns that name groups set aside. No model learns from them."""
         return replace(self, group_columns=(*self.group_columns, *filter(None, columns)))
 
-    def read(self, source: Source, saved: Saved) -> Orders:
+    def read(self, source: Source, saved: Saved, advise: bool = True) -> Orders:
         """The orders in a file. Says how it was read."""
         given = {each.name: getattr(self, each.name) for each in fields(self)}
-        given["groups"] = given.pop("group_columns")
+        given["groups"], given["advise"] = given.pop("group_columns"), advise
         if rules := self.non_numeric:
             given["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
         if self.outcomes:  # a code such as A=B may hold the sign itself
@@ -250,18 +251,19 @@ def read_either(
     source = saved.open(path)
     if orders.layout == "matrix" or matrix != AsMatrix():
         return matrix.read(source, saved)
+    if replace(orders, group_columns=()) != AsOrders():
+        return orders.read(source, saved)
+    with suppress(NoRanking):
+        return orders.read(source, saved, advise=False)
+    try:
+        return matrix.read(source, saved)
+    except PrecedeError as error:
+        as_matrix = error if isinstance(error, AmbiguousError) else AmbiguousError(str(error))
     try:
         return orders.read(source, saved)
     except NoRanking as error:
-        if replace(orders, group_columns=()) != AsOrders():
-            raise
-        cause, readings = f"{error.cause}. Nor is it a matrix as it stands", error.readings
-    try:
-        return matrix.read(source, saved)
-    except AmbiguousError as error:
-        raise AmbiguousError(f"{cause}: {error.cause}", error.readings) from None
-    except PrecedeError as error:
-        raise AmbiguousError(f"{cause}: {error}", readings) from None
+        cause = f"{error.cause}. Nor is it a matrix as it stands: {as_matrix.cause}"
+        raise AmbiguousError(cause, as_matrix.readings or error.readings) from None
 
 
 def as_arguments(options: Mapping[str, Any]) -> str:

@@ -136,7 +136,9 @@ class Grid:
 
     def frame(self, columns: Iterable[int]) -> pd.DataFrame:
         """The text of some columns, under their names."""
-        return pd.concat([self.cells[[]], *(self[at] for at in dict.fromkeys(columns))], axis=1)
+        table = pd.concat([self.cells[[]], *(self[at] for at in dict.fromkeys(columns))], axis=1)
+        check_distinct(table.columns)
+        return table
 
     def typed(
         self, columns: Mapping[Any, int], codes: Collection[Any] = (), kept: Collection[Any] = ()
@@ -274,6 +276,13 @@ class _Table:
             new: Heading(people.headings[at].name) for new, at in added.items()
         }
         return replace(self, headings=headings, cells=pd.concat([self.cells, rows], axis=1))
+
+
+def check_distinct(names: pd.Index) -> None:
+    """Refuse headings that stand twice."""
+    if names.has_duplicates:
+        twice = listed(names[names.duplicated()].unique())
+        raise ReadError(f"more than one column is headed {twice}")
 
 
 def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:

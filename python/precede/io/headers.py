@@ -57,7 +57,7 @@ class Header:
         ][:3]
         if any("importid" in cell.casefold() for cell in third):
             return cls(_qualtrics(first, second), titles, third_at + 1, "a Qualtrics export")
-        if _keys(second[:3]) & {"responseid", "startdate"}:
+        if "responseid" in map(key, second) or "startdate" in map(key, second[:3]):
             headings = _qualtrics(first, second, is_legacy=True)
             return cls(headings, titles, second_at + 1, "a Qualtrics export")
         if _has_items_beneath(first, second):
@@ -68,10 +68,6 @@ class Header:
 def shortened(name: str) -> str:
     """A question's name, cut to fit in a message."""
     return name if len(name) <= 60 else name[:57].rstrip() + "..."
-
-
-def _keys(names: list[str]) -> set[str]:
-    return set(map(key, names))
 
 
 def _titles(rows: list[tuple[int, list[str]]]) -> int:
@@ -101,7 +97,7 @@ def _plain(name: str) -> Heading:
 def _qualtrics(tags: list[str], texts: list[str], is_legacy: bool = False) -> list[Heading]:
     """A tag's suffix is an id and not a position, so the item comes from the question's text."""
     pairs = [(tag, " ".join(text.split())) for tag, text in zip_longest(tags, texts, fillvalue="")]
-    stems = [re.fullmatch(r"(.+)_[0-9]+(?:_RANK)?", tag, re.IGNORECASE) for tag, _ in pairs]
+    stems = [re.fullmatch(r"(.+)[_ ][0-9]+(?:_RANK)?", tag, re.IGNORECASE) for tag, _ in pairs]
     texts_of: dict[str, list[str]] = {}
     for (_, text), stem in zip(pairs, stems, strict=True):
         texts_of.setdefault(stem[1] if stem else "", []).append(text)
@@ -109,7 +105,7 @@ def _qualtrics(tags: list[str], texts: list[str], is_legacy: bool = False) -> li
     headings = []
     for (tag, text), stem in zip(pairs, stems, strict=True):
         cut = cuts[stem[1]] if stem else 0
-        item, wording = text[cut:].removesuffix(" - Rank"), text[:cut].rstrip(" -")
+        item, wording = text[cut:].removesuffix(" - Rank"), text[:cut].rstrip(" -\N{EN DASH}")
         headings.append(
             Heading(tag, stem[1], item, wording) if stem else Heading(tag, wording=text)
         )
@@ -118,7 +114,7 @@ def _qualtrics(tags: list[str], texts: list[str], is_legacy: bool = False) -> li
 
 def _end_of_wording(texts: list[str], is_legacy: bool) -> int:
     """The wording is what all of a question's columns start with, up to the last dash."""
-    shared = commonprefix(texts)  # noqa: RUF071
+    shared = commonprefix([text.replace("\N{EN DASH}", "-") for text in texts])  # noqa: RUF071
     cuts = [dash.end() for dash in re.finditer(r" - |(?<=[.?:])-", shared)]
     return max(cuts, default=shared.rfind("-") + 1 if is_legacy else 0)
 

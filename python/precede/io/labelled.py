@@ -9,7 +9,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Positions
 from precede.errors import ReadError, listed
-from precede.io.grid import Grid
+from precede.io.grid import Grid, check_distinct
 from precede.io.headers import Heading
 from precede.tables.words import key, vocabulary
 
@@ -57,10 +57,7 @@ def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
     names = pd.Index([heading.item or heading.name for heading in headings])
     if grid.header.kind == "a table" or names.has_duplicates:
         names = pd.Index([heading.name for heading in headings])
-    if names.has_duplicates:
-        raise ReadError(
-            f"more than one column is headed {listed(names[names.duplicated()].unique())}"
-        )
+    check_distinct(names)
     return names.tolist()
 
 

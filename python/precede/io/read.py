@@ -75,6 +75,7 @@ def read_orders(
             in one cell. `design` is the file that says what each task showed, and `answers` says
             if picks are "positions" or "items". The rest are as for `Orders.from_long`,
             `from_choices` and `from_pairs`, except that `best` may also be the code for best.
+            `advise=False` saves the time of trying out readings where no ranking is found.
     """
     if unknown := set(hints) - (Hints.__annotations__.keys() - {"guesses"}):
         raise ParameterError(f"read_orders has no {listed(sorted(unknown))}")
@@ -116,9 +117,8 @@ def _reading(
     grid: Grid, told: Hints, options: dict[str, Any], groups: list[str]
 ) -> tuple[Reading, Extras | None]:
     if told.layout == "preflib" or (not told.layout and preflib.is_preflib(grid.first.source)):
-        if named_columns(options) or told != Hints(
-            layout=told.layout, non_numeric=told.non_numeric
-        ):
+        plain = Hints(layout=told.layout, non_numeric=told.non_numeric, advise=told.advise)
+        if named_columns(options) or told != plain:
             raise ReadError("a PrefLib file has no columns to name: give its items as a table")
         return preflib.read(grid), None
     extras = Extras.of(grid, options, groups)

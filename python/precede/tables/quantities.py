@@ -87,7 +87,7 @@ def without_unit(column: pd.Series) -> pd.Series:
     units = [_unit_of(value) for value in values]
     counts = np.bincount(codes[codes >= 0], minlength=len(values))
     given = sum(n for n, value in zip(counts, values, strict=True) if not is_gap(str(value)))
-    if 2 * counts[np.array(units, bool)].sum() <= given:
+    if 2 * counts[np.array(units, bool)].sum() < given:
         return column
     if len(kinds := dict.fromkeys(filter(None, units))) > 1:
         raise DataError(

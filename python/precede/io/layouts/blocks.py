@@ -20,6 +20,7 @@ from precede.tables.words import key, words_in
 OPTIONS = ("question", "best", "worst")
 
 _NO_ANSWER = ("0", "-99")
+_ALL_SHOWN = "With no display order in the file, a task is taken to have shown all of its items."
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -83,33 +84,37 @@ def _best_code(hints: Hints, blocks: list[Battery], codes: list[str], is_worded:
     )
 
 
-def _shown(grid: Grid, block: Battery) -> Flags:
-    """Which items each row saw, by the question's display order if that was exported."""
+def _shown(grid: Grid, block: Battery) -> Flags | None:
+    """Which items each row saw: by the display order, or by a code for "seen but unanswered"."""
     ids = [grid.headings[at].name.rpartition("_")[2] for at in block.columns]
-    labels, tag = items_of(grid, block.columns), re.escape(block.question)
-    orders = {at: each.name for at, each in grid.headings.items() if each.is_display_order}
+    labels, tag = items_of(grid, block.columns), re.escape(block.question.lower())
+    orders = {at: each.name.lower() for at, each in grid.headings.items() if each.is_display_order}
     by_item = {
-        m[1]: at for at, name in orders.items() if (m := re.fullmatch(f"{tag}_DO_([0-9]+)", name))
+        m[1]: at for at, name in orders.items() if (m := re.fullmatch(f"{tag}_do_([0-9]+)", name))
     }
     if {*ids} <= {*by_item}:
         return np.column_stack([grid[by_item[each]].notna() for each in ids])
-    for at in (at for at, name in orders.items() if re.fullmatch(f"DO-Q-{tag}|{tag}_DO", name)):
+    for at in (at for at, name in orders.items() if re.fullmatch(f"do-q-{tag}|{tag}_do", name)):
         lists = [set(map(str.strip, each.split("|"))) for each in grid[at].array.categories]
         names = list(zip(ids, labels, strict=True))
         shown = [[bool(own & {*both}) for both in names] for own in lists]
         return np.array([*shown, [True] * len(ids)])[grid[at].array.codes]
-    return np.ones((len(grid.cells), len(ids)), bool)
+    if any(code in grid[at].array.categories for at in block.columns for code in _NO_ANSWER):
+        return grid.cells[block.columns].notna().to_numpy()
+    return None
 
 
 def _read(
     grid: Grid, hints: Hints, blocks: list[Battery], codes: list[str], is_worded: bool
 ) -> Reading:
     best, frames, faults = _best_code(hints, blocks, codes, is_worded), [], dict[int, str]()
+    notes: list[str] = []
     for number, block in enumerate(blocks):
         first, last = (
             _marks(grid, block.columns, code) for code in (best, codes[codes[0] == best])
         )
-        shown = _shown(grid, block)
+        if (shown := _shown(grid, block)) is None:
+            shown, notes = np.ones_like(first), [_ALL_SHOWN]
         unseen = grid.cells.index[((first | last) & ~shown).any(axis=1)]
         faults |= dict.fromkeys(unseen, f"picks an item that {block.question!r} did not show")
         row, item = np.nonzero(shown)
@@ -120,6 +125,7 @@ def _read(
     what = f"{grid.header.kind} with {len(blocks)} best-worst tasks, where {best!r} is the best"
     reading = Reading.of_choices(what, frame, [], (frame[BEST] | frame[WORST]).to_numpy())
     reading.faults, reading.used = faults, [at for block in blocks for at in block.columns]
+    reading.notes += notes
     worded = [at for at in grid.own if key(grid.headings[at].wording) == "responseid"]
     reading.answered_by(grid, next(iter(worded), grid.named(*PEOPLE)), is_row=True)
     return reading

@@ -21,7 +21,7 @@ from precede.tables.words import vocabulary, words_in
 
 OPTIONS = ("question", "order", "item", "best", "worst")
 
-_POSITION = r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}|[a-z])|none"
+_POSITION = r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}(\.0)?|[a-z])|none"
 _ANSWERS = {*vocabulary("chosen selected picked rejected predicted prediction utility")}
 _MOST_TRIED = 12
 
@@ -83,7 +83,10 @@ def _tasks(
     who, task = (grid.named(*names, among=others) for names in (PEOPLE, TASKS))
     for keys in ([who, task], [task], [who]):
         named = [at for at in keys if at is not None]
-        if len(named) == len(keys) and _has_one_each(best, groups_of(grid, named)):
+        if len(named) < len(keys):
+            continue
+        has_blank = len(keys) == 2 and grid.cells[named].isna().any(axis=None)  # to be refused
+        if has_blank or _has_one_each(best, groups_of(grid, named)):
             return [(named, True)]
 
     def fits(group: Positions) -> bool:

@@ -14,6 +14,7 @@ from precede.errors import ReadError, listed
 from precede.io.formats import side_source
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.numbered import runs
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import BEST_AND_WORST, ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.tables.cells import EITHER, as_numbers
@@ -103,6 +104,7 @@ def _design(hints: Hints, decimal: str | None) -> tuple[pd.DataFrame, list[str],
         raise ReadError(f"the design {grid.source.name} has no items or attributes")
     attributes: dict[str, int] = {}
     if _POSITION not in frame and not frame.duplicated().any():  # a row per task
+        others = next((run.columns for run in runs(grid, Hints(), others)), others)
         shown = [frame.join(grid[at].astype(object).rename(ITEM)) for at in others]
         frame = pd.concat(shown, keys=range(1, len(shown) + 1), names=[_POSITION, None])
         frame = frame.reset_index(level=0).dropna(subset=ITEM)

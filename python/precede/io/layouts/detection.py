@@ -52,7 +52,7 @@ LAYOUTS: dict[str, ModuleType] = {
 _ALSO = {"positions": ["ballots"], "ratings": ["long"]}
 """A cast vote record is a table of positions too, and ratings may have a row each."""
 
-_OF_ANY = ("layout", "non_numeric", "attributes", "guesses")
+_OF_ANY = ("layout", "non_numeric", "attributes", "advise", "guesses")
 _MOST_OFFERS = 8
 _OTHERWISE = (
     "Columns can also be named: with `columns` if a row is a person; with `left`, `right` and "
@@ -109,6 +109,8 @@ def _undecided(grid: Grid, found: list[tuple[str, Found]]) -> AmbiguousError:
 def _no_ranking(grid: Grid, hints: Hints, free: list[int]) -> NoRanking:
     """Offers the readings that have no evidence, as far as their options are seen to work."""
     cause = f"found no ranking in {grid.source.name}"
+    if not hints.advise:
+        return NoRanking(cause)
     if design.is_design(grid):
         return NoRanking(
             f"{cause}, which looks like a `design`: name it beside the file of answers"

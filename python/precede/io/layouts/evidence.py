@@ -41,6 +41,7 @@ class Hints:
     answers: str | None = None
     design: Table | PathLike = None
     attributes: Any = None
+    advise: bool = True
     guesses: bool = False
     """Whether to look for readings that have no evidence too, so as to offer them."""
 

@@ -139,7 +139,7 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
 
 def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kind: str) -> Reading:
     (name, label), keys = grid.names([value, item]), grid.names(order)
-    frame = grid.frame([*order, item])
+    frame = grid.frame([*order, item, value])
     frame[name] = grid.numbers({name: value})[name]
     what = (
         f"a long table with the order in {listed(keys)}, the item in {label!r} and "

@@ -47,8 +47,9 @@ def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
         return
     groups: dict[tuple[bool, bool, str, str], list[tuple[int, int]]] = {}
     for at in free:
-        name, question, item, _ = grid.headings[at]
-        if "%" in (text := (item or name).casefold()):
+        name, question, item, wording = grid.headings[at]
+        is_tag = bool(wording) and not {*words_in(name)} & {*RANK_WORDS}
+        if "%" in (text := (item or (wording if is_tag else name)).casefold()):
             continue
         for found in _NUMBER.finditer(text):
             before, after = (

@@ -59,7 +59,7 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
         arguments["outcomes"] = hints.outcomes or _by_heading(grid, sides, result.columns[0])
     else:
         numbers = _tallies(grid, result.columns)
-        frame, arguments[result.kind] = frame.join(numbers), numbers.columns.tolist()
+        frame, arguments[result.kind] = frame.assign(**numbers), numbers.columns.tolist()
     labels = grid[sides.left].array.categories.union(grid[sides.right].array.categories)
     used = [*sides[:2], *result.columns]
     reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
@@ -79,14 +79,13 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
 
 def _tallies(grid: Grid, columns: list[int]) -> pd.DataFrame:
     """Each side's scores or wins, and all kinds of tie as one column."""
-    names = grid.names(columns)
+    names = grid.names(columns[:3])
     if names[0] == names[1]:
         names[1] += " (right)"
-    table = grid.numbers(dict(zip(names, columns, strict=True)))
-    if len(names) > 3:
-        ties = [as_flags(table.pop(name)) for name in names[2:]]
-        counts = (np.where(words, -np.inf, np.nan_to_num(each)) for each, words in ties)
-        table[names[2]] = sum(counts)
+    table = grid.numbers(dict(zip(names, columns, strict=False)))
+    if len(columns) > 3:
+        ties = (as_flags(grid.answer(at)) for at in columns[2:])
+        table[names[2]] = sum(np.where(words, -np.inf, np.nan_to_num(n)) for n, words in ties)
     return table
 
 

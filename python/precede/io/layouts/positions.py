@@ -97,18 +97,26 @@ def _is_one_list(grid: Grid, run: Run, table: Floats, is_numbers: bool) -> bool:
     distinct = has_no_repeat(table).mean() if len(table) else 0
     if run.is_named:
         return bool(distinct >= 0.5)
-    is_whole = table.shape[1] > 2 and len(np.unique(table[~np.isnan(table)])) == table.shape[1]
-    is_grid = bool(grid.headings[run.columns[0]].item)
     if is_numbers or distinct < 0.9 or _THINGS & {*run.words}:
         return False
-    is_shared = len(np.intersect1d(table[:, 0], table[:, 1:])) > 0
+    levels = _count(table)
+    is_shared = sum(map(_count, table.T)) > levels
     if run.is_ordinal:
         return is_shared
     # If the cells were ratings on one scale, some row would be likely to repeat a level.
-    levels, sizes = len(np.unique(table[~np.isnan(table)])), (~np.isnan(table)).sum(axis=1)
+    sizes, is_grid = (~np.isnan(table)).sum(axis=1), bool(grid.headings[run.columns[0]].item)
     chance = np.prod(np.cumprod(1 - np.arange(table.shape[1]) / levels)[sizes - 1])
-    is_plain = (distinct == 1 and chance < 0.02) or beyond_chance(table, has_no_repeat, 0.001)
-    return is_shared and (is_whole or is_grid) and bool(is_plain)
+    is_plain = distinct == 1 and chance < (0.05 if is_grid and run.words else 0.001)
+    is_whole = 2 < table.shape[1] == levels
+    return (
+        is_shared
+        and (is_whole or is_grid)
+        and bool(is_plain or beyond_chance(table, has_no_repeat, 0.001))
+    )
+
+
+def _count(codes: Floats) -> int:
+    return len(np.unique(codes[~np.isnan(codes)]))
 
 
 def _read(grid: Grid, run: Run, others: list[int]) -> Reading:

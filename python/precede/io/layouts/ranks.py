@@ -77,8 +77,9 @@ def batteries(grid: Grid, hints: Hints, free: list[int]) -> list[Battery]:
 
 
 def items_of(grid: Grid, columns: list[int]) -> pd.Index:
-    """The labels that some columns stand for."""
-    names = pd.Index([grid.headings[at].item or grid.headings[at].name for at in columns])
+    """The labels that some columns stand for. In an SPSS file they are the variables' labels."""
+    headings, is_plain = [grid.headings[at] for at in columns], grid.header.kind == "a table"
+    names = pd.Index([each.item or each.wording * is_plain or each.name for each in headings])
     if names.has_duplicates:
         raise ReadError(f"more than one column ranks {listed(names[names.duplicated()].unique())}")
     return names

@@ -11,6 +11,7 @@ from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.ranks import batteries, has_ranks, items_of
 from precede.io.layouts.reading import Reading
+from precede.io.layouts.wording import says_rank
 from precede.tables.cells import EITHER, as_numbers, decimal_mark
 
 OPTIONS = ("question", "columns", "outcomes")
@@ -22,6 +23,9 @@ _LABELLED = r"^(-?[0-9]+) *[-=(:.)]? *[^\W\d].*"
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Any columns of numbers on one scale. No cell can show that higher is better."""
     for columns, question, wording in batteries(grid, hints, free) * hints.guesses:
+        asks_rank = says_rank(f"{question} {wording}") and has_ranks(grid, columns)
+        if asks_rank and not (hints.question or hints.columns):
+            continue
         points = {at: _points(grid, at, hints.outcomes or {}) for at in columns}
         if not hints.columns:
             columns = _on_one_scale(points, is_one_question=bool(question))

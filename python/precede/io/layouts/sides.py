@@ -206,7 +206,7 @@ def _is_points(grid: Grid, at: int) -> bool:
 
 def _is_whole(grid: Grid, sides: Sides, winner: int) -> bool:
     """Whether a column gives every row a result that needs no `outcomes`."""
-    frame = grid.frame([*sides[:2], winner]).iloc[:200]
     with suppress(PrecedeError):
+        frame = grid.frame([*sides[:2], winner]).iloc[:200]
         return bool(Orders.from_pairs(frame, *frame.columns).lengths.all())
     return False
