@@ -41,6 +41,8 @@ MATCHES = [
     ("home,away,ht_home_score,ht_away_score,ft_home_score,ft_away_score / x,y,1,0,1,3", "y > x"),
     ("local,visitante,resultado / x,y,V / y,z,L / x,z,E", "y > x; y > z; x = z"),
     ("white,black,black_points / x,y,1 / y,z,0 / x,z,0.5", "y > x; y > z; x = z"),
+    ("Host,Guest,Result / x,y,A / x,z,D", "y > x; x = z"),
+    ("home,away,home_win,draw / x,y,0,0 / y,z,1,0 / x,z,0,1", "y > x; y > z; x = z"),
     ("winner,loser,draw / y,x,0 / x,z,1", "y > x; x = z"),
     ("a,b,win_a,win_b,tie,tie_bothbad / x,y,0,1,0,0 / y,z,0,0,0,1 / x,z,0,0,1,0", "y > x; y = z; x = z"),
 ]  # fmt: skip
@@ -56,6 +58,7 @@ CHOICES = [
     ("id,task,size_1,size_2,cost_1,cost_2,choice / 1,1,1,0,0,1,0 / 1,1,0,1,1,0,1 / 1,2,0,1,1,0,0 / 1,2,1,0,0,1,1", "0, 1, 1, 0 > 1, 0, 0, 1; 1, 0, 0, 1 > 0, 1, 1, 0"),
     ("id,A,B,C,best,worst / 1,x,y,z,C,A / 2,y,z,w,A,B", "z > y > x; y > w > z"),
     ("Set [x],Set [y],Set [z],Set [w] / Least,-99,Most, / ,Most,-99,Least", "z > y > x; y > z > w"),
+    ("choice,product_A,product_B,price_A,price_B / A,n,n,3,4 / B,s,n,5,4", "n, 3 > n, 4; n, 4 > s, 5"),
     ("car.time,bus.time,choice / 10,20,bus / 10,30,car", "bus > car; car > bus"),
     ("price1,price2,size1,size2,chosen / 3,4,s,l,2 / 5,4,l,l,3", "4, l > (none) = 3, s; (none) > 4, l = 5, l"),
     ("alt1_cost,alt2_cost,Choice / 3,4,Option 2 / 5,4,Option 1 / 5,6,", "4 > 3; 5 > 4"),
@@ -84,6 +87,7 @@ BALLOTS = [
     ("x,undervote,undervote / y,x,overvote / x,y,undervote", "x; y > x; x > y"),
     ("rank1,rank2,rank3 / x,skipped,y / y,x,None / z,-99,0", "x > y; y > x; z"),
     ("x rank 1,y rank 1,x rank 2,y rank 2 / 1,0,0,0 / 0,1,1,0 / 1,0,0,0 / 1,0,0,0 / 1,0,0,0", "x; y > x; x; x; x"),
+    ("1st Place,1st Place Votes,2nd Place,2nd Place Votes / x,41,y,30 / y,38,x,22", "x > y; y > x"),
     ("1st,1st (votes),2nd,2nd (votes) / x,41,y,30 / y,38,x,22", "x > y; y > x"),
 ]  # fmt: skip
 SURVEYS = [
@@ -106,6 +110,7 @@ SURVEYS = [
     ("id,Q / 1,a > 1|b|c / 2,c|a > 1|b", "a > 1 > b > c; c > a > 1 > b"),
     ('id,Q / 1,"x y, z, w" / 2,"w, z, x y"', "x y > z > w; w > z > x y"),
     ("id,ranking / 1,\"['x', 'y']\" / 2,\"['z', 'x']\"", "x > y; z > x"),
+    ("Choice 1,Choice 2 / x,y / choice 1,choice 2 / y,x", "x > y; y > x"),
     ("x,y,z / 1,2,3 / x,y,z / 3,2,1", "x > y > z; z > y > x"),
     ("race,class,item,rank / 1,> 60 kg,a > b,2 / 1,> 60 kg,c,1", "c > a > b"),
     ("respondent,task,item,rank / 1,1,x,1 / 1,1,y,2 / 1,2,x,2 / 1,2,z,1", "x > y; z > x"),
@@ -125,6 +130,7 @@ def test_a_file_with_evidence_is_read_with_no_option(write, content, expected):
 
 ASKED = [
     ("team1,team2,FTR / x,y,A / y,z,H / x,z,D", ["x > y; z > y; x = z", "y > x; y > z; x = z"]),
+    ("team1,team2,FTR / x,y,A / x,z,D", ["x > y; x = z", "y > x; x = z"]),
     ("a,b,label / x,y,0 / y,z,1", ["y > x; y > z", "x > y; z > y"]),
     ("a,b,winner / x,y,-1 / y,z,1 / x,z,0", ["y > x; y > z; x = z", "x > y; z > y; x = z"]),
     ("visitor,home,result / x,y,3-1 / y,z,0-2", ["y > x; y > z", "x > y; z > y"]),

@@ -293,7 +293,7 @@ def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
         for at, name in enumerate(row[: cells.shape[1]]):
             if name and same.any():
                 column = as_text(cells[at]) if cells[at].dtype == "category" else cells[at]
-                same &= (column == name).to_numpy(bool, na_value=False)
+                same &= column.isin({name, name.lower(), name.upper(), name.title()}).to_numpy()
         found |= same
     return found
 

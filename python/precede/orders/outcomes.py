@@ -106,7 +106,8 @@ def _conventions(codes: list[str], names: tuple[Any, Any]) -> list[Floats]:
     numbers = np.array([number_of(code, EITHER) for code in codes])
     by_name = np.array([_named_side(code, names) for code in codes])
     tables = [_OF_THE_LEFT]
-    if "h" not in spoken:  # beside H, an A is the away side
+    # With no B, an A may be the away side.
+    if "h" not in spoken and ("a" not in spoken or "b" in spoken or "left" in names):
         tables.append(_BY_POSITION)
     if 2 in numbers and 0 not in numbers:
         tables.append({"1": 1.0, "2": 0.0})

@@ -70,7 +70,7 @@ def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
         words = tuple(word for word in words_in(rest) if word not in RANK_WORDS)
         for columns in _counting(grid, [(n, at) for n, at in places if at not in seen]):
             seen.update(columns)
-            name = question or _heading_before(grid, min(columns)) or rest.strip(" -_:.")
+            name = question or _heading_before(grid, min(columns)) or rest.strip(" -_:./")
             found_runs.append(Run(columns, name, words, is_named, is_ordinal))
     found_runs.sort()
     names = [run.question for run in found_runs]

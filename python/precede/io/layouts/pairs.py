@@ -20,6 +20,8 @@ from precede.tables.words import key, words_in
 
 OPTIONS = ("left", "right", "winner", "scores", "wins", "outcomes", "advantage", "neutral")
 
+_BY_GROUND = {"H": 1.0, "D": 0.5, "A": 0.0}
+
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Headings that differ as two sides' do, and others that name a result."""
@@ -56,7 +58,7 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
     if result.kind == "winner":
         _check_direction(grid, hints, sides, result.columns[0])
         frame[arguments["winner"]] = grid.answer(result.columns[0])
-        arguments["outcomes"] = hints.outcomes or _by_heading(grid, sides, result.columns[0])
+        arguments["outcomes"] = hints.outcomes or _outcomes(grid, sides, result.columns[0])
     else:
         numbers = _tallies(grid, result.columns)
         frame, arguments[result.kind] = frame.assign(**numbers), numbers.columns.tolist()
@@ -64,7 +66,7 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
     used = [*sides[:2], *result.columns]
     reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
 
-    if result.columns == [sides.left]:
+    if result.columns == [sides.left] or (arguments.get("outcomes") and not hints.outcomes):
         _add_draws(grid, reading)
     if sides.words and sides.words[1].startswith("opp") and _is_mirrored(grid, sides):
         reading.notes.append("Each game seems to stand twice, once for each side: keep just one.")
@@ -90,11 +92,16 @@ def _tallies(grid: Grid, columns: list[int]) -> pd.DataFrame:
 
 
 def _add_draws(grid: Grid, reading: Reading) -> None:
-    """Under `winner` and `loser`, a flag may say that neither was."""
+    """Beside `winner` and `loser`, or `home_win`, a flag may say that neither side won."""
     if flags := [at for at in ties_of(grid) if at not in reading.used and grid.is_flags(at)][:1]:
         name, drawn = grid.headings[flags[0]].name, as_flags(grid[flags[0]]).numbers == 1
-        reading.frame[name] = np.where(drawn, "tie", "left")
-        reading.arguments |= {"winner": name, "outcomes": {"tie": "tie", "left": "left"}}
+        outcomes, winners = (
+            reading.arguments["outcomes"],
+            reading.frame[reading.arguments["winner"]],
+        )
+        reading.frame[name] = np.where(drawn, "tie", winners if outcomes else "left")
+        outcomes = (outcomes or {"left": "left"}) | {"tie": "tie"}
+        reading.arguments |= {"winner": name, "outcomes": outcomes}
         reading.used += flags
 
 
@@ -116,8 +123,15 @@ def _check_direction(grid: Grid, hints: Hints, sides: Sides, winner: int) -> Non
                 raise AmbiguousError(f"the result {code!r} may start with either side", readings)
 
 
-def _by_heading(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
-    """Under a heading such as `home_win` or `black_points`, a number is that side's share."""
+def _outcomes(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
+    """The left side's share for each code, where the headings settle it.
+
+    H and A are home and away in any language. Under a heading such as `home_win` or `black_points`,
+    a number is that side's share.
+    """
+    said = {*grid.values(winner)}
+    if sides.words in GROUNDS and said <= _BY_GROUND.keys() - {*grid.values(sides.left)}:
+        return _BY_GROUND
     words = words_in(grid.headings[winner].name)
     named = [word in words for word in sides.words or ()]
     if sum(named) != 1 or winner in sides[:2]:

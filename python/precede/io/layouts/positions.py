@@ -46,7 +46,9 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         is_numbers = 2 * np.count_nonzero(~np.isnan(numbers)) > np.count_nonzero(codes >= 0)
         is_measure = 2 * np.count_nonzero(numbers % 1 > 0) > np.count_nonzero(codes >= 0)
         is_items = not ({*labels} <= {"0", "1"} or is_measure or any(map(is_date, labels[:3])))
-        if not (is_told or (is_items and len(codes))):
+        is_tally = is_numbers and bool(run.words)  # such as "1st place votes", after "1st place"
+        is_tally &= [at - 1 for at in run.columns] in (r.columns for r in found)
+        if is_tally or not (is_told or (is_items and len(codes))):
             continue
         if hints.columns and is_numbers and not is_told:
             is_sure, claimed = False, []

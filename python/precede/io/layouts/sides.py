@@ -167,6 +167,8 @@ def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str
     third = {"b": "c", "2": "3", "second": "third"}.get(words[1])
     if third and stem in grid.twins(words[0], third):
         return False
+    if grid.named(*CHOICES) is not None and _share_alike(grid, *columns) > 0.05:
+        return False  # options of a task may have one brand
     if key(stem) in _NAMES:
         return not (grid.sample(columns[0]).numbers % 1 > 0).any()
     has_result = grid.named(*_WINNERS, *_RESULTS) is not None or _scores(
@@ -184,9 +186,14 @@ def _is_words(grid: Grid, at: int) -> bool:
 
 
 def _share_a_list(grid: Grid, one: int, other: int) -> bool:
+    left, right = ({*grid[at].iloc[:SAMPLE]} for at in (one, other))
+    return _share_alike(grid, one, other) <= 0.02 and 4 * len(left & right) >= len(left | right)
+
+
+def _share_alike(grid: Grid, one: int, other: int) -> float:
+    """The share of the rows that have the same cell in two columns."""
     left, right = (grid[at].iloc[:SAMPLE].to_numpy(object) for at in (one, other))
-    shared = {*left} & {*right}
-    return bool((left == right).mean() <= 0.02 and 4 * len(shared) >= len({*left, *right}))
+    return float((left == right).sum() / max(1, len(left)))
 
 
 def _both(grid: Grid, names: str) -> list[list[int]]:
