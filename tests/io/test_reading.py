@@ -1,12 +1,9 @@
-import csv
-import io
-
-import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
 
 from precede import Orders, PrecedeError, leaderboard, read_orders, read_table, write_orders
+from tests.io.files import FORMS, workbook
 from tests.strategies import examples
 
 A, B, C = "Café Zürich", "NA", "007"
@@ -85,53 +82,6 @@ LAYOUTS = {
     "arrows": [[" > ".join(order)] for order in ORDERS],
     "one cell": [["id", "answer"], *([n, " > ".join(order)] for n, order in enumerate(ORDERS))],
 }
-
-
-def text(rows, delimiter=",", end="\n", **dialect):
-    out = io.StringIO()
-    csv.writer(out, delimiter=delimiter, lineterminator=end, **dialect).writerows(rows)
-    return out.getvalue()
-
-
-def workbook(rows):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    sheet = book.create_sheet("Answers")
-    for row in rows:
-        sheet.append([None if cell == "" else cell for cell in row])
-    book.save(out)
-    return out.getvalue()
-
-
-def commas(rows):
-    return [[str(c).replace(".", ",") if isinstance(c, float) else c for c in row] for row in rows]
-
-
-FORMS = {
-    "plain.csv": lambda rows: text(rows).encode(),
-    "tabs.tsv": lambda rows: text(rows, "\t").encode(),
-    "semicolons.csv": lambda rows: text(commas(rows), ";").encode(),
-    "quoted.csv": lambda rows: text(rows, quoting=csv.QUOTE_ALL).encode(),
-    "bom.csv": lambda rows: text(rows, end="\r\n").encode("utf-8-sig"),
-    "utf16.txt": lambda rows: text(rows, "\t", "\r\n").encode("utf-16"),
-    "windows.csv": lambda rows: text(rows, end="\r\n").encode("cp1252"),
-    "titled.csv": lambda rows: text([["Spring survey"], [], *rows]).encode(),
-    "empty rows.csv": lambda rows: text(
-        [[], *rows[:-1], [""] * len(rows[0]), rows[-1], []]
-    ).encode(),
-    "spaces.csv": lambda rows: text([[f" {cell} " for cell in row] for row in rows]).encode(),
-    "book.xlsx": workbook,
-    "titled.xlsx": lambda rows: workbook([["Spring survey"], [], *rows]),
-}
-
-
-@pytest.fixture
-def write(tmp_path):
-    def call(content, name="file.csv"):
-        content = text(content) if isinstance(content, list) else content
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return call
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -318,7 +268,7 @@ def test_an_ambiguous_file_names_the_option_that_decides(write, content, message
         (read_orders, "a,b\n1 (worst),2\n2,1 (worst)\n", "a.csv", "ranking|rank"),
         (read_orders, "first,second,last\nx,y,z\nz,x,y\n", "a.csv", "'last' may be"),
         (read_orders, "race,item,place\n1,x,1\n1,z,0\n2,x,1\n", "a.csv", "row 3 has a 'place'"),
-        (read_orders, "id,position,item,rating\n1,1,x,2\n1,2,y,9\n", "a.csv", "disagree"),
+        (read_orders, "id,position,item,rating\n1,1,x,2\n1,2,y,9\n", "a.csv", "rank=.*score="),
         (read_orders, "Al,a,b,c\nBo,b,a,c\nCy,c,a,b\n", "a.csv", "add a header"),
         (read_orders, "3: a > b\n2: b > a\n", "a.csv", "starts with a count"),
         (read_orders, "left,winner\na,left\nb,right\n", "a.csv", "no ranking"),
@@ -331,7 +281,6 @@ def test_an_ambiguous_file_names_the_option_that_decides(write, content, message
         (read_table, "m,x,y,z\na,1,2,3\na,4,5,6\n", "a.csv", "row 3 repeats the label 'a'"),
         (read_table, "m,x,x,z\na,1,2,3\n", "a.csv", "headed 'x'"),
         (read_table, "m,x,y,z\n,1,2,3\n", "a.csv", "row 2 has no label"),
-        (read_table, "m,t,v\na,x,1\na,x,2\n", "a.csv", "row 3 gives a second value"),
         (read_table, "m;x;y\na;1,5;2.5\n", "a.csv", "decimal point"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",

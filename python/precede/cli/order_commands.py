@@ -50,7 +50,7 @@ def rank(
         resamples: The draws behind the intervals.
         seed: For the draws.
     """
-    out.check(file, reading.items)
+    out.check(file, *reading.files)
     chosen = model(method, settings)
     orders = reading.beside(by, cluster).read(saved.open(file), saved)
     board = leaderboard(orders, chosen, cluster, by, level=level, resamples=resamples, seed=seed)
@@ -82,7 +82,7 @@ def fit(
         method: Any order method. auto learns each respondent's own order where that gains.
         population: Leave the respondents' labels and answers out of the file.
     """
-    check_destination(output, file, reading.items)
+    check_destination(output, file, *reading.files)
     chosen = registry.unfitted(model(method, settings), "orders")
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):
@@ -165,7 +165,7 @@ def convert(
         file: The orders, or - for standard input.
         output: A name that ends in .csv, .soc, .soi, .toc or .toi.
     """
-    check_destination(output, file, reading.items)
+    check_destination(output, file, *reading.files)
     write_orders(reading.read(saved.open(file), saved), output)
 
 

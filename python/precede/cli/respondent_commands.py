@@ -32,7 +32,7 @@ def utilities(
         file: The orders of other respondents, to take in place of those in the model.
         per: What each column is. By default an item, unless the attributes vary by order.
     """
-    out.check(model_file, file, reading.items)
+    out.check(model_file, file, *reading.files)
     fitted = order_model(model_file)
     if not fitted.uses_respondent:
         raise MethodError(f"{model_file} has one order for all: fit it with `method` mixed")
@@ -106,7 +106,7 @@ def segments(
         per: What has a utility. By default an item, unless the attributes vary by order.
         seed: For the start of the fit.
     """
-    out.check(file, reading.items)
+    out.check(file, *reading.files)
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):
         fitted = Segments("auto" if count is None else count, seed).fit(orders)

@@ -1,174 +1,173 @@
 """`read_table`: a matrix of scores, or a table of attributes."""
 
-from collections.abc import Collection
-from itertools import takewhile
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice
-from precede._runtime.atomic import PathLike
-from precede.errors import LimitError, ReadError, listed
-from precede.io.headers import Grid, Heading, key
-from precede.io.sources import MOST_CELLS, Source, Text, clean, open_source
-from precede.tables.cells import EITHER, GAPS, as_numbers
+from precede.errors import Advice, AmbiguousError, LimitError, ReadError, listed
+from precede.io.formats import Files, open_source
+from precede.io.grid import Grid
+from precede.io.labelled import first_repeat, labels_of, names_of, without_summary
+from precede.io.layouts.preflib import is_preflib
+from precede.io.scores import FEW_WORDS, RUNS, ScoreColumns, Scores
+from precede.io.shapes import Shape, is_remark, shape_of
+from precede.io.sources import MOST_CELLS, Text, clean, naming_files
+from precede.tables.cells import GAPS, Missing, missing_codes
 from precede.tables.frames import Columns, column_names
 
-_SUMMARIES: dict[str, Any] = {name: name for name in ("sum", "mean", "median", "min", "max")}
-_SUMMARIES |= {"total": "sum", "totals": "sum", "average": "mean"}
-_SUMMARIES["geomean"] = lambda column: np.exp(np.log(column[column > 0]).mean())
+_MOST_WORDS = {"keep": 0, None: FEW_WORDS, "drop": np.inf}
+"""For each value of `text`, how many kinds of word a column of scores may hold."""
 
 
 def read_table(
-    path: PathLike | Source,
+    path: Files,
     *,
-    row: str | None = None,
+    row_labels: Columns = None,
+    value_columns: Columns = None,
+    row: Columns = None,
     column: str | None = None,
     value: str | None = None,
+    runs: str | None = None,
+    words: Mapping[str, Any] | None = None,
+    text: str | None = None,
+    missing: Missing = (),
     categorical: Columns = (),
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
 ) -> pd.DataFrame:
-    """Read a table whose first column holds the row labels, whatever they look like.
+    """Read a table with labelled rows, wide or long, as docs/input.md describes.
 
-    Columns that are mostly numbers become numbers: a blank, NA, n/a or - is a gap, and a % sign is
-    dropped. The result's `attrs["source"]` says what the file was taken for.
+    Columns that are mostly numbers become numbers, in which a bound stays as text such as ">5000".
+    The result's `attrs["source"]` says what the file was taken for.
 
     Args:
-        path: Text, a workbook or Parquet; or "-" for standard input.
-        row, column, value: The columns of a long table. They can be left out if it has only
-            those three, in that order.
+        path: A file, a list of files, or "-" for standard input.
+        row_labels: The columns that label the rows together. By default the first that can.
+        value_columns: The columns to keep.
+        row, column, value: The columns of a long table, where its headings leave them open.
+        runs: How a cell's repeated runs become one: "median", "mean", "min" or "max".
+        words: What words among the numbers stand for: {"timeout": ">5000", "crash": "gap"}.
+        text: "drop" leaves out every column of text, and "keep" none. By default only remarks are
+            left out, since the others may be attributes.
+        missing: Cell values that mean a gap, such as -1.
         categorical: Columns to keep as text.
-        decimal: "." or ",", where the cells leave that open.
-        sheet, encoding, delimiter: Where the file leaves them open.
+        decimal, sheet, encoding, delimiter: Where the file leaves them open.
     """
     check_choice("decimal", decimal or ".", (".", ","))
-    source = path if isinstance(path, Source) else open_source(path, sheet, encoding, delimiter)
-    grid, codes = Grid.of(source), column_names(categorical)
-    plain = not (row or column or value or codes) and (decimal or ".") == "."
-    table, layout = _all_numbers(grid) if plain else None, "a wide table"
-    if table is None and (long := _long_columns(grid, [row, column, value])):
-        table, layout = _pivoted(grid, long, decimal), "a long table"
-    if table is None:
-        table = as_table(grid, next(iter(grid.headings)), codes, decimal)
-    if not len(table):
-        raise ReadError(f"{source.name} has a header but no rows")
-    table, summary = _without_summary(table)
-    gaps = table.isna().to_numpy().sum()
-    table.attrs["source"] = (
-        f"{source.account} as {layout} of {len(table):,} rows and "
-        f"{table.shape[1]:,} columns, with {gaps:,} gaps.{summary}"
-    )
+    check_choice("runs", runs or "median", RUNS)
+    check_choice("text", text or "keep", ("keep", "drop"))
+    source = open_source(path, sheet, encoding, delimiter)
+    if is_preflib(source.parts[0]):
+        raise ReadError(f"{source.name} is a PrefLib file, which holds orders and no table")
+    grid = Grid(source, decimal, missing_codes(missing))
+    named = [column_names(each) for each in (row_labels, value_columns, row, column, value)]
+    is_plain = not (any(named) or categorical or grid.missing or decimal == ",")
+    layout, notes = "a wide table", list[str]()
+    if (table := _all_numbers(grid) if is_plain else None) is None:
+        with naming_files(source):
+            if grid.cells.empty:
+                raise ReadError(f"{source.name} has a header but no rows")
+            grid.check_width()
+            columns = ScoreColumns(grid, words or {})
+            codes = list(map(grid.find, column_names(categorical)))
+            numbers = [at for at in columns.likely(_MOST_WORDS[text]) if at not in codes]
+            shape = _shape(grid, numbers, named, text, codes)
+            table, notes = _read(grid, columns, shape, runs, codes)
+        layout = layout if shape.across is None else "a long table"
+    table, summary = without_summary(table)
+    size = f"{len(table):,} rows and {table.shape[1]:,} columns"
+    gaps = f"{table.isna().to_numpy().sum():,} gaps"
+    account = f"{source.account} as {layout} of {size}, with {gaps}."
+    table.attrs["source"] = " ".join([account, *notes, *summary])
     return table
-
-
-def as_table(grid: Grid, labels: int, codes: Collection[Any], decimal: str | None) -> pd.DataFrame:
-    """A grid's columns, typed, and indexed by one of them."""
-    grid.check_width()
-    others = [at for at in grid.headings if at != labels]
-    table = grid.typed(dict(zip(names_of(grid, others), others, strict=True)), codes, decimal)
-    return table.set_axis(_labels(grid[labels]))
 
 
 def _all_numbers(grid: Grid) -> pd.DataFrame | None:
     """A wide table of plain numbers, which pandas parses without making a string of each."""
-    names = _headings(grid, range(len(grid.header.headings)))
+    source, (first, *others) = grid.source, (each.name for each in grid.header.headings)
     if (
-        not isinstance(grid.source, Text)
-        or len(names) <= 3
-        or not all(names[1:])
-        or grid.source.delimiter == ";"
+        not isinstance(source, Text)
+        or source.delimiter == ";"
+        or len(others) < 3
+        or not all(others)
     ):
         return None
-    gaps = dict.fromkeys(range(1, len(names)), (*GAPS, *map(str.upper, GAPS), "NaN"))
-    parsing = {"dtype": {0: str}, "keep_default_na": False, "na_values": gaps}
-    table = grid.source.parse(grid.header.end, **parsing)
-    labels, values = table[0].map(clean, na_action="ignore"), table.iloc[:, 1 : len(names)]
-    if table.shape[1] > len(names) or any(kind.kind not in "if" for kind in values.dtypes):
+    columns = range(1, len(others) + 1)
+    gaps = dict.fromkeys(columns, (*GAPS, *map(str.upper, GAPS), "NaN"))
+    table = source.parse(grid.header.end, dtype={0: str}, keep_default_na=False, na_values=gaps)
+    labels, values = table[0].map(clean, na_action="ignore").fillna(""), table.iloc[:, 1:]
+    if values.shape[1] > len(others) or any(kind.kind not in "if" for kind in values.dtypes):
         return None
-    labels = labels.where(labels != "").rename(names[0])
-    filled = labels.notna() | values.notna().any(axis=1)
-    _check_distinct(names[1:])
-    return pd.DataFrame(
-        values.to_numpy(float)[filled], _labels(labels[filled]), names[1:], copy=False
-    )
-
-
-def _long_columns(grid: Grid, named: list[str | None]) -> list[int] | None:
-    if any(named):
-        if not all(named):
-            raise ReadError("for a long table, name all of row, column and value")
-        return [grid.find(name) for name in named if name]
-    columns = list(grid.headings)
-    if len(columns) != 3 or grid[columns[0]].is_unique:
+    filled = (labels != "") | values.notna().any(axis=1)
+    index = pd.Index(labels[filled].astype(str)).rename(first or None)
+    if index.empty or "" in index or index.has_duplicates:
         return None
-    second, third = (as_numbers(grid.cells[at], EITHER).mostly_numbers for at in columns[1:])
-    return columns if third and not (second and grid[columns[1]].is_unique) else None
+    return pd.DataFrame(values.to_numpy(float)[filled], index, names_of(grid, columns), copy=False)
 
 
-def _pivoted(grid: Grid, columns: list[int], decimal: str | None) -> pd.DataFrame:
-    grid.check_width()
-    (row, rows), (column, names) = (pd.factorize(_filled(grid[at])) for at in columns[:2])
-    if (twice := pd.Index(row * len(names) + column).duplicated()).any():
-        at = twice.argmax()
-        cell = listed([rows[row[at]], names[column[at]]])
-        raise ReadError(f"row {grid.cells.index[at]} gives a second value for {cell}: keep one")
-    if len(rows) * len(names) > MOST_CELLS:
-        raise LimitError(
-            f"{len(rows):,} by {len(names):,} is past the limit of {MOST_CELLS:,} cells"
-        )
-    values = grid.typed({grid.headings[columns[2]].name: columns[2]}, (), decimal).iloc[:, 0]
-    kind = float if values.dtype.kind in "iuf" else object
-    table = np.full((len(rows), len(names)), np.nan, kind)
-    table[row, column] = values
-    return pd.DataFrame(
-        table, pd.Index(rows.astype(str), name=grid.headings[columns[0]].name), names.astype(str)
-    )
+def _shape(
+    grid: Grid, numbers: list[int], named: list[list[str]], text: str | None, codes: list[int]
+) -> Shape:
+    """The shape that the user named, or else that the table has; and the text to keep in it."""
+    labels, values, row, column, value = (list(map(grid.find, names)) for names in named)
+    if row or column or value:
+        if not (row and column and value) or labels or values:
+            raise ReadError("name all of row, column and value for a long table, and nothing else")
+        return Shape(row, value, column[0])
+    shape = shape_of(grid, numbers, labels, values, text == "drop")
+    others = [] if values or shape.across is not None else shape.others(grid)
+    if text == "drop" and len(others) > len(shape.values):
+        readings = [Advice("the numbers alone", {"value_columns": grid.names(shape.values)})]
+        cause = f"column {grid.headings[others[0]].name!r} holds text, as most columns do"
+        raise AmbiguousError(f"{cause}: this may be no matrix", readings * bool(shape.values))
+    described = (at for at in others if at not in numbers and not is_remark(grid, at))
+    kept = others if text == "keep" else [*codes, *(described if text is None else ())]
+    return replace(shape, texts=[at for at in others if at in kept])
 
 
-def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
-    """The headings of some columns, which must differ."""
-    names = _headings(grid, columns)
-    _check_distinct(names)
-    return names
+def _read(
+    grid: Grid, columns: ScoreColumns, shape: Shape, runs: str | None, codes: list[int]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table in a shape, and notes on what was done to it."""
+    (scores, notes), (cell, index) = columns.read(shape.values), labels_of(grid, shape.labels)
+    if shape.across is not None:
+        column, headings = labels_of(grid, [shape.across])
+        cell = cell * len(headings) + column
+    run, cells = pd.factorize(cell)
+    if (counts := np.bincount(run)).max() > 1:
+        if not (runs or shape.runs or shape.across is not None or counts.min() > 1 < len(cells)):
+            readings = [Advice("the median of such rows", {"runs": "median"})]
+            raise AmbiguousError(first_repeat(grid, cell, index), readings)
+        scores, shape = scores.combined(run, runs or "median"), replace(shape, texts=[])
+        notes.append(f"A cell is the {runs or 'median'} of its runs, up to {counts.max():,}.")
+    if len(shape.labels) > 1:
+        notes.append(f"Rows are labelled by {listed(grid.names(shape.labels))} together.")
+    if left_out := shape.others(grid):
+        notes.append(f"Left out the columns {listed(grid.names(left_out))}.")
+    if shape.across is not None:
+        return _pivoted(scores, cells, index, headings.rename(None)), grid.notes + notes
+
+    kept = sorted(shape.values + shape.texts) if shape.texts else shape.values
+    names = dict(zip(kept, names_of(grid, kept), strict=True))
+    table = scores.frame(index, pd.Index([names[at] for at in shape.values], str))
+    if shape.texts:
+        texts = grid.typed({names[at]: at for at in shape.texts}, [names.get(at) for at in codes])
+        table = pd.concat([table, texts.set_axis(index)], axis=1)[list(names.values())]
+    return table, grid.notes + notes
 
 
-def _headings(grid: Grid, columns: Collection[int]) -> list[str]:
-    """Under a header of two rows, the lower alone if that tells the columns apart."""
-    given = dict(enumerate(grid.header.headings))
-    headings = [given.get(at, Heading("")) for at in columns]
-    lower = [heading.item or heading.name for heading in headings]
-    enough = grid.header.kind != "a table" and len(set(lower)) == len(lower)
-    return lower if enough else [heading.name for heading in headings]
-
-
-def _without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """Last rows that only sum up the others are no rows of scores."""
-    count = sum(1 for _ in takewhile(lambda label: key(label) in _SUMMARIES, table.index[:1:-1]))
-    numbers = table.select_dtypes("number")
-    for label, row in numbers.iloc[len(table) - count :].iterrows():
-        expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])
-        if not (row.isna() | np.isclose(row, expected, 0.01)).all():
-            return table, ""
-    left_out = f" Left out {listed(table.index[-count:])} as a summary." if count else ""
-    return table.iloc[: len(table) - count], left_out
-
-
-def _check_distinct(names: list[str]) -> None:
-    if (twice := pd.Index(names).duplicated()).any():
-        raise ReadError(f"more than one column is headed {listed(pd.Index(names)[twice].unique())}")
-
-
-def _filled(column: pd.Series) -> pd.Series:
-    if column.hasnans:
-        raise ReadError(f"row {column.isna().idxmax()} has no label in column {column.name!r}")
-    return column
-
-
-def _labels(column: pd.Series) -> pd.Index:
-    if (twice := _filled(column).duplicated()).any():
-        raise ReadError(f"row {twice.idxmax()} repeats the label {column[twice.idxmax()]!r}")
-    return pd.Index(column.astype(str)).rename(column.name or None)
+def _pivoted(scores: Scores, cells: Any, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    """One column of scores as the matrix of which they are some cells, numbered row by row."""
+    if len(rows) * len(columns) > MOST_CELLS:
+        size = f"{len(rows):,} by {len(columns):,}"
+        raise LimitError(f"{size} is past the limit of {MOST_CELLS:,} cells")
+    numbers = np.full((len(rows), len(columns)), np.nan)
+    signs = np.zeros(numbers.shape, np.int8)
+    numbers.flat[cells], signs.flat[cells] = scores.numbers[:, 0], scores.signs[:, 0]
+    return Scores(numbers, signs).frame(rows, columns)

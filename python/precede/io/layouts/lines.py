@@ -1,14 +1,43 @@
 """An order per line, with no header: `a > b = c > d`, or a cell for each position."""
 
 import re
+from collections.abc import Iterator
+from functools import partial
 
 from precede.errors import ReadError
-from precede.io.headers import Grid
+from precede.io.grid import Grid
+from precede.io.layouts import ballots
+from precede.io.layouts.blanks import may_be_blank
+from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.sources import Source, as_text, clean
+from precede.tables.cells import blanked
+
+OPTIONS = ()
 
 _LETTER = re.compile(r"[^\W\d]")
 _DELIMITER = re.compile(r"[,;\t]")
+
+
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """A first row that is itself an order. Numbers alone may be headings all the same."""
+    if has_no_header(grid.first):
+        names = [heading.name for heading in grid.header.headings if heading.name]
+        is_counting = set(names) == {str(number + 1) for number in range(len(names))}
+        is_words = any(map(_LETTER.search, names)) and len(free) == len(grid.own)
+        yield Found(
+            "an order per line, with no header", partial(read, grid), is_words or is_counting
+        )
+
+
+def read(grid: Grid) -> Reading:
+    """With arrows, or else with a cell per position."""
+    return Reading.stacked(
+        {
+            offset: _read_arrows(part.source) if has_arrows(part) else _read_cells(part)
+            for offset, part in grid.parts.items()
+        }
+    )
 
 
 def split(order: str) -> list[list[str]]:
@@ -23,14 +52,23 @@ def has_arrows(grid: Grid) -> bool:
     if 2 * sum(arrows) < len(rows) - grid.header.titles - 1 or not any(arrows):
         return False
     first = arrows.index(True)
+    if first == 0 and len(rows) > 1 and sum(map(bool, rows[0])) > 1:
+        return sum(arrows) > 1 and not _is_header(rows)
     if first == 0:
-        return sum(arrows) > 1 or len(rows) == 1 or sum(map(bool, rows[0])) == 1
+        return True
     return sum(map(bool, rows[first - 1])) == 1 or all(
         sum(map(bool, row)) == 1 for row in rows[first:]
     )
 
 
-def read_arrows(source: Source) -> Reading:
+def _is_header(rows: list[list[str]]) -> bool:
+    """Whether a first row with a `>` heads the others: they are as wide, and name other things."""
+    own, *others = ({x for cell in row for tie in split(cell) for x in tie} for row in rows)
+    again = [label for label in own & set().union(*others) if _LETTER.search(label)]
+    return {len(row) for row in rows} == {len(rows[0])} and not again
+
+
+def _read_arrows(source: Source) -> Reading:
     """Lines that start with `#` are comments, and those above the first order may be titles."""
     lines = {
         number: _unquoted(line.strip())
@@ -53,14 +91,24 @@ def read_arrows(source: Source) -> Reading:
 
 
 def has_no_header(grid: Grid) -> bool:
-    """Whether the first row is itself an order: most of its cells are words that come up again."""
-    first = [heading.name for heading in grid.header.headings if heading.name]
-    below = {label for at in grid.headings for label in grid[at].array.categories.tolist()}
-    again = [label for label in first if label in below]
-    return len(first) > 1 and 2 * len(again) > len(first) and any(map(_LETTER.search, again))
+    """Whether most of the first row's cells come up again, in rows that seldom repeat a cell."""
+    first, *rows = [row for row in grid.source.head if any(row)][grid.header.titles :]
+    below = {label for row in rows for label in row}
+    if grid.header.kind != "a table" or not below & {*first} - {""}:
+        return False
+    below |= {label for at in grid.own for label in grid.values(at)}
+    labels = [label for label in first if label]
+    lists = [[label for label in row if not may_be_blank(label)] for row in (first, *rows)]
+    is_distinct = 3 * sum(len(set(row)) == len(row) for row in lists) >= 2 * len(lists)
+    is_again = 2 * sum(label in below for label in labels) > len(labels) > 1
+    # A header that is only repeated is no order: its cells stand in no other row.
+    others = {label for row in rows if row != first for label in row}
+    return (
+        is_again and is_distinct and (not others or bool(others & {*labels}) or first not in rows)
+    )
 
 
-def read_cells(grid: Grid) -> Reading:
+def _read_cells(grid: Grid) -> Reading:
     """A row of one cell above the first longer one is a title, unless it names an item."""
     cells = grid.source.cells(0).apply(as_text)
     titles, rest = cells.iloc[: grid.header.titles], cells.iloc[grid.header.titles :]
@@ -77,7 +125,10 @@ def read_cells(grid: Grid) -> Reading:
         raise ReadError(
             f"the first column of {grid.source.name} seems to hold no items: add a header"
         )
-    return Reading.of_positions("an order per line, with a cell per position", cells)
+    columns = [blanked(column, grid.missing) for _, column in cells.items()]
+    if ballots.is_record(label for column in columns for label in column.array.categories):
+        return ballots.read("a ballot per line", columns)
+    return Reading.of_columns("an order per line, with a cell per position", columns)
 
 
 def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:

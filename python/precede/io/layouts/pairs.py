@@ -1,40 +1,173 @@
-"""A row per comparison."""
+"""A row per comparison: two sides, and a winner, two scores or counts of wins."""
 
-from precede.errors import ReadError
-from precede.io.headers import Grid
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede.errors import Advice, AmbiguousError, ParameterError, ReadError, listed
+from precede.io.grid import Grid
+from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
+from precede.io.layouts.sides import GROUNDS, SIDES, Result, Sides, results_of, sides_of, ties_of
+from precede.tables.cells import as_flags, is_gap
+from precede.tables.frames import column_names
+from precede.tables.words import key, words_in
 
-_SIDES = [
-    ("left", "right"),
-    ("modela", "modelb"),
-    ("a", "b"),
-    *((f"{n}{a}", f"{n}{b}") for n in ("item", "player", "team", "model") for a, b in ("12", "ab")),
-    ("home", "away"),
-    ("first", "second"),
-    ("white", "black"),
-    ("winner", "loser"),
-]
+OPTIONS = ("left", "right", "winner", "scores", "wins", "outcomes", "advantage", "neutral")
+
+_BY_GROUND = {"H": 1.0, "D": 0.5, "A": 0.0}
 
 
-def usual_columns(grid: Grid) -> list[int] | None:
-    """The two sides and the winner, if the header has a usual set of names for them."""
-    for left, right in _SIDES:
-        found = [grid.named(left), grid.named(right), grid.named("winner")]
-        if None not in found:
-            return [at for at in found if at is not None]
-    return None
+def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
+    """Headings that differ as two sides' do, and others that name a result."""
+    if sum(bool(each) for each in (hints.winner or hints.outcomes, hints.scores, hints.wins)) > 1:
+        raise ParameterError("give the results as one of `winner`, `scores` and `wins`")
+    for sides in sides_of(grid, hints):
+        for result in results_of(grid, hints, sides):
+            read = partial(_read, grid, hints, sides, result)
+            options = _arguments(grid, sides, result)
+            yield Found(_described(grid, sides, result), read, result.is_named, grid.own, options)
+            if result.is_named:
+                return
 
 
-def read(grid: Grid, names: tuple[str | None, ...]) -> Reading:
-    """`names` are those of the two sides and the winner, where the user gave them."""
-    usual = usual_columns(grid) or (None, None, grid.named("winner"))
-    given = (grid.find(name) if name else other for name, other in zip(names, usual, strict=True))
-    if len(columns := [at for at in given if at is not None]) < 3:
-        raise ReadError("for pairs, name the columns with `left`, `right` and `winner`")
-    left, right, winner = (grid[at] for at in columns)
-    arguments = {"left": left.name, "right": right.name, "winner": winner.name}
-    labels = left.array.categories.union(right.array.categories)
-    what = f"pairs of {left.name!r} and {right.name!r}"
-    blank = winner.isna() & (left.isna() == right.isna())
-    frame = grid.frame(columns)[~blank]
-    return Reading(what, "from_pairs", frame, arguments, labels, columns, blank=int(blank.sum()))
+def _arguments(grid: Grid, sides: Sides, result: Result) -> dict[str, Any]:
+    left, right, *names = grid.names([*sides[:2], *result.columns])
+    return {
+        "left": left,
+        "right": right,
+        result.kind: names[0] if result.kind == "winner" else names,
+    }
+
+
+def _described(grid: Grid, sides: Sides, result: Result) -> str:
+    left, right, *names = grid.names([*sides[:2], *result.columns])
+    what = f"pairs of {left!r} and {right!r}"
+    if result.kind == "scores":
+        return f"{what}, where {left!r} wins if {names[0]!r} is higher than {names[1]!r}"
+    return what + f", decided by {listed(names)}" * (names != [left])
+
+
+def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
+    frame, arguments = grid.frame(sides[:2]), _arguments(grid, sides, result)
+    if result.kind == "winner":
+        _check_direction(grid, hints, sides, result.columns[0])
+        frame[arguments["winner"]] = grid.answer(result.columns[0])
+        arguments["outcomes"] = hints.outcomes or _outcomes(grid, sides, result.columns[0])
+    else:
+        numbers = _tallies(grid, result.columns)
+        frame, arguments[result.kind] = frame.assign(**numbers), numbers.columns.tolist()
+    labels = grid[sides.left].array.categories.union(grid[sides.right].array.categories)
+    used = [*sides[:2], *result.columns]
+    reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
+
+    if result.columns == [sides.left] or (arguments.get("outcomes") and not hints.outcomes):
+        _add_draws(grid, reading)
+    if sides.words and sides.words[1].startswith("opp") and _is_mirrored(grid, sides):
+        reading.notes.append("Each game seems to stand twice, once for each side: keep just one.")
+    _add_attributes(grid, hints, sides, reading)
+    is_home = sides.words in GROUNDS and sides.left not in result.columns
+    if hints.advantage or (hints.advantage is None and (is_home or hints.neutral)):
+        _add_advantage(grid, hints, reading)
+    elif hints.neutral:
+        raise ParameterError("`neutral` has no use without `advantage`")
+    return reading
+
+
+def _tallies(grid: Grid, columns: list[int]) -> pd.DataFrame:
+    """Each side's scores or wins, and all kinds of tie as one column."""
+    names = grid.names(columns[:3])
+    if names[0] == names[1]:
+        names[1] += " (right)"
+    table = grid.numbers(dict(zip(names, columns, strict=False)))
+    if len(columns) > 3:
+        ties = (as_flags(grid.answer(at)) for at in columns[2:])
+        table[names[2]] = sum(np.where(words, -np.inf, np.nan_to_num(n)) for n, words in ties)
+    return table
+
+
+def _add_draws(grid: Grid, reading: Reading) -> None:
+    """Beside `winner` and `loser`, or `home_win`, a flag may say that neither side won."""
+    if flags := [at for at in ties_of(grid) if at not in reading.used and grid.is_flags(at)][:1]:
+        name, drawn = grid.headings[flags[0]].name, as_flags(grid[flags[0]]).numbers == 1
+        outcomes, winners = (
+            reading.arguments["outcomes"],
+            reading.frame[reading.arguments["winner"]],
+        )
+        reading.frame[name] = np.where(drawn, "tie", winners if outcomes else "left")
+        outcomes = (outcomes or {"left": "left"}) | {"tie": "tie"}
+        reading.arguments |= {"winner": name, "outcomes": outcomes}
+        reading.used += flags
+
+
+def _is_mirrored(grid: Grid, sides: Sides) -> bool:
+    meetings = Counter(zip(grid[sides.left], grid[sides.right], strict=True))
+    return all(meetings[right, left] == count for (left, right), count in meetings.items())
+
+
+def _check_direction(grid: Grid, hints: Hints, sides: Sides, winner: int) -> None:
+    """Where the visitors stand first, a result such as 3-1 may start with either side."""
+    if sides.words in GROUNDS and sides.right < sides.left and not (hints.left or hints.outcomes):
+        home, away = grid.names(sides[:2])
+        for code in grid.values(winner)[:9]:
+            if re.fullmatch(r"[0-9]+ ?\W ?[0-9]+|[WL]", code):
+                readings = [
+                    Advice(f"{left!r} first", {"left": left, "right": right})
+                    for left, right in ((home, away), (away, home))
+                ]
+                raise AmbiguousError(f"the result {code!r} may start with either side", readings)
+
+
+def _outcomes(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
+    """The left side's share for each code, where the headings settle it.
+
+    H and A are home and away in any language. Under a heading such as `home_win` or `black_points`,
+    a number is that side's share.
+    """
+    said = {*grid.values(winner)}
+    if sides.words in GROUNDS and said <= _BY_GROUND.keys() - {*grid.values(sides.left)}:
+        return _BY_GROUND
+    words = words_in(grid.headings[winner].name)
+    named = [word in words for word in sides.words or ()]
+    if sum(named) != 1 or winner in sides[:2]:
+        return None
+    codes = pd.Series([code for code in grid.values(winner) if not is_gap(code)], dtype=object)
+    shares = as_flags(codes).numbers
+    if not ((shares >= 0) & (shares <= 1)).all():
+        return None
+    shares = shares if named[0] != ("lost" in words or "loss" in words) else 1 - shares
+    return dict(zip(codes, shares.tolist(), strict=True))
+
+
+def _add_attributes(grid: Grid, hints: Hints, sides: Sides, reading: Reading) -> None:
+    """A value per side is named by its two columns, or by the words that they share."""
+    given, reading.arguments["attributes"] = hints.attributes or {}, {}
+    given = given if isinstance(given, Mapping) else dict.fromkeys(column_names(given))
+    for name, both in given.items():
+        twins = (grid.twins(*words) for words in (sides.words, *SIDES) if words)
+        found = (each[stem] for each in twins for stem in each if key(stem) == key(name))
+        if (
+            len(columns := list(map(grid.find, column_names(both)) if both else next(found, ())))
+            != 2
+        ):
+            raise ReadError(f"found no column of {name!r} for each side: name both in `attributes`")
+        names = reading.arguments["attributes"][name] = grid.names(columns)
+        reading.frame = reading.frame.assign(**grid.typed(dict(zip(names, columns, strict=True))))
+        reading.used += columns
+
+
+def _add_advantage(grid: Grid, hints: Hints, reading: Reading) -> None:
+    named = (at for at in grid.own if "neutral" in key(grid.headings[at].name))
+    flagged = next((at for at in named if grid.is_flags(at)), None)
+    reading.arguments["advantage"] = True
+    note = f"The side in {reading.arguments['left']!r} has the advantage"
+    if (neutral := grid.find(hints.neutral) if hints.neutral else flagged) is not None:
+        name = reading.arguments["neutral"] = grid.headings[neutral].name
+        reading.frame[name], note = grid[neutral], f"{note}, except where {name!r} is true"
+        reading.used.append(neutral)
+    reading.notes.append(f"{note} (see `advantage`).")
