@@ -11,6 +11,7 @@ import precede
 from precede import Orders
 from precede._runtime import progress
 from precede.cli import main
+from precede.errors import quietly
 from precede.io.layouts.detection import LAYOUTS
 
 
@@ -196,8 +197,9 @@ def test_every_real_file_gives_a_result(run, data):
             assert board["score"].dropna().is_monotonic_decreasing
             assert board["rank"].iloc[0] == 1
     for path in data.glob("matrices/*.csv"):
-        if "machines" not in path.name and "features" not in path.name:
-            assert frame(run("complete --plain --format csv", path)).notna().all(axis=None)
+        if "machines" not in path.name:
+            with quietly():  # features and similarities have cells that look mistyped
+                assert frame(run("complete --plain --format csv", path)).notna().all(axis=None)
 
 
 TASK = ["respondent", "task"]

@@ -5,7 +5,7 @@
 import pytest
 
 from precede import read_orders
-from precede.errors import AmbiguousError
+from precede.errors import AmbiguousError, ReadError
 from tests.io.files import spelled
 
 QUALTRICS = (
@@ -14,6 +14,11 @@ QUALTRICS = (
 FRUIT = "Q1_1,Q1_2,Q1_3", "Sort - x,Sort - y,Sort - z"
 
 MATCHES = [
+    ("Team,Opponent,Score,W/L / x,y,2-0,L / y,z,3-1,W", "y > x; y > z"),
+    ("player1,player2,loser / x,y,x / y,z,z / x,z,", "y > x; y > z"),
+    ("home,away,away_result / x,y,W / y,z,L / x,z,D", "y > x; y > z; x = z"),
+    ("Winner/tie,Loser/tie,PtsW,PtsL / y,x,4,2 / x,z,3,3", "y > x; x = z"),
+    ("home,away,home_goals,away_goals,status / x,y,0,1,FINISHED / y,z,0,0,SCHEDULED / x,z,0,0,FINISHED", "y > x; x = z"),
     ("Away,Res,Home / x,H,y / y,A,z / x,D,z", "y > x; y > z; x = z"),
     ("home,away,winner / x,y,away / y,z,Home win / x,z,draw", "y > x; y > z; x = z"),
     ("Heim,Gast,Ergebnis / x,y,0:3 / y,z,2:1 / x,z,1:1", "y > x; y > z; x = z"),
@@ -77,6 +82,11 @@ CHOICES = [
     ),
 ]  # fmt: skip
 BALLOTS = [
+    ("Rank 1,Rank 2 / x,y / y,x|z / z,y", "x > y; y; z > y"),
+    ("x -> y -> z / y -> x", "x > y > z; y > x"),
+    ("A->B / B > A-", "A- > B; B > A-"),
+    ("Gold,Silver,Bronze / x,y,z / y,x,z", "x > y > z; y > x > z"),
+    ("Year,Winner,Runner-up,Third" + " / 1,x,y,z / 2,y,z,x" * 5, "; ".join(["x > y > z; y > z > x"] * 5)),
     ("Rank 1,Rank 2,Rank 3 / x,overvote,y / UNDERVOTE,y,x / overvote,x,y / y,y,z", "x; y > x; y > z"),
     ("Precinct,Mayor Choice 1 of 2,Mayor Choice 2 of 2 / 1,x,x / 1,y,x / 2,skipped,y", "x; y > x; y"),
     ("x(1),x(2),y(1),y(2),z(1),z(2) / 1,0,0,1,0,0 / 0,1,1,0,0,1 / 0,1,0,0,1,0" + " / 1,0,0,0,0,1" * 7, "x > y; y; z > x" + "; x > z" * 7),
@@ -91,6 +101,12 @@ BALLOTS = [
     ("1st,1st (votes),2nd,2nd (votes) / x,41,y,30 / y,38,x,22", "x > y; y > x"),
 ]  # fmt: skip
 SURVEYS = [
+    ("ID,Rank these / 1,x;y;z; / 2,z;x;y;", "x > y > z; z > x > y"),
+    ('id,Ranking / 1,"1. x, 2. y, 3. z" / 2,"1. z, 2. x, 3. y"', "x > y > z; z > x > y"),
+    ("Classez [x],Classez [y] / 1er choix,2e choix / 2e choix,1er choix", "x > y; y > x"),
+    ("Top choice,2nd choice,3rd choice / x,y,No third choice / y,keine Angabe,", "x > y; y"),
+    ("Rank from most to least liked [x],Rank from most to least liked [y] / 1,2 / 2,1", "x > y; y > x"),
+    ("Rank in ascending order (1 = best) [x],Rank in ascending order (1 = best) [y] / 1,2 / 2,1", "x > y; y > x"),
     (QUALTRICS(*FRUIT, "0,a,1,2,3 / 1,b,3,2,1 / 2,c,3,2,1 / 8,d,3,2,1 / 4,e,2,1,3 / 17,f,3,2,1"), "x > y > z; y > x > z"),
     (QUALTRICS(*FRUIT, "IP-Adresse,a,1,2,3 / Umfragevorschau,b,3,2,1"), "x > y > z"),
     ("Q [Sæti 1],Q [Sæti 2],Q [Sæti 3] / x,y,z / x,z,y / x,y,z", "x > y > z; x > z > y; x > y > z"),
@@ -128,7 +144,19 @@ def test_a_file_with_evidence_is_read_with_no_option(write, content, expected):
     assert spelled(read_orders(write(content))) == expected
 
 
+WORST_FIRST = [
+    "Rank in increasing order of merit",
+    "Rank (higher number = more preferred)",
+    "Classez du moins utile au plus utile",
+    "Rank starting with the one you like least",
+]
+
 ASKED = [
+    *((f"{asked} [x],{asked} [y] / 1,2 / 2,1", ["x > y; y > x", "y > x; x > y"]) for asked in WORST_FIRST),
+    ("Rank [x],Rank [y] / 1 (worst),2 (best) / 2 (best),1 (worst)", ["y > x; x > y"]),
+    ("image_a,image_b,which_is_worse / x,y,A / y,z,B / z,x,tie", ["y > x; y > z; x = z"]),
+    ("Worst 1,Worst 2 / x,y / y,z / x,z", ["x > y; y > z; x > z", "y > x; z > y; z > x"]),
+    ("cup,item,score / a,x,70 / a,y,68 / b,x,71 / b,y,75", ["x > y; y > x", "y > x; x > y"]),
     ("team1,team2,FTR / x,y,A / y,z,H / x,z,D", ["x > y; z > y; x = z", "y > x; y > z; x = z"]),
     ("team1,team2,FTR / x,y,A / x,z,D", ["x > y; x = z", "y > x; x = z"]),
     ("a,b,label / x,y,0 / y,z,1", ["y > x; y > z", "x > y; z > y"]),
@@ -170,3 +198,38 @@ def test_each_reading_that_is_offered_gives_what_it_says(write, content, expecte
         read_orders(path := write(content))
     found = [spelled(read_orders(path, **options)) for _, options in caught.value.readings]
     assert found[: len(expected)] == expected
+
+
+REFUSED = [
+    ("Ann: x > y > z / Bo: y > x > z", "'Ann: x'"),
+    ("1. x > y > z / 2. y > x > z", "'1. x'"),
+    ("x > y > z (50) / z > x > y (3)", "'z \\(50\\)'"),
+    ("21,x,y,z / 21,y,x,z / 3,z,x,y", "first column"),
+    (",x,y,z / x,1,0.6,0.1 / y,0.6,1,0.2 / z,0.1,0.2,1", "no ranking"),
+    ("Day,1st period,2nd period / 1,x,y / 2,y,x / 3,z,x", "no ranking"),
+    ("team1_player1,team1_player2,team2_player1,team2_player2,team1_score,team2_score / w,x,y,z,1,0 / y,z,w,x,2,3", "no ranking"),
+    ("White,Black,My colour,Result / x,y,white,win / y,x,black,loss", "side in 'My colour'"),
+    ("ID,Order these from worst to best / 1,x;y;z / 2,z;x;y", "worst first"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED, ids=name_of)
+def test_a_file_that_would_be_misread_is_refused_with_its_cause(write, content, message):
+    with pytest.raises(ReadError, match=message):
+        read_orders(write(content))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Jan 2020", "Aug 2020", "Feb 2021"],
+        ["2020-01", "2020-08", "2021-02"],
+        ["$900", "$1.2k", "$1M"],
+    ],
+)
+def test_months_and_large_amounts_are_numbers(write, cells):
+    items = write(
+        "name,size / " + " / ".join(map(",".join, zip("xyz", cells, strict=True))), "items.csv"
+    )
+    sizes = read_orders(write("x > y > z"), items).attributes["size"]
+    assert sizes.dtype == float and sizes.is_monotonic_increasing

@@ -102,3 +102,13 @@ def test_an_index_that_only_numbers_rows_gives_way_to_labels(tmp_path):
     frame = pd.DataFrame({"m": ["a", "z", "b"], "x": [1.5, 0, 3], "y": [2, 0, 4]})
     frame.drop(1).to_parquet(tmp_path / "a.parquet")
     assert cells(read_table(tmp_path / "a.parquet")) == PLAIN
+
+
+def test_a_last_row_of_standard_deviations_is_a_summary_too(write):
+    table = read_table(write("who,a,b / x,1,2 / y,3,6 / z,5,4 / Average,3,4 / Std dev,2,2"))
+    assert table.index.tolist() == ["x", "y", "z"]
+
+
+def test_a_column_of_both_percentages_and_fractions_is_named(write):
+    table = read_table(write("who,a,b / x,81.2%,2 / y,0.79,6"))
+    assert table["a"].tolist() == [81.2, 0.79] and "In 'a', a cell" in table.attrs["source"]

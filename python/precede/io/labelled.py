@@ -16,6 +16,7 @@ from precede.tables.words import key, vocabulary
 _SUMMARIES: dict[str, Any] = {name: name for name in ("sum", "mean", "median", "min", "max")}
 _SUMMARIES |= dict.fromkeys(vocabulary("total totals grandtotal summe gesamt totale totaal"), "sum")
 _SUMMARIES |= dict.fromkeys(vocabulary("average avg mittelwert moyenne media promedio"), "mean")
+_SUMMARIES |= dict.fromkeys(vocabulary("std sd stdev stddev standarddeviation"), "std")
 _SUMMARIES["geomean"] = lambda column: np.exp(np.log(column[column > 0]).mean())
 
 
@@ -67,7 +68,9 @@ def without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     numbers = table.select_dtypes("number")
     for label, row in numbers.iloc[len(table) - count :].iterrows():
         expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])
-        if not (row.isna() | np.isclose(row, expected, 0.01)).all():
+        # A standard deviation may have been taken over n, and not n - 1.
+        tolerance = 0.2 if _SUMMARIES[key(label)] == "std" else 0.01
+        if not (row.isna() | np.isclose(row, expected, tolerance)).all():
             return table, []
     notes = [f"Left out {listed(table.index[-count:])} as a summary."] if count else []
     return table.iloc[: len(table) - count], notes

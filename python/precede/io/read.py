@@ -24,7 +24,9 @@ from precede.orders.constructors import named_columns
 from precede.orders.dataset import Orders
 from precede.tables.cells import Missing, missing_codes
 from precede.tables.frames import Columns, Table, column_names
-from precede.tables.words import key
+from precede.tables.words import vocabulary, words_in
+
+_TALLIES = {*COUNTS, *vocabulary("n voters ballots respondents people anzahl stimmen nombre")}
 
 
 def read_orders(
@@ -175,7 +177,7 @@ def _account(
 
 
 def _unused(names: list[str]) -> list[str]:
-    counts = (name for name in names if key(name) in COUNTS)
+    counts = (name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4)
     return [f"Not used: {listed(map(shortened, names))}."] * bool(names) + [
         f"If {name!r} says how often an order was given, name it with `weights`." for name in counts
     ]

@@ -162,6 +162,14 @@ class ScoreColumns:
             else:
                 numbers[:, place] = as_numbers(given[at], decimal).numbers
         notes = ["Times are in seconds."] * (len(times) > 1 or times == {"s"})
+        mixed = [
+            cells.name
+            for cells, own in zip(given.values(), numbers.T, strict=True)
+            if _mixes_shares(cells, own)
+        ]
+        notes += [f"In {listed(mixed)}, a cell such as 0.8 among percentages is 0.8%."] * bool(
+            mixed
+        )
         notes += [f"{np.count_nonzero(signs):,} cells are bounds."] * bool(signs.any())
         return Scores(numbers, signs), notes
 
@@ -185,6 +193,16 @@ class ScoreColumns:
             f"{cells.name!r}, and `words` says if {listed(words)} is a gap, a number or a bound",
             readings * (len(words) <= 2 * FEW_WORDS),
         )
+
+
+def _mixes_shares(cells: pd.Series, numbers: Floats) -> bool:
+    """Whether a column has cells such as 0.79 beside ones such as 81.2%."""
+    if cells.dtype.kind != "O":
+        return False
+    codes, values = distinct_values(cells)
+    marked = np.array([*(str(value).endswith("%") for value in values), False])[codes]
+    bare = numbers[~marked & (numbers != 0) & ~np.isnan(numbers)]
+    return bool((numbers[marked] > 1).any() and len(bare) and (np.abs(bare) <= 1).all())
 
 
 def _is_plain(cells: pd.Series) -> bool:

@@ -22,7 +22,9 @@ _REMARKS = {
     )
 }
 _VALUES = vocabulary("score value result wert valeur valor")
-_ERRORS = {*vocabulary("std stdev stddev sd stderr se sem err ci lower upper n count samples")}
+_ERRORS = {
+    *vocabulary("std stdev stddev sd stderr se sem err ci lower upper n count samples timestamp")
+}
 _COUNTERS = ("", "rank", "no", "nr", "index", "unnamed0")
 
 

@@ -29,6 +29,7 @@ ROWS_APART = 10**9
 
 _EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
+_MARKS = [",", ";", "\t", "|"]
 
 
 @dataclass(frozen=True)
@@ -126,8 +127,10 @@ class Text(Source):
         # A sample that ends within a quoted cell fits no dialect.
         whole = np.flatnonzero(np.cumsum([line.count('"') for line in lines]) % 2 == 0)
         sample = "".join(lines[: whole[-1] + 1] if len(whole) else lines)
+        # One that the header lacks may still part every other line, within a cell such as `b;a;c`.
+        marks = [mark for mark in _MARKS if all(mark in line for line in lines if line.strip())]
         with blamed_on(self.name):
-            dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
+            dialect = clevercsv.Detector().detect(sample, delimiters=marks or _MARKS)
         return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
 
     @cached_property

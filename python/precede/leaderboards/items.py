@@ -97,7 +97,8 @@ def _comparable(orders: Orders, model: Any, named: list[str | None]) -> Orders:
     """The orders without what differs from order to order, which one overall order can't use."""
     if unused := [name for name in (*orders.varying, *orders.context) if name not in named]:
         message = f"a leaderboard is one order for all, and can't use {listed(unused)}"
-        warn(f"{message}: fit a model to learn from them, or name one with `by`", UnusedWarning)
+        by = ", or name one with `by`" * any(name in orders.context for name in unused)
+        warn(f"{message}: fit a model to learn from them{by}", UnusedWarning)
     orders = orders.plain().with_attributes(orders.item_table.fixed.columns).without_context()
     warn_of_unused(orders, [model])
     if has_one_respondent(orders):

@@ -197,4 +197,7 @@ def _camps(codes: list[str]) -> list[tuple[list[str], list[str]]]:
     parts = list(camps.values())
     if len(parts) == 3 and len(codes) == 3:
         return [(parts[0], parts[1]), (parts[0], parts[2]), (parts[1], parts[2])]
-    return [(parts[0], parts[1] if parts[1:] else [])] if len(parts) in (1, 2) else []
+    found = [(parts[0], parts[1] if parts[1:] else [])] if len(parts) in (1, 2) else []
+    if len(parts) == 2 and len(codes) == 3 and "D" in codes:  # for derrota or défaite too
+        found += [(part, ["D"]) for part in parts]
+    return found

@@ -27,10 +27,10 @@ _FLAGS = _YES | dict.fromkeys(vocabulary("false no n falsch nein non faux falso"
 _WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ORDINALS = {word: rank for rank, word in enumerate(_WORDS.split(), 1)}
 ORDINAL = rf"(?:{'|'.join(_ORDINALS)}|[0-9]{{1,6}}(?:st|nd|rd|th))"
-_PLACE = "(?:rank|choice|place|preference|priority|pick|rang|platz|wahl|choix|puesto|keuze)"
+_PLACE = "(?:rank|choice|place|preference|priority|pick|rang|platz|wahl|choix|puesto|opción|keuze)"
 _RANK = re.compile(
     rf"(?:{_PLACE}\s*|[#=]|t(?=[0-9]))?"
-    rf"({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:00?|50?))?)\.?"
+    rf"({ORDINAL}|[0-9]{{1,6}}(?:[.,](?:00?|50?))?)(?:[.ºª°]|er|ère|ème|e)?"
     rf"(?:\s*{_PLACE}|\s+[(\-=].*)?"
 )
 _DAY = pd.Timedelta(days=1)
@@ -38,6 +38,7 @@ _MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _SPELLED_DATE = re.compile(
     rf"([0-9]{{1,2}}[- ]{_MONTH}[- ]([0-9]{{2}}){{1,2}}|{_MONTH} [0-9]{{1,2}},? [0-9]{{4}})(,? .+)?"
 )
+_MONTH_AND_YEAR = re.compile(rf"{_MONTH}[- ](19|20)[0-9]{{2}}|(19|20)[0-9]{{2}}-(0[1-9]|1[0-2])")
 _DATE = re.compile(
     r"([0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}|([0-9]{1,2}[-/.]){2}[0-9]{4}|([0-9]{1,2}/){2}[0-9]{2})"
     r"([T ].+)?"
@@ -110,9 +111,10 @@ def as_dates(column: pd.Series) -> pd.Series | None:
     codes, values = distinct_values(column)
     values = [None if is_gap(str(each)) else each for each in values]
     given = [each for each in values if each is not None]
-    if not given or not all(map(is_date, given)):
+    are_months = all(_MONTH_AND_YEAR.fullmatch(str(each)) for each in given)
+    if not given or not (are_months or all(map(is_date, given))):
         return None
-    if any(_SPELLED_DATE.fullmatch(str(each)) for each in given):
+    if are_months or any(_SPELLED_DATE.fullmatch(str(each)) for each in given):
         texts, forms = pd.Series([each and str(each) for each in values]), ["mixed"]
     else:
         texts = pd.Series([each and re.sub("[-/.]", "-", str(each), count=2) for each in values])

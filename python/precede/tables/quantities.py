@@ -36,6 +36,8 @@ _MEASURES = {*SECONDS} | set(
         "kwh mah hp kcal cal km/h mph mpg °c °f px mp mins hrs hours days years yrs"
     )
 )
+_POWERS = {"k": "e3", "K": "e3", "m": "e6", "M": "e6", "B": "e9", "bn": "e9"}
+"""After an amount of money, as in $1.2k."""
 _RATIOS = ("%", "x", "\N{MULTIPLICATION SIGN}")
 _BOUNDS = {">": ">", "≥": ">", "<": "<", "≤": "<"}
 
@@ -66,11 +68,12 @@ def quantity_of(cell: Any) -> Quantity | None:
         return Quantity(float(np.dot(parts, (86_400, 3600, 60, 1))), "s")
     if not (found := _QUANTITY.fullmatch(text)):
         return None
+    power = _POWERS.get(found["unit"], "") if found["currency"] else ""
     unit = found["currency"] or found["unit"] or found["last"] or ""
     unit = "" if unit in _RATIOS else unit
     if unit and not _is_known(unit) and f" {unit}" not in text:
         return None  # other letters may make a name, as in 3D or 2nd
-    return Quantity(found["sign"] + found["digits"], unit, _BOUNDS.get(text[0], ""))
+    return Quantity(found["sign"] + found["digits"] + power, unit, _BOUNDS.get(text[0], ""))
 
 
 def without_unit(column: pd.Series) -> pd.Series:

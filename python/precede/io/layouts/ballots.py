@@ -25,9 +25,14 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Positions that hold "undervote" or "overvote", or repeated marks beside a precinct."""
     names = grid.names(grid.own)
     is_election = any(_OF_ELECTIONS & {*words_in(n)} or key(n) == "castvoterecord" for n in names)
-    for run in runs(grid, hints, free):
-        said = {key(value) for at in run.columns for value in grid.values(at)}
-        is_sure = is_record(said)
+    found = list(runs(grid, hints, free))
+    cells = [{value for at in run.columns for value in grid.values(at)} for run in found]
+    has_record = any(map(is_record, cells))  # if one contest is, so are the others
+    for run, values in zip(found, cells, strict=True):
+        said = {*map(key, values)}
+        is_sure = is_record(values) or (
+            has_record and run.is_named and not all(map(str.isdecimal, said))
+        )
         if not is_sure and is_election and run.is_named and not all(map(str.isdecimal, said)):
             codes = item_codes([grid.answer(at).iloc[:SAMPLE] for at in run.columns])[0]
             has_repeats = not has_no_repeat(np.where(codes < 0, np.nan, codes)).all()
@@ -39,8 +44,10 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 
 
 def is_record(cells: Iterable[str]) -> bool:
-    """Whether some cells hold the words of a cast vote record."""
-    return not {*map(key, cells)}.isdisjoint((*UNDERVOTES, *_OVER))
+    """Whether some cells hold the words of a cast vote record, or candidates with bars between."""
+    labels = set(cells)
+    has_bars = any({*map(str.strip, each.split("|"))} < labels for each in labels if "|" in each)
+    return has_bars or not {*map(key, labels)}.isdisjoint((*UNDERVOTES, *_OVER))
 
 
 def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over: Flags) -> Reading:

@@ -14,12 +14,18 @@ from precede.tables.words import key, vocabulary
 UNDERVOTES = vocabulary("undervote undervotes undervoted")
 _NEVER_ITEMS = {*UNDERVOTES, *vocabulary("skipped novote nomark noselection noanswer notranked")}
 _SELDOM_ITEMS = {*vocabulary("none blank empty skip exhausted unranked nopreference nochoice")}
+_NO_ANSWER = re.compile(
+    r"(?i)(no|keine?|aucune?|pas de|sans|sin|ningun[oa]|nessun[oa]|geen|sem) (\w+ )?"
+    r"(choice|preference|answer|opinion|response|angabe|antwort|wahl|réponse|choix|avis|respuesta|"
+    r"opción|risposta|antwoord|resposta)"
+)
 _CODE = re.compile(r"0|-[0-9]+|9[89]+|\.|\\N")
 
 
 def may_be_blank(label: str) -> bool:
     """Whether a label is one of the words that files have for no answer."""
-    return is_gap(label) or key(label) in _NEVER_ITEMS or key(label) in _SELDOM_ITEMS
+    is_word = key(label) in _NEVER_ITEMS or key(label) in _SELDOM_ITEMS
+    return is_gap(label) or is_word or bool(_NO_ANSWER.fullmatch(label))
 
 
 def item_codes(columns: Sequence[pd.Series]) -> tuple[Positions, pd.Index]:

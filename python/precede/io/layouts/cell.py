@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from precede.errors import are_few
+from precede.errors import ReadError, are_few
 from precede.io.grid import Grid
 from precede.io.layouts import lines
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
-from precede.io.layouts.wording import casts_doubt, says_rank
+from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
 from precede.io.sources import clean
 from precede.tables.cells import is_gap, plain
 from precede.tables.frames import column_names
@@ -41,10 +41,23 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             splits = {mark: lists for mark, lists in splits.items() if _recurs(lists)}
             fitting += [mark for mark in splits if is_named and mark in ";|"]
         is_sure = bool(fitting) and not casts_doubt(asked)
+        if fitting and is_upside_down(asked) and not hints.separator:
+            refuse = partial(_refuse_worst_first, heading.name)
+            yield Found(
+                "a ranking in one cell", refuse, True, [at], {}, heading.name, heading.wording
+            )
+            continue
         for separator in fitting[:1] or list(splits)[:1] or [";"] * (len(named) == 1):
             read, meaning = partial(_read, grid, at, separator), "a ranking in one cell, best first"
             options = {"separator": separator} if separator in ";|>, " else {}
             yield Found(meaning, read, is_sure, [at], options, heading.name, heading.wording)
+
+
+def _refuse_worst_first(name: str) -> Reading:
+    raise ReadError(
+        f"{name!r} asks for the worst first, and a ranking in one cell is read best first: reverse "
+        "the cells and reword the heading, or give the `separator` if they do start with the best"
+    )
 
 
 def _has(answer: str, separator: str) -> bool:
@@ -61,7 +74,7 @@ def _split(answer: str, separator: str) -> list[list[str]]:
         parts = (
             answer.split() if separator == " " else answer.removesuffix(separator).split(separator)
         )
-        return [[clean(label)] for label in parts]
+        return [[label] for label in _unnumbered(list(map(clean, parts)))]
     try:
         places = json.loads(answer if '"' in answer else answer.replace("'", '"'))
     except (ValueError, RecursionError):
@@ -69,6 +82,12 @@ def _split(answer: str, separator: str) -> list[list[str]]:
     places = places if isinstance(places, list) else [places]
     ties = (each if isinstance(each, list) else [each] for each in places)
     return [[clean(str(plain(label))) for label in tie] for tie in ties]
+
+
+def _unnumbered(labels: list[str]) -> list[str]:
+    """From `1. pear`, `2. fig`, if the numbers count from 1."""
+    bare = [re.sub(rf"^{n}[.):] *(?=\D)", "", label) for n, label in enumerate(labels, 1)]
+    return labels if any(map(str.__eq__, bare, labels)) else bare
 
 
 def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:

@@ -187,7 +187,8 @@ def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
             for meaning, more in (
                 way for way in further if each.is_sure or "invalid" not in way[1]
             ):
-                yield Advice(f"{what} and {meaning}", options | more)
+                own = {} if "columns" in more and not each.is_sure else options
+                yield Advice(f"{what} and {meaning}", own | more)
             if each.is_sure and not further:
                 yield Advice(what, options)
         else:

@@ -17,6 +17,8 @@ OPTIONS = ()
 
 _LETTER = re.compile(r"[^\W\d]")
 _DELIMITER = re.compile(r"[,;\t]")
+_PREFIX = re.compile(r"^(?:[^:]*:|[(\[]?[0-9]+ ?[.)\]x*]?(?= ))\s*")
+_SUFFIX = re.compile(r"\s*(?:[(\[#*:].*|\sx ?[0-9]+)$")
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -41,8 +43,11 @@ def read(grid: Grid) -> Reading:
 
 
 def split(order: str) -> list[list[str]]:
-    """The ties in `a > b = c`."""
-    return [[clean(label) for label in tie.split("=")] for tie in order.split(">")]
+    """The ties in `a > b = c`, or in `a -> b`."""
+    # A lone `A->B` may be the grade A-.
+    is_long = order.count("->") == order.count(">") and (order.count(">") > 1 or " ->" in order)
+    ties = order.split("->" if is_long else ">")
+    return [[clean(label) for label in tie.split("=")] for tie in ties]
 
 
 def has_arrows(grid: Grid) -> bool:
@@ -87,6 +92,7 @@ def _read_arrows(source: Source) -> Reading:
         }
         orders = {n: order for n, order in orders.items() if n >= first or order[0][0] in known}
     _check_no_columns(source, [order for order in orders.values() if len(order) > 1])
+    _check_no_affixes(source, list(orders.values()))
     return Reading.of_lists("an order per line", orders)
 
 
@@ -98,6 +104,9 @@ def has_no_header(grid: Grid) -> bool:
         return False
     below |= {label for at in grid.own for label in grid.values(at)}
     labels = [label for label in first if label]
+    inner = {cell for row in rows for cell in row[1:] if not may_be_blank(cell)}
+    if inner and not any(map(_LETTER.search, inner)) and all(map(_LETTER.search, labels)):
+        return False  # a square table of numbers, labelled both ways
     lists = [[label for label in row if not may_be_blank(label)] for row in (first, *rows)]
     is_distinct = 3 * sum(len(set(row)) == len(row) for row in lists) >= 2 * len(lists)
     is_again = 2 * sum(label in below for label in labels) > len(labels) > 1
@@ -116,12 +125,10 @@ def _read_cells(grid: Grid) -> Reading:
         cells = cells.drop(titles.index[~titles[0].isin(rest.stack().dropna().unique())])
         cells = cells.apply(lambda column: column.cat.remove_unused_categories())
     names, others = cells[0].dropna(), cells.iloc[:, 1:].stack().dropna()
-    if (
-        len(names) > 2
-        and names.is_unique
-        and others.duplicated().any()
-        and not names.isin(others).any()
-    ):
+    is_counts = names.astype(str).str.isdecimal().all() and len(others) > 0
+    is_counts = is_counts and all(map(_LETTER.search, others.unique()))
+    is_ids = len(names) > 2 and names.is_unique and others.duplicated().any()
+    if (is_counts or is_ids) and not names.isin(others).any():
         raise ReadError(
             f"the first column of {grid.source.name} seems to hold no items: add a header"
         )
@@ -143,6 +150,19 @@ def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:
         ):
             raise ReadError(
                 f"{source.name} seems to have columns beside its orders: add a header row"
+            )
+
+
+def _check_no_affixes(source: Source, orders: list[list[list[str]]]) -> None:
+    """In `Ann: a > b` or `a > b (50)`, a known item stands beside something else at an end."""
+    for end, rest, affix in ((0, slice(1, None), _PREFIX), (-1, slice(-1), _SUFFIX)):
+        inner = {label for order in orders for tie in order[rest] for label in tie}
+        outer = [order[end][end] for order in orders]
+        is_joined = all(map(affix.search, outer)) and inner.isdisjoint(outer)
+        if is_joined and any(affix.sub("", label) in inner for label in outer):
+            raise ReadError(
+                f"each line of {source.name} seems to hold more than its items, as in "
+                f"{outer[0]!r}: take that off, or give it a column of its own under a header"
             )
 
 

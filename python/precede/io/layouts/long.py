@@ -63,6 +63,8 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         ranks, scores = (_numbers(grid, at) for at, *_ in found)
         both = ~np.isnan(ranks + scores)
         return found if both.sum() > 1 and spearman(ranks[both], scores[both]) > -0.3 else found[:1]
+    if found and hints.guesses and found[0][1] == "score":  # in golf a low score wins
+        return [*found, (found[0][0], "rank", False)]
     if found or not hints.guesses or not 2 < len(free) <= _MOST_KEYS:
         return found
     numbers = [at for at in free if grid.is_numbers(at) and at != grid.named(*ORDERS, *ITEMS)]
@@ -86,7 +88,8 @@ def _orders(
         yield [grid.find(name) for name in column_names(hints.order)], True
         return
     others = [at for at in grid.own if at != value and has_repeats(grid, at)]
-    others = [at for at in others if not (hints.item and at == grid.find(hints.item))]
+    item = grid.find(hints.item) if hints.item else grid.named("item")
+    others = [at for at in others if at != item]
     fits = partial(_ranks_fit, _numbers(grid, value))
     if (named := grid.named(*ORDERS, among=others)) is not None:
         keys, task = [named], grid.named(*TASKS, among=[at for at in others if at != named])
@@ -152,6 +155,9 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
     reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")
     if not hints.order and len(order) == 2:
         reading.answered_by(grid, grid.named(*PEOPLE, among=order))
+    if (asked := grid.named("question", among=order)) and not hints.order:
+        questions = listed(grid.values(asked))
+        reading.notes.append(f"The answers to the questions {questions} are taken together.")
     ranks = _numbers(grid, value) if kind == "rank" else np.zeros(0)
     reading.offer_as_missing(np.unique(ranks[ranks < 1]).tolist(), grid.missing)
     return reading

@@ -9,7 +9,7 @@ from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import RANK_WORDS
 from precede.tables.cells import ORDINAL, rank_of
 from precede.tables.frames import column_names
-from precede.tables.words import words_in
+from precede.tables.words import key, words_in
 
 _STEMS = (
     "erst premi prim eerst",
@@ -21,6 +21,8 @@ _STEMS = (
 _OTHER_ORDINALS = {stem: place for place, stems in enumerate(_STEMS, 1) for stem in stems.split()}
 _WORD = rf"{ORDINAL}|(?:{'|'.join(_OTHER_ORDINALS)})(?:e[rs]?|er[oa]|ère|ème|[oa])"
 _MARK = r"\.(?= )|[ºª°]|(?:er|ère|ème|e)\b"
+_PODIUM = {"gold": "1st", "silver": "2nd", "bronze": "3rd", "winner": "1st", "runnerup": "2nd"}
+_TOP = re.compile(r"\btop(?= (choice|pick|preference|priority)$)")
 _NUMBER = re.compile(
     rf"(?<![^\W_])(?P<word>{_WORD})(?![^\W_])"
     rf"|(?<![0-9])(?P<digits>[0-9]{{1,4}})(?![0-9])(?P<mark>{_MARK})?"
@@ -51,7 +53,9 @@ def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
         is_tag = bool(wording) and not {*words_in(name)} & {*RANK_WORDS}
         if "%" in (text := (item or (wording if is_tag else name)).casefold()):
             continue
-        for found in _NUMBER.finditer(text):
+        if key(text) in _PODIUM and not grid.is_numbers(at):
+            text = _PODIUM[key(text)]
+        for found in _NUMBER.finditer(text := _TOP.sub("1st", text)):
             before, after = (
                 re.sub(r"\(.*\)", "", part) for part in (text[: found.start()], text[found.end() :])
             )

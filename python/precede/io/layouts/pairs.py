@@ -13,13 +13,26 @@ from precede.errors import Advice, AmbiguousError, ParameterError, ReadError, li
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
-from precede.io.layouts.sides import GROUNDS, SIDES, Result, Sides, results_of, sides_of, ties_of
+from precede.io.layouts.sides import (
+    GROUNDS,
+    SIDES,
+    Result,
+    Sides,
+    names_the_loser,
+    results_of,
+    sides_of,
+    ties_of,
+)
+from precede.orders.outcomes import left_shares
 from precede.tables.cells import as_flags, is_gap
 from precede.tables.frames import column_names
 from precede.tables.words import key, words_in
 
 OPTIONS = ("left", "right", "winner", "scores", "wins", "outcomes", "advantage", "neutral")
 
+_UNPLAYED = re.compile(
+    r"(?i)scheduled|timed|postponed|cancell?ed|upcoming|not[ _]?(started|played)|fixture|ns|tbd"
+)
 _BY_GROUND = {"H": 1.0, "D": 0.5, "A": 0.0}
 
 
@@ -59,6 +72,10 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
         _check_direction(grid, hints, sides, result.columns[0])
         frame[arguments["winner"]] = grid.answer(result.columns[0])
         arguments["outcomes"] = hints.outcomes or _outcomes(grid, sides, result.columns[0])
+        if not arguments["outcomes"] and _is_reversed(grid, sides, result.columns[0]):
+            frame[arguments["winner"]], arguments["outcomes"] = _reversed(
+                frame, arguments["winner"]
+            )
     else:
         numbers = _tallies(grid, result.columns)
         frame, arguments[result.kind] = frame.assign(**numbers), numbers.columns.tolist()
@@ -66,6 +83,7 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
     used = [*sides[:2], *result.columns]
     reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
 
+    _drop_unplayed(grid, reading)
     if result.columns == [sides.left] or (arguments.get("outcomes") and not hints.outcomes):
         _add_draws(grid, reading)
     if sides.words and sides.words[1].startswith("opp") and _is_mirrored(grid, sides):
@@ -76,6 +94,8 @@ def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
         _add_advantage(grid, hints, reading)
     elif hints.neutral:
         raise ParameterError("`neutral` has no use without `advantage`")
+    elif sides.words and sides.words[::-1] in GROUNDS:
+        reading.notes.append("The home side is not `left`, so its advantage is not learned.")
     return reading
 
 
@@ -105,13 +125,52 @@ def _add_draws(grid: Grid, reading: Reading) -> None:
         reading.used += flags
 
 
+def _drop_unplayed(grid: Grid, reading: Reading) -> None:
+    """A fixture may stand at 0 to 0 until it is played."""
+    if (status := grid.named("status", "state", "matchstatus")) is not None:
+        unplayed = grid[status].isin([*filter(_UNPLAYED.fullmatch, grid.values(status))])
+        if unplayed.any():
+            results = reading.frame.columns[2:]
+            reading.frame[results] = reading.frame[results].mask(unplayed, axis=0)
+            reading.notes.append(f"Left out {unplayed.sum():,} games that were not played.")
+            reading.used.append(status)
+
+
+def _is_reversed(grid: Grid, sides: Sides, winner: int) -> bool:
+    """Whether a column names the loser, or says whether the right side won or lost."""
+    words = words_in(grid.headings[winner].name)
+    is_the_rights = bool(sides.words and sides.words[1] in words and _says_won(grid, winner))
+    return winner not in sides[:2] and (is_the_rights or names_the_loser(grid, winner))
+
+
+def _says_won(grid: Grid, winner: int) -> bool:
+    return not {*map(key, grid.values(winner))}.isdisjoint(("w", "win", "won", "l", "loss", "lost"))
+
+
+def _reversed(frame: pd.DataFrame, name: str) -> tuple[pd.Series, dict[float, float]]:
+    """The left side's shares, where a column gives the opposite; and their `outcomes`."""
+    given = frame[[not (pd.isna(cell) or is_gap(str(cell))) for cell in frame[name]]]
+    codes, labels = pd.factorize(given.iloc[:, :2].to_numpy(object).ravel())
+    names = given.columns[0], given.columns[1]
+    shares = 1 - left_shares(given[name], names, codes.reshape(-1, 2), pd.Index(labels), None)
+    return pd.Series(shares, given.index), {share: share for share in np.unique(shares).tolist()}
+
+
 def _is_mirrored(grid: Grid, sides: Sides) -> bool:
     meetings = Counter(zip(grid[sides.left], grid[sides.right], strict=True))
     return all(meetings[right, left] == count for (left, right), count in meetings.items())
 
 
 def _check_direction(grid: Grid, hints: Hints, sides: Sides, winner: int) -> None:
-    """Where the visitors stand first, a result such as 3-1 may start with either side."""
+    """Refuse a result that may be either side's, such as 3-1 where the visitors stand first."""
+    if sides.words and not hints.outcomes and _says_won(grid, winner):
+        for at in grid.own[:30]:
+            if {*map(key, grid.values(at))} == {*sides.words}:
+                raise ReadError(
+                    f"{grid.headings[winner].name!r} may be the result of the side in "
+                    f"{grid.headings[at].name!r}: name each game's winner in a column, or give "
+                    "`outcomes` if it is the left side's"
+                )
     if sides.words in GROUNDS and sides.right < sides.left and not (hints.left or hints.outcomes):
         home, away = grid.names(sides[:2])
         for code in grid.values(winner)[:9]:

@@ -26,7 +26,8 @@ _THINGS = {
     *ITEMS,
     *vocabulary(
         "player team design episode image sample concept brand version trial task block round "
-        "condition stimulus session visit day week name language author child"
+        "condition stimulus session visit day week name language author child "
+        "period lesson class leg stop stage step shift course half quarter semester term parent"
     ),
 }
 """Words beside which a number names a thing, and no position."""
@@ -62,7 +63,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         read = partial(_read, grid, run, [] if hints.columns else others)
         meaning = "a column per position, with items in the cells"
         wording = grid.headings[run.columns[0]].wording
-        if is_sure and not (is_told or hints.columns) and _may_be_reversed(run, wording):
+        if not (is_told or hints.columns) and _may_be_reversed(run, wording):
             read = partial(_ask_direction, grid.names(run.columns))
         yield Found(meaning, read, is_sure, claimed, {}, run.question, wording)
 

@@ -15,7 +15,7 @@ from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.reading import MOST_CODES, Reading
 from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
-from precede.io.layouts.wording import casts_doubt, says_rank
+from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
 from precede.tables.cells import EITHER, as_ranks
 from precede.tables.frames import column_names
 from precede.tables.words import key
@@ -91,6 +91,8 @@ def has_ranks(grid: Grid, columns: list[int]) -> bool:
     asked = [f"{each.question or each.name} {each.wording}" for each in headings]
     if all(map(casts_doubt, asked)) or all(_SIDE_BY_SIDE.search(each.name) for each in headings):
         return False
+    if any(is_upside_down(value) for at in columns[:3] for value in grid.values(at)[:20]):
+        return False  # such as "1 (worst)"
     return are_rankings(_table(grid, columns), all(map(says_rank, asked)))
 
 
@@ -250,7 +252,7 @@ def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
 
     odd = (words | _is_code(ranks, len(columns)))[~blank]
     codes = sorted(set(frame.to_numpy(object)[odd])) if odd.any() else []
-    reading.offer_as_missing(codes, grid.missing)
+    reading.offer_as_missing([] if any(map(is_upside_down, codes)) else codes, grid.missing)
     if reading.remedies and not is_told and not are_few(int(odd.any(axis=1).sum()), len(frame)):
         if codes == ["0"] and (odd.sum(axis=1) == 1).all():
             reading.remedies.append(Advice("0 as the best rank", {"layout": "ranks"}))

@@ -42,6 +42,7 @@ _NAMES = (
     "id",
 )
 _WINNERS = vocabulary("winner winnername winningteam sieger gewinner ganador gagnant vainqueur")
+_LOSERS = vocabulary("loser losername verlierer perdedor perdant")
 _RESULTS = vocabulary(
     "result ftr res outcome verdict judgment judgement preference preferred vote label decision "
     "ergebnis resultado résultat resultat risultato uitslag ft"
@@ -53,6 +54,7 @@ _WINS = {*vocabulary("wins win won winner votes siege")}
 _TIES = {*vocabulary("tie ties tied draw draws drawn unentschieden remis empate empates")}
 _BESIDE_TIES = {*_TIES, *_WINS, *vocabulary("n num count is both bad good bothbad")}
 _CHANCES = {*vocabulary("rate pct prob probability odds")}
+_CLOCKS = {*vocabulary("time kickoff start hour uhrzeit zeit heure hora")}
 _MOST_TRIED = 30
 
 
@@ -93,7 +95,8 @@ def sides_of(grid: Grid, hints: Hints) -> list[Sides]:
     sides = [each for *_, each in sorted(found)]
     if not sides and (hints.guesses or grid.named(*_WINNERS) is not None):
         texts = [at for at in grid.own[:_MOST_TRIED] if _is_words(grid, at)]
-        texts = [at for at in texts if at != grid.named(*_WINNERS)]
+        if (winner := grid.named(*_WINNERS)) is not None:
+            texts = [at for at in texts if at != winner and not _is_placing(grid, at, winner)]
         sides = [Sides(*both) for both in combinations(texts, 2) if _share_a_list(grid, *both)][:2]
     return [each for each in sides if left in (None, each.left) and right in (None, each.right)]
 
@@ -105,9 +108,17 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
             yield Result(kind, list(map(grid.find, names)))
             return
     if sides.words in _DECIDED:
+        # Under `Winner/tie`, only the scores tell a tie from a win.
+        may_tie = not _TIES.isdisjoint(words_in(grid.headings[sides.left].name))
+        yield from (Result("scores", both) for both in _scores(grid, sides) * may_tie)
         yield Result("winner", [sides.left])
     others, scores = [at for at in grid.own if at not in sides[:2]], _scores(grid, sides)
     winner = grid.named(*_WINNERS, *_RESULTS, *CHOICES, among=others)
+    if winner is None:
+        lettered = (
+            at for at in others[:_MOST_TRIED] if {"W", "L"} <= {*grid.values(at)} <= {*"WLDT"}
+        )
+        winner = next(lettered, grid.named(*_LOSERS, among=others))
     # Beside scores, a winner is often left blank for a draw.
     if winner is not None and (hints.outcomes or not scores or _is_whole(grid, sides, winner)):
         is_named = bool(sides.words or hints.left) or winner == grid.named(*_WINNERS)
@@ -135,9 +146,15 @@ def _guesses(grid: Grid, sides: Sides, free: list[int]) -> Iterator[Result]:
     numbers = [at for at in free if grid.is_numbers(at)]
     twins = [both for both in sides.twins(grid).values() if {*both} <= {*numbers}]
     alone = [at for at in free if not any(at in both for both in twins)]
+    alone = [at for at in alone if _CLOCKS.isdisjoint(words_in(grid.headings[at].name))]
     yield from (Result("winner", [at], False) for at in alone if _is_whole(grid, sides, at))
     for both in (twins or [(a, b) for a, b in pairwise(numbers) if b - a <= 2])[:2]:
         yield from (Result("scores", list(way), False) for way in (both, both[::-1]))
+
+
+def names_the_loser(grid: Grid, at: int) -> bool:
+    """Whether a column's heading says that it holds the side that lost."""
+    return not {*_LOSERS, "worse", "lost", "losing"}.isdisjoint(words_in(grid.headings[at].name))
 
 
 def ties_of(grid: Grid) -> list[int]:
@@ -167,6 +184,8 @@ def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str
     third = {"b": "c", "2": "3", "second": "third"}.get(words[1])
     if third and stem in grid.twins(words[0], third):
         return False
+    if any(map(str.isdecimal, stem.split())):
+        return False  # one of several players on a side
     if grid.named(*CHOICES) is not None and _share_alike(grid, *columns) > 0.05:
         return False  # options of a task may have one brand
     if key(stem) in _NAMES:
@@ -188,6 +207,11 @@ def _is_words(grid: Grid, at: int) -> bool:
 def _share_a_list(grid: Grid, one: int, other: int) -> bool:
     left, right = ({*grid[at].iloc[:SAMPLE]} for at in (one, other))
     return _share_alike(grid, one, other) <= 0.02 and 4 * len(left & right) >= len(left | right)
+
+
+def _is_placing(grid: Grid, at: int, winner: int) -> bool:
+    """Whether a column holds others of the list that the winners are from, as `Runner-up` does."""
+    return len(grid.cells) > 9 and _share_a_list(grid, at, winner)
 
 
 def _share_alike(grid: Grid, one: int, other: int) -> float:

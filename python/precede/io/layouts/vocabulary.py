@@ -38,7 +38,7 @@ EXTREMES = opposites(
     "melhor/pior"
 )
 BEST_AND_WORST = EXTREMES + opposites("pos/neg positive/negative b/w top/bottom")
-COUNTS = vocabulary("weight weights count frequency votes")
+COUNTS = vocabulary("weight weights count counts frequency freq votes")
 RANK_WORDS = vocabulary(
     "rank ranking ranked choice pref preference place pos position pick top priority rang platz "
     "wahl präferenz priorität choix classement préférence priorité rango puesto lugar opción "

@@ -11,13 +11,16 @@ _RATING = re.compile(
     r"how (likely|much|often|well|good|important)|évalue[rz]|notez|valor[ae]|califi\w+)(?![a-z])"
 )
 _TICKS = re.compile(r"(?i)all that apply|(select|check|tick|choose) all|mehrfach(nenn|auswahl)")
-_LOW = r"(least|worst|lowest|schlechteste\w*|pire|peor)\b"
-_HIGH = r"(most|best|highest|favou?rite|beste\w*|meilleure?|mejor)\b"
+_LOW = r"(?<!at )(least|worst|lowest|schlechteste\w*|wenigsten|pire|moins|peor|menos|meno)\b"
+_HIGH = r"(most|best|highest|favou?rite|beste\w*|meisten|meilleure?|plus|mejor|más|più)\b"
 _MEANS = r"\W{0,3}(=|\(|\b(is|being|as|for|means)\b)\W{0,3}((the|your|am|le|el) )?"
 _UPSIDE_DOWN = re.compile(
     rf"(?i)\b1\W+((is|being|as|for|means|the|your|am|le|el)\W+){{0,3}}{_LOW}"
     rf"|\b([2-9]|[1-9][0-9]){_MEANS}{_HIGH}(?! first)"
-    rf"|\bfrom (the |your )?{_LOW}|\b{_LOW}( \w+)? (first|to (the )?{_HIGH})|\bhigher is better"
+    rf"|\b(from|(start|begin)\w* with|du|vom|del?|dal) ((?!{_HIGH})[^\W\d]+ ){{0,4}}{_LOW}"
+    rf"|\b{_LOW}( \w+)? (first|to (the )?{_HIGH})"
+    r"|\b(high|larg|bigg|great)(er|est)( \w+)?\W+((is|are|means?|for)\W+)?(better|best|more|most)\b"
+    r"|\b(increasing|ascending|reverse|croissant|aufsteigend\w*|creciente|crescente)\b"
 )
 _ONE_IS_BEST = re.compile(rf"(?i)\b1{_MEANS}{_HIGH}")
 
@@ -33,7 +36,7 @@ def is_upside_down(wording: str) -> bool:
     >>> is_upside_down("Rank them (5 = best)"), is_upside_down("Rank your 5 best")
     (True, False)
     """
-    return bool(_UPSIDE_DOWN.search(wording))
+    return bool(_UPSIDE_DOWN.search(wording)) and not _ONE_IS_BEST.search(wording)
 
 
 def casts_doubt(wording: str) -> bool:
