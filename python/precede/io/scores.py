@@ -162,14 +162,13 @@ class ScoreColumns:
             else:
                 numbers[:, place] = as_numbers(given[at], decimal).numbers
         notes = ["Times are in seconds."] * (len(times) > 1 or times == {"s"})
-        mixed = [
-            cells.name
-            for cells, own in zip(given.values(), numbers.T, strict=True)
-            if _mixes_shares(cells, own)
-        ]
-        notes += [f"In {listed(mixed)}, a cell such as 0.8 among percentages is 0.8%."] * bool(
-            mixed
-        )
+        cells = (self._cells[at] for at in columns)
+        if mixed := [
+            each.name
+            for each, own in zip(cells, numbers.T, strict=True)
+            if _mixes_shares(each, own)
+        ]:
+            notes.append(f"In {listed(mixed)}, a cell such as 0.8 among percentages is 0.8%.")
         notes += [f"{np.count_nonzero(signs):,} cells are bounds."] * bool(signs.any())
         return Scores(numbers, signs), notes
 
