@@ -1,11 +1,13 @@
 """Folds of a matrix's rows that follow their content, and that no repeated row can leak across."""
 
+from typing import NamedTuple
+
 import numpy as np
 import scipy
 
 from precede._runtime.arrays import Floats, Positions, batches
 from precede.matrix.models.known import Known
-from precede.matrix.models.scales import moments, reciprocal, squared_differences
+from precede.matrix.models.scales import moments_of, reciprocal, squared_differences
 from precede.tables.folds import FOLDS, fold_of
 from precede.tables.hashing import mix
 
@@ -17,24 +19,50 @@ NEAR, APART = 0.3, 3
 """Repeats lie within this many standard deviations, and the next row this many times further."""
 
 
-def canonical(values: Floats) -> tuple[Positions, Positions]:
+class Order(NamedTuple):
+    """The positions of a matrix's rows, and of its columns."""
+
+    rows: Positions
+    columns: Positions
+
+
+def canonical(values: Floats) -> Order:
     """The rows and the columns, each in an order set by content.
 
     The order is as good as random, but depends neither on how the matrix is listed nor on the
     columns' units. Folds, samples and ties that follow it don't either.
     """
-    mean, sd = moments(values)
-    parts, rows, columns = [], np.zeros(len(values), np.int64), np.zeros(len(mean), np.int64)
-    for batch in batches(*values.shape):
-        known, cells = Known.of(values[batch])
+    rows, columns = (np.zeros(size, np.int64) for size in values.shape)
+    parts = [(rows[batch], *Known.of(values[batch])) for batch in batches(*values.shape)]
+    mean, sd = moments_of([part[1:] for part in parts], len(columns))
+    hashes = []
+    for _, known, cells in parts:
         scores = (cells - mean[known.columns]) * (reciprocal(sd) * 99991)[known.columns]
-        parts.append((rows[batch], known, mix(np.rint(scores).astype(np.int64) + 2**40)))
-        np.add.at(columns, known.columns, parts[-1][2])
+        hashes.append(mix(np.rint(scores).astype(np.int64) + 2**40))
+        np.add.at(columns, known.columns, hashes[-1])
     first = mix(columns)
-    for sums, known, hashes in parts:
-        np.add.at(sums, known.rows, mix(hashes ^ first[known.columns]))
-        np.add.at(columns, known.columns, mix(hashes ^ sums[known.rows]))
-    return np.argsort(rows, kind="stable"), np.lexsort((sd, mean, columns))
+    for (sums, known, _), own in zip(parts, hashes, strict=True):
+        np.add.at(sums, known.rows, mix(own ^ first[known.columns]))
+        np.add.at(columns, known.columns, mix(own ^ sums[known.rows]))
+    return Order(np.argsort(rows, kind="stable"), np.lexsort((sd, mean, columns)))
+
+
+def sampled_cells(values: Floats, order: Order) -> tuple[Known, Floats]:
+    """The known cells in that `order`, of the rows that hold any column's first `MOST_ROWS`.
+
+    More would change a model little.
+    """
+    counts, height, parts = np.zeros(values.shape[1], np.int64), 0, []
+    for batch in batches(*values.shape):
+        run = values[order.rows[batch]].take(order.columns, axis=1)
+        if counts.max() + len(run) > MOST_ROWS:
+            measured = ~np.isnan(run)
+            run = run[(measured & (counts + measured.cumsum(axis=0) <= MOST_ROWS)).any(axis=1)]
+        known, cells = Known.of(run)
+        parts.append((known.rows + height, known.columns, cells))
+        counts, height = counts + known.by_column, height + len(run)
+    rows, columns, cells = map(np.concatenate, zip(*parts, strict=True))
+    return Known((height, values.shape[1]), rows, columns), cells
 
 
 def row_folds(scores: Floats, groups: Positions | None) -> Positions:

@@ -15,7 +15,7 @@ import numpy as np
 from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import DataError
 from precede.matrix.dataset import Matrix
-from precede.matrix.folds import MOST_ROWS, canonical, row_folds
+from precede.matrix.folds import MOST_ROWS, canonical, row_folds, sampled_cells
 from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.error_model import ErrorFeatures, ErrorModel, HeldOutErrors
 from precede.matrix.models.factor_model import FactorModel
@@ -49,15 +49,14 @@ class Intervals:
     """
 
     def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix):
-        rows, self._order = canonical(matrix.values)
-        ordered, self._back = matrix.part(rows, self._order), np.argsort(self._order)
-        self._model, _ = FactorModel.fit(ordered.values, stated=ordered.bounds)
-        given = ordered.values[:MOST_ROWS]
+        rows, self._order = order = canonical(matrix.values)
+        ordered, self._back = matrix.part(rows[:MOST_ROWS], self._order), np.argsort(self._order)
+        known, cells = sampled_cells(matrix.values, order)
+        self._model, _ = FactorModel.fit(known, cells, stated=ordered.bounds)
+        given = ordered.values
         self._values = np.where(self._model.strays(given), np.nan, given)
-        self._learn, self._sample = (
-            learn,
-            matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back]),
-        )
+        self._learn = learn
+        self._sample = matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back])
         self._scores = self._model.scale.scores(self._values)
         self._fold = row_folds(self._scores, self._sample.groups)
         if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):
@@ -66,10 +65,7 @@ class Intervals:
                 f"don't repeat each other, or 3 groups, and not {count}"
             )
         # A few equal cells say nothing of how a column varies.
-        values = ordered.values
-        self._lone = ((~np.isnan(values)).sum(axis=0) < FOLDS) & (
-            np.nanmin(values, axis=0) == np.nanmax(values, axis=0)
-        )
+        self._lone = (known.by_column < FOLDS) & np.equal(*known.column_ranges(cells))
         self._features = ErrorFeatures(self._scores, self._model.low_rank)
         self._fold_of = dict(zip(map(_key, self._values), self._fold, strict=True))
         self._error_models: dict[int, ErrorModel] = {}

@@ -9,11 +9,11 @@ from precede._runtime.threads import one_blas_thread
 from precede.matrix.base import MatrixMethod
 from precede.matrix.bounds import Bounds, stated_bounds
 from precede.matrix.dataset import Matrix
-from precede.matrix.folds import MOST_ROWS, canonical
+from precede.matrix.folds import MOST_ROWS, canonical, sampled_cells
 from precede.matrix.methods.format_1 import MixtureOfFormat1
+from precede.matrix.methods.members import affordable
 from precede.matrix.methods.mixture import Mixture
 from precede.matrix.methods.two_step import across_columns
-from precede.matrix.models.factor_model import sampled
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.scales import KINDS
 from precede.model_files import State, restored
@@ -47,15 +47,18 @@ class Blend(MatrixMethod):
 
     def learn(self, matrix: Matrix) -> None:
         automatic = check_choice("scale", self.scale, ("auto", *KINDS)) == "auto"
-        rows, self.columns_ = canonical(matrix.values)
+        rows, self.columns_ = order = canonical(matrix.values)
+        is_described = matrix.row_features.size or matrix.column_features.size
+        self.rows_ = rows[: MOST_ROWS if is_described or affordable(matrix) else 0]
+        training = matrix.part(self.rows_, self.columns_)
+        known, cells = sampled_cells(matrix.values, order)
         with one_blas_thread():
             self.mixture_ = Mixture.fit(
-                matrix.part(rows, self.columns_), KINDS if automatic else [self.scale]
+                training, known, cells, KINDS if automatic else [self.scale]
             )
-        self.rows_, self.extension_, self.chosen_ = rows[:MOST_ROWS], None, self.mixture_.describe()
-        self.is_trusted_ = not self.mixture_.left_out.size and bool(sampled(matrix.values).all())
+        self.extension_, self.chosen_ = None, self.mixture_.describe()
+        self.is_trusted_ = not self.mixture_.left_out.size and known.shape[0] == len(rows)
         if matrix.column_features.size:
-            training = self.mixture_.training
             filled = np.where(
                 np.isnan(training.values), self.mixture_.fill(training), training.values
             )

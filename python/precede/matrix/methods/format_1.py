@@ -17,6 +17,7 @@ from precede.matrix.methods.mixture import Mixture, shares
 from precede.matrix.methods.two_step import column_kernel
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
+from precede.matrix.models.known import Known
 from precede.matrix.models.neighbours import Neighbourhood, Neighbours
 from precede.matrix.models.profiles import profile_kernel
 from precede.matrix.models.scales import Scale, relative_sds
@@ -182,4 +183,4 @@ class MixtureOfFormat1:
 
     @cached_property
     def _in_logs(self) -> Mixture:
-        return Mixture.fit(self.training, ["logs"])
+        return Mixture.fit(self.training, *Known.of(self.training.values), ["logs"])

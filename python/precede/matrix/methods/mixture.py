@@ -9,10 +9,10 @@ import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.matrix.dataset import Matrix
-from precede.matrix.folds import MOST_ROWS
-from precede.matrix.methods.members import NAMES, Members, Regressions, affordable
+from precede.matrix.methods.members import NAMES, Members, Regressions
 from precede.matrix.methods.stacking import stack
 from precede.matrix.models.factor_model import FactorModel
+from precede.matrix.models.known import Known
 from precede.model_files import State
 
 NEIGHBOURS = 128
@@ -32,10 +32,12 @@ class Mixture:
     """For each of the `counts` of known cells, the weight of each of the members' `NAMES`."""
 
     @classmethod
-    def fit(cls, matrix: Matrix, kinds: Sequence[str]) -> Self:
-        """Learn from a matrix in canonical order, on the best of these `kinds` of scale."""
-        model, left_out = FactorModel.fit(matrix.values, kinds, matrix.bounds)
-        training = matrix.part(slice(MOST_ROWS))
+    def fit(cls, training: Matrix, known: Known, cells: Floats, kinds: Sequence[str]) -> Self:
+        """Learn from a matrix's cells and its first rows, in canonical order.
+
+        With no `training` rows, the low-rank model is all.
+        """
+        model, left_out = FactorModel.fit(known, cells, kinds, training.bounds)
         scores = _scores(training, model, left_out)
         regressions = Regressions.fit(scores, model.low_rank)
         counts, weights = stack(scores, model.scale.units, model.low_rank.rank)
@@ -81,9 +83,7 @@ class Mixture:
 
 
 def _scores(training: Matrix, model: FactorModel, left_out: Positions) -> Matrix:
-    """The standard scores of the `training` rows: of none, if only the low-rank model serves."""
-    if not (affordable(training) or training.row_features.size):
-        return training.part(slice(0))
+    """The standard scores of the `training` rows, without what the model left out."""
     scores = model.scale.scores(training.values)
     scores.put(left_out[left_out < scores.size], np.nan)
     kept = training.holding(scores)

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions
-from precede.matrix.folds import MOST_ROWS
 from precede.matrix.models.fences import RATIO_INSIDE, Fences, outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, LowRank
@@ -38,16 +37,15 @@ class FactorModel:
 
     @classmethod
     def fit(
-        cls, values: Floats, kinds: Sequence[str] = KINDS, stated: Floats | None = None
+        cls, known: Known, cells: Floats, kinds: Sequence[str] = KINDS, stated: Floats | None = None
     ) -> tuple["FactorModel", Positions]:
-        """The model of a matrix in canonical order, and the cells that it leaves out.
+        """The model of some cells in canonical order, and the flat positions that it leaves out.
 
         The model is on the best of these `kinds` of scale. It leaves out the extremes that would
         alone set their column's scale, mistyped or not, and is fitted again if it finds other
-        strays. The cells are flat positions among the rows that it reads: see `sampled`.
+        strays.
         """
-        stated = np.full((2, values.shape[1]), np.nan) if stated is None else stated
-        known, cells = Known.of(values if (used := sampled(values)).all() else values[used])
+        stated = np.full((2, known.shape[1]), np.nan) if stated is None else stated
         ranges, lone = Ranges.of(known, cells, stated), _lone(known, cells)
 
         def without(odd: Flags) -> tuple["FactorModel", bool]:
@@ -130,12 +128,3 @@ def _lone(known: Known, cells: Floats) -> Flags:
     least, most = known.column_ranges(np.where((known.by_row > 1)[known.rows], cells, np.nan))
     outside = (cells < least[known.columns]) | (cells > most[known.columns])
     return outside & (least < most)[known.columns]
-
-
-def sampled(values: Floats) -> Flags:
-    """The rows that hold the first `MOST_ROWS` cells of any column. More would change little."""
-    measured = ~np.isnan(values)
-    if measured.sum(axis=0).max() <= MOST_ROWS:
-        return np.ones(len(values), bool)
-    needed = (measured & (measured.cumsum(axis=0, dtype=np.int32) <= MOST_ROWS)).any(axis=1)
-    return np.asarray(needed)

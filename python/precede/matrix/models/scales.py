@@ -1,11 +1,13 @@
 """The units in which a matrix is modelled: standard scores of its values, logs or logits."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions, batches
+from precede.matrix.models.known import Known
 
 KINDS = ("plain", "logs", "logits")
 PLAIN, LOGS, LOGITS = range(3)
@@ -15,12 +17,17 @@ SAME_UNIT = 4
 
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation over its known cells. A constant's is exactly 0."""
-    known = ~np.isnan(values)
-    counts = np.maximum(known.sum(axis=0), 1)
-    mean, squares = values.sum(axis=0, where=known) / counts, np.zeros(len(counts))
-    for batch in batches(*values.shape):
-        squares += np.fmax((values[batch] - mean) ** 2, 0).sum(axis=0)  # fmax drops the gaps
-    sd = np.sqrt(squares / counts)
+    return moments_of(
+        [Known.of(values[batch]) for batch in batches(*values.shape)], values.shape[1]
+    )
+
+
+def moments_of(runs: Sequence[tuple[Known, Floats]], width: int) -> tuple[Floats, Floats]:
+    """The same, from the known cells of each run of rows."""
+    counts, zeros = np.maximum(sum(known.by_column for known, _ in runs), 1), np.zeros(width)
+    mean = sum((known.column_sums(cells) for known, cells in runs), zeros) / counts
+    squares = (known.column_sums((cells - mean[known.columns]) ** 2) for known, cells in runs)
+    sd = np.sqrt(sum(squares, zeros) / counts)
     return mean, np.where(sd > 1e-12 * np.abs(mean), sd, 0)
 
 
