@@ -1,8 +1,8 @@
 //! Small dense algebra for matrices in which every row has its own gaps.
 //!
-//! Each row picks out its own block of one shared matrix. NumPy would have to copy every block
-//! and call LAPACK on it, with which `complete` takes about 1.5 times as long on one core, at
-//! 1,000 by 50 and 10,000 by 100 (`python -m benches.speed libraries`).
+//! Each row has a small system of its own. With SciPy's sparse products and batched LAPACK for
+//! those, `complete` takes 1.1 to 1.2 times as long at 1,000 by 50 and 10,000 by 100, where kriging
+//! is most of the work (`python -m benches.speed libraries`).
 
 pub mod blocks;
 pub(crate) mod cholesky;
