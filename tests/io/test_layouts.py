@@ -101,7 +101,7 @@ BALLOTS = [
     ("1st,1st (votes),2nd,2nd (votes) / x,41,y,30 / y,38,x,22", "x > y; y > x"),
 ]  # fmt: skip
 SURVEYS = [
-    ("ID,Rank these / 1,x;y;z; / 2,z;x;y;", "x > y > z; z > x > y"),
+    ("Results / ID,Rank these / 1,x;y;z; / 2,z;x;y;", "x > y > z; z > x > y"),
     ('id,Ranking / 1,"1. x, 2. y, 3. z" / 2,"1. z, 2. x, 3. y"', "x > y > z; z > x > y"),
     ("Classez [x],Classez [y] / 1er choix,2e choix / 2e choix,1er choix", "x > y; y > x"),
     ("Top choice,2nd choice,3rd choice / x,y,No third choice / y,keine Angabe,", "x > y; y"),

@@ -71,6 +71,6 @@ def without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         # A standard deviation may have been taken over n, and not n - 1.
         tolerance = 0.2 if _SUMMARIES[key(label)] == "std" else 0.01
         if not (row.isna() | np.isclose(row, expected, tolerance)).all():
-            return table, []
+            return table, [f"Kept {label!r}, which does not sum up the rows above it."]
     notes = [f"Left out {listed(table.index[-count:])} as a summary."] if count else []
     return table.iloc[: len(table) - count], notes

@@ -127,10 +127,9 @@ class Text(Source):
         # A sample that ends within a quoted cell fits no dialect.
         whole = np.flatnonzero(np.cumsum([line.count('"') for line in lines]) % 2 == 0)
         sample = "".join(lines[: whole[-1] + 1] if len(whole) else lines)
-        # One that the header lacks may still part every other line, within a cell such as `b;a;c`.
-        marks = [mark for mark in _MARKS if all(mark in line for line in lines if line.strip())]
+        marks = [mark for mark in _MARKS if not _is_within_cells(mark, lines)]
         with blamed_on(self.name):
-            dialect = clevercsv.Detector().detect(sample, delimiters=marks or _MARKS)
+            dialect = clevercsv.Detector().detect(sample, delimiters=marks)
         return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
 
     @cached_property
@@ -190,6 +189,14 @@ class Stack(Source):
     @property
     def delimiter(self) -> str:
         return self.files[0].delimiter
+
+
+def _is_within_cells(mark: str, lines: list[str]) -> bool:
+    """Whether a mark parts only cells such as `b;a;c`: the header lacks it, and has another."""
+    having = [at for at, line in enumerate(lines) if mark in line]
+    if len(having) < 2 or not having[0]:
+        return False
+    return any(all(other in lines[at] for at in (having[0] - 1, *having)) for other in _MARKS)
 
 
 def cleaned(table: pd.DataFrame) -> pd.DataFrame:

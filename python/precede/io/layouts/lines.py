@@ -130,7 +130,8 @@ def _read_cells(grid: Grid) -> Reading:
     is_ids = len(names) > 2 and names.is_unique and others.duplicated().any()
     if (is_counts or is_ids) and not names.isin(others).any():
         raise ReadError(
-            f"the first column of {grid.source.name} seems to hold no items: add a header"
+            f"the first column of {grid.source.name} seems to hold no items: add a header, or "
+            "if it has one, name the `delimiter`"
         )
     columns = [blanked(column, grid.missing) for _, column in cells.items()]
     if ballots.is_record(label for column in columns for label in column.array.categories):
