@@ -52,6 +52,7 @@ MATCHES = [
     ("a,b,win_a,win_b,tie,tie_bothbad / x,y,0,1,0,0 / y,z,0,0,0,1 / x,z,0,0,1,0", "y > x; y = z; x = z"),
 ]  # fmt: skip
 CHOICES = [
+    ("shown1,shown2,shown3,best,worst / 3,4,5,5,4 / 5,2,3,2,5", "5 > 3 > 4; 2 > 3 > 5"),
     ("chid,mode,cost,chosen / 1,bus,1,no / 1,car,5,yes / 2,car,9,no / 2,bus,1,yes", "car > bus; bus > car"),
     ("Person;Aufgabe;Marke;Preis;gewählt / 1;1;n;1,5;0 / 1;1;n;2;1 / 1;2;s;2;1 / 1;2;n;2;0", "n, 2 > n, 1.5; s, 2 > n, 2"),
     ("id,alt,price,choice / 1,A,3,B / 1,B,4,B / 2,A,5,A / 2,B,4,A", "4 > 3; 5 > 4"),
@@ -86,7 +87,8 @@ BALLOTS = [
     ("x -> y -> z / y -> x", "x > y > z; y > x"),
     ("A->B / B > A-", "A- > B; B > A-"),
     ("Gold,Silver,Bronze / x,y,z / y,x,z", "x > y > z; y > x > z"),
-    ("Year,Winner,Runner-up,Third" + " / 1,x,y,z / 2,y,z,x" * 5, "; ".join(["x > y > z; y > z > x"] * 5)),
+    ("Year,Winner,Runner-up,Third / 1,x,y,z / 2,x,z,y", "x > y > z; x > z > y"),
+    ("Race,Boat,Place,Points / 1,x,1,1 / 1,y,2,2 / 2,y,1,1 / 2,x,2,2", "x > y; y > x"),
     ("Rank 1,Rank 2,Rank 3 / x,overvote,y / UNDERVOTE,y,x / overvote,x,y / y,y,z", "x; y > x; y > z"),
     ("Precinct,Mayor Choice 1 of 2,Mayor Choice 2 of 2 / 1,x,x / 1,y,x / 2,skipped,y", "x; y > x; y"),
     ("x(1),x(2),y(1),y(2),z(1),z(2) / 1,0,0,1,0,0 / 0,1,1,0,0,1 / 0,1,0,0,1,0" + " / 1,0,0,0,0,1" * 7, "x > y; y; z > x" + "; x > z" * 7),
@@ -152,6 +154,8 @@ WORST_FIRST = [
 ]
 
 ASKED = [
+    ("player1,player2,sets1,sets2,points1,points2 / x,y,3,2,80,85 / y,z,3,0,33,20", ["y > x; y > z", "x > y; y > z"]),
+    ("event,athlete,result / a,x,1 / a,y,2 / a,z,DNS / b,y,1 / b,x,2 / b,z,DNS", ["x > y > z; y > x > z", "x > y; y > x"]),
     *((f"{asked} [x],{asked} [y] / 1,2 / 2,1", ["x > y; y > x", "y > x; x > y"]) for asked in WORST_FIRST),
     ("Rank [x],Rank [y] / 1 (worst),2 (best) / 2 (best),1 (worst)", ["y > x; x > y"]),
     ("image_a,image_b,which_is_worse / x,y,A / y,z,B / z,x,tie", ["y > x; y > z; x = z"]),

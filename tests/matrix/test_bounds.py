@@ -55,6 +55,12 @@ def test_runtimes_that_happen_to_end_near_100_have_no_ceiling(together):
     assert model.predict(slow)["new"].item() == pytest.approx(10_000, rel=0.1)
 
 
+def test_a_heading_shows_a_ceiling_that_a_few_rows_cannot():
+    matrix = pd.DataFrame({"elo": [1000, 1040, 1080, 1300], "acc_pct": [60, 72, 83, None]})
+    filled = precede.complete(matrix.assign(judge_of_10=matrix["acc_pct"] / 10)).iloc[-1]
+    assert 83 < filled["acc_pct"] <= 100 and 8.3 < filled["judge_of_10"] <= 10
+
+
 def test_stated_bounds_hold_for_all_columns_or_for_one(tmp_path):
     matrix, new = low_rank_matrix(60, 5, rank=1, noise=0).clip(-2.5, 2.5) * 0.99, {"c0": 2.47}
     matrix = matrix[matrix.abs().max(axis=1) < 1]

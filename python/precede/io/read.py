@@ -22,7 +22,7 @@ from precede.io.layouts.vocabulary import COUNTS
 from precede.io.sources import ROWS_APART, naming_files
 from precede.orders.constructors import named_columns
 from precede.orders.dataset import Orders
-from precede.tables.cells import Missing, missing_codes
+from precede.tables.cells import Missing, missing_codes, rank_of
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.words import vocabulary, words_in
 
@@ -177,7 +177,8 @@ def _account(
 
 
 def _unused(names: list[str]) -> list[str]:
-    counts = (name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4)
+    counts = [name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4]
+    counts = [name for name in counts if not any(map(rank_of, name.split()))]  # as "1st votes"
     return [f"Not used: {listed(map(shortened, names))}."] * bool(names) + [
         f"If {name!r} says how often an order was given, name it with `weights`." for name in counts
     ]

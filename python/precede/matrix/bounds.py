@@ -14,6 +14,9 @@ from precede.tables.labels import require
 
 Bounds: TypeAlias = Sequence[float | None] | Mapping[Any, Sequence[float | None]] | None
 
+_OUT_OF = re.compile(
+    r"(?i)%|(?<![a-z])(pct|percent(age)?)(?![a-z])|((?<![a-z])of[ _]?|/ ?)(?P<top>5|10|100)\)?$"
+)
 _SIGN = re.compile(r"^\s*([<>≤≥])=?\s*(?=[-+\u2212]?[.,]?[0-9])")
 
 
@@ -33,6 +36,22 @@ def stated_bounds(bounds: Bounds, columns: pd.Index) -> Floats:
     elif bounds is not None:
         stated[:] = _pair(bounds)[:, None]
     return stated
+
+
+def headed_ceilings(frame: pd.DataFrame) -> Floats:
+    """What each column's heading says that it is out of, if its cells agree; and else NaN.
+
+    >>> headed_ceilings(pd.DataFrame({"acc %": [7], "judge_of_10": [7], "load %": [170]})).tolist()
+    [100.0, 10.0, nan]
+    """
+    found = [_OUT_OF.search(str(name)) for name in frame.columns]
+    ceilings = np.array([float(each["top"] or 100) if each else np.nan for each in found])
+    at = np.flatnonzero(~np.isnan(ceilings))
+    values = frame.to_numpy()[:, at]
+    # A column under "%" may hold shares all the same.
+    fits = ~((values < 0) | (values > ceilings[at])).any(axis=0) & (values > 1).any(axis=0)
+    ceilings[at[~fits]] = np.nan
+    return ceilings
 
 
 def check_within(frame: pd.DataFrame, stated: Floats) -> None:

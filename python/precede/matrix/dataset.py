@@ -31,7 +31,7 @@ class Matrix:
     groups: Positions | None = None
     """A number for each row's group, if groups were named. Validation keeps a group together."""
     bounds: Floats | None = None
-    """The columns' low and high bounds, with NaN for none, if the method's `limits` states any."""
+    """The columns' low and high bounds, with NaN for none, from `limits`, cells and headings."""
 
     def __post_init__(self) -> None:
         for name, array in vars(self).items():

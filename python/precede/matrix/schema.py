@@ -10,6 +10,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, listed, warn
+from precede.matrix.bounds import headed_ceilings
 from precede.matrix.dataset import Censored, Matrix, as_censored, as_matrix, row_labels
 from precede.matrix.sides import Side, SideTables, group_numbers
 from precede.model_files import State, restored
@@ -107,6 +108,7 @@ class Labelled:
         for end, column in self.open:
             if np.isnan(stated[end, column]):
                 bounds[end, column] = (-np.inf, np.inf)[end]
+        bounds[1] = np.where(np.isnan(bounds[1]), headed_ceilings(self.frame), bounds[1])
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),
             self.row_side.features(row_labels(self.frame.index), {})[0],

@@ -53,6 +53,9 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
     if grid.header.kind != "a table" or len(grid.own) < 3:
         return []
     named = {"rank": grid.named(*RANK_NAMES, among=free)}
+    result = grid.named("result", "finish", among=free)
+    if named["rank"] is None and result is not None and _has_places(grid, result):
+        named["rank"] = result
     named["score"] = grid.named(*_SCORE_NAMES, among=free)
     found = [(at, kind, True) for kind, at in named.items() if at is not None]
     found = [each for each in found if not np.isnan(_numbers(grid, each[0])).all()]
@@ -62,7 +65,9 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         # A position beside a rating may be only where the item was shown.
         ranks, scores = (_numbers(grid, at) for at, *_ in found)
         both = ~np.isnan(ranks + scores)
-        return found if both.sum() > 1 and spearman(ranks[both], scores[both]) > -0.3 else found[:1]
+        rho = spearman(ranks[both], scores[both]) if both.sum() > 1 else -1
+        is_low_point = rho > 0.9 and named["score"] == grid.named("points")  # as in sailing
+        return found if rho > -0.3 and not is_low_point else found[:1]
     if found and hints.guesses and found[0][1] == "score":  # in golf a low score wins
         return [*found, (found[0][0], "rank", False)]
     if found or not hints.guesses or not 2 < len(free) <= _MOST_KEYS:
@@ -74,6 +79,15 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         return []
     numbers.sort(key=lambda at: (np.fmin.reduce(_numbers(grid, at)) != 1, -at))
     return [(at, kind, False) for at in numbers[:2] for kind in ("rank", "score")]
+
+
+def _has_places(grid: Grid, at: int) -> bool:
+    """Whether a column has whole numbers from 1, no commoner as they rise, and words like DNS."""
+    numbers = _numbers(grid, at)
+    places, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    is_counting = len(places) > 1 and np.array_equal(places, np.arange(len(places)) + 1)
+    has_words = grid.sample(at).words.any()
+    return bool(is_counting and has_words and (np.diff(counts) <= 0).all())
 
 
 def _numbers(grid: Grid, at: int) -> Floats:

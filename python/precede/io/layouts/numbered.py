@@ -21,7 +21,8 @@ _STEMS = (
 _OTHER_ORDINALS = {stem: place for place, stems in enumerate(_STEMS, 1) for stem in stems.split()}
 _WORD = rf"{ORDINAL}|(?:{'|'.join(_OTHER_ORDINALS)})(?:e[rs]?|er[oa]|ère|ème|[oa])"
 _MARK = r"\.(?= )|[ºª°]|(?:er|ère|ème|e)\b"
-_PODIUM = {"gold": "1st", "silver": "2nd", "bronze": "3rd", "winner": "1st", "runnerup": "2nd"}
+_PODIUM = {"gold": "1st", "silver": "2nd", "bronze": "3rd"}
+_PODIUM |= {"winner": "1st", "champion": "1st", "runnerup": "2nd"}
 _TOP = re.compile(r"\btop(?= (choice|pick|preference|priority)$)")
 _NUMBER = re.compile(
     rf"(?<![^\W_])(?P<word>{_WORD})(?![^\W_])"

@@ -20,6 +20,7 @@ from precede.io.layouts.sides import (
     Sides,
     names_the_loser,
     results_of,
+    rival_scores,
     sides_of,
     ties_of,
 )
@@ -42,9 +43,14 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         raise ParameterError("give the results as one of `winner`, `scores` and `wins`")
     for sides in sides_of(grid, hints):
         for result in results_of(grid, hints, sides):
-            read = partial(_read, grid, hints, sides, result)
-            options = _arguments(grid, sides, result)
-            yield Found(_described(grid, sides, result), read, result.is_named, grid.own, options)
+            is_open = result.kind == "scores" and result.is_named and not hints.scores
+            rivals = rival_scores(grid, sides, result.columns) if is_open else []
+            for each in (result, *(Result("scores", both) for both in rivals)):
+                read, options = (
+                    partial(_read, grid, hints, sides, each),
+                    _arguments(grid, sides, each),
+                )
+                yield Found(_described(grid, sides, each), read, each.is_named, grid.own, options)
             if result.is_named:
                 return
 

@@ -49,7 +49,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         is_items = not ({*labels} <= {"0", "1"} or is_measure or any(map(is_date, labels[:3])))
         is_tally = is_numbers and bool(run.words)  # such as "1st place votes", after "1st place"
         is_tally &= [at - 1 for at in run.columns] in (r.columns for r in found)
-        if is_tally or not (is_told or (is_items and len(codes))):
+        is_sides = len(run.columns) == 2 and run.words in (("team",), ("player",))
+        if is_tally or not (is_told or (is_items and len(codes) and not is_sides)):
             continue
         if hints.columns and is_numbers and not is_told:
             is_sure, claimed = False, []

@@ -76,6 +76,8 @@ class Shown:
             is_picked = is_words and bool(labels.isin(said).any())
             is_named = bool({*words_in(stem)[-1:]} & {*ITEMS})
             is_likely = is_named or (is_words and (len(self.columns) == 1 or len(picks) > 1))
+            # Best and worst are picked among items, whatever heads their codes.
+            is_likely |= len(self.columns) == 1 < len(picks) and all(map(str.isdecimal, labels))
             is_distinct = has_no_repeat(np.where(codes < 0, np.nan, codes)).mean() >= 0.9
             if len(own) == len(self.options) and (is_picked or (is_likely and is_distinct)):
                 found.append((is_picked, is_named, len(labels), stem))

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from precede._runtime.arrays import Floats
 from precede.errors import PrecedeError
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import CHOICES, ITEMS, PEOPLE, RANK_WORDS, opposites, with_ids
 from precede.orders.dataset import Orders
-from precede.tables.cells import EITHER, as_numbers
+from precede.tables.cells import EITHER, as_numbers, rank_of
 from precede.tables.frames import column_names
 from precede.tables.words import key, vocabulary, words_in
 
@@ -95,8 +96,7 @@ def sides_of(grid: Grid, hints: Hints) -> list[Sides]:
     sides = [each for *_, each in sorted(found)]
     if not sides and (hints.guesses or grid.named(*_WINNERS) is not None):
         texts = [at for at in grid.own[:_MOST_TRIED] if _is_words(grid, at)]
-        if (winner := grid.named(*_WINNERS)) is not None:
-            texts = [at for at in texts if at != winner and not _is_placing(grid, at, winner)]
+        texts = [at for at in texts if at != grid.named(*_WINNERS) and not _is_place(grid, at)]
         sides = [Sides(*both) for both in combinations(texts, 2) if _share_a_list(grid, *both)][:2]
     return [each for each in sides if left in (None, each.left) and right in (None, each.right)]
 
@@ -180,6 +180,16 @@ def _scores(grid: Grid, sides: Sides) -> list[list[int]]:
     return found
 
 
+def rival_scores(grid: Grid, sides: Sides, chosen: list[int]) -> list[list[int]]:
+    """Other pairs of scores, by which some game has the opposite winner."""
+
+    def leads(both: list[int]) -> Floats:
+        return np.subtract(*(grid.sample(at).numbers for at in both))
+
+    sets = [list(both) for stem, both in sides.twins(grid).items() if stem in ("sets", "games")]
+    return [both for both in _scores(grid, sides) + sets if (leads(both) * leads(chosen) < 0).any()]
+
+
 def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str, str]) -> bool:
     third = {"b": "c", "2": "3", "second": "third"}.get(words[1])
     if third and stem in grid.twins(words[0], third):
@@ -209,9 +219,10 @@ def _share_a_list(grid: Grid, one: int, other: int) -> bool:
     return _share_alike(grid, one, other) <= 0.02 and 4 * len(left & right) >= len(left | right)
 
 
-def _is_placing(grid: Grid, at: int, winner: int) -> bool:
-    """Whether a column holds others of the list that the winners are from, as `Runner-up` does."""
-    return len(grid.cells) > 9 and _share_a_list(grid, at, winner)
+def _is_place(grid: Grid, at: int) -> bool:
+    """Whether a column is headed as a place behind the winner's."""
+    name = grid.headings[at].name
+    return key(name) == "runnerup" or (rank_of(name) or 0) > 2
 
 
 def _share_alike(grid: Grid, one: int, other: int) -> float:
