@@ -102,6 +102,22 @@ def test_a_cell_that_is_a_bound_is_never_filled_past_it(name):
     assert lower[5, 2] < upper[5, 2] <= 30 and fill[5, 2] == pytest.approx(22, abs=8)
 
 
+def test_a_run_that_timed_out_is_filled_as_the_finished_runs_suggest():
+    noise = np.exp(np.random.default_rng(0).normal(0, 0.05, (20, 3)))
+    times = pd.DataFrame(np.outer(np.geomspace(5, 3000, 20), [1, 1.5, 20]) * noise)
+    given = times.astype(object).mask(times > 5000, ">5000")
+    np.testing.assert_allclose(precede.complete(given), times, rtol=0.25)
+
+
+def test_a_row_of_timeouts_has_no_upper_end():
+    assert np.isinf(answers(fitted("blend", TIMES), {"s1": ">50", "s2": ">50"})[2]).all()
+
+
+def test_three_equal_greatest_values_are_no_limit_by_themselves():
+    times = pd.DataFrame(np.outer([12, 10, 12, 8, 9, 12, 7, 11], [1, 2, 3]))
+    assert fitted("blend", times).predict({1: 30, 2: 45})[0].item() == pytest.approx(15, rel=0.02)
+
+
 def test_a_timeout_leaves_the_other_fills_alone():
     assert 3.5 < precede.complete(TIMES).loc[2, "s3"] < 9
 

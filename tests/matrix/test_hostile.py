@@ -6,7 +6,7 @@ import pytest
 
 import precede
 from precede.datasets import low_rank_matrix
-from precede.errors import DataError, DataWarning
+from precede.errors import DataError, DataWarning, quietly
 from tests.matrix.examples import fitted, hidden, rms
 
 NOISY = low_rank_matrix(160, 10, noise=0.5)
@@ -48,6 +48,23 @@ def test_repeated_rows_leave_intervals_and_r2_honest(name, noise):
     np.testing.assert_allclose(*found, atol=0.08)
 
 
+def test_many_noisy_runs_with_gaps_are_held_out_together():
+    random = np.random.default_rng(0)
+    times = np.exp(random.normal(0, 0.7, (170, 1)) + random.normal(0, 0.2, (170, 6)))
+    runs = np.tile(times[:20], (8, 1)) * np.exp(random.normal(0, 0.05, (160, 6)))
+    model = fitted("blend", hidden(pd.DataFrame(runs), 5))
+    with quietly():
+        lower, upper = model.predict_interval(pd.DataFrame(times[20:, :3]))
+    assert ((lower <= times[20:]) & (times[20:] <= upper)).iloc[:, 3:].mean(axis=None) > 0.82
+
+
+def test_a_best_model_that_leaps_ahead_on_a_hard_task_is_no_typo():
+    elo = np.array([1090, 1040, 1140, 1160, 1200, 1275, 1390, 1345])
+    hard = pd.Series(100 / (1 + np.exp((1340 - elo) / 70))).mask(elo == 1345)
+    matrix = pd.DataFrame({"elo": elo, "easy": 100 / (1 + np.exp((1080 - elo) / 80)), "hard": hard})
+    assert precede.complete(matrix).loc[7, "hard"] == pytest.approx(52, abs=10)
+
+
 def test_compare_keeps_repeated_rows_in_one_fold():
     once, twice = (
         precede.compare("blend", matrix, cv=3).summary.loc["blend", "rmse"]
@@ -86,6 +103,8 @@ def test_named_groups_are_held_out_whole():
         (np.exp(low_rank_matrix(50, 8, rank=1)), lambda cell: cell * 1000),
         (np.exp(low_rank_matrix(50, 8, rank=1)), lambda cell: cell / 1000),
         (np.exp(low_rank_matrix(12, 8, rank=1)), lambda cell: cell * 1000),
+        (np.exp(low_rank_matrix(6, 8, rank=1) / 2), lambda cell: cell / 100),
+        (np.exp(low_rank_matrix(12, 8, rank=1) / 2), lambda cell: -cell),
         (low_rank_matrix(50, 8) + 10, lambda cell: cell * 10),
     ],
 )

@@ -11,7 +11,7 @@ import pandas as pd
 from precede._runtime.arguments import check_choice, check_level
 from precede._runtime.arrays import Flags, Floats, batches
 from precede.errors import DataError, DataWarning, MethodError, listed, warn
-from precede.matrix.bounds import cell_name, check_within
+from precede.matrix.bounds import cell_name, check_within, open_ends
 from precede.matrix.dataset import Matrix, as_censored
 from precede.matrix.folds import MOST_ROWS, canonical
 from precede.matrix.intervals import Intervals
@@ -117,16 +117,9 @@ class MatrixMethod(Method):
                 DataWarning,
             )
 
-        def around(rows: Matrix) -> Floats:
-            return np.array(intervals.around(rows.values, self.filled(rows), level))
-
-        lower, upper = request.predicted(trusted, around)
-        if request.signs is not None:  # an interval that a bound has closed says nothing
-            closed = lower == upper
-            lower[closed & (request.signs < 0)], upper[closed & (request.signs > 0)] = (
-                -np.inf,
-                np.inf,
-            )
+        lower, upper = intervals.around(trusted.values, self.filled(trusted), level)
+        if request.signs is not None:
+            open_ends(lower, upper, request.rows.values, request.signs)
         extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
         below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
@@ -256,12 +249,34 @@ class MatrixMethod(Method):
     def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
         """Learn, and give the matrix back as rows to predict, and as far as it is trusted."""
         self._fitted, censored = False, as_censored(matrix)
-        self._set_labelled(Labelled.fit(censored, groups, tables, self._extends))
+        labelled = Labelled.fit(censored, groups, tables, self._extends)
         check_within(censored.frame, self.limits(censored.frame.columns))
-        self.fit_arrays(self.training_)
+        request = labelled.own(censored, self._extends)
+        if request.signs is not None:
+            # A first fit, on the measured cells, tells which bounds say more than those do.
+            values, is_bound = request.rows.values, request.signs != 0
+            is_bound &= (~np.isnan(values) & ~is_bound).any(axis=0)
+            self._learn_from(labelled.holding(np.where(is_bound, np.nan, values)))
+            labelled = labelled.holding(np.where(is_bound, self._binding(request).values, values))
+        self._learn_from(labelled)
         self._fitted = True
-        request = self._labelled.own(censored.signs, self._extends)
-        return request, request.rows if self.is_trusted_ else self._trusted(request)
+        is_plain = self.is_trusted_ and request.signs is None
+        return request, request.rows if is_plain else self._trusted(request)
+
+    def _learn_from(self, labelled: Labelled) -> None:
+        self._set_labelled(labelled)
+        self.fit_arrays(self.training_)
+
+    def _binding(self, request: Request) -> Matrix:
+        """The rows, with a gap for each bound that their measured cells imply anyway."""
+        rows, signs = request.rows, request.signs
+        if signs is None:
+            return rows
+        at, values = np.flatnonzero(signs.any(axis=1)), rows.values.copy()
+        guesses = self.filled(rows.part(at).holding(np.where(signs[at], np.nan, values[at])))
+        is_implied = signs[at] * (guesses - values[at]) > 0
+        values[at] = np.where(is_implied, np.nan, values[at])
+        return rows.holding(values)
 
     def _request(self, rows: Table, tables: SideTables) -> Request:
         self._check_fitted()
@@ -270,12 +285,13 @@ class MatrixMethod(Method):
         return request
 
     def _trusted(self, request: Request) -> Matrix:
-        """The rows without the cells that the method doubts. A warning names those."""
-        doubted = np.zeros(request.rows.values.shape, bool)
-        for batch in batches(*request.rows.values.shape):
-            doubted[batch] = self.doubted(request.rows.part(batch))
+        """The rows without implied bounds, or doubted cells. A warning names the latter."""
+        rows = self._binding(request)
+        doubted = np.zeros(rows.values.shape, bool)
+        for batch in batches(*rows.values.shape):
+            doubted[batch] = self.doubted(rows.part(batch))
         if not doubted.any():
-            return request.rows
+            return rows
         named = np.argwhere(doubted if request.signs is None else doubted & (request.signs == 0))
         cells = [
             cell_name(request.frame, row, request.learned[column]) for row, column in named[:3]
@@ -287,11 +303,11 @@ class MatrixMethod(Method):
                 "predict: it stays as it is, and no prediction relies on it",
                 DataWarning,
             )
-        return request.rows.holding(np.where(doubted, np.nan, request.rows.values))
+        return rows.holding(np.where(doubted, np.nan, rows.values))
 
     def _answer(self, request: Request, trusted: Matrix) -> pd.DataFrame:
         extended = self.extended(request.recalled, request.new_features)
-        return self._within(request.answer(request.predicted(trusted, self.filled), extended))
+        return self._within(request.answer(self.filled(trusted), extended))
 
     def _within(self, frame: pd.DataFrame) -> pd.DataFrame:
         limits = self.limits(frame.columns)

@@ -67,6 +67,19 @@ def check_within(frame: pd.DataFrame, stated: Floats) -> None:
         )
 
 
+def open_ends(lower: Floats, upper: Floats, given: Floats, signs: Floats) -> None:
+    """Make intervals infinite on the side where bounds such as ">5000" leave no measure.
+
+    That is where an interval does not clear its own bound, and in a row of mostly such bounds.
+    """
+    known = ~np.isnan(given)
+    for sign, ends, other in ((-1, lower, upper), (1, upper, lower)):
+        is_bound = signs == sign
+        is_unclear = is_bound & (sign * other <= sign * given)
+        is_mostly = 2 * is_bound.sum(axis=1, keepdims=True) > known.sum(axis=1, keepdims=True)
+        ends[is_unclear | (is_mostly & (is_bound | ~known))] = sign * np.inf
+
+
 def cell_name(frame: pd.DataFrame, row: int, column: int) -> str:
     """A cell as a message names it."""
     return (

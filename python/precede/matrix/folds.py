@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, batches
+from precede._runtime.arrays import Floats, Positions, batches, sums_by
 from precede.matrix.models.known import Known
 from precede.matrix.models.scales import moments_of, reciprocal, squared_differences
 from precede.tables.folds import FOLDS, fold_of
@@ -17,6 +17,8 @@ BLOCK, NEAREST = 300, 24
 """Repeats are sought within blocks of rows with like means, among each row's nearest."""
 NEAR, APART = 0.3, 3
 """Repeats lie within this many standard deviations, and the next row this many times further."""
+SHAPE, GROWTH = 0.4, 1.5
+"""Runs lie within this share of a usual difference in shape, and grow by no more than this."""
 
 
 class Order(NamedTuple):
@@ -108,13 +110,26 @@ def _first_repeats(scores: Floats, near: float) -> Positions:
     own = np.diag(shared)
     distances[shared < np.maximum(np.maximum(own, own[:, None]) / 3, 2)] = np.inf
     np.fill_diagonal(distances, 0)
-    firsts = np.arange(len(scores))
+    firsts, least = np.arange(len(scores)), min(_reach_of_runs(scores, distances), near**2)
     close = (distances <= near**2 + 1e-9).sum(axis=1) > 1
     distances = np.round(distances[close], 9)
     count = min(NEAREST, len(scores))
     nearest = np.sort(np.partition(distances, count - 1)[:, :count])
     inner, outer = nearest[:, :-1], nearest[:, 1:]
     ends = (inner < near**2) & (outer > APART**2 * inner) & np.isfinite(outer)
-    reach = np.max(inner, axis=1, where=ends, initial=0)
+    reach = np.max(inner, axis=1, where=ends, initial=least)
     firsts[close] = np.argmax(distances <= reach[:, None], axis=1)
     return firsts
+
+
+def _reach_of_runs(scores: Floats, distances: Floats) -> float:
+    """If most rows come in several noisy runs, the squared distance within which those lie.
+
+    Gaps blur any one row's distances. But runs differ far less than rows' shapes do, and unlike
+    the rows of a smooth cloud, they hardly grow in number when the reach is widened.
+    """
+    known, cells = Known.of(scores)
+    levels = sums_by(known.rows, cells, len(scores)) / np.maximum(known.by_row, 1)
+    reach = SHAPE**2 * 2 * np.sum((cells - levels[known.rows]) ** 2) / max(len(cells), 1)
+    within, wider = (np.median((distances <= each * reach).sum(axis=1)) for each in (1, 1.5**2))
+    return reach if 3 <= within < NEAREST and wider <= GROWTH * within else 0.0

@@ -1,7 +1,6 @@
 """A training matrix's labels, and how later rows are matched to them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -34,27 +33,17 @@ class Request:
     signs: Floats | None
     """Which cells of `rows` are only bounds, as in `Censored`."""
 
-    def predicted(self, rows: Matrix, predict: Callable[[Matrix], Floats]) -> Floats:
-        """What `predict` gives for `rows`, which are this request's or lack some of their cells.
-
-        A cell such as ">5000" counts as 5000 for the others. It is itself predicted from them, and
-        then raised to its bound if it falls short.
-        """
-        found = predict(rows)
-        if self.signs is not None:
-            at = np.flatnonzero(self.signs.any(axis=1))
-            signs, given = self.signs[at], self.rows.values[at]
-            guesses = predict(rows.part(at).holding(np.where(signs, np.nan, rows.values[at])))
-            guesses = np.where(signs > 0, np.fmax(guesses, given), np.fmin(guesses, given))
-            found[..., at, :] = np.where(signs, guesses, found[..., at, :])
-        return found
-
     def answer(self, filled: Floats, extended: Floats) -> pd.DataFrame:
-        """The frame with predictions, for the learned and the new columns, in its gaps."""
+        """The frame with predictions, for the learned and the new columns, in its gaps.
+
+        A cell such as ">5000" is a gap whose prediction is raised to 5000 if it falls short.
+        """
         given = self.frame.to_numpy()
         if self.signs is not None:
-            given = given.copy()
-            given[:, self.learned] = np.where(self.signs, np.nan, self.rows.values)
+            given, bounds = given.copy(), self.rows.values
+            given[:, self.learned] = np.where(self.signs, np.nan, bounds)
+            falls_short = np.where(self.signs > 0, filled < bounds, filled > bounds)
+            filled = np.where(falls_short & (self.signs != 0), bounds, filled)
         if not np.array_equal(self.learned, np.arange(given.shape[1])):
             learned, filled = filled, np.full(given.shape, np.nan)
             filled[:, self.learned], filled[:, self.new] = learned, extended
@@ -144,9 +133,15 @@ class Labelled:
             )
         return self._request(Censored(frame, signs), tables, extends, not has_default_index(frame))
 
-    def own(self, signs: Floats | None, extends: bool) -> Request:
-        """The training matrix itself, as rows to predict."""
-        return self._request(Censored(self.frame, signs), {}, extends, by_label=True)
+    def own(self, matrix: Censored, extends: bool) -> Request:
+        """The training `matrix` itself, as rows to predict."""
+        return self._request(matrix, {}, extends, by_label=True)
+
+    def holding(self, values: Floats) -> Self:
+        """The same with other values in the columns that have any."""
+        frame = self.frame.copy()
+        frame[self.columns] = values
+        return replace(self, frame=frame)
 
     def to_state(self) -> State:
         """All of it as arrays and JSON values."""

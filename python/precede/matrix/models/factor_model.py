@@ -18,7 +18,7 @@ from precede.matrix.models.scales import KINDS, Scale
 PAST_CEILING = 1.25
 """A new best score may pass a guessed ceiling a little."""
 USUAL = 4
-"""An ordinary row has no standard score past this."""
+"""A row with another standard score past this is unusual, and has no stray."""
 REFUTING = 3
 """A prediction of this many times a guessed ceiling shows that the guess was wrong."""
 
@@ -113,11 +113,12 @@ class FactorModel:
         factors, weights = self.low_rank.infer(known, scores)
         residuals = self.low_rank.residuals(known, scores, factors)
         errors, sds = self.low_rank.left_out(known, residuals, weights, trained=False)
-        # A scale stops at the top, so a cell past it is judged by whether its row is near there.
+        # A scale stops at the top, so the error of a cell past it says nothing.
         past = cells > np.minimum(self.bounds[1], self._any_ceilings)[known.columns]
-        if past.any():
-            past &= known.row_maxima(np.where(past, 0, scores))[known.rows] < USUAL
-        return self.fences.strays(known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds)))
+        strays = self.fences.strays(
+            known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds))
+        )
+        return strays & (known.row_maxima(np.where(strays, 0, np.abs(scores))) < USUAL)[known.rows]
 
 
 def _lone(known: Known, cells: Floats) -> Flags:

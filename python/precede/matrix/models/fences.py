@@ -16,12 +16,14 @@ APART = 3
 """A stray is this many times as far out as the cells before it."""
 RATIO_OUTSIDE, RATIO_INSIDE = 5, 10
 """The least ratios of a stray, outside its column's fences and inside them."""
-FEWEST_CELLS = 4
+SLIP = 10
+"""What a slipped decimal point does."""
+FEWEST_CELLS = 3
 
 
 @dataclass(frozen=True)
 class Fences:
-    """Limits on each column's values, and one on any cell's ratio."""
+    """Limits on each column's values and on their size, and one on any cell's ratio."""
 
     limits: Floats
     ratio: float
@@ -43,7 +45,12 @@ class Fences:
         # Between two cells that disagree, only the fences can tell which is wrong.
         judged = (known.by_row > 2)[known.rows] & np.isfinite(self.limits[1])[known.columns]
         outside, far = _outside(known, cells, self.limits), judged & (ratios > self.ratio)
-        return _alone(known, outside | far) & (ratios > RATIO_OUTSIDE)
+        is_low = (
+            cells < self.limits[2][known.columns]
+        )  # as a failure may be, where those are common
+        return _alone(known, outside | far) & (
+            ratios > np.where(is_low, self.ratio / 2, RATIO_OUTSIDE)
+        )
 
 
 def outliers(known: Known, cells: Floats, ranges: Ranges) -> Flags:
@@ -58,16 +65,24 @@ def outliers(known: Known, cells: Floats, ranges: Ranges) -> Flags:
 
 
 def _limits(least: Floats, most: Floats, counts: Positions) -> Floats:
-    """Far out both in range and in proportion, as a slipped decimal point or a code would be."""
-    reach = np.where(
-        (counts < FEWEST_CELLS) | (least == most), np.inf, (APART - 1) * (most - least)
-    )
+    """Far out both in range and in proportion; and the least value, if it is clear of 0."""
+    is_open = (counts < FEWEST_CELLS) | (least == most)
+    reach = np.where(is_open, np.inf, (APART - 1) * (most - least))
+    # Scores that grow by ratios leap further, unless they may be marks near their ceiling.
+    is_low = (most > 0) & (-np.log10(np.abs(most) + 1e-300) % 1 > np.log10(2))
+    span = 2 * np.sqrt(np.abs(most)) / np.sqrt(np.abs(least) + 1e-300)
+    factor = np.where(is_low & (least >= 0), np.clip(span, APART, SLIP - 2), APART)
     low = np.minimum(least - reach, np.minimum(least / APART, least * APART))
-    return np.array([low, np.maximum(most + reach, np.maximum(most / APART, most * APART))])
+    high = np.maximum(most + reach, np.maximum(most / factor, most * factor))
+    is_positive = ~is_open & (least > most / SLIP**2) & (np.mean(least > 0) > 0.5)
+    return np.array([low, high, np.where(is_positive, least, np.nan)])
 
 
 def _outside(known: Known, cells: Floats, limits: Floats) -> Flags:
-    return (cells < limits[0][known.columns]) | (cells > limits[1][known.columns])
+    """In a positive column, a cell may also be far too small, or have the wrong sign."""
+    low, high, least = (each[known.columns] for each in limits)
+    is_tiny = (cells > 0) & (cells < least / SLIP)
+    return (cells < low) | (cells > high) | is_tiny | (cells <= -least / APART)
 
 
 def _alone(known: Known, flags: Flags) -> Flags:

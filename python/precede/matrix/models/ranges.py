@@ -15,7 +15,7 @@ MARGIN = 0.02
 POOLING = 0.65
 """How far, in logs, a standard deviation moves towards the usual one."""
 ENOUGH = 8
-"""Fewer cells than this show no limit, unless the whole matrix does."""
+"""Fewer cells than this show no limit unless the whole matrix does, and half as many no ceiling."""
 NEAR, CROWDED = 0.75, 0.9
 """Shares of a ceiling that a column's greatest value may pass."""
 MANY = 0.25
@@ -50,7 +50,9 @@ class Ranges:
         piled = []
         for ends, end in ((least, np.nanmin(least)), (most, np.nanmax(most))):
             counts = known.column_sums(distinct * (values == ends[known.columns]))
-            piled.append(np.where(ends == end, counts[ends == end].sum(), counts) >= 3)
+            # A few ties may be chance, unless they are at the table's end, and that is round.
+            is_limit = counts[ends == end].sum() >= 3 and (end % 10 == 0 or end == 1)
+            piled.append((counts >= ENOUGH) | (is_limit & (ends == end)))
         mean = known.column_sums(values) / np.maximum(known.by_column, 1)
         return cls(known.by_column, least, most, positive, mean, piled[0], piled[1], stated)
 
@@ -65,7 +67,7 @@ class Ranges:
     @property
     def near_ceiling(self) -> Flags:
         """Which columns show a sign of their ceiling: they come near it, or it was stated."""
-        is_near = (self.counts >= ENOUGH) & (self.most > NEAR * self.ceilings)
+        is_near = (self.counts >= ENOUGH / 2) & (self.most > NEAR * self.ceilings)
         return (self.least >= 0) & (is_near | np.isfinite(self.stated[1]) | self._are_all_marks)
 
     @property
@@ -82,10 +84,14 @@ class Ranges:
     def guessed_ceilings(self, kinds: Positions) -> Floats:
         """1, 10 or 100 for each column that seems to be out of that, on these `kinds` of scale.
 
-        Runtimes come near a power of ten by chance, so a column in logs must crowd under it.
+        Runtimes come near a power of ten by chance, so a column in logs must crowd under it, or be
+        one of several that are near different powers.
         """
         ceilings = self.ceilings
-        crowded = (self.most > CROWDED * ceilings) & (self.mean > ceilings / 2) & (ceilings <= 100)
+        is_high = (self.most > NEAR * ceilings) & (self.mean > ceilings / 2) & (ceilings <= 100)
+        crowded = is_high & (
+            (self.most > CROWDED * ceilings) | (len(np.unique(ceilings[is_high])) > 1)
+        )
         likely = (kinds != LOGS) | (crowded & (crowded.mean() >= MANY)) | self._are_shares
         guessed = likely & self.near_ceiling & (ceilings <= 100) & np.isnan(self.stated[1])
         return np.where(guessed, ceilings, np.inf)
