@@ -21,6 +21,7 @@ FINDINGS = [
     ("PC", ["state", "domains", 0, "name"], True),
     ("PC", ["schema", "attributes", 0, 1, 0], None),
     ("BT", ["state", "errors"], {}),
+    ("ERR", ["schema", "fixed", 3, 1], None),
     ("BT", ["state", "design", "items", 0, "kind"], "number"),
 ]
 

@@ -306,6 +306,8 @@ class OrderMethod(Method):
     def _try_out(self) -> None:
         few = self._schema.items.attributes[:2].rename_axis("item")
         self.sort(few.reindex(columns=list(self._schema.attributes.columns)))
+        if not few.columns.symmetric_difference(list(self._schema.attributes.columns)).size:
+            self.sort(few.index.tolist())
         with suppress(MethodError):
             self.explain()
 
