@@ -123,9 +123,8 @@ class MatrixMethod(Method):
         extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
         below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
-        return self._within(request.answer(lower, extended + below)), self._within(
-            request.answer(upper, extended + above)
-        )
+        ends = request.answer(lower, extended + below), request.answer(upper, extended + above)
+        return self._within(ends[0]), self._within(ends[1])
 
     def transform(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`predict`, with the columns in the training matrix's order, as a `Pipeline` needs."""
@@ -215,7 +214,7 @@ class MatrixMethod(Method):
     def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""
         gaps, filled = np.isnan(rows.values), rows.values.copy()
-        blank = rows.blank & ~rows.row_features.any(axis=1)
+        blank = gaps.all(axis=1) & ~rows.row_features.any(axis=1)
         if blank.any():
             filled[blank] = moments(self.training_.values)[0]
         asked = np.flatnonzero(gaps.any(axis=1) & ~blank)
@@ -227,7 +226,7 @@ class MatrixMethod(Method):
                     f"{type(self).__name__}.fill must return an array of shape "
                     f"{given.values.shape}, not {predicted.shape}"
                 )
-            filled[asked[batch]] = np.where(np.isnan(given.values), predicted, given.values)
+            filled[asked[batch]] = np.where(gaps[asked[batch]], predicted, given.values)
         return filled
 
     def extended(self, rows: Matrix, features: Floats) -> Floats:

@@ -47,7 +47,8 @@ class Request:
         if not np.array_equal(self.learned, np.arange(given.shape[1])):
             learned, filled = filled, np.full(given.shape, np.nan)
             filled[:, self.learned], filled[:, self.new] = learned, extended
-        np.copyto(filled, given, where=~np.isnan(given))
+        known = np.flatnonzero(~np.isnan(given))
+        filled.put(known, given.take(known))
         return pd.DataFrame(filled, self.frame.index, self.frame.columns, copy=False)
 
 

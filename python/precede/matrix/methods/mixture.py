@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -73,7 +74,7 @@ class Mixture:
         }
         wanted = [name for name in NAMES if weights[name].any()]
         guesses = self._members.predict(rows.holding(self.model.scale.scores(rows.values)), wanted)
-        return self.model.values(np.asarray(sum(weights[name] * guess for name, guess in guesses)))
+        return self.model.values(reduce(add, (weights[name] * guess for name, guess in guesses)))
 
     @cached_property
     def _members(self) -> Members:

@@ -85,7 +85,9 @@ class FactorModel:
         values = self.scale.values(scores)
         if np.isfinite(self.ceilings).any():
             np.minimum(values, self.ceilings, out=values, where=values < REFUTING * self.ceilings)
-        return np.clip(values, *self.bounds, out=values)
+        if np.isfinite(self.bounds).any():
+            np.clip(values, *self.bounds, out=values)
+        return values
 
     def sizes(self, rows: Floats) -> Floats:
         """For a row that is well past a ceiling, how many times the usual row it is. Else 1."""

@@ -45,12 +45,9 @@ class Fences:
         # Between two cells that disagree, only the fences can tell which is wrong.
         judged = (known.by_row > 2)[known.rows] & np.isfinite(self.limits[1])[known.columns]
         outside, far = _outside(known, cells, self.limits), judged & (ratios > self.ratio)
-        is_low = (
-            cells < self.limits[2][known.columns]
-        )  # as a failure may be, where those are common
-        return _alone(known, outside | far) & (
-            ratios > np.where(is_low, self.ratio / 2, RATIO_OUTSIDE)
-        )
+        # A very low cell may be a failed run, so it is judged by how common large errors are.
+        least = np.where(cells < self.limits[2][known.columns], self.ratio / 2, RATIO_OUTSIDE)
+        return _alone(known, outside | far) & (ratios > least)
 
 
 def outliers(known: Known, cells: Floats, ranges: Ranges) -> Flags:
