@@ -41,7 +41,7 @@ def test_the_true_ranks_change_nothing_in_it(table):
 
 
 def test_first_is_luces_chance_and_blank_where_a_method_gives_none(survey):
-    found = precede.create("PL").fit(survey).predict_table(survey)
+    found = precede.create("PL", penalty=1).fit(survey).predict_table(survey)
     expected = found.groupby("order")["score"].transform(scipy.special.softmax)
     np.testing.assert_allclose(found["first"], expected)
     assert precede.create("borda").fit(survey).predict_table(survey)["first"].isna().all()

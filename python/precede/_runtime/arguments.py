@@ -34,3 +34,9 @@ def check_level(value: object) -> float:
     if not (isinstance(value, Real) and 0 < float(value) < 1):
         raise ParameterError(f"level must be between 0 and 1, such as 0.9, not {value!r}")
     return float(value)
+
+
+def check_unused(what: str, **arguments: object) -> None:
+    """Refuse any of some `arguments` that is neither None nor False."""
+    if given := [name for name, x in arguments.items() if x is not None and x is not False]:
+        raise ParameterError(f"`{given[0]}` does not apply to {what}")

@@ -6,17 +6,23 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arguments import check_choice, check_count, check_level
+from precede._runtime.arguments import check_choice, check_count, check_level, check_unused
 from precede.errors import DataError, ParameterError
 from precede.evaluation.cross_validation import CrossValidation
-from precede.evaluation.held_out_orders import HeldOutAnswers, HeldOutItems, HeldOutOrders
+from precede.evaluation.held_out_orders import (
+    HeldOutAnswers,
+    HeldOutFuture,
+    HeldOutItems,
+    HeldOutOrders,
+)
 from precede.evaluation.held_out_rows import HeldOutRows
-from precede.evaluation.result import Comparison
+from precede.evaluation.result import MEASURES, Comparison
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of, unfitted
+from precede.tables.folds import FOLDS
 from precede.tables.frames import Table
 
 Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
@@ -29,7 +35,7 @@ _PARTS = {"answers": HeldOutAnswers, "items": HeldOutItems}
 def compare(
     methods: Methods,
     data: Orders | Table,
-    cv: Any = 5,
+    cv: Any = None,
     *,
     groups: Any = None,
     hold_out: str = "examples",
@@ -48,8 +54,9 @@ def compare(
     Args:
         methods: Names or models, or a dict of them by the name to report.
         data: `Orders`, or a matrix.
-        cv: A number of folds, "loo" for leave-one-out, a scikit-learn splitter, or the name of a
-            context column whose values are held out in turn.
+        cv: A number of folds, "loo" for leave-one-out, "forward" to learn from the past and test on
+            what follows, a scikit-learn splitter, or the name of a context column whose values are
+            held out in turn. By default 5; or for orders with a `time`, "forward".
         groups: A context column, or a value per example. A group is never split among folds,
             and is one unit in the intervals and tests. By default the groups are the respondents.
             A matrix's may be one of its `row_attributes`, and rows that repeat share a fold.
@@ -70,20 +77,27 @@ def compare(
     """
     level, seed = check_level(level), check_count("seed", seed, least=0)
     check_choice("hold_out", hold_out, ("examples", "respondents", *_PARTS))
+    is_plain = hold_out == "examples" and groups is None
+    if cv is None:
+        cv = "forward" if is_plain and isinstance(data, Orders) and data.time is not None else FOLDS
+    is_forward = isinstance(cv, str) and cv == "forward"
     validation: CrossValidation
     if not isinstance(data, Orders):
-        _refuse("a matrix", hold_out=hold_out != "examples", truth=truth is not None)
+        check_unused("a matrix", hold_out=hold_out != "examples", truth=truth, forward=is_forward)
         validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
     else:
-        _refuse("orders", known=known is not None, sides=sides is not None)
+        check_unused("orders", known=known, sides=sides)
         if hold_out != "examples":
-            _refuse(f"held-out {hold_out}", groups=groups is not None)
+            check_unused(f"held-out {hold_out}", groups=groups)
         if hold_out == "respondents":
             if data.respondent is None:
                 raise DataError("to hold out respondents, give each order a `respondent`")
             if isinstance(cv, str) and cv != "loo":
                 raise ParameterError(f"cv={cv!r} holds out a column's values, and not respondents")
-        if hold_out in _PARTS:
+        if is_forward:
+            check_unused('cv="forward"', groups=groups, hold_out=not is_plain)
+            validation = HeldOutFuture(data, truth)
+        elif hold_out in _PARTS:
             validation = _PARTS[hold_out](data, truth, cv, seed)
         else:
             validation = HeldOutOrders(data, truth, cv, groups, seed)
@@ -98,9 +112,10 @@ def compare(
     found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
     scores = np.stack([scores for scores, _ in found.values()], axis=-1)
-    rho, *rmse = (pd.DataFrame(each, validation.examples, seconds.index) for each in scores)
+    tables = (pd.DataFrame(each, validation.examples, seconds.index) for each in scores)
+    rho, rmse, log_loss = map(dict(zip(validation.measures, tables, strict=True)).get, MEASURES)
     weights, units, held = validation.weights, validation.units, validation.held_out
-    return Comparison(rho, rmse[0] if rmse else None, weights, seconds, level, units, held)
+    return Comparison(rho, rmse, weights, seconds, level, units, held, log_loss)
 
 
 def _named(methods: Methods, task: str) -> dict[str, Any]:
@@ -119,8 +134,3 @@ def _named(methods: Methods, task: str) -> dict[str, Any]:
 def _title(model: Method) -> str:
     """The method's name, with the parameters that are not its defaults."""
     return name_of(type(model)) + repr(model).removeprefix(type(model).__name__).removesuffix("()")
-
-
-def _refuse(what: str, **given: bool) -> None:
-    if odd := [name for name, is_given in given.items() if is_given]:
-        raise ParameterError(f"{odd[0]} does not apply to {what}")

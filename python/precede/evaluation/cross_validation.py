@@ -34,7 +34,7 @@ class CrossValidation(ABC):
     """Some data, cut into folds."""
 
     task: ClassVar[str]
-    measures: ClassVar[tuple[str, ...]]
+    measures: tuple[str, ...]
     examples: pd.Index
     weights: Floats
     units: Positions | None = None

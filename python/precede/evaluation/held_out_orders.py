@@ -11,17 +11,18 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError, DataWarning, ParameterError, warn
 from precede.evaluation.cross_validation import CrossValidation, Outcome
-from precede.evaluation.splits import OneAtATime, Split, numbered, splits
+from precede.evaluation.splits import OneAtATime, Split, forward, numbered, splits
 from precede.orders.agreement import agreement
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.methods.consensus import Borda
 from precede.orders.resampling import answer_folds, folds, has_one_respondent, normalised, part
+from precede.orders.times import Clock
 from precede.tables.folds import fold_of, splits_groups
 
 
 class _OfOrders(CrossValidation):
-    task, measures = "orders", ("rho",)
+    task, measures = "orders", ("rho", "log_loss")
 
     def __init__(self, orders: Orders, truth: Orders | None) -> None:
         if truth is not None and len(checked(truth)) != len(orders):
@@ -38,7 +39,11 @@ class _OfOrders(CrossValidation):
 
     def run(self, model: Any, fold: Any) -> Outcome:
         model.fit(part(self.orders, fold.training(self.weights)))
-        return Outcome(fold.test, fold.held, model.score_each(self.truth[fold.test])[None])
+        return Outcome(fold.test, fold.held, self._scores(model, self.truth[fold.test]))
+
+    def _scores(self, model: Any, test: Orders) -> Floats:
+        rhos = model.score_each(test)
+        return np.array([rhos, model.log_loss_each(test)] if self.measures[1:] else [rhos])
 
 
 class HeldOutOrders(_OfOrders):
@@ -84,14 +89,29 @@ class HeldOutOrders(_OfOrders):
         if scores is None:
             return [], self.folds
         done = ~np.logical_or.reduceat(np.isnan(scores), orders.offsets[:-1])
-        rhos = agreement(orders, scores)[None, done]
-        return [Outcome(examples[done], self.weights[examples[done]], rhos)], self.folds[~done]
+        found = np.full((len(self.measures), done.sum()), np.nan)
+        found[0] = agreement(orders, scores)[done]
+        return [Outcome(examples[done], self.weights[examples[done]], found)], self.folds[~done]
 
     def with_attributes(self, names: Collection[str]) -> Self:
-        """The same folds, with only some of the attributes."""
+        """The same folds, with only some of the attributes, and rho alone."""
         other = copy.copy(self)
         other.orders = other.truth = self.orders.with_attributes(names)
+        other.measures = self.measures[:1]
         return other
+
+
+class HeldOutFuture(_OfOrders):
+    """The later half of the orders is cut into periods, and each is predicted from all before."""
+
+    held_out = "later periods, each predicted from the orders before it"
+
+    def __init__(self, orders: Orders, truth: Orders | None) -> None:
+        super().__init__(orders, truth)
+        if orders.time is None:
+            raise DataError('cv="forward" needs orders with a `time`')
+        self.folds = forward(Clock.of(orders.time).numbers(orders.time), self.weights)
+        self.units = None if has_one_respondent(orders) else self.units
 
 
 class HeldOutAnswers(_OfOrders):
@@ -125,8 +145,8 @@ class HeldOutItems(_OfOrders):
         self.folds = [fold == at for at in np.unique(fold[listed])]
 
     def run(self, model: Any, fold: Flags) -> Outcome:
-        rhos = model.fit(self.orders.with_items(~fold)).score_each(self.truth.with_items(fold))
-        return Outcome(np.arange(len(rhos)), self.weights, rhos[None])
+        scores = self._scores(model.fit(self.orders.with_items(~fold)), self.truth.with_items(fold))
+        return Outcome(np.arange(len(self.weights)), self.weights, scores)
 
 
 def _has_shortcut(model: OrderMethod) -> bool:

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, Positions
 from precede.tables.means import mean
+
+MEASURES = ("rho", "rmse", "log_loss")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,54 +32,58 @@ class Comparison:
     """The unit of evidence of each example, where that is not each copy of it."""
     held_out: str = "examples"
     """What each fold kept from training, such as "whole respondents"."""
+    log_loss: pd.DataFrame | None = None
+    """For orders, minus the log of the chance that a method gave to each one's first item."""
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row per method: mean rho with its interval, the same for RMSE, examples and seconds."""
-        rows: dict[str, dict[str, Any]] = {name: {} for name in self.scores.columns}
-        for measure, table in self._measures().items():
-            prefix = "" if measure == "rho" else f"{measure}_"
-            for name, row in rows.items():
-                value, error, count = mean(table[name].to_numpy(), self.weights, self.units)
-                margin = error * scipy.special.stdtrit(count - 1, (1 + self.level) / 2)
-                row |= {
-                    measure: value,
-                    f"{prefix}lower": max(value - margin, -1 if measure == "rho" else 0),
-                    f"{prefix}upper": min(value + margin, 1 if measure == "rho" else np.inf),
-                }
-                tested = table[name].notna().to_numpy() & (self.weights > 0)
-                count = count if self.units is None else tested.sum()
-                row |= {"examples": max(int(count), row.pop("examples", 0))}
-        table = pd.DataFrame.from_dict(rows, orient="index").assign(seconds=self.seconds)
-        return table.rename_axis("method")
+        """A row per method: mean rho and RMSE with intervals, examples, seconds, and log loss."""
+        parts = {measure: self._means(measure) for measure in self._tables()}
+        counts = np.max([part.pop("examples") for part in parts.values()], axis=0)
+        last = [parts.pop("log_loss")] if self.log_loss is not None else []
+        table = pd.concat(parts.values(), axis=1).assign(examples=counts, seconds=self.seconds)
+        return pd.concat([table, *last], axis=1).rename_axis("method")
 
     @cached_property
     def t_tests(self) -> pd.DataFrame:
-        """A paired t-test of first minus second, for each two methods and each measure.
+        """The `t_tests_of` rho, and for a matrix of RMSE."""
+        measures = (measure for measure in self._tables() if measure != "log_loss")
+        return pd.concat(map(self.t_tests_of, measures), ignore_index=True)
 
-        `p` is two-sided. `p_holm` is corrected, by Holm's method, for all tests of that measure.
+    def t_tests_of(self, measure: str) -> pd.DataFrame:
+        """A paired t-test of first minus second, for each two methods that have the measure.
+
+        `p` is two-sided. `p_holm` is corrected, by Holm's method, for all of these tests.
         """
-        rows = []
-        for measure, table in self._measures().items():
-            tests = []
-            for first, second in combinations(table.columns, 2):
-                gaps = (table[first] - table[second]).to_numpy()
-                value, error, count = mean(gaps, self.weights, self.units)
-                t = value / error if error else np.sign(value) * np.inf if value else 0.0
-                tests.append(
-                    [first, second, measure, value, t, 2 * scipy.special.stdtr(count - 1, -abs(t))]
-                )
-            corrected = _holm(np.array([test[-1] for test in tests]))
-            rows += [[*test, p] for test, p in zip(tests, corrected, strict=True)]
-        return pd.DataFrame(
-            rows, columns=["first", "second", "measure", "difference", "t", "p", "p_holm"]
-        )
+        table, rows = self._tables()[check_choice("measure", measure, self._tables())], []
+        names = table.columns[table.notna().any() | (measure != "log_loss")]
+        for first, second in combinations(names, 2):
+            gaps = (table[first] - table[second]).to_numpy()
+            value, error, count = mean(gaps, self.weights, self.units)
+            t = value / error if error else np.sign(value) * np.inf if value else 0.0
+            p = 2 * scipy.special.stdtr(count - 1, -abs(t))
+            rows.append([first, second, measure, value, t, p])
+        tests = pd.DataFrame(rows, columns=["first", "second", "measure", "difference", "t", "p"])
+        return tests.assign(p_holm=_holm(tests["p"].to_numpy(float)))
 
     def __repr__(self) -> str:
         return f"{self.summary!r}\n\nHeld out: {self.held_out}."
 
-    def _measures(self) -> dict[str, pd.DataFrame]:
-        return {"rho": self.scores} | ({} if self.rmse is None else {"rmse": self.rmse})
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        tables = zip(MEASURES, (self.scores, self.rmse, self.log_loss), strict=True)
+        return {measure: table for measure, table in tables if table is not None}
+
+    def _means(self, measure: str) -> pd.DataFrame:
+        rows, prefix = {}, "" if measure == "rho" else f"{measure}_"
+        least, most = (-1, 1) if measure == "rho" else (0, np.inf)
+        for name, column in self._tables()[measure].items():
+            value, error, count = mean(column.to_numpy(), self.weights, self.units)
+            margin = error * scipy.special.stdtrit(count - 1, (1 + self.level) / 2)
+            if self.units is not None:
+                count = (column.notna().to_numpy() & (self.weights > 0)).sum()
+            rows[name] = value, max(value - margin, least), min(value + margin, most), int(count)
+        columns = [measure, f"{prefix}lower", f"{prefix}upper", "examples"]
+        return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 
 
 def _holm(p: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, ParameterError
-from precede.tables.folds import copies, fold_of
+from precede.tables.folds import FOLDS, copies, fold_of
 
 
 class Split(NamedTuple):
@@ -79,6 +80,22 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
         group = fold_of(group.max() + 1, cv, seed)[group]
     tests = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
     return [Split(test, weights[test]) for test in tests]
+
+
+def forward(time: Floats, weights: Floats) -> list[Split]:
+    """Periods of about a tenth of the weight each, from halfway on. One time is never split."""
+    given = np.flatnonzero(weights)
+    shares = (FOLDS + np.arange(FOLDS + 1)) / (2 * FOLDS)
+    ends = np.quantile(time[given], shares, weights=weights[given], method="inverted_cdf")
+    if len(ends := np.unique(ends)) < 2:  # the last time has over half of the weight
+        ends = np.unique(time[given])[-2:]
+    if len(ends) < 2:
+        raise DataError("all orders have the same time, so none can be predicted from earlier ones")
+    found = []
+    for start, end in pairwise(ends):
+        test = given[(time[given] > start) & (time[given] <= end)]
+        found.append(Split(test, weights[test], given[time[given] <= start]))
+    return found
 
 
 def numbered(groups: Any) -> Positions:

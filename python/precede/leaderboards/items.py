@@ -1,83 +1,71 @@
 """One overall order of the items, with how sure it is."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arguments import check_count, check_level
-from precede._runtime.arrays import Floats, Positions
-from precede._runtime.progress import track
-from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly, warn
-from precede.method import Method
-from precede.orders.base import warn_of_unused
-from precede.orders.connectivity import diagnose, groups
-from precede.orders.dataset import Orders, checked, informative
-from precede.orders.resampling import bootstrap, distinct, evidence, has_one_respondent
-from precede.registry import unfitted
+from precede._runtime.arrays import Flags, Floats, Positions
+from precede.errors import DataError, DataWarning, UnusedWarning, quietly, warn
+from precede.leaderboards import draws
+from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence
+from precede.leaderboards.scales import Scale
+from precede.orders.connectivity import diagnose
+from precede.orders.dataset import Orders, informative
+from precede.orders.idle import idle_since
+from precede.orders.resampling import evidence, has_one_respondent
+from precede.orders.times import Clock
 from precede.tables.cells import plain
-from precede.tables.folds import copies, freedom, splits_groups
+from precede.tables.folds import freedom, splits_groups
+from precede.tables.frames import Columns
+from precede.tables.labels import Label, as_labels, require
 
 BLANK = "(blank)"
 
 _DRAWS, _REFITS = 1000, 200
 
 
-def leaderboard(
-    orders: Orders,
-    method: str | Method = "BT",
-    cluster: str | None = None,
-    by: str | None = None,
-    *,
-    level: float = 0.95,
-    resamples: int | None = None,
-    seed: int = 0,
+def rank_items(
+    orders: Orders, board: "Board", cluster: str | None, by: str | None, adjust: Columns, at: Any
 ) -> pd.DataFrame:
-    """A table of the items, best first, with intervals on their ranks and scores.
-
-    Its columns are rank, rank_lower, rank_upper, score, lower, upper, appearances and note. Level
-    items share a rank. The method sees the items' fixed attributes, and no context.
-
-    Args:
-        orders: The evidence.
-        method: Any order method, by name or as a model whose parameters are used.
-        cluster: A context column. Orders that share a value, such as a judge's or a prompt's, are
-            one unit of evidence. By default each respondent is one, or else each order.
-        by: A context column. Each of its values gets a table, under an outer index level.
-            Blanks form a segment called "(blank)".
-        level: How often an interval should hold the truth.
-        resamples: The draws behind the intervals: by default 1,000 for a method that gives the
-            covariance of its scores, and 200 new fits for one that doesn't.
-        seed: For the draws.
-
-    >>> games = Orders([["a", "b"], ["a", "c"], ["b", "c"], ["c", "b"]])
-    >>> leaderboard(games)[["rank", "appearances", "note"]]  # doctest: +NORMALIZE_WHITESPACE
-          rank  appearances      note
-    item
-    a        1            2  unbeaten
-    b        2            3
-    c        2            3
-    """
-    model, level = unfitted(method, "orders"), check_level(level)
-    seed = check_count("seed", seed, least=0)
-    if resamples is not None:
-        check_count("resamples", resamples, least=10)
-    segments = None if by is None else checked(orders).column(by)
-    orders = _comparable(clustered(checked(orders), cluster), model, [cluster, by])
+    """The table of `leaderboard`, or one for each segment under an outer index level."""
+    moment, later = None, np.zeros(len(orders.labels), bool)
+    if at is not None and orders.time is None:
+        raise DataError("`at` needs orders with a `time`")
+    if orders.time is not None and len(orders):
+        moment = Clock.of(orders.time).moment(at)
+        if at is not None:
+            later, orders = orders.appearances() > 0, orders.until(moment)
+            later &= (orders.appearances() == 0) & (not orders.is_top_k)
+    segments = None if by is None else orders.column(by)
+    orders, adjust = clustered(orders, cluster), adjusted(orders, board.model, adjust)
+    orders = comparable(orders, board.model, adjust, [cluster, by], uses_time=at is not None)
     with quietly(UnusedWarning):
         if segments is None or not informative(orders).any():
-            return _table(orders, model, level, resamples, seed)
-        segment = segments.astype(object).map(plain, na_action="ignore")
-        segment = segment.astype(object).fillna(BLANK)
-        values = [plain(value) for value in segments.dropna().drop_duplicates().sort_values()]
-        parts = {value: orders[(segment == value).to_numpy()] for value in (*values, BLANK)}
+            return board.of(orders, moment, later)
+        parts = {value: orders[chosen] for value, chosen in segments_of(segments).items()}
         tables = {
-            value: _table(each, model, level, resamples, seed)
+            value: board.of(each, moment, later)
             for value, each in parts.items()
             if informative(each).any()
         }
-    return pd.concat(tables, names=[by])
+    table = pd.concat(tables, names=[by])
+    table.attrs = {
+        "notes": [f"{by} {value}: {x}" for value in tables for x in tables[value].attrs["notes"]],
+        "adjustments": [
+            {"segment": value} | x for value in tables for x in tables[value].attrs["adjustments"]
+        ],
+    }
+    return table
+
+
+def segments_of(column: pd.Series) -> dict[Any, Flags]:
+    """Which orders have each value, in the values' order, and last which are blank."""
+    segment = column.astype(object).map(plain, na_action="ignore").astype(object).fillna(BLANK)
+    values = [plain(value) for value in column.dropna().drop_duplicates().sort_values()]
+    return {value: (segment == value).to_numpy() for value in (*values, BLANK)}
 
 
 def clustered(orders: Orders, cluster: str | None) -> Orders:
@@ -93,129 +81,103 @@ def clustered(orders: Orders, cluster: str | None) -> Orders:
     return grouped
 
 
-def _comparable(orders: Orders, model: Any, named: list[str | None]) -> Orders:
-    """The orders without what differs from order to order, which one overall order can't use."""
-    if unused := [name for name in (*orders.varying, *orders.context) if name not in named]:
-        message = f"a leaderboard is one order for all, and can't use {listed(unused)}"
-        by = ", or name one with `by`" * any(name in orders.context for name in unused)
-        warn(f"{message}: fit a model to learn from them{by}", UnusedWarning)
-    orders = orders.plain().with_attributes(orders.item_table.fixed.columns).without_context()
-    warn_of_unused(orders, [model])
-    if has_one_respondent(orders):
-        warn("all orders are one respondent's, so the intervals are about that person", DataWarning)
-        return orders.with_respondent(None)
-    return orders
+@dataclass(frozen=True)
+class Board:
+    """How to make a table from some orders."""
 
+    model: Any
+    scale: Scale
+    reference: Label | None
+    level: float
+    resamples: int | None
+    seed: int
 
-def _table(orders: Orders, model: Any, level: float, resamples: int | None, seed: int) -> Any:
-    counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
-    appearances = orders.reweighted(counted, "counts").appearances()
-    orders = evidence(orders)
-    scores, covariance = _described(model.fit(orders), orders)
-    notes, compared, parts = diagnose(orders)
-    if parts > 1:
-        warn(
-            f"the items fall into {parts} groups that never meet, so items of different groups "
-            "can't be compared: see the notes",
-            DataWarning,
+    def of(self, orders: Orders, at: float | None, later: Flags) -> pd.DataFrame:
+        """The table for a time, without the items that only come `later`."""
+        counted = orders.weights if orders.weighting == "counts" else 1.0 * (orders.weights > 0)
+        appearances, orders = orders.appearances(counted), evidence(orders)
+        scores, covariance, effects = self.model.describe(orders, at, self.level)
+        notes, compared, parts = diagnose(orders)
+        if parts > 1:
+            warn(
+                f"the items fall into {parts} groups that never meet, so items of different groups "
+                "can't be compared: see the notes",
+                DataWarning,
+            )
+        if not (fixed := orders.item_table.fixed).columns.empty:
+            compared = compared | fixed.notna().any(axis=1).to_numpy()
+        table = self._rated(
+            orders, np.flatnonzero(compared & ~later), scores, covariance, appearances
         )
-    rated = compared | (model.uses_attributes and orders.attributes.notna().any(axis=1).to_numpy())
+        table = table.reindex(range(len(compared)))
 
-    # The draws go to the items by their standing, and so not by their names.
-    rng, at = np.random.default_rng(seed), np.flatnonzero(rated)
-    if covariance is None:
-        at = at[np.lexsort((appearances[at], scores[at]))]
-        errors = _refitted(model, orders, scores := scores[at], at, resamples or _REFITS, rng)
-        sds = np.sqrt((errors**2).mean(axis=0))
-    else:
-        sds = np.sqrt((covariance.diagonal() if covariance.ndim == 2 else covariance).clip(0))
-        scores[at] = _levelled(scores[at], sds[at])
-        at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
-        scores, sds = scores[at], sds[at]
-        errors = _drawn(covariance[np.ix_(*[at] * covariance.ndim)], resamples or _DRAWS, rng)
-    quantile = scipy.special.stdtrit(freedom(orders.weights, orders.units), (1 + level) / 2)
-    stretch = quantile / scipy.special.ndtri((1 + level) / 2)
+        more = [_idle_notes(orders, at)]
+        if has_one_respondent(orders):
+            # A segment of one cluster says nothing of how clusters differ.
+            table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan
+            more.append(["one cluster"] * len(notes))
+        whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
+        table["appearances"] = appearances.astype(np.int64) if whole else appearances
+        table["note"] = [", ".join(filter(None, each)) for each in zip(notes, *more, strict=True)]
+        table.index = orders.labels.rename("item")
+        table = table[~later].sort_values("score", ascending=False, kind="stable")
 
-    columns = _rank_columns(scores, stretch * errors, stretch * sds, level)
-    columns |= {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
-    table = pd.DataFrame(columns, index=at).reindex(range(len(rated)))
-    if has_one_respondent(orders):
-        # A segment of one cluster says nothing of how clusters differ.
-        table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan
-        notes = [", ".join(filter(None, [note, "one cluster"])) for note in notes]
-    whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
-    table = table.assign(
-        appearances=appearances.astype(np.int64) if whole else appearances, note=notes
+        found = adjustments(effects, orders.varying, self.scale.factor)
+        said = [sentence(each, self.scale.unit, self.level) for each in found]
+        if at is not None and orders.time is not None and self.model.uses_time:
+            said.insert(
+                0, f"Strengths drift, and these are for {Clock.of(orders.time).spelled(at)}."
+            )
+        table.attrs = {"notes": said, "adjustments": found}
+        return table
+
+    def _rated(
+        self,
+        orders: Orders,
+        at: Positions,
+        scores: Floats,
+        covariance: Floats | None,
+        appearances: Floats,
+    ) -> pd.DataFrame:
+        """The ranks and scores of the items at some positions, with their intervals."""
+        # The draws go to the items by their standing, and so not by their names.
+        rng, count = np.random.default_rng(self.seed), self.resamples
+        if covariance is None:
+            at = at[np.lexsort((appearances[at], scores[at]))]
+            errors = draws.refitted(self.model, orders, scores[at], at, count or _REFITS, rng)
+            sds = np.sqrt((errors**2).mean(axis=0))
+        else:
+            sds = np.sqrt((covariance.diagonal() if covariance.ndim == 2 else covariance).clip(0))
+            scores[at] = draws.levelled(scores[at], sds[at])
+            at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
+            covariance, sds = covariance[np.ix_(*[at] * covariance.ndim)], sds[at]
+            errors = draws.drawn(covariance, count or _DRAWS, rng)
+        scores, tail = scores[at], (1 + self.level) / 2
+        quantile = scipy.special.stdtrit(freedom(orders.weights, orders.units), tail)
+        stretch = quantile / scipy.special.ndtri(tail)
+        columns = draws.rank_columns(scores, stretch * errors, stretch * sds, self.level)
+
+        if self.reference is not None:
+            wanted, where = as_labels([self.reference], "reference"), "the leaderboard"
+            (own,) = require(wanted, orders.labels[at], where)
+            shared = (
+                errors[:, own] @ errors / len(errors) if covariance is None else covariance[own]
+            )
+            shared = shared * (np.arange(len(at)) == own) if np.ndim(shared) == 0 else shared
+            scores, sds = (
+                scores - scores[own],
+                np.sqrt((sds**2 + sds[own] ** 2 - 2 * shared).clip(0)),
+            )
+            sds[own] = 0
+        ends = {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
+        return pd.DataFrame(columns | {name: self.scale.of(x) for name, x in ends.items()}, at)
+
+
+def _idle_notes(orders: Orders, at: float | None) -> list[str]:
+    if at is None or orders.time is None or orders.is_top_k:
+        return [""] * len(orders.labels)
+    clock = Clock.of(orders.time)
+    since = idle_since(
+        orders.item, orders.per_entry(clock.numbers(orders.time)), len(orders.labels), at
     )
-    table.index = orders.labels.rename("item")
-    return table.sort_values("score", ascending=False, kind="stable")
-
-
-def _described(model: Any, orders: Orders) -> tuple[Floats, Floats | None]:
-    return model.describe(model.schema_.conform(model.visible(orders.all_items())))
-
-
-def _levelled(scores: Floats, sds: Floats) -> Floats:
-    """Scores that differ by no more than a fit's own imprecision, made equal."""
-    rising = np.argsort(scores)
-    apart = np.diff(scores[rising], prepend=-np.inf) > np.minimum(1e-4 * sds[rising], 1e-5)
-    return scores[rising][apart][np.cumsum(apart) - 1][np.argsort(rising)]
-
-
-def _drawn(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Errors from a normal distribution."""
-    noise = rng.standard_normal((count, len(covariance)))
-    if covariance.ndim == 1:
-        return noise * np.sqrt(covariance.clip(0))
-    # Centred scores have a singular covariance, which Cholesky's method can't quite stand.
-    jitter = 1e-4 * covariance.diagonal() + 1e-9 * np.abs(covariance).max() + 1e-100
-    return noise @ np.linalg.cholesky(covariance + np.diag(jitter)).T
-
-
-def _refitted(
-    model: Any,
-    orders: Orders,
-    scores: Floats,
-    rated: Positions,
-    count: int,
-    rng: np.random.Generator,
-) -> Floats:
-    """Errors from a bootstrap of whole units."""
-    orders, items = distinct(orders)[0], orders.all_items()
-    with quietly():
-        draws = [
-            model.fit(bootstrap(orders, rng)).predict_scores(items)[rated]
-            for _ in track(range(count), count, "resampling")
-        ]
-    # Resampling can't show what an item seldom met might have done: one that won its only game
-    # wins in every resample. So each is in doubt by its lead and the field's standard deviation,
-    # over the number of its orders and one.
-    seen = orders.reweighted(copies(orders.weights), "counts").exposure()[rated]
-    doubt = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)
-    errors = np.array(draws) - scores + doubt * rng.standard_normal((count, len(scores)))
-    # Nor can it show the levels of groups that never meet.
-    group = pd.factorize(groups(orders)[rated])[0]
-    levels = rng.normal(0, 2 * scores.std(), (count, group.max() + 1))[:, group]
-    return errors + levels - levels.mean(axis=1, keepdims=True)
-
-
-def _rank_columns(scores: Floats, errors: Floats, sds: Floats, level: float) -> dict[str, Any]:
-    """Each item's draws, ranked among draws of the others that are shrunk by empirical Bayes.
-
-    Noisy estimates with more noise added spread wider than the truth. Ranked among those, the true
-    leader would seldom come first.
-    """
-    rank, variances = 1 + np.searchsorted(np.sort(-scores), -scores), sds**2 + 1e-100
-    mean = np.average(scores, weights=1 / variances)
-    between = max(0, np.average((scores - mean) ** 2 - variances, weights=1 / variances))
-    kept, drawn = between / (between + variances), np.empty(errors.shape, np.int32)
-    for ranks, error in zip(drawn, errors, strict=True):
-        own, others = scores + error, mean + kept * (scores - mean) + np.sqrt(kept) * error
-        ranks[:] = 1 + np.searchsorted(np.sort(-others), -own) - (others > own)
-    drawn.sort(axis=0)
-    tail = int((1 - level) / 2 * len(drawn))
-    # Level items share the widest of their intervals.
-    lower = np.minimum(pd.Series(drawn[tail]).groupby(rank).transform("min"), rank)
-    upper = np.maximum(pd.Series(drawn[-1 - tail]).groupby(rank).transform("max"), rank)
-    columns = {"rank": rank, "rank_lower": lower, "rank_upper": upper}
-    return {name: pd.array(ranks, "Int64") for name, ranks in columns.items()}
+    return ["" if np.isnan(time) else f"idle since {clock.spelled(time)}" for time in since]

@@ -3,19 +3,20 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from precede._runtime.arguments import check_level
+from precede._runtime.arguments import check_choice, check_level
 from precede._runtime.arrays import Floats, Positions, batches
 from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
 from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders, checked
+from precede.orders.draws import draw_chances, log_losses
 from precede.orders.entries import arrange
 from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.schema import OrderSchema
@@ -26,6 +27,25 @@ from precede.tables.labels import Label, as_labels, locate
 EFFECT_COLUMNS = ["attribute", "value", "context", "effect", "lower", "upper", "importance"]
 
 _ENTRIES_AT_ONCE = 2_000_000
+
+
+class Asked(TypedDict, total=False):
+    """The keywords of `sort`."""
+
+    label: str | None
+    respondent: Label | None
+    at: Any
+
+
+class Description(NamedTuple):
+    """What a leaderboard needs of a method."""
+
+    scores: Floats
+    """One for each label."""
+    covariance: Floats | None
+    """Or just its diagonal; or None, for a bootstrap."""
+    effects: pd.DataFrame | None = None
+    """Rows of `explain` that include those of the attributes that vary by order."""
 
 
 class OrderMethod(Method):
@@ -53,7 +73,7 @@ class OrderMethod(Method):
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
     uses_context: ClassVar[bool] = True
     """If False, the hooks see no context."""
-    uses_time: ClassVar[bool] = False
+    uses_time: bool = False
     """Whether the hooks look at `time`."""
     uses_respondent: bool = False
     """Whether a score depends on the order's `respondent`."""
@@ -91,17 +111,31 @@ class OrderMethod(Method):
         """
         return None
 
-    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
-        """Optional hook: a leaderboard's scores for one set of all items, and their covariance.
+    def describe(self, orders: Orders, at: float | None, level: float) -> Description:
+        """Optional hook, of a model that is not fitted: a leaderboard's scores for some orders.
 
-        By default they are those of `rate` and `score_covariance`. A method that shrinks gives
-        scores here that it did not shrink.
+        They are for the time `at`, with the attributes that vary held level. By default they are
+        those of `rate` and `score_covariance`. A method that shrinks gives some that it did not.
         """
-        return self._rate(items), self.score_covariance(items, self._units)
+        items = self.fit(orders).schema_.conform(self.visible(orders.held_level()))
+        if at is not None and self._schema.clock is not None:
+            items = items.with_time(self._schema.clock.times(np.array([at])))
+        has_effects = orders.varying and type(self).effects is not OrderMethod.effects
+        effects = self.effects(level) if has_effects else None
+        return Description(self._rate(items), self.score_covariance(items, self._units), effects)
 
     def chances(self, sets: Orders, scores: Floats) -> Floats | None:
         """Optional hook: from the scores of `rate`, each entry's chance of coming first."""
         return None
+
+    def as_of(self, at: float) -> Self:
+        """Optional hook: the model as it would be without the orders after a past time."""
+        return self
+
+    @property
+    def even_draw_(self) -> float:
+        """Optional hook: the chance that two even sides draw."""
+        return 0.0
 
     def pair_chances(self, items: Orders) -> Floats:
         """Optional hook: the table of `preference` for one set. By default, `chances` of pairs."""
@@ -154,48 +188,83 @@ class OrderMethod(Method):
         *,
         label: str | None = None,
         respondent: Label | None = None,
+        at: Any = None,
     ) -> list[Any]:
         """The labels of `items`, best first. Items that the model can't tell apart go by label.
 
         Args:
             items: Labels from the item table, or a table of items. In a table, a known label keeps
-                what was learned about that item, and takes the table's attributes.
+                what was learned about that item, and takes the table's attributes. For matches, a
+                value per side that is left out, such as the advantage, is held level.
             context: A dict or one row. What it leaves out is taken to be average.
             label: The table's column of labels, if it is not the one that training used.
             respondent: Whose order it is. One whom the model doesn't know gets the population's.
+            at: A date or a number; by default training's latest. No later order has any say.
         """
-        whole, labels = self.one_set(items, context, label, respondent)
-        return labels[np.argsort(-self._rate(whole), kind="stable")].tolist()
+        model, whole, labels = self._asked(items, context, label, respondent, at)
+        return labels[np.argsort(-model._rate(whole), kind="stable")].tolist()
+
+    def scores(
+        self, items: Iterable[Label] | Table, context: Any = None, **asked: Unpack[Asked]
+    ) -> pd.Series:
+        """The scores by which `sort` goes, best first. It takes the same arguments."""
+        model, whole, labels = self._asked(items, context, **asked)
+        scores = pd.Series(model._rate(whole), labels.rename("item"), name="score")
+        return scores.sort_values(ascending=False, kind="stable")
 
     def shares(
-        self,
-        items: Iterable[Label] | Table,
-        context: Any = None,
-        *,
-        label: str | None = None,
-        respondent: Label | None = None,
+        self, items: Iterable[Label] | Table, context: Any = None, **asked: Unpack[Asked]
     ) -> pd.Series:
         """Each item's chance of being chosen first among these. The arguments are those of `sort`.
 
         The result is sorted by label.
         """
-        whole, labels = self.one_set(items, context, label, respondent)
-        return pd.Series(self._chances(whole), labels.rename("item"), name="share")
+        model, whole, labels = self._asked(items, context, **asked)
+        return pd.Series(model._chances(whole), labels.rename("item"), name="share")
 
     def preference(
         self,
         items: Iterable[Label] | Table,
         context: Any = None,
         *,
-        label: str | None = None,
-        respondent: Label | None = None,
+        outcome: str = "first",
+        **asked: Unpack[Asked],
     ) -> pd.DataFrame:
-        """The chance that the row's item precedes the column's. The arguments are those of `sort`.
+        """The chance that the row's item precedes the column's, with a draw counting half.
 
-        Rows and columns are sorted by label.
+        With `outcome`, the chance of a "win" alone, or of a "draw". The other arguments are those
+        of `sort`. Rows and columns are sorted by label.
         """
-        whole, labels = self.one_set(items, context, label, respondent)
-        return pd.DataFrame(self.pair_chances(whole), labels, labels)
+        check_choice("outcome", outcome, ("first", "win", "draw"))
+        model, whole, labels = self._asked(items, context, **asked)
+        table = model.pair_chances(whole)
+        if outcome != "first":
+            draws = draw_chances(table, model.even_draw_)
+            table = draws if outcome == "draw" else table - draws / 2
+        return pd.DataFrame(table, labels, labels)
+
+    def suggest(
+        self,
+        k: int = 5,
+        respondent: Label | None = None,
+        *,
+        items: Any = None,
+        context: Any = None,
+        label: str | None = None,
+    ) -> list[tuple[Any, Any]]:
+        """The `k` pairs of labels whose next comparisons would most sharpen the order.
+
+        They are among `items`: by default all that are not idle. The other arguments are those of
+        `sort`.
+        """
+        raise MethodError(f"{name_of(type(self))} can't suggest pairs: use BT, PL or mixed")
+
+    def history(self, level: float = 0.95) -> pd.DataFrame:
+        """A row per item and time, from its first on: score, lower, upper and appearances.
+
+        The scores are a leaderboard's, and draw on the orders both before and after each time.
+        """
+        raise MethodError(f"{name_of(type(self))} has no history: use BT or PL, with a `time`")
 
     def one_set(
         self, items: Any, context: Any, label: str | None, respondent: Label | None
@@ -232,8 +301,9 @@ class OrderMethod(Method):
         """A row per entry: its order's position, its item, and the model's score and rank for it.
 
         `first` is the chance of coming first, a draw counting half, or NaN from a method that
-        gives no chances. If the orders came from a table with a row per entry, the rows are in
-        that table's order and have its index. Otherwise each order's are by label.
+        gives no chances. If training had draws, `draw` is the chance of one between two sides.
+        If the orders came from a table with a row per entry, the rows are in that table's order
+        and have its index. Otherwise each order's are by label.
         """
         full, moved = self.visible(orders).completed().hidden()
         scores = self._rate(sets := self.schema_.conform(full))
@@ -243,6 +313,9 @@ class OrderMethod(Method):
         columns = {"order": full.per_entry(np.arange(len(full))), "item": full.labels[full.item]}
         table = pd.DataFrame(columns).assign(score=scores, rank=ranks)
         table["first"] = np.nan if first is None else first
+        if first is not None and (even := self.even_draw_):
+            is_game = full.per_entry(full.lengths == 2)
+            table["draw"] = np.where(is_game, draw_chances(first, even), np.nan)
         if orders.origin is None:
             return table
         own = np.argsort(moved)
@@ -263,6 +336,18 @@ class OrderMethod(Method):
             return against_ballots(orders, self.predict(orders.all_items()))
         parts = [agreement(part, self.predict_scores(part)) for part in _written_out(orders)]
         return np.concatenate(parts)
+
+    def log_loss_each(self, orders: Orders) -> Floats:
+        """Minus the log of each order's chance of starting as it did. A draw counts half.
+
+        It is NaN from a method that gives no chances.
+        """
+        if type(self).chances is OrderMethod.chances:
+            return np.full(len(checked(orders)), np.nan)
+        if self._shares_one_order(orders):
+            logs = self._log_chances(orders.all_items())
+            return log_losses(orders, logs[orders.item])
+        return np.concatenate([log_losses(x, self._log_chances(x)) for x in _written_out(orders)])
 
     def explain(self, level: float = 0.95) -> pd.DataFrame:
         """What drives the model's orders: a row per attribute, value and context.
@@ -289,7 +374,36 @@ class OrderMethod(Method):
         """Top-k ballots all hold every item, so with no context they share one prediction."""
         if not checked(orders).is_top_k or self.schema_.context.columns:
             return False
-        return not self.uses_respondent or orders.respondent is None
+        is_personal = self.uses_respondent and orders.respondent is not None
+        return not (is_personal or (self.uses_time and orders.time is not None))
+
+    def _asked(
+        self,
+        items: Any,
+        context: Any,
+        label: str | None = None,
+        respondent: Label | None = None,
+        at: Any = None,
+    ) -> tuple[Self, Orders, pd.Index]:
+        """The model for the time `at`, and its `one_set` then."""
+        clock = self.schema_.clock if self.uses_time else None
+        if at is not None and clock is None:
+            message = f"this {name_of(type(self))} was not fitted to times, and can't use `at`"
+            warn(message, UnusedWarning)
+        if at is None or clock is None:
+            return self, *self.one_set(items, context, label, respondent)
+        model = self.as_of(moment) if (moment := clock.moment(at)) < clock.latest else self
+        whole, labels = model.one_set(items, context, label, respondent)
+        return model, whole.with_time(clock.times(np.array([moment]))), labels
+
+    def _log_chances(self, orders: Orders) -> Floats:
+        """Those of each entry's coming first, given without sight of the true orders."""
+        sets, moved = self.schema_.conform(self.visible(orders)).hidden()
+        chances = self.chances(sets, self._rate(sets)) if len(moved) else None
+        logs = np.full(len(moved), np.nan)
+        if chances is not None:
+            logs[moved] = np.log(chances.clip(1e-300))
+        return logs
 
     def _chances(self, sets: Orders) -> Floats:
         chances = self.chances(sets, self._rate(sets)) if len(sets.row) else np.zeros(0)

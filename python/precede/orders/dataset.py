@@ -36,6 +36,7 @@ from precede.orders.entries import (
     from_lists,
 )
 from precede.orders.items import Items
+from precede.orders.times import Clock
 from precede.tables.attributes import typed
 from precede.tables.frames import Columns, Table, as_frame, check_columns, column_names
 
@@ -277,9 +278,10 @@ class Orders(Constructors):
         """The sum over each order of a value per entry."""
         return np.diff(np.append(0, np.cumsum(values))[self.offsets])
 
-    def appearances(self) -> Floats:
-        """The weight of the orders that list each item."""
-        return sums_by(self.item, self.per_entry(self.weights), len(self.labels))
+    def appearances(self, weights: Floats | None = None) -> Floats:
+        """The weight of the orders that list each item: their own, or these `weights`."""
+        weights = self.weights if weights is None else weights
+        return sums_by(self.item, self.per_entry(weights), len(self.labels))
 
     def exposure(self) -> Floats:
         """The weight of the orders that each row of `attributes` takes part in, listed or not."""
@@ -327,6 +329,20 @@ class Orders(Constructors):
         """The same orders and weighting with other respondents, or with none."""
         return self._with(about=self._about.with_respondent(labels))
 
+    def with_time(self, time: pd.Index | None) -> Self:
+        """The same orders with other times, or with none."""
+        return self._with(about=replace(self._about, time=time))
+
+    def until(self, moment: float) -> Self:
+        """The orders whose time, as a number, is no later."""
+        if (time := self.time) is None:
+            raise DataError("`at` needs orders with a `time`")
+        numbers = (clock := Clock.of(time)).numbers(time)
+        if not (kept := numbers <= moment).any():
+            first = clock.spelled(np.nanmin(numbers))
+            raise DataError(f"`at` is {clock.spelled(moment)}, before the first order, at {first}")
+        return self if kept.all() else self[kept]
+
     def with_context(self, columns: list[str]) -> Self:
         """The same orders with just these columns as context."""
         table = {str(name): self.column(name) for name in columns}
@@ -343,6 +359,8 @@ class Orders(Constructors):
     def with_attributes(self, names: Collection[str]) -> Self:
         """The same orders with only some of their attributes."""
         fixed = self._items.fixed[[name for name in self._items.fixed if name in names]]
+        if set(self.varying) <= set(names):
+            return self._with(items=replace(self._items, fixed=fixed))
         items, row = replace(self._items, fixed=fixed, varying=None, owner=None), self.item
         if varying := [name for name in self.varying if name in names]:
             items, row = items.joined(row, self.attributes[varying].take(self.row))
@@ -368,6 +386,14 @@ class Orders(Constructors):
         row = np.arange(self._items.size, dtype=np.int32)
         entries = Entries(np.array([0, len(row)]), row, row > 0)
         return self.without_context()._with(entries=entries, about=About(np.ones(1)), top_k=False)
+
+    def held_level(self) -> Self:
+        """Likewise one order of every label, with a blank for each attribute that varies."""
+        items = self._items
+        if items.varying is not None:
+            blanks = items.varying[:0].reindex(range(len(items.labels)))
+            items = replace(items, fixed=items.fixed.reindex(blanks.index).join(blanks))
+        return self._with(items=replace(items, varying=None, owner=None)).all_items()
 
     def subsets(self, chosen: Positions) -> Self:
         """Copies of the first order, each one tie of the entries in a row of `chosen`."""

@@ -10,9 +10,11 @@ import pandas as pd
 from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
+from precede.orders import stored
 from precede.orders.dataset import Orders
 from precede.orders.entries import from_lists
 from precede.orders.items import Items
+from precede.orders.times import Clock
 from precede.tables.attributes import Schema, is_category
 from precede.tables.cells import plain
 from precede.tables.frames import as_frame, check_columns, has_default_index
@@ -30,6 +32,9 @@ class OrderSchema:
     attributes: Schema
     context: Schema
     fences: dict[str, Fences]
+    clock: Clock | None = None
+    are_matches: bool = False
+    """Whether every order had two sides. What varies by side may then be left out, as level."""
 
     @classmethod
     def of(cls, orders: Orders) -> Self:
@@ -38,7 +43,9 @@ class OrderSchema:
         fixed = replace(items, varying=None, owner=None)
         numbers = _fences(orders.attributes, orders.exposure)
         numbers |= _fences(orders.context, lambda: orders.weights)
-        return cls(fixed, items.schema, Schema.of(orders.context), numbers)
+        clock = None if orders.time is None else Clock.of(orders.time)
+        are_matches = items.varying is not None and bool((orders.lengths == 2).all())
+        return cls(fixed, items.schema, Schema.of(orders.context), numbers, clock, are_matches)
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
@@ -65,13 +72,13 @@ class OrderSchema:
         else:
             reported = from_lists([given]).labels
             items = Items(reported)
+        items = self._levelled(items) if self.are_matches else items
         whole = _NO_ORDERS.described_by(items, None).all_items()
         whole = whole.described_by(items, self._one_row(context))
         return self.conform(whole), reported
 
     def to_state(self) -> State:
         """The schema as arrays and JSON values."""
-        fixed = self.items.fixed
         return {
             "labels": self.items.labels.tolist(),
             "column": self.items.column,
@@ -79,10 +86,9 @@ class OrderSchema:
             "attributes": self.attributes,
             "context": self.context,
             "fences": [[name, np.array(bounds)] for name, bounds in self.fences.items()],
-            "fixed": [
-                [name, column.array.codes if is_category(column) else column.to_numpy()]
-                for name, column in fixed.items()
-            ],
+            "fixed": stored.packed(self.items.fixed),
+            "clock": self.clock,
+            "are_matches": self.are_matches,
         }
 
     @classmethod
@@ -90,15 +96,36 @@ class OrderSchema:
         """Take back what `to_state` gave."""
         attributes = restored(Schema, state["attributes"])
         labels = as_labels(state["labels"], "item")
-        kinds = attributes.columns
-        columns = {
-            name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
-            for name, cells in state["fixed"]
-        }
-        fixed = pd.DataFrame(columns, index=pd.RangeIndex(len(labels)))
+        fixed = stored.unpacked(state["fixed"], attributes, len(labels))
         items = Items(labels, fixed, state["column"], state["positional"])
         numbers = {name: Fences(*map(float, bounds)) for name, bounds in state["fences"]}
-        return cls(items, attributes, restored(Schema, state["context"]), numbers)
+        context, clock = restored(Schema, state["context"]), restored(Clock, state.get("clock"))
+        return cls(items, attributes, context, numbers, clock, bool(state.get("are_matches")))
+
+    def packed(self, orders: Orders) -> State:
+        """Training's orders, which have times, as arrays and JSON values."""
+        assert self.clock is not None
+        return stored.pack_orders(orders, self.clock)
+
+    def unpacked(self, state: State) -> Orders:
+        """Take back what `packed` gave."""
+        assert self.clock is not None
+        return stored.unpack_orders(state, self.items, self.attributes, self.context, self.clock)
+
+    def _levelled(self, given: Items) -> Items:
+        """The items with a blank for each value per side that they lack."""
+        lacking = [name for name in self.attributes.columns if name not in given.fixed.columns]
+        _check_case(lacking, given.fixed.columns)
+        if self.items.fixed.columns.empty:
+            self._warn_of_new(given)
+        blanks = dict.fromkeys(set(lacking) - set(self.items.fixed.columns), np.nan)
+        return replace(given, fixed=given.fixed.reindex(range(len(given.labels))).assign(**blanks))
+
+    def _warn_of_new(self, given: Items) -> None:
+        known = self.items.labels
+        if len(new := given.labels[locate(given.labels, known, "the model") < 0]):
+            message = f"training never saw {listed(new)}{nearest(new[0], known)}"
+            warn(f"{message}, and has no attributes to place new items by", DataWarning)
 
     def _fenced(self, table: pd.DataFrame, what: str, names: pd.Index) -> pd.DataFrame:
         for name in (name for name in table.columns.tolist() if name in self.fences):
@@ -115,11 +142,8 @@ class OrderSchema:
         wanted, known = self.attributes.columns, self.items.labels
         if given.fixed is self.items.fixed and given.varying is None and given.labels is known:
             return given
-        new = given.labels[locate(given.labels, known, "the model") < 0]
         if not wanted:
-            if len(new):
-                message = f"training never saw {listed(new)}{nearest(new[0], known)}"
-                warn(f"{message}, and has no attributes to place new items by", DataWarning)
+            self._warn_of_new(given)
             return Items(given.labels)
 
         frame = given.attributes

@@ -80,7 +80,7 @@ def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
             require(alike(quick[at], refitted.score(train[at])), method, "rate_held_out is a refit")
 
     bare = train.without_context()
-    scores, found = method().fit(bare).describe(model.visible(bare.all_items()))
+    scores, found, _ = method().describe(bare, None, 0.95)
     require(np.shape(scores) == train.labels.shape, method, "describe has a score for each item")
     if found is not None:
         variances = found.diagonal() if found.ndim == 2 else found

@@ -6,7 +6,6 @@ no model but is far too small for an item that has seldom lost. So where an esti
 little, it takes the model's variance times the design effect of estimates of its kind.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -18,11 +17,14 @@ import scipy
 from precede._runtime.arrays import Floats, Positions, sums_by
 from precede._runtime.progress import track
 from precede.orders.linear.fitting import Fit
+from precede.orders.linear.posterior import shared_errors
+from precede.orders.linear.preconditioner import floored
 from precede.orders.resampling import distinct
 from precede.tables.folds import copies, effective_size
 
 MOST_EXACT = 2500
 
+_MOST_SOLVED = 32
 _REPLICATES, _STEP = 100, 0.25
 _MODEL_UNITS = 2.0
 """In the sandwich, the model's own variance counts for as much as this many units."""
@@ -36,25 +38,37 @@ class Information:
     """The Hessians of a fit's loss and of its penalty, in the coefficients."""
 
     def __init__(self, fit: Fit) -> None:
-        self.fit, self.matrix = fit, fit.columns.matrix()
-        self.by_profile = fit.loss.hessian(fit.search.scores)
-        self.hessian = self.centred((self.matrix.T @ (self.by_profile @ self.matrix)).toarray())
-        self.ridge = np.diag(fit.preconditioner().ridge.ravel())
-        self.items = np.ix_(*[fit.penalty.items * fit.design.shape[1]] * 2)
-        if (modes := fit.penalty.modes) is not None:
-            self.ridge[self.items] -= modes.vectors * fit.penalty.relief @ modes.vectors.T
-        if len(fit.penalty.items) and (group := fit.profiles.group).any():
+        self.fit, self.uncentred, penalty = fit, fit.hessian(), fit.penalty
+        self.hessian = self.centred(self.uncentred)
+        unpenalised = self.hessian.diagonal().reshape(fit.design.shape)
+        self.ridge = np.diag(floored(penalty.diagonal, unpenalised, penalty.items).ravel())
+        self.items = np.ix_(penalty.cells, penalty.cells)
+        if (modes := penalty.modes) is not None:
+            self.ridge[self.items] -= modes.vectors * penalty.relief @ modes.vectors.T
+        if len(penalty.items) and (group := fit.profiles.group).any():
             means = (group[:, None] == group) / np.bincount(group)[group] ** 2
             self.ridge[self.items] += fit.dispersion / _APART * means
-        if (draws := fit.penalty.draws) is not None:
+        if (draws := penalty.draws) is not None:
             self.ridge[self.items] += (draws.leads.T * draws.curvatures @ draws.leads).toarray()
 
     @cached_property
     def inverse(self) -> Floats:
         """The covariance of the coefficients, over the dispersion."""
         total = self.hessian + self.ridge
-        with warnings.catch_warnings(action="ignore"):  # a flat direction is no fault
-            return scipy.linalg.inv(total + total.T, overwrite_a=True) * 2
+        inverse = np.linalg.inv(total + total.T)
+        return inverse + inverse.T
+
+    @cached_property
+    def meat(self) -> Floats:
+        """The variance of the gradient: measured, with what the fit used up, and the prior's."""
+        fit, orders = self.fit, self.fit.profiles.orders
+        measured, modelled = self.centred(fit.gradient_squares()), fit.dispersion * self.hessian
+        count = effective_size(orders.weights, orders.units)
+        meat = (count * measured + _MODEL_UNITS * modelled) / (_freedom(fit, count) + _MODEL_UNITS)
+        fitted = float(np.vdot(self.inverse, self.hessian))
+        meat += min(fitted / float(orders.weights @ (orders.lengths - 1)), 1.0) * modelled
+        root = np.sqrt(fit.dispersions.ravel())
+        return meat + root[:, None] * self.ridge * root
 
     def centred(self, square: Floats) -> Floats:
         """From the effects to the coefficients, on both sides."""
@@ -64,35 +78,90 @@ class Information:
         return square
 
 
-def is_exact(fit: Fit) -> bool:
-    """Whether the whole Hessian is within reach."""
-    return fit.search.coefficients.size <= MOST_EXACT and fit.loss.is_affordable
+def information_of(fit: Fit) -> Information | None:
+    """The whole Hessian, if it is within reach."""
+    is_small = fit.search.size <= MOST_EXACT and fit.penalty.drift is None
+    return Information(fit) if is_small and fit.loss.is_affordable else None
 
 
-def covariance(fit: Fit, rows: Any, kinds: Positions, *, textbook: bool, full: bool) -> Floats:
-    """The variances of some sparse `rows` times the effects; if `full` and in reach, covariances.
+def groups_apart(group: Positions) -> Floats:
+    """What groups that never meet add to the covariance of their items. Group -1 is none."""
+    return _APART * ((group[:, None] == group) & (group >= 0)) * (group.max() > 0)
 
-    Rows with the same one of `kinds` share a design effect. `textbook` asks for the model's
-    variance wherever the model is a likelihood of independent units.
+
+class Covariance:
+    """That of a fit's effects.
+
+    `textbook` asks for the model's variance wherever it is a likelihood of independent units.
     """
-    orders, is_likelihood = fit.profiles.orders, fit.loss.is_likelihood
-    is_plain = is_likelihood and (textbook or (orders.lengths.max() == 2 and not orders.tied.any()))
-    if is_exact(fit):
-        full &= rows.shape[0] <= MOST_EXACT
-        model, measure = _exact(Information(fit), rows, full)
-    else:
-        model, measure, full = _approximate(fit, rows), partial(_replicated, fit, rows), False
-        is_plain |= not fit.design.context.size and (is_likelihood or not orders.is_top_k)
-    if is_plain and orders.units is None:
-        return model
 
-    robust = measure()
-    if not full:
-        trust, effects = _moderation(model, robust, rows, kinds)
-        return trust * robust + (1 - trust) * effects * model
-    trust, effects = _moderation(model.diagonal(), robust.diagonal(), rows, kinds)
-    own, rest = np.sqrt([trust, (1 - trust) * effects])
-    return np.outer(own, own) * robust + np.outer(rest, rest) * model
+    def __init__(self, fit: Fit, textbook: bool) -> None:
+        self.fit, self.information, orders = fit, information_of(fit), fit.profiles.orders
+        are_games = orders.lengths.max() == 2 and not orders.tied.any()
+        is_plain = fit.loss.is_likelihood and (textbook or are_games)
+        if self.information is None and not fit.design.context.size:
+            is_plain |= fit.loss.is_likelihood or not orders.is_top_k
+        # No sandwich holds for knots, which are shrunk. Their fit's design effects take its place.
+        self._is_plain = (is_plain and orders.units is None) or fit.penalty.drift is not None
+
+    def of(self, rows: Any, kinds: Positions, full: bool) -> Floats:
+        """The variances of some sparse `rows` times the effects.
+
+        If `full` and within reach, their covariances. Rows of one of `kinds` share a design effect.
+        """
+        full &= self.information is not None and rows.shape[0] <= MOST_EXACT
+        if self.information is not None:
+            model, measure = _exact(self.information, rows, full)
+        else:
+            model, measure = self._approximate(rows), partial(_replicated, self.fit, rows)
+        if self._is_plain:
+            return model
+
+        robust = measure()
+        if not full:
+            trust, effects = _moderation(model, robust, rows, kinds)
+            return trust * robust + (1 - trust) * effects * model
+        trust, effects = _moderation(model.diagonal(), robust.diagonal(), rows, kinds)
+        own, rest = np.sqrt([trust, (1 - trust) * effects])
+        return np.outer(own, own) * robust + np.outer(rest, rest) * model
+
+    @cached_property
+    def apart(self) -> Floats:
+        """The diagonal of `groups_apart`, for centred effects."""
+        group = self.fit.profiles.group
+        shares = sums_by(group, self.fit.design.items.means[self.fit.penalty.items])
+        return _APART * (1 - 2 * shares + shares @ shares).clip(0)[group]
+
+    def _approximate(self, rows: Any) -> Floats:
+        """The model's variances, from the preconditioner. A few attributes' are solved for."""
+        fit, items = self.fit, self.fit.penalty.items
+        preconditioner, main = fit.preconditioner(), rows[:, :: fit.design.shape[1]]
+        alone = 1 / preconditioner.diagonal
+        alone[preconditioner.blocks.dense, 0] = 0
+        total = ((main @ shared_errors(fit, preconditioner)) ** 2).sum(axis=1)
+        total += rows.power(2) @ alone.ravel()
+        of_items = main[:, items].power(2)
+        few = np.flatnonzero((of_items.sum(axis=1) == 0) & (abs(main).sum(axis=1) > 0))
+        if 0 < len(few) <= _MOST_SOLVED and fit.loss.is_affordable:
+            total[few] = _solved(fit, rows[few].toarray(), preconditioner.solve)
+        dispersions = fit.dispersion
+        if fit.penalty.drift is not None:
+            dispersions = abs(rows) @ fit.dispersions.ravel() / (abs(rows).sum(axis=1) + 1e-300)
+        return dispersions * total + (of_items @ self.apart if len(items) else 0)
+
+
+def _solved(fit: Fit, rows: Floats, solve: Callable[[Floats], Floats]) -> list[float]:
+    """The variances of some rows, over the dispersion, by conjugate gradients."""
+    search, by_profile = fit.search, fit.loss.hessian(fit.search.scores)
+
+    def times(step: Floats) -> Floats:
+        return search.gradient_of(by_profile @ search.scores_at(step)) + fit.penalty.ridge(step)
+
+    linalg, size = scipy.sparse.linalg, len(search.point)
+    hessian, inverse = (linalg.LinearOperator((size, size), each) for each in (times, solve))
+    sides = (fit.design.effects_gradient(row.reshape(fit.design.shape)).ravel() for row in rows)
+    padded = (np.pad(side, (0, size - len(side))) for side in sides)
+    return [side @ linalg.cg(hessian, side, rtol=1e-3, maxiter=50, M=inverse)[0] for side in padded]
 
 
 def _exact(information: Information, rows: Any, full: bool) -> tuple[Floats, Callable[[], Floats]]:
@@ -107,26 +176,7 @@ def _exact(information: Information, rows: Any, full: bool) -> tuple[Floats, Cal
 
     solved = picked(information.inverse)
     model = picked(solved.T) if full else product(solved, picked(np.eye(solved.shape[1])))
-    return fit.dispersion * model, lambda: product(solved @ _meat(information), solved)
-
-
-def _meat(information: Information) -> Floats:
-    """The variance of the gradient: measured, with what the fit used up, and the prior's."""
-    fit, orders = information.fit, information.fit.profiles.orders
-    gradients = fit.loss.unit_gradients(fit.search.scores, orders.units) @ information.matrix
-    measured = information.centred((gradients.T @ gradients).toarray())
-    modelled = fit.dispersion * information.hessian
-    count = effective_size(orders.weights, orders.units)
-    meat = (count * measured + _MODEL_UNITS * modelled) / (_freedom(fit, count) + _MODEL_UNITS)
-    fitted = float(np.vdot(information.inverse, information.hessian))
-    meat += min(fitted / float(orders.weights @ (orders.lengths - 1)), 1.0) * modelled
-    root = np.sqrt(_prior_dispersion(fit).ravel())
-    return meat + root[:, None] * information.ridge * root
-
-
-def _prior_dispersion(fit: Fit) -> Floats:
-    given = fit.penalty.dispersion
-    return np.full(fit.design.shape, fit.dispersion) if given is None else given
+    return fit.dispersion * model, lambda: product(solved @ information.meat, solved)
 
 
 def _freedom(fit: Fit, count: float) -> float:
@@ -147,35 +197,18 @@ def _moderation(
     return trust, ((ratios + 0.05) / (sums_by(kinds, shares) + 0.05))[kinds]
 
 
-def _approximate(fit: Fit, rows: Any) -> Floats:
-    """The model's variances, from the preconditioner: in full among attributes, else one by one."""
-    preconditioner, main = fit.preconditioner(), rows[:, :: fit.design.shape[1]]
-    items, alone = fit.penalty.items, 1 / preconditioner.diagonal
-    alone[preconditioner.blocks.dense, 0] = 0
-    inner = main @ fit.design.items.centre(preconditioner.loadings())
-    total = np.einsum("ij,ij->i", inner @ preconditioner.inverse, inner)
-    total += rows.power(2) @ alone.ravel()
-    if (modes := fit.penalty.modes) is not None:
-        total += (main[:, items] @ modes.vectors) ** 2 @ preconditioner.coarse
-    if len(items) and (group := fit.profiles.group).any():
-        shares = sums_by(group, fit.design.items.means[items])
-        apart = _APART * (1 - 2 * shares + shares @ shares)[group]
-        total += main[:, items].power(2) @ apart / fit.dispersion
-    return fit.dispersion * total
-
-
 def _replicated(fit: Fit, rows: Any) -> Floats:
     """The robust variances, from fits to units whose weights are moved up or down at random."""
     orders, rng, squares = fit.profiles.orders, np.random.default_rng(0), np.zeros(rows.shape[0])
     merged, position = distinct(orders)
     units, start = merged.units, fit.model.coefficients
-    ridge = fit.penalty.diagonal
-    prior = np.sqrt(_prior_dispersion(fit) / np.where(ridge > 0, ridge, np.inf))
+    ridge = fit.penalty.diagonal.ravel()
+    prior = np.sqrt(fit.dispersions.ravel() / np.where(ridge > 0, ridge, np.inf))
     for _ in track(range(_REPLICATES), _REPLICATES, "intervals"):
         signs = rng.choice([-_STEP, _STEP], len(merged))
         signs = signs / np.sqrt(copies(merged.weights)) if units is None else signs[units]
         search = fit.search_of(orders.reweighted(orders.weights * (1 + signs[position]), "counts"))
-        penalty = replace(fit.penalty, centre=rng.choice([-_STEP, _STEP], start.shape) * prior)
+        penalty = replace(fit.penalty, centre=rng.choice([-_STEP, _STEP], start.size) * prior)
         search.run(penalty, 1e-4 * _STEP**2 * fit.dispersion * min(start.size, 100), 50)
         squares += (rows @ fit.design.effects(search.coefficients - start).ravel()) ** 2
     count = effective_size(orders.weights, orders.units)

@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Floats, sums_by
-from precede.orders.linear.covariance import Information, is_exact
+from precede.orders.linear.covariance import Information, information_of
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.penalty import Draws
 from precede.orders.linear.schedule import against_opponents
@@ -30,24 +30,37 @@ _ROUNDS = 20
 
 def refit(fit: Fit) -> None:
     """Move a fit with a tuned penalty to the estimates that describe."""
-    tuned = fit.penalty
-    assert tuned.dispersion is not None
-    ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, tuned.dispersion / _variances(fit)))
-    if fit.profiles.has_fixed_attributes or not len(tuned.items):
-        ridge.diagonal[tuned.items, 0] /= (doubt := _doubt_of_random_effects(fit))
+    tuned, widest = fit.penalty, fit.dispersions / _variances(fit)
+    ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, widest))
+    if fit.profiles.has_fixed_attributes or not len(tuned.items) or tuned.drift:
+        doubt = _doubt_with_drift(fit) if tuned.drift else _doubt_of_random_effects(fit)
+        ridge.diagonal[tuned.items, 0] = tuned.diagonal[tuned.items, 0] / doubt
         fit.minimise(replace(ridge, relief=ridge.relief / doubt))
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
+    solve = None
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
-        before, (draws, variances) = fit.model.coefficients, _firth(fit)
-        fit.penalty = replace(ridge, draws=draws)
-        fit.search.run(fit.penalty, tolerance=1e-3 * fit.dispersion, most_steps=100)
+        before, information = fit.model.coefficients, information_of(fit)
+        draws, variances = _firth(fit, information)
+        fit.penalty, solve = replace(ridge, draws=draws), information and information.inverse.dot
+        fit.search.run(fit.penalty, 1e-3 * fit.dispersion, 100, solve)
         # The weights follow the estimates, but move an estimate only by about its variance.
         moves = (fit.model.coefficients - before)[ridge.items, 0]
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
             break
-    fit.minimise(fit.penalty)
+    fit.minimise(fit.penalty, solve=solve)
+
+
+def _doubt_with_drift(fit: Fit) -> float:
+    """How many times the levels' tuned variance gives twice the standard deviation of strengths.
+
+    Where items come and go, many play only a few games. With no prior, the luckiest of those would
+    crowd the top of the board.
+    """
+    penalty, cell = fit.penalty, (fit.penalty.items[0], 0)
+    assert penalty.drift is not None
+    return 4 * (1 + penalty.drift.variance * penalty.diagonal[cell] / fit.dispersions[cell])
 
 
 def _doubt_of_random_effects(fit: Fit) -> float:
@@ -68,7 +81,7 @@ def _doubt_of_random_effects(fit: Fit) -> float:
     return max(1.0, ratio) * (scipy.special.stdtrit(max(free, 2), 0.975) / 1.96) ** 2
 
 
-def tilts(fit: Fit) -> Tilts:
+def tilts(fit: Fit, information: Information | None) -> Tilts:
     """Those that give each number the slope that it would have if its spline were held at 0.
 
     A plain tilt over the number's values differs where other attributes account for some of them,
@@ -77,8 +90,8 @@ def tilts(fit: Fit) -> Tilts:
     features, width = fit.design.items, fit.design.shape[1]
     if not len(features.columns_of("spline")):
         return []
-    if is_exact(fit):
-        terms, inverse = features.term, Information(fit).inverse[::width, ::width]
+    if information is not None:
+        terms, inverse = features.term, information.inverse[::width, ::width]
     else:
         terms, inverse = features.term[fit.search.blocks.dense], fit.preconditioner().inverse
     return tilts_under(features, terms, inverse)
@@ -100,22 +113,22 @@ def _variances(fit: Fit) -> Floats:
     return variances[design.items.term][:, np.append(0, design.context.term + 1)]
 
 
-def _firth(fit: Fit) -> tuple[Draws, Floats]:
+def _firth(fit: Fit, information: Information | None) -> tuple[Draws, Floats]:
     """The drawn games at the fit's present estimates, and about the variance of each item."""
     items, profiles, scale = fit.penalty.items, fit.profiles, fit.dispersion
-    if is_exact(fit):
-        information = Information(fit)
-        inverse = information.inverse[information.items]
-        by_item = sparse_rows(profiles.item[:, None], np.ones((fit.loss.size, 1)), len(items))
-        games = scipy.sparse.triu(-(by_item.T @ information.by_profile @ by_item), 1, "coo")
-        sides, signs = np.transpose(games.coords), np.tile([1.0, -1.0], (games.nnz, 1))
-        gaps = inverse.diagonal()[sides].sum(axis=1) - 2 * inverse[games.coords]
-        leads, weights = sparse_rows(sides, signs, len(items)), _SHARE * games.data * gaps
+    if information is not None:
+        inverse, games = (
+            x[information.items] for x in (information.inverse, information.uncentred)
+        )
+        pairs, held = np.nonzero(np.triu(games, 1)), games.diagonal()
+        sides, signs = np.transpose(pairs), np.tile([1.0, -1.0], (len(pairs[0]), 1))
+        gaps = inverse.diagonal()[sides].sum(axis=1) - 2 * inverse[pairs]
+        leads, weights = sparse_rows(sides, signs, len(items)), -_SHARE * games[pairs] * gaps
     else:
+        held = sums_by(profiles.item, fit.search.here.curvature)
         # Each item's games have a leverage of 1 in all. It draws one with its opponents' mean.
         leads, weights = 2 * against_opponents(profiles), np.full(len(items), _SHARE / 2)
     chances = scipy.special.expit(leads @ fit.model.coefficients[items, 0])
     curvatures = scale * weights * chances * (1 - chances)
-    diagonal = abs(leads).T @ curvatures if is_exact(fit) else 4 * curvatures
-    variances = scale / (sums_by(profiles.item, fit.search.here.curvature) + 1e-9)
-    return Draws(leads, scale * weights, curvatures, diagonal), variances
+    diagonal = abs(leads).T @ curvatures if information else 4 * curvatures
+    return Draws(leads, scale * weights, curvatures, diagonal), scale / (held + 1e-9)

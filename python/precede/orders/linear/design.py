@@ -1,8 +1,8 @@
-"""The linear model: score = x' W z.
+"""The linear model: score = x' W z + drift.
 
 x holds an item's attributes and an indicator of the item itself. z holds a 1 and then the order's
 context. So W's first column has the main effects, and each other column how they shift with one
-feature of the context.
+feature of the context. Only orders with a time have drift.
 """
 
 from dataclasses import dataclass
@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats, rounded, sums_by
+from precede._runtime.arrays import Floats, Positions, rounded, sums_by
 from precede.errors import DataWarning, warn
+from precede.orders.linear.drift import Paths
 from precede.orders.linear.profiles import Profiles
 from precede.tables.attributes import is_category
 from precede.tables.encoding import Features, sparse_rows
@@ -63,10 +64,17 @@ class Design:
     def side_by_side(self, profiles: Profiles, kept: Any = None) -> Any:
         """x and z, or the `kept` of their columns, in a sparse row for each profile."""
         columns = self.items.matrix(profiles.attributes)
-        if len(profiles.context.columns):
+        if len(profiles.context.columns) or profiles.time is not None:
             context = self.context.matrix(profiles.context)[profiles.source]
             columns = scipy.sparse.hstack([columns[profiles.row], context], "csr")
         return columns if kept is None or len(kept) == columns.shape[1] else columns[:, kept]
+
+    def item_of(self, profiles: Profiles) -> Positions:
+        """Each profile's place among the items with effects of their own, or -1."""
+        if not len(self.items.columns_of("label")):
+            return np.full(len(profiles.row), -1)
+        at, is_known = self.items.terms[-1].cells(profiles.attributes)
+        return np.where(is_known, at, -1)[profiles.row, 0]
 
     def _on_context(self, centre: Any, cells: Floats) -> Floats:
         if not self.context.size:
@@ -130,14 +138,29 @@ class ModelMatrix:
 
 @dataclass(frozen=True)
 class LinearModel:
-    """A design with its W."""
+    """A design with its W, and any drift."""
 
     design: Design
     coefficients: Floats
+    paths: Paths | None = None
 
     def scores(self, profiles: Profiles) -> Floats:
         """Each profile's score."""
-        return rounded(ModelMatrix(self.design, profiles).scores(self.coefficients))
+        columns = ModelMatrix(self.design, profiles)
+        return rounded(columns.scores(self.coefficients) + self.drifts(profiles))
+
+    def drifts(self, profiles: Profiles) -> Floats | float:
+        """What time adds to each profile's score.
+
+        Where items come and go, those that play most are the best. So a newcomer is not as good as
+        the average opponent, which scores 0, but as the average item.
+        """
+        if self.paths is None or profiles.time is None:
+            return 0.0
+        item, items = self.design.item_of(profiles), self.design.items.columns_of("label")
+        newcomer = -self.design.items.means[items] @ self.coefficients[items, 0]
+        bridge = self.paths.drift.bridge(item, profiles.time)
+        return np.where(item < 0, newcomer, bridge.mean(self.paths.values))
 
 
 def commonest(context: pd.DataFrame, counts: Floats, most: int) -> pd.DataFrame:

@@ -10,10 +10,13 @@ A respondent's orders say less than as many people's would, so each block's disp
 its design effect. The slow modes of a schedule have a variance beyond the items' own.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.orders.linear.design import Design
+from precede.orders.linear.drift import Drift
 from precede.orders.linear.lbfgs import LBFGS
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
@@ -29,14 +32,15 @@ _LEVEL_SCALE = 0.1
 _MOST_ENTRIES = 20_000_000
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
-_ROUNDS = 15
+_ROUNDS, _SETTLED = 15, 0.05
 
 
 class Variances:
     """The prior variance of each block, by MacKay's updates."""
 
-    def __init__(self, group: Positions) -> None:
-        self._group, self._shared, self._factor = group, _SCALES**2, np.ones(len(group))
+    def __init__(self, group: Positions, scales: Floats = _SCALES) -> None:
+        self._group, self._scales = group, scales
+        self._shared, self._factor = scales**2, np.ones(len(group))
 
     @property
     def values(self) -> Floats:
@@ -47,16 +51,17 @@ class Variances:
         """From each block's sum of squared estimates, and how many of those the data determine."""
         group, shared = self._group, self._shared
         pooled = np.bincount(group, squares / self._factor, len(shared)) + shared
-        prior = 5 * shared / (shared + 4 * _SCALES**2)
+        prior = 5 * shared / (shared + 4 * self._scales**2)
         self._shared = shared = pooled / (np.bincount(group, freedom, len(shared)) + prior)
         self._factor = (squares / shared[group] + _FACTOR_FREEDOM) / (freedom + _FACTOR_FREEDOM)
 
 
-def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
+def tuned(search: LBFGS, profiles: Profiles, start: Penalty) -> Penalty:
     """The penalty that the data suggest. The search ends near the minimum for it."""
-    design = search.columns.design
-    (block, group), items = blocks_of(design), design.items.columns_of("label")
-    prior = Variances(group)
+    (block, group), items, drift = blocks_of(search.columns.design), start.items, start.drift
+    # Where nothing fixed tells the items apart, their effects are no mere leftovers.
+    is_bare = len(items) and ATTRIBUTES in group and not profiles.has_fixed_attributes
+    prior = Variances(group, _SCALES[[ATTRIBUTES, SPLINES, ATTRIBUTES, SHIFTS]] if is_bare else _SCALES)
     freedom, design_effects = np.zeros(len(group)), np.ones(len(group))
     modes = Modes.of(profiles) if len(items) else None
     levels = 0.0 if modes is None else _LEVEL_SCALE**2 * modes.room  # the modes' added variances
@@ -66,7 +71,8 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
         dispersion = search.loss.dispersion(search.here, freedom.sum()) * design_effects[block]
         ridge, own = dispersion / variances, variances[items, 0][:1]
         relief = ridge[items, 0][:1] * levels / (own + levels)
-        return Penalty(ridge, dispersion, items, modes, relief)
+        scaled = drift and replace(drift, dispersion=float(dispersion[items[0], 0]))
+        return Penalty(ridge, dispersion, items, modes, relief, scaled)
 
     for turn in range(_ROUNDS):
         current = penalty()
@@ -87,9 +93,35 @@ def tuned(search: LBFGS, profiles: Profiles) -> Penalty:
 
         prior.update(squares, freedom)
         after = np.append(prior.values * design_effects, levels + 1)
-        if np.abs(np.log(after / before)).max() < 0.05:
+        drift, is_settled = _drifted(search, current)
+        if is_settled and np.abs(np.log(after / before)).max() < _SETTLED:
             break
     return penalty()
+
+
+def with_tuned_drift(search: LBFGS, profiles: Profiles, penalty: Penalty) -> Penalty:
+    """The same penalty on W, beside the drift that the data suggest."""
+    for _ in range(_ROUNDS):
+        search.run(penalty, 1e-3 * (dispersion := search.loss.dispersion(search.here)), 3)
+        drift, is_settled = _drifted(search, penalty)
+        penalty = replace(penalty, drift=drift and replace(drift, dispersion=dispersion))
+        if is_settled:
+            break
+    return penalty
+
+
+def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
+    """The next guess at any drift, and whether it is near the last."""
+    if (drift := penalty.drift) is None or (smoother := search.preconditioner.smoother) is None:
+        return None, True
+    ridge, levels = search.preconditioner.ridge[penalty.items, 0], search.point[penalty.cells]
+    if (modes := penalty.modes) is not None:  # what the schedule's levels explain is not the items'
+        levels = levels - modes.vectors @ (penalty.relief * (levels @ modes.vectors)) / ridge
+    strengths = levels[smoother.item] + search.point[search.size :]
+    pull = smoother.information * strengths - search.gradient[search.size :]
+    found = drift.updated(smoother.information, pull, ridge)
+    moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
+    return found, bool(np.abs(moves).max() < 2 * _SETTLED)
 
 
 def _levels(search: LBFGS, penalty: Penalty, effects: Floats) -> Floats:

@@ -1,30 +1,38 @@
 """The base class of the methods that fit the linear model. They differ in their loss alone."""
 
 from abc import abstractmethod
+from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from precede._runtime.arguments import check_count, check_number
+from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
-from precede.errors import ConvergenceWarning, warn
+from precede.errors import ConvergenceWarning, DataError, MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State, restored
-from precede.orders.base import OrderMethod
+from precede.orders.base import Description, OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.linear import describing, losses
-from precede.orders.linear.covariance import MOST_EXACT, covariance
+from precede.orders.linear.covariance import MOST_EXACT, Covariance
 from precede.orders.linear.design import Design, LinearModel, ModelMatrix
+from precede.orders.linear.drift import periods
 from precede.orders.linear.fitting import Fit
-from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
+from precede.orders.linear.standing import Standing
 from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
+from precede.orders.schema import OrderSchema
+from precede.orders.times import Clock
+from precede.registry import unfitted
 from precede.tables.folds import freedom
 
 
 class Linear(OrderMethod):
     """A score that adds attribute effects, a random effect per item, and their shifts with context.
+
+    If the orders have a `time`, each item's effect drifts.
 
     Args:
         penalty: "auto" chooses a ridge penalty for each block of effects from the data, and gives
@@ -56,10 +64,16 @@ class Linear(OrderMethod):
     def loss_of(self, orders: Orders) -> losses.Loss:
         """What the fit minimises, for orders of profiles."""
 
+    @property
+    def uses_time(self) -> bool:  # type: ignore[override]
+        """Only items' own effects drift."""
+        return self.item_effects
+
     def learn(self, orders: Orders) -> None:
         # Intervals cost more than the fit, so the orders are kept until they are asked for.
         self._orders: Orders | None = orders if self.context else orders.without_context()
         self._summary: Summary | None = None
+        self._past: tuple[float, Self] | None = None
         fit = self._fit(self._orders)
         self.converged_ = self._run(fit)
         self.model_, self._penalty, self.loss_ = fit.model, fit.penalty, float(fit.search.here.loss)
@@ -69,88 +83,143 @@ class Linear(OrderMethod):
                 f"{self!r} did not converge, and keeps its last estimate; {cause}",
                 ConvergenceWarning,
             )
+        if orders.time is not None and self.uses_time and orders.item_table.anonymous:
+            warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
 
     def rate(self, sets: Orders) -> Floats:
-        profiles = Profiles.of(sets if self.model_.design.context.size else sets.without_context())
+        profiles = self._profiles(sets)
         return self.model_.scores(profiles)[profiles.orders.item]
 
     def effects(self, level: float) -> pd.DataFrame:
         return self._summarised().table(level)
 
-    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
-        orders, design = self._orders, self.model_.design
-        if orders is None or design.context.size or orders.varying or not design.items.size:
-            return self.rate(items), None
-        everyone, own = Profiles.of(items), design.items.columns_of("label")
-        rows = ModelMatrix(design, everyone).matrix()
-        is_new = rows[:, own].sum(axis=1) == 0
-        if self.penalty != "auto" or not len(own) or len(own) == design.items.size:
-            fit = self._described(orders)
-            return fit.model.scores(everyone), self._covariance(fit, rows, full=True)
+    def describe(self, orders: Orders, at: float | None, level: float) -> Description:
+        standing = self._standing(orders)
+        effects = self._summary_of(standing.covariance).table(level) if orders.varying else None
+        return Description(*standing.at(at), effects)
 
-        # An item's own games place it. Its attributes only say where to start, which for an item
-        # with no games is all that there is.
-        predicted = replace(self.model_, coefficients=self.model_.coefficients.copy())
-        predicted.coefficients[own] = 0
-        profiles = Profiles.of(_written_out(orders))
-        bare = replace(profiles, attributes=profiles.attributes[[]])
-        fit = Fit(bare, Design.of(bare, splines=False, item_effects=True), self.loss_of)
-        fit.tune(predicted.scores(profiles))
-        describing.refit(fit)
-        found = self._covariance(fit, rows[:, own], full=True)
-        if is_new.any():
-            prior = np.mean(self._penalty.dispersion[own] / self._penalty.diagonal[own])  # type: ignore[index]
-            doubt = is_new * (prior + self._covariance(self._described(orders), rows, full=False))
-            found = found + (np.diag(doubt) if found.ndim == 2 else doubt)
-        return predicted.scores(everyone) + fit.model.scores(everyone), found
+    def as_of(self, at: float) -> Self:
+        if self.model_.paths is None or self._orders is None:
+            return self
+        if self._past is None or self._past[0] != at:
+            with quietly():
+                self._past = at, unfitted(self, "orders").fit(self._orders.until(at))
+        return self._past[1]
+
+    def history(self, level: float = 0.95) -> pd.DataFrame:
+        level, clock = check_level(level), self.schema_.clock
+        if self.model_.paths is None or self._orders is None or clock is None:
+            raise MethodError("this model has no drift: give its orders a `time` that varies")
+        with quietly():
+            table = unfitted(self, "orders")._standing(self._orders.without_context()).history()
+        free = freedom(self._orders.weights, self._orders.units)
+        margins = scipy.special.stdtrit(free, (1 + level) / 2) * table.pop("variance") ** 0.5
+        table.insert(3, "lower", table["score"] - margins)
+        table.insert(4, "upper", table["score"] + margins)
+        return table.assign(item=self.labels_[table["item"]], time=clock.times(table["time"]))
 
     def get_state(self) -> State:
         parts = {"model": self.model_, "summary": self._summarised()}
+        if self.model_.paths is not None and self._orders is not None:
+            parts["orders"] = self.schema_.packed(self._orders)
         return parts | {"converged": self.converged_, "loss": self.loss_}
 
     def set_state(self, state: State) -> None:
-        self.model_, self._orders = restored(LinearModel, state["model"]), None
+        self.model_, self._past = restored(LinearModel, state["model"]), None
+        self._orders = self._schema.unpacked(state["orders"]) if "orders" in state else None
         self._summary = restored(Summary, state["summary"])
         self.converged_, self.loss_ = bool(state["converged"]), float(state["loss"])
 
+    def _profiles(self, sets: Orders) -> Profiles:
+        """Those that the model scores. Sets with no time are at the latest."""
+        clock = self._schema.clock
+        sets = sets if self._schema.context.columns and self.context else sets.without_context()
+        if self.model_.paths is None or clock is None:
+            return Profiles.of(sets)
+        time = np.full(len(sets), clock.latest) if sets.time is None else clock.numbers(sets.time)
+        return Profiles.of(sets, time)
+
+    def _training(self, orders: Orders) -> Profiles:
+        """The profiles that a fit learns from, with times by period."""
+        if orders.time is None or not self.uses_time or orders.item_table.anonymous:
+            return Profiles.of(orders)
+        time = periods(Clock.of(orders.time).numbers(orders.time), orders.weights)
+        return Profiles.of(orders, time if np.ptp(time) else None)
+
     def _fit(self, orders: Orders) -> Fit:
-        profiles, anonymous = Profiles.of(orders), orders.item_table.anonymous
+        profiles, anonymous = self._training(orders), orders.item_table.anonymous
         design = Design.of(profiles, self.penalty == "auto", self.item_effects, anonymous)
         return Fit(profiles, design, self.loss_of)
 
     def _run(self, fit: Fit) -> bool:
-        most_steps = check_count("max_iter", self.max_iter)
-        if self.penalty == "auto":
-            return fit.tune(most_steps=most_steps)
-        ridge = check_number('penalty, unless it is "auto",', self.penalty)
-        return fit.minimise(Penalty(np.full(fit.design.shape, ridge)), most_steps)
+        most_steps, is_auto = check_count("max_iter", self.max_iter), self.penalty == "auto"
+        ridge = None if is_auto else check_number('penalty, unless it is "auto",', self.penalty)
+        return fit.tune(most_steps=most_steps, ridge=ridge)
 
-    def _described(self, orders: Orders) -> Fit:
-        """The fit behind the intervals. A penalty that the user chose stands as it is."""
-        fit = Fit(Profiles.of(_written_out(orders)), self.model_.design, self.loss_of)
-        fit.search.restart(self.model_.coefficients)
+    def _resumed(self, orders: Orders) -> Fit:
+        """The fit to the training orders as `learn` left it."""
+        model = self.model_
+        fit = Fit(self._training(orders), model.design, self.loss_of)
+        fit.search.restart(np.append(model.coefficients, model.paths.values if model.paths else []))
         fit.penalty = self._penalty
-        if self.penalty == "auto":
-            describing.refit(fit)
         return fit
 
-    def _covariance(self, fit: Fit, rows: Any, full: bool) -> Floats:
-        alike = np.zeros(rows.shape[0], np.int64)
-        return covariance(fit, rows, alike, textbook=self.penalty == 0, full=full)
+    def _described(self) -> Covariance:
+        """That of the fit behind the intervals. A penalty that the user chose stands as it is."""
+        assert self._orders is not None
+        fit = self._resumed(_written_out(self._orders))
+        if self.penalty == "auto":
+            describing.refit(fit)
+        return Covariance(fit, textbook=self.penalty == 0)
+
+    def _standing(self, orders: Orders) -> Standing:
+        """An item's own games place it. Its attributes only say where to start."""
+        items, table = Profiles.of(orders.held_level()), orders.item_table
+        if self.penalty != "auto" or not self.item_effects or table.anonymous:
+            if not self.fit(orders).model_.design.items.size:
+                raise DataError("the items have no attributes or effects to tell them apart by")
+            return Standing(self._described(), items)
+
+        start, doubt = (0.0, 0.0) if table.fixed.columns.empty else self.fit(orders)._guess(items)
+        with quietly() if self._fitted else nullcontext():
+            orders = orders.with_attributes(orders.varying)
+            orders = OrderSchema.of(orders).without_strays(orders)
+        profiles = self._training(_written_out(orders))
+        fit = Fit(profiles, Design.of(profiles, splines=False, item_effects=True), self.loss_of)
+        by_row = (start + np.zeros(len(items.row)))[
+            orders.labels.get_indexer(profiles.attributes.index)
+        ]
+        fit.tune(by_row[profiles.row])
+        describing.refit(fit)
+        return Standing(Covariance(fit, textbook=False), items, start, doubt)
+
+    def _guess(self, items: Profiles) -> tuple[Floats, Floats]:
+        """What its attributes say of each item; and for one with no games, the variance of that."""
+        design, own = self.model_.design, self._penalty.items
+        guess = LinearModel(design, self.model_.coefficients.copy())
+        guess.coefficients[own] = 0
+        doubt = 1.0 * (design.item_of(items) < 0)
+        if doubt.any():
+            prior = np.mean(self._penalty.dispersion[own] / self._penalty.diagonal[own])  # type: ignore[index]
+            rows, alike = ModelMatrix(design, items).matrix(), np.zeros(len(doubt), np.int64)
+            doubt *= prior + self._described().of(rows, alike, full=False)
+        return guess.scores(items), doubt
 
     def _summarised(self) -> Summary:
         if self._summary is None:
-            orders, design = self._orders, self.model_.design
-            assert orders is not None
-            model, errors, tilts = self.model_, np.zeros(0), None
-            if design.items.size:
-                tilts = describing.tilts(fit := self._described(orders))
-                rows, textbook = contrasts(design, tilts), self.penalty == 0
-                variances = covariance(fit, rows, kinds(design), textbook=textbook, full=False)
-                model, errors = fit.model, np.sqrt(variances.clip(0))
-            free, sds = freedom(orders.weights, orders.units), standard_deviations(self.model_)
-            self._summary = Summary(model, errors, free, sds, tilts)
+            sds = standard_deviations(self.model_)
+            if self.model_.design.items.size:
+                self._summary = replace(self._summary_of(self._described()), sds=sds)
+            else:
+                self._summary = Summary(self.model_, np.zeros(0), 1.0, sds)
         return self._summary
+
+    def _summary_of(self, covariance: Covariance) -> Summary:
+        fit, orders = covariance.fit, covariance.fit.profiles.orders
+        tilts = describing.tilts(fit, covariance.information)
+        variances = covariance.of(contrasts(fit.design, tilts), kinds(fit.design), full=False)
+        model, free = replace(fit.model, paths=None), freedom(orders.weights, orders.units)
+        return Summary(model, np.sqrt(variances.clip(0)), free, tilts=tilts)
 
 
 def _written_out(orders: Orders) -> Orders:

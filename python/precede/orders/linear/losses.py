@@ -9,6 +9,7 @@ import scipy
 from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
 from precede.orders.dataset import Orders
+from precede.orders.draws import are_draws
 from precede.orders.entries import Flat
 from precede.orders.places import earliness, places
 
@@ -115,11 +116,16 @@ class BradleyTerry(Loss):
         self._level = orders.weights @ (sizes**2 - sizes - (left**2 - left)) / 4 + 1e-300
         variance = orders.weights @ (sizes**3 - sizes - (left**3 - left)) / 12
         self._overdispersion = variance / self._level
+        is_drawn = self.is_likelihood and orders.tied.any()
+        self._draws = orders.weights @ are_draws(orders) if is_drawn else 0.0
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))
 
     def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
+        if self._draws:
+            # A game's result has the variance p (1 - p), less a quarter of the chance of a draw.
+            return max(0.25, 1 - self._draws / 2 / (float(here.curvature.sum()) + 2))
         # The pairs of one order are not independent. Rivals that are far ahead or behind count
         # for less, as they do in the curvature.
         evenness = float(here.curvature.sum()) / self._level
@@ -216,7 +222,7 @@ def pair_count(orders: Orders) -> float:
 def pairs_are_affordable(orders: Orders) -> bool:
     """Whether Bradley-Terry's passes cost no more than a few of the others'."""
     distinct = min(pair_count(orders), len(orders.attributes) ** 2 / 2)
-    if not orders.context.columns.empty:
+    if not orders.context.columns.empty or orders.time is not None:
         distinct = pair_count(orders)
     return distinct <= max(2_000_000, 12 * len(orders.item))
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions
+from precede.orders.linear.drift import Drift
 from precede.orders.linear.schedule import Modes
 
 
@@ -24,7 +25,10 @@ class Draws:
 
 @dataclass(frozen=True)
 class Penalty:
-    """A ridge on each coefficient, and ties between the effects of the `items`."""
+    """A ridge on each cell of W, ties between the effects of the `items`, and the prior of drift.
+
+    It takes a point, which is W row by row and then the knots.
+    """
 
     diagonal: Floats
     dispersion: Floats | None = None
@@ -33,24 +37,31 @@ class Penalty:
     modes: Modes | None = None
     relief: Floats | float = 0.0
     """How much of the ridge each of the schedule's slow `modes` is spared."""
+    drift: Drift | None = None
     draws: Draws | None = None
     centre: Floats | float = 0.0
     """Where the ridge pulls to."""
 
-    def at(self, coefficients: Floats) -> tuple[float, Floats]:
+    def at(self, point: Floats) -> tuple[float, Floats]:
         """The penalty and its gradient."""
-        gradient = self.ridge(coefficients - self.centre)
-        value = float(np.vdot(coefficients - self.centre, gradient)) / 2
+        gradient = self.ridge(away := point - self.centre)
+        value = float(away @ gradient) / 2
         if (draws := self.draws) is not None:
-            halves = draws.leads @ coefficients[self.items, 0] / 2
-            gradient[self.items, 0] += draws.leads.T @ (draws.weights * np.tanh(halves) / 2)
+            halves = draws.leads @ point[self.cells] / 2
+            gradient[self.cells] += draws.leads.T @ (draws.weights * np.tanh(halves) / 2)
             value += float(draws.weights @ np.logaddexp(halves, -halves))
         return value, gradient
 
     def ridge(self, step: Floats) -> Floats:
         """The Hessian of all but the draws, times a step."""
-        product = self.diagonal * step
+        size = self.diagonal.size
+        product = self.diagonal.ravel() * step[:size]
         if self.modes is not None:
             vectors = self.modes.vectors
-            product[self.items, 0] -= vectors @ (self.relief * (step[self.items, 0] @ vectors))
-        return product
+            product[self.cells] -= vectors @ (self.relief * (step[self.cells] @ vectors))
+        return product if self.drift is None else np.append(product, self.drift.times(step[size:]))
+
+    @property
+    def cells(self) -> Positions:
+        """Where a point has the items' main effects."""
+        return self.items * self.diagonal.shape[1]

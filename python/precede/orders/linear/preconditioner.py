@@ -4,6 +4,7 @@ Suppose that every item meets a random opponent. The Hessian in the main effects
 weighted regression with an intercept: dense among the attributes and diagonal among the items, so
 a Schur complement inverts it in time linear in the items. All other cells keep only their diagonal.
 Where the schedule is not random, its slow modes are corrected for, as on a coarse grid.
+An item's knots are tridiagonal, and are eliminated before its level.
 """
 
 from functools import partial
@@ -12,8 +13,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, batches, sums_by
+from precede._runtime.arrays import Floats, Positions, batches, sums_by
 from precede.orders.linear.design import ModelMatrix
+from precede.orders.linear.drift import Smoother
 from precede.orders.linear.penalty import Penalty
 
 _DEAR = 200_000
@@ -24,8 +26,8 @@ _MOST_CELLS = 20_000_000
 class Blocks:
     """Which main effects are in the dense block and which are the items, with their columns."""
 
-    def __init__(self, columns: ModelMatrix) -> None:
-        self.columns, features = columns, columns.design.items
+    def __init__(self, columns: ModelMatrix, knot: Positions | None = None) -> None:
+        self.columns, self.knot, features = columns, knot, columns.design.items
         self.item = features.columns_of("label")
         room = min(_MOST_DENSE, _MOST_CELLS // max(1, len(self.item)))
         sizes = np.where([term.kind == "label" for term in features.terms], np.inf, features.sizes)
@@ -60,49 +62,60 @@ class Preconditioner:
     def __init__(self, blocks: Blocks, by_profile: Floats, penalty: Penalty) -> None:
         self.blocks, columns, item = blocks, blocks.columns, blocks.item
         unpenalised = columns.diagonal(by_profile)
-        # Without a penalty, attributes and items can explain the same thing. The larger floor on
-        # the items then leaves it to the attributes.
-        floors = np.full((len(unpenalised), 1), 1e-10)
-        floors[item] = 1e-6
-        self.ridge = np.maximum(penalty.diagonal, floors * (unpenalised[:, 0].mean() + 1e-100))
+        self.ridge = floored(penalty.diagonal, unpenalised, item)
         self.diagonal, own = unpenalised + self.ridge, self.ridge[item, 0]
         own = own if penalty.draws is None else own + penalty.draws.diagonal
 
         weights = sums_by(columns.row, by_profile, columns.x.shape[0]) + 1e-100
-        weights /= np.maximum(0.5, 1 - weights / weights.sum())  # what the intercept takes back
+        rivals = weights if not len(item) else (blocks.by_item @ weights) @ blocks.by_item
+        # What the intercept takes back.
+        weights *= (gains := 1 / np.maximum(0.5, 1 - rivals / weights.sum()))
         ridge = np.append(self.ridge[blocks.dense, 0], 0) + 1e-13 * weights.sum()
-        totals = blocks.by_item @ weights
-        self.diagonal[item, 0] = totals + own
+        totals = left = blocks.by_item @ weights
+        self.smoother = None
+        if penalty.drift is not None and blocks.knot is not None:
+            information = sums_by(blocks.knot, by_profile * gains[columns.row])
+            self.smoother = Smoother(penalty.drift, information)
+            left = self.smoother.effective.clip(1e-100)
+        self.diagonal[item, 0] = left + own
         # An item's cells of the Hessian, over its diagonal, are its share of its mean attributes.
-        self._shares = totals / self.diagonal[item, 0]
+        self._shares = left / self.diagonal[item, 0]
         if blocks.own is None:
             self._means = _dense((blocks.by_item * weights) @ blocks.x) / totals[:, None]
-            schur = gram_of(blocks.x, weights) - gram_of(self._means, totals * self._shares)
+            schur = gram_of(blocks.x, weights) - gram_of(self._means, totals - own * self._shares)
         else:
             self._means = blocks.own_x
-            weights[blocks.own] *= own / self.diagonal[item, 0]
+            weights[blocks.own] = own * self._shares
             schur = blocks.gram("rows", blocks.x, weights)
         self.inverse = np.linalg.inv(schur + np.diag(ridge))
 
         self._modes = None if penalty.modes is None else penalty.modes.vectors
         if penalty.modes is not None:
             # The games hold a slow mode only by its eigenvalue times what the diagonal says.
-            mixed, held = np.array([totals, own]) @ penalty.modes.vectors**2
-            self.information = mixed * penalty.modes.eigenvalues
+            whole, mixed, held = np.array([totals, left, own]) @ penalty.modes.vectors**2
+            self.information = 1 / (1 / mixed + (1 / penalty.modes.eigenvalues - 1) / whole)
             alone = self.ridge[item[0], 0]
             held = alone + (held - alone) * penalty.modes.eigenvalues
             self.coarse = 1 / (self.information + held - penalty.relief) - 1 / (mixed + held)
 
-    def solve(self, gradient: Floats) -> Floats:
+    def solve(self, point: Floats) -> Floats:
         """Its inverse, times a gradient."""
-        dense, item, step = self.blocks.dense, self.blocks.item, gradient / self.diagonal
-        of_items = (gradient[item, 0] * self._shares) @ self._means
-        solved = self.inverse @ (np.append(gradient[dense, 0], 0) - of_items)
-        step[dense, 0] = solved[:-1]
-        step[item, 0] -= self._shares * (self._means @ solved)
+        dense, item, size = self.blocks.dense, self.blocks.item, self.diagonal.size
+        gradient = point[:size].reshape(self.diagonal.shape)
+        step, of_dense = gradient / self.diagonal, np.append(gradient[dense, 0], 0)
+        of_items = passed = gradient[item, 0]
+        if smoother := self.smoother:
+            passed = of_items - sums_by(smoother.item, smoother.shares * point[size:])
+        solved = self.inverse @ (of_dense - (of_items - passed * (1 - self._shares)) @ self._means)
+        step[dense, 0], predicted = solved[:-1], self._means @ solved
+        own = passed / self.diagonal[item, 0] - self._shares * predicted
         if self._modes is not None:
-            step[item, 0] += self._modes @ (self.coarse * (gradient[item, 0] @ self._modes))
-        return step
+            own += self._modes @ (self.coarse * (passed @ self._modes))
+        step[item, 0] = own
+        if not smoother:
+            return step.ravel()
+        taken_back = smoother.shares * (own + predicted)[smoother.item]
+        return np.append(step, smoother.solve(point[size:]) - taken_back)
 
     def loadings(self) -> Floats:
         """How each main effect moves with each of the dense block's, and with the intercept."""
@@ -119,6 +132,17 @@ class Preconditioner:
         shared = np.vdot(self.inverse, gram(self._means, self._shares**2))
         variances[item, 0] += shared / max(1, len(item))
         return variances
+
+
+def floored(ridge: Floats, unpenalised: Floats, items: Positions) -> Floats:
+    """A ridge that makes a Hessian with this diagonal invertible.
+
+    Without a penalty, attributes and items can explain the same thing. The larger floor on the
+    items then leaves it to the attributes.
+    """
+    floors = np.full((len(ridge), 1), 1e-10)
+    floors[items] = 1e-6
+    return np.maximum(ridge, floors * (unpenalised[:, 0].mean() + 1e-100))
 
 
 def gram_of(x: Any, weights: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Profiles: distinct pairs of attribute row and context. Entries that share one share a score."""
+"""Profiles: each distinct attribute row, context and time. Entries that share one share a score."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,10 +26,15 @@ class Profiles:
     """Each profile's row of `context`."""
     counts: Floats
     """The number of orders with each row of `context`."""
+    time: Floats | None = None
+    """Each profile's time, for a model with drift."""
 
     @classmethod
-    def of(cls, orders: Orders) -> Self:
-        """The profiles of some orders. With no context, they are the rows of the attributes."""
+    def of(cls, orders: Orders, time: Floats | None = None) -> Self:
+        """The profiles of some orders, perhaps with a `time` for each order.
+
+        With no context or time, they are the rows of the attributes.
+        """
         attributes, context, row = orders.attributes, orders.context, orders.row
         # A row that is in no order takes no part, however far out its attributes are.
         listed = np.zeros(len(attributes), bool)
@@ -37,15 +42,17 @@ class Profiles:
         if not (orders.is_top_k or listed.all()):
             attributes, row = attributes[listed], (np.cumsum(listed, dtype=np.int32) - 1)[row]
         orders, size = orders.over(row, len(attributes)), len(attributes)
-        if context.columns.empty:
+        if context.columns.empty and time is None:
             first = np.zeros(size, np.int64)
             return cls(orders, attributes, np.arange(size), context[:1], first, np.ones(1))
         orders, kind = orders.completed(), group_rows(context)
-        profile, keys = pd.factorize(orders.per_entry(kind) * size + orders.row)
+        when, times = (0, np.zeros(1)) if time is None else pd.factorize(time, False, False)
+        profile, keys = pd.factorize(orders.per_entry(kind * len(times) + when) * size + orders.row)
+        source, when = np.divmod(keys // size, len(times))
         counts = sums_by(kind, orders.weights if orders.units is None else np.ones(len(orders)))
         orders = orders.over(profile.astype(np.int32), len(keys))
-        context = context.take(first_rows(kind))
-        return cls(orders, attributes, keys % size, context, keys // size, counts)
+        context, time = context.take(first_rows(kind)), None if time is None else times[when]
+        return cls(orders, attributes, keys % size, context, source, counts, time)
 
     @cached_property
     def item(self) -> Codes:

@@ -52,6 +52,11 @@ class Auto(LinearAndTrees):
         return self._fitted and self.mixed_ is not None
 
     @property
+    def uses_time(self) -> bool:  # type: ignore[override]
+        """Unless `mixed` was chosen."""
+        return not self.uses_respondent
+
+    @property
     def respondents_(self) -> pd.Index:
         """As for `mixed`, if that was chosen."""
         return self.mixed_.respondents_ if self.mixed_ else pd.Index([], name="respondent")
@@ -72,10 +77,6 @@ class Auto(LinearAndTrees):
     def effects(self, level: float) -> pd.DataFrame:
         return self.mixed_.effects(level) if self.mixed_ else super().effects(level)
 
-    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
-        """A leaderboard is one order for all, whatever was chosen."""
-        return LinearAndTrees.describe(self._with(None), items)
-
     def with_answers(self, orders: Orders) -> Self:
         """As for `mixed`. If that was not chosen, the answers change nothing, with a warning."""
         self._check_fitted()
@@ -93,8 +94,9 @@ class Auto(LinearAndTrees):
         return self._mixed.utilities(*args, **options)
 
     def suggest(self, *args: Any, **options: Any) -> list[tuple[Any, Any]]:
-        """As for `mixed`, if that was chosen."""
-        return self._mixed.suggest(*args, **options)
+        """As for `mixed`, if that was chosen, and else as for `BT`."""
+        self._check_fitted()
+        return (self.mixed_ or super()).suggest(*args, **options)
 
     def get_state(self) -> State:
         return super().get_state() | {"mixed": self.mixed_ and self.mixed_.to_document()}

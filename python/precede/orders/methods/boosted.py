@@ -18,10 +18,10 @@ from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
-from precede.orders.linear.design import ModelMatrix
+from precede.orders.linear.design import LinearModel
 from precede.orders.linear.fitting import Fit
-from precede.orders.linear.profiles import Profiles
-from precede.orders.methods.logit import Logit
+from precede.orders.linear.standing import Standing
+from precede.orders.methods.logit import BradleyTerry, Logit, PlackettLuce
 from precede.orders.methods.trees import Forest, Inputs, grow
 from precede.orders.resampling import folds, part
 from precede.registry import register
@@ -49,7 +49,7 @@ class LinearAndTrees(Logit):
 
     def learn(self, orders: Orders) -> None:
         check_count("seed", self.seed, least=0)
-        self._is_pairwise = losses.pairs_are_affordable(orders) and not losses.are_choices(orders)
+        self._is_pairwise = _is_pairwise(orders)
         self.chosen_, self.held_out_ = "BT" if self._is_pairwise else "PL", dict[str, float]()
         self.forest_, self._sds = self._forest(orders), np.zeros(2)
         super().learn(orders)
@@ -66,7 +66,7 @@ class LinearAndTrees(Logit):
     def rate(self, sets: Orders) -> Floats:
         if self.forest_ is None:
             return super().rate(sets)
-        profiles = Profiles.of(sets)
+        profiles = self._profiles(sets)
         scores = self.model_.scores(profiles) + self.forest_.scores(profiles)
         return rounded(scores)[profiles.orders.item]
 
@@ -78,6 +78,10 @@ class LinearAndTrees(Logit):
         share = self._sds[1] / self._sds.sum()
         rest = table.assign(importance=table.get("importance", 0) * (1 - share))
         return pd.concat([rest, effect_rows(TREES, [""], self._sds[1], importance=share)])
+
+    def _standing(self, orders: Orders) -> Standing:
+        """Items' own games place them, so trees have no say."""
+        return (BradleyTerry if _is_pairwise(orders) else PlackettLuce)()._standing(orders)
 
     def get_state(self) -> State:
         trees = {"forest": self.forest_, "sds": self._sds}
@@ -97,7 +101,7 @@ class LinearAndTrees(Logit):
         if self.forest_ is None:
             return fit.tune()
         converged = fit.tune(offset := self.forest_.scores(fit.profiles))
-        parts = fit.columns.scores(fit.model.coefficients), offset
+        parts = fit.search.scores - offset, offset
         self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
         return converged
 
@@ -106,23 +110,25 @@ class LinearAndTrees(Logit):
         held = next(folds(orders, FOLDS, self.seed))
         if not (orders.weights - held).any():
             return None
-        fit, test = self._fit(part(orders, orders.weights - held)), Profiles.of(part(orders, held))
-        columns = ModelMatrix(fit.model.design, test)
+        fit, test = (
+            self._fit(part(orders, orders.weights - held)),
+            self._training(part(orders, held)),
+        )
         weights, units = test.orders.weights, test.orders.units
         fit.tune()
-        before = _rhos(test.orders, linear := columns.scores(fit.model.coefficients))
+        before = _rhos(test.orders, linear := fit.model.scores(test))
         self.held_out_[self.chosen_] = mean(before, weights, units).value
         if orders.attributes.columns.empty and orders.context.columns.empty:
             return None
 
         inputs, table, trees = self._grown(fit)
         loss, tested = self.loss_of(test.orders), inputs.table(test)
-        scores = columns.scores(_start(fit))
+        scores = _start(fit).scores(test)
         grown, history = list[Any](), [loss(scores).loss]
 
         def gain(forest: Forest) -> float:
             fit.tune(forest.of_table(table))
-            both = columns.scores(fit.model.coefficients) + forest.of_table(tested)
+            both = fit.model.scores(test) + forest.of_table(tested)
             after = _rhos(test.orders, both)
             self.held_out_["boosted"] = mean(after, weights, units).value
             return lead(after - before, test.orders)
@@ -141,7 +147,7 @@ class LinearAndTrees(Logit):
         return forest if gain(forest) > least else None
 
     def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
-        start = fit.columns.scores(_start(fit))
+        start = _start(fit).scores(fit.profiles)
         inputs, table = Inputs.screened(fit.profiles, fit.loss(start).gradient)
         return inputs, table, grow(table, fit.loss, start, self.learning_rate, self.leaves)
 
@@ -191,15 +197,19 @@ def lead(gains: Floats, orders: Orders) -> float:
     return np.nan_to_num(found.value / np.hypot(found.error, 0.5 / max(1, found.units)))
 
 
-def _start(fit: Fit) -> Floats:
-    """The coefficients that trees start from: with fixed attributes, no effects of the items' own.
+def _is_pairwise(orders: Orders) -> bool:
+    return losses.pairs_are_affordable(orders) and not losses.are_choices(orders)
+
+
+def _start(fit: Fit) -> LinearModel:
+    """The model that trees start from: with fixed attributes, no effects of the items' own.
 
     Those would take in all that attributes do together, and leave nothing to place new items by.
     """
-    coefficients, attributes = fit.model.coefficients.copy(), fit.profiles.attributes
+    model, attributes = fit.model, fit.profiles.attributes
     if not attributes.columns.empty and attributes.index.is_unique:
-        coefficients[fit.model.design.items.columns_of("label"), 0] = 0
-    return coefficients
+        model.coefficients[fit.penalty.items, 0] = 0
+    return model
 
 
 def _rhos(orders: Orders, scores: Floats) -> Floats:

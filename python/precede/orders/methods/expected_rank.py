@@ -14,6 +14,7 @@ import scipy
 from precede._runtime.arrays import Floats, rounded
 from precede.errors import DataWarning, MethodError, ParameterError, warn
 from precede.model_files import State
+from precede.orders.base import Description, OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.linear.design import Design
 from precede.orders.linear.estimator import Linear
@@ -55,6 +56,11 @@ class ExpectedRank(Linear):
     ) -> None:
         super().__init__(penalty, item_effects, context, max_iter)
         self.learner = learner
+
+    @property
+    def uses_time(self) -> bool:  # type: ignore[override]
+        """A learner has no drift."""
+        return self.learner is None and super().uses_time
 
     def learn(self, orders: Orders) -> None:
         if self.learner is None:
@@ -98,8 +104,13 @@ class ExpectedRank(Linear):
             raise MethodError("only the linear ERR has effects: look into `learner_` instead")
         return super().effects(level)
 
-    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
-        return super().describe(items) if self.learner is None else (self.rate(items), None)
+    def describe(self, orders: Orders, at: float | None, level: float) -> Description:
+        if self.learner is None:
+            return super().describe(orders, at, level)
+        return Description(self.fit(orders).predict_scores(orders.held_level()), None)
+
+    def history(self, level: float = 0.95) -> pd.DataFrame:
+        return (Linear if self.learner is None else OrderMethod).history(self, level)
 
     def get_state(self) -> State:
         return super().get_state() if self.learner is None else {"learner": self.learner_}

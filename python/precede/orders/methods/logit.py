@@ -4,23 +4,138 @@ Bradley and Terry, "Rank Analysis of Incomplete Block Designs" (1952); Luce, "In
 Behavior" (1959); Plackett, "The Analysis of Permutations" (1975).
 """
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Floats, batches
+from precede.errors import MethodError
+from precede.model_files import State, restored
 from precede.orders.dataset import Orders
+from precede.orders.draws import are_draws, even_chance
+from precede.orders.idle import idle_since
 from precede.orders.linear import losses
 from precede.orders.linear.estimator import Linear
+from precede.orders.linear.posterior import Errors, Posterior
+from precede.orders.questions import best_pairs, stakes_in_the_order
 from precede.registry import register
+from precede.tables.labels import Label
+
+_MOST_SUGGESTED = 1000
+
+
+@dataclass(frozen=True)
+class _Chances:
+    """What a model needs for chances, beside its scores."""
+
+    posterior: Posterior
+    even_draw: float
 
 
 class Logit(Linear):
     """A linear model whose scores are log odds."""
 
+    def learn(self, orders: Orders) -> None:
+        self._odds: _Chances | None = None
+        super().learn(orders)
+
     def chances(self, sets: Orders, scores: Floats) -> Floats:
-        starts = sets.offsets[:-1][sets.lengths > 0]
-        repeats = np.diff(starts, append=len(scores))
-        worths = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(repeats))
-        return worths / np.add.reduceat(worths, starts).repeat(repeats)
+        """Moderated by the doubt in the scores, unless the user chose the penalty.
+
+        That is MacKay's "The Evidence Framework Applied to Classification Networks" (1992), with a
+        set's mean variance of the gap between two of its entries.
+        """
+        odds = self._ready() if self.penalty == "auto" else None
+        return self._moderated(sets, scores, odds and odds.posterior)
+
+    @property
+    def even_draw_(self) -> float:
+        odds = self._ready()
+        return odds.even_draw if odds else 0.0
+
+    def suggest(
+        self,
+        k: int = 5,
+        respondent: Label | None = None,
+        *,
+        items: Any = None,
+        context: Any = None,
+        label: str | None = None,
+    ) -> list[tuple[Any, Any]]:
+        check_count("k", k)
+        if (odds := self._ready()) is None:
+            raise MethodError("this model doesn't know how sure it is of its scores: fit it again")
+        whole, labels = self.one_set(
+            self._active() if items is None else items, context, label, respondent
+        )
+        if len(labels) < 2:
+            return []
+        means, errors = self.rate(whole), self._errors(whole, odds.posterior)
+        doubts = errors.own + (errors.loadings**2).sum(axis=1)
+        kept = np.sort(np.argsort(-doubts, kind="stable")[:_MOST_SUGGESTED])
+        means, covariance = means[kept], Errors(*(part[kept] for part in errors)).covariance()
+        pairs = best_pairs(means, covariance, k, stakes_in_the_order(means, covariance))
+        names = labels[kept].tolist()
+        return [(names[a], names[b]) for a, b in pairs]
+
+    def get_state(self) -> State:
+        return super().get_state() | {"chances": self._ready()}
+
+    def set_state(self, state: State) -> None:
+        super().set_state(state)
+        self._odds = restored(_Chances, state.get("chances"))
+
+    def _ready(self) -> _Chances | None:
+        """Made on first use. A file of format 1 holds none."""
+        self._check_fitted()
+        if self._odds is None and (orders := self._orders) and self.model_.design.items.size:
+            posterior, even = Posterior.of(self._resumed(orders)), 0.0
+            if not orders.is_top_k and (drawn := are_draws(orders)).any():
+                games = orders[is_game := orders.lengths == 2]
+                shares = self._moderated(games, self.rate(games), posterior)[::2]
+                even = even_chance(shares, drawn[is_game], games.weights)
+            self._odds = _Chances(posterior, even)
+        return self._odds
+
+    def _active(self) -> list[Any]:
+        """The labels of the items that are not idle."""
+        paths, clock = self.model_.paths, self.schema_.clock
+        if paths is None or clock is None or (orders := self._orders) is None:
+            return self.labels_.tolist()
+        time = orders.per_entry(clock.numbers(orders.time))
+        since = idle_since(orders.item, time, len(orders.labels), clock.latest)
+        return self.labels_[np.isnan(since)].tolist()
+
+    def _errors(self, sets: Orders, posterior: Posterior) -> Errors:
+        """Those of each entry's score."""
+        profiles = self._profiles(sets)
+        errors = posterior.errors(self.model_, profiles)
+        return Errors(*(part[profiles.orders.item] for part in errors))
+
+    def _moderated(self, sets: Orders, scores: Floats, posterior: Posterior | None) -> Floats:
+        sets = sets if sets.lengths.all() else sets[sets.lengths > 0]
+        starts, sizes = sets.offsets[:-1], sets.lengths
+        if posterior is not None:
+            width = posterior.factors.shape[1] * int(sizes.mean())
+            parts = list(batches(len(sets), width // 8))
+            parts_of = (sets[part] for part in parts) if len(parts) > 1 else [sets]
+            variances = [_of_gaps(each, self._errors(each, posterior)) for each in parts_of]
+            scores = scores / np.sqrt(1 + np.pi / 8 * np.concatenate(variances)).repeat(sizes)
+        worths = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes))
+        return worths / np.add.reduceat(worths, starts).repeat(sizes)
+
+
+def _of_gaps(sets: Orders, errors: Errors) -> Floats:
+    """Each set's mean variance of the gap between two of its entries."""
+    starts, sizes = sets.offsets[:-1], sets.lengths
+    own, squares, sums = (
+        np.add.reduceat(each, starts)
+        for each in (errors.own, np.vecdot(errors.loadings, errors.loadings), errors.loadings)
+    )
+    shared = (squares - np.vecdot(sums, sums) / sizes) / (sizes - 1).clip(1)
+    return 2 * (own / sizes + shared.clip(0))
 
 
 @register("BT")

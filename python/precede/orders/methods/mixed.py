@@ -20,12 +20,12 @@ from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
 from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.questions import best_pairs
 from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.effects import Effects
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.population import Population, Rows
 from precede.orders.tastes.prediction import Utilities, filled
-from precede.orders.tastes.questions import best_pairs
 from precede.orders.tastes.respondents import Respondents
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
@@ -132,14 +132,17 @@ class Mixed(OrderMethod):
         *,
         label: str | None = None,
         respondent: Label | None = None,
+        at: Any = None,
     ) -> list[Any]:
         # A live survey asks for this after every answer, so known labels skip the tables.
-        is_plain = isinstance(items, list) and context is None and type(respondent) in (str, int)
+        is_plain = (
+            isinstance(items, list) and context is at is None and type(respondent) in (str, int)
+        )
         if not is_plain or (known := self._item_positions(labels := list(items))) is None:
-            return super().sort(items, context, label=label, respondent=respondent)
+            return super().sort(items, context, label=label, respondent=respondent, at=at)
         found = self._among([respondent]).posteriors(self.population_)
         scores = found.utilities(self.population_, self._items[1].take(known))[0]
-        return [labels[at] for at in np.lexsort((known, -rounded(scores))).tolist()]
+        return [labels[each] for each in np.lexsort((known, -rounded(scores))).tolist()]
 
     def utilities(self, per: Per | None = None, *, fit: bool = False) -> pd.DataFrame:
         """Each respondent's expected utilities, in log odds.
@@ -181,7 +184,7 @@ class Mixed(OrderMethod):
         own = self._among([] if whole.respondent is None else whole.respondent.tolist())
         answered = own.compared(self.population_.rows(whole.attributes))
         names = labels.tolist()
-        return [(names[a], names[b]) for a, b in best_pairs(means, covariance, answered, k)]
+        return [(names[a], names[b]) for a, b in best_pairs(means, covariance, k, None, answered)]
 
     def visible(self, orders: Orders) -> Orders:
         """If training's orders were known by their positions, no respondent is one of those."""
@@ -198,9 +201,9 @@ class Mixed(OrderMethod):
         """The population's means. `spread` is each effect's standard deviation across people."""
         return self._effects.table(level)
 
-    def describe(self, items: Orders) -> tuple[Floats, Floats | None]:
+    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
         rows = self.population_.design.items.matrix(items.attributes)
-        return self.rate(items), self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
+        return self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
 
     def get_state(self) -> State:
         return {

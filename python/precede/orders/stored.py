@@ -1,0 +1,64 @@
+"""Tables and orders as the arrays and JSON values of a model file."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede.model_files import State
+from precede.orders.dataset import Orders
+from precede.orders.entries import UNORDERED, WORST, Entries, Listing
+from precede.orders.items import Items
+from precede.orders.times import Clock
+from precede.tables.attributes import Schema, is_category
+
+
+def packed(frame: pd.DataFrame) -> list[Any]:
+    """A typed frame's columns. Their categories are left to a `Schema`."""
+    return [
+        [name, column.array.codes if is_category(column) else column.to_numpy()]
+        for name, column in frame.items()
+    ]
+
+
+def unpacked(columns: list[Any], schema: Schema, rows: int) -> pd.DataFrame:
+    """Take back what `packed` gave."""
+    kinds = schema.columns
+    table = {
+        name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
+        for name, cells in columns
+    }
+    return pd.DataFrame(table, pd.RangeIndex(rows))
+
+
+def pack_orders(orders: Orders, clock: Clock) -> State:
+    """What a model's schema lacks of its training orders. Respondents are only numbered."""
+    marks = (UNORDERED * orders.unordered + WORST * orders.worst).astype(np.uint8)
+    return {
+        "entries": [orders.offsets, orders.item, orders.tied, marks],
+        "varying": packed(orders.attributes[orders.varying].take(orders.row)),
+        "context": packed(orders.context),
+        "time": clock.numbers(orders.time),
+        "weights": orders.weights,
+        "respondent": None if orders.respondent is None else orders.units,
+        "kinds": [orders.unranked, orders.weighting],
+    }
+
+
+def unpack_orders(
+    state: State, items: Items, attributes: Schema, context: Schema, clock: Clock
+) -> Orders:
+    """Take back what `pack_orders` gave."""
+    entries, (unranked, weighting) = Entries(*state["entries"]), state["kinds"]
+    varying = unpacked(state["varying"], attributes, len(entries.item))
+    return Orders(
+        Listing(entries, items.labels, varying),
+        items.attributes.rename_axis(items.column or "item"),
+        unpacked(state["context"], context, len(state["weights"])),
+        state["weights"],
+        unranked,
+        label=items.column or "item",
+        respondent=state["respondent"],
+        time=clock.times(state["time"]),
+        weighting=weighting,
+    )
