@@ -11,7 +11,7 @@ import scipy
 from joblib import Parallel, delayed
 
 import precede
-from benches.schedules import FORMATS, SCHEDULES, Made
+from benches.schedules import ADVANTAGE, FORMATS, LEAGUES, LENGTH, SCHEDULES, Made
 from benches.tables import markdown
 from precede import Orders
 from tests.strategies import planted, random_orders
@@ -69,6 +69,31 @@ def coverage(name: str, runs: int, jobs: int = 1) -> pd.DataFrame:
     return table
 
 
+def league(name: str, seed: int) -> dict[str, float]:
+    """The same for a leaderboard that holds something level, with that effect's interval."""
+    orders, truth = LEAGUES[name](np.random.default_rng(seed))
+    board = precede.leaderboard(orders, adjust=orders.varying).loc[truth.index]
+    centred = truth - np.average(truth, weights=orders.appearances())
+    held = centred.between(board["lower"], board["upper"])
+    ranks = truth.rank(ascending=False).between(board["rank_lower"], board["rank_upper"])
+    (effect,) = board.attrs["adjustments"]
+    planted = LENGTH if name == "style" else ADVANTAGE
+    return {
+        "overall": held.mean(),
+        "leader": held[truth.idxmax()],
+        "last": held[truth.idxmin()],
+        "mean width": (board["upper"] - board["lower"]).mean(),
+        "ranks": ranks.mean(),
+        "leader's rank": ranks[truth.idxmax()],
+        "the effect held level": effect["lower"] < planted < effect["upper"],
+    }
+
+
+def leagues(runs: int, jobs: int = 1) -> pd.DataFrame:
+    found = {x: Parallel(jobs)(delayed(league)(x, seed) for seed in range(runs)) for x in LEAGUES}
+    return pd.DataFrame({name: pd.DataFrame(each).mean() for name, each in found.items()}).T
+
+
 def sorting(name: str, runs: int) -> dict[str, float]:
     """Each method's mean rho with the true scores."""
     made = [SCHEDULES[name](np.random.default_rng(seed)) for seed in range(runs)]
@@ -117,6 +142,7 @@ def main() -> None:
     options = parser.parse_args()
     table = pd.concat({name: coverage(name, options.runs, jobs=-1) for name in SCHEDULES | FORMATS})
     print(markdown(table.set_axis(table.index.map(", ".join)), "data, intervals from"))
+    print(markdown(leagues(options.runs, jobs=-1), "matches"))
     rhos = {name: sorting(name, options.runs) for name in SCHEDULES}
     print(markdown(pd.DataFrame(rhos).T, "rho with the truth"))
     with warnings.catch_warnings(action="ignore"):

@@ -1,10 +1,11 @@
-"""Made-up orders whose true scores are known, on awkward schedules and in survey formats."""
+"""Made-up orders whose true scores are known, on awkward schedules, in surveys and in leagues."""
 
 from collections.abc import Callable
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from precede import Orders
 
@@ -101,4 +102,76 @@ FORMATS: dict[str, Callable[[np.random.Generator], Made]] = {
     "best-worst": lambda rng: choices(rng, worst=True),
     "repeated respondents": respondents,
     "sampling weights": weighted,
+}
+
+
+def matches(
+    rng: np.random.Generator, pairs: np.ndarray, leads: np.ndarray, draws: float = 0.0
+) -> pd.DataFrame:
+    """A row per game, in which the left side expects the logistic of its lead in points.
+
+    Even sides draw with the chance `draws`.
+    """
+    shares, lots = scipy.special.expit(leads), rng.random(len(pairs))
+    halves = 2 * draws * shares * (1 - shares)
+    winner = np.select([lots < shares - halves, lots < shares + halves], ["left", "tie"], "right")
+    return pd.DataFrame({"left": pairs[:, 0], "right": pairs[:, 1], "winner": winner})
+
+
+def random_pairs(rng: np.random.Generator, count: int, size: int) -> np.ndarray:
+    first = rng.integers(size, size=count)
+    return np.column_stack([first, (first + rng.integers(1, size, count)) % size])
+
+
+ADVANTAGE, LENGTH = 0.4, 0.5
+
+
+def home_ground(rng: np.random.Generator) -> Made:
+    """A double round robin of 20, with draws."""
+    scores, pairs = rng.normal(0, 0.6, 20), np.array(list(permutations(range(20), 2)))
+    table = matches(rng, pairs, scores[pairs] @ [1, -1] + ADVANTAGE, draws=0.3)
+    return Orders.from_pairs(table, advantage=True), pd.Series(scores)
+
+
+def style(rng: np.random.Generator, size: int = 30, count: int = 3000) -> Made:
+    """An arena in which longer answers win, and some models are wordier than others."""
+    scores, pairs = rng.normal(0, 0.7, size), random_pairs(rng, count, size)
+    lengths = rng.normal(0, 1, size)[pairs] + rng.normal(0, 0.7, pairs.shape)
+    table = matches(rng, pairs, (scores[pairs] + LENGTH * lengths) @ [1, -1], draws=0.2)
+    table[["a", "b"]] = lengths
+    return Orders.from_pairs(table, attributes={"length": ("a", "b")}), pd.Series(scores)
+
+
+def walks(
+    rng: np.random.Generator, size: int, steps: int, sd: float, kept: float = 1
+) -> np.ndarray:
+    """Strengths by time and item. Each step has that `sd`, and keeps a share of the last."""
+    moves = scipy.signal.lfilter([1], [1, -kept], rng.normal(0, sd, (steps, size)), axis=0)
+    return rng.normal(0, 0.8, size) + moves
+
+
+def drifting(rng: np.random.Generator, paths: np.ndarray, pairs: np.ndarray) -> Made:
+    """The pairs play in turn, at home, over the times of some `walks`. The truth is the last."""
+    time = np.arange(len(pairs)) * len(paths) // len(pairs)
+    table = matches(rng, pairs, paths[time[:, None], pairs] @ [1, -1] + ADVANTAGE, draws=0.2)
+    return Orders.from_pairs(table, advantage=True, time=time), pd.Series(paths[-1])
+
+
+def drifting_ladder(rng: np.random.Generator) -> Made:
+    paths, steps = walks(rng, 60, 100, 0.05), rng.integers(1, 6, 10_000)
+    lower = rng.integers(60 - steps)
+    pairs = rng.permuted(np.column_stack([lower, lower + steps]), axis=1)
+    return drifting(rng, paths[:, np.argsort(paths.mean(axis=0))], pairs)
+
+
+LEAGUES: dict[str, Callable[[np.random.Generator], Made]] = {
+    "home ground": home_ground,
+    "style": style,
+    "random walk": lambda rng: drifting(
+        rng, walks(rng, 30, 100, 0.08), random_pairs(rng, 5000, 30)
+    ),
+    "form": lambda rng: drifting(rng, walks(rng, 30, 100, 0.2, 0.9), random_pairs(rng, 10_000, 30)),
+    "no drift": lambda rng: drifting(rng, walks(rng, 20, 38, 0), random_pairs(rng, 380, 20)),
+    "three rivals": lambda rng: drifting(rng, walks(rng, 3, 100, 0.1), random_pairs(rng, 600, 3)),
+    "drifting ladder": drifting_ladder,
 }

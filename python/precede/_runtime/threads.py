@@ -1,10 +1,15 @@
-"""Keeping BLAS on one thread, where more would only get in each other's way."""
+"""Threads: keeping BLAS on one where more would get in the way, and giving NumPy several."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
+
+from precede import _core
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
 
 # Up to this many cells, waking BLAS's threads costs more than it saves: on a busy machine, several
 # times more.
@@ -35,3 +40,14 @@ def _libraries(imported: int) -> list[Any]:
     import threadpoolctl
 
     return threadpoolctl.ThreadpoolController().select(user_api="blas").lib_controllers
+
+
+def in_threads(work: Callable[[_T], _R], parts: Iterable[_T], cells: int) -> list[_R]:
+    """The result for each part, if NumPy does the work on that many `cells` each."""
+    if cells < SMALL or (count := _core.thread_count()) == 1:
+        return list(map(work, parts))
+
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(work, parts))

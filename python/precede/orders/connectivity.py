@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
+from precede import _core
 from precede._runtime.arrays import Flags, Positions
 from precede.orders.dataset import Orders
 
@@ -19,19 +19,13 @@ class Diagnosis(NamedTuple):
 
 def diagnose(orders: Orders) -> Diagnosis:
     """Look over orders that each compare something. A draw is neither a win nor a loss."""
-    size, item = len(orders.labels), orders.item
-    place = np.cumsum(~orders.tied)
-    first, last = (
-        orders.per_entry(place[end]) for end in (orders.offsets[:-1], orders.offsets[1:] - 1)
-    )
-    listed = np.bincount(item, minlength=size)
-    last = last + orders.per_entry(orders.unlisted > 0)
-    lost, won = (
-        np.bincount(item[flags], minlength=size) > 0 for flags in (place > first, place < last)
-    )
-    lost |= orders.is_top_k & (listed < len(orders))
-    compared = orders.is_top_k | (listed > 0)
-    names = _numbered(groups(orders), compared)
+    records, group = _surveyed(orders)
+    compared, won, lost = (records & bit > 0 for bit in (1, 2, 4))
+    if orders.is_top_k:
+        won |= orders.appearances(1.0 * (orders.unlisted > 0)) > 0
+        lost |= orders.appearances(np.ones(len(orders))) < len(orders)
+        compared[:] = True
+    names = _numbered(group, compared)
     parts = (
         np.where(compared, "", "never compared"),
         np.where(won & ~lost, "unbeaten", ""),
@@ -47,13 +41,14 @@ def diagnose(orders: Orders) -> Diagnosis:
 
 def groups(orders: Orders) -> Positions:
     """Items are in one group if a chain of shared orders links them."""
-    if orders.is_top_k:
-        return np.zeros(len(orders.labels), np.int64)
-    size, leader = len(orders.labels), orders.per_entry(orders.item[orders.offsets[:-1]])
-    links = scipy.sparse.coo_array(
-        (np.ones(len(leader), bool), (leader, orders.item)), (size, size)
-    )
-    return scipy.sparse.csgraph.connected_components(links, directed=False)[1]
+    return _surveyed(orders)[1]
+
+
+def _surveyed(orders: Orders) -> tuple[Positions, Positions]:
+    """Each item's record, as in rust/src/orders/connectivity.rs, and its group, from 0."""
+    flat, size = orders.without_attributes().flat, len(orders.labels)
+    records, firsts = _core.survey_items(flat, size).reshape(2, size)
+    return records, np.unique(firsts * (not orders.is_top_k), return_inverse=True)[1]
 
 
 def _numbered(group: Positions, compared: Flags) -> Positions:

@@ -20,7 +20,6 @@ from precede._runtime.arrays import (
     offsets_of,
     ranges,
     read_only,
-    sums_by,
 )
 from precede.errors import DataError, LimitError, listed
 from precede.orders.about import About
@@ -102,7 +101,7 @@ class Orders(Constructors):
         if attributes is not None:
             self._items, row = self._items.joined(row, typed(attributes, codes))
         self._entries = replace(entries, item=row)
-        if entries.tied.any():
+        if entries.tied.any() and np.diff(entries.offsets).max() > 2:
             self._entries = self._entries.with_last_ties_unordered(among=self.unlisted == 0)
 
         if self._top_k and self.varying:
@@ -149,7 +148,9 @@ class Orders(Constructors):
     @property
     def item(self) -> Codes:
         """Each entry's item, as a position in `labels`."""
-        return self.row if self._items.owner is None else read_only(self._items.owner[self.row])
+        return (
+            self.row if self._items.owner is None else read_only(self._items.owner.take(self.row))
+        )
 
     @property
     def row(self) -> Codes:
@@ -280,14 +281,15 @@ class Orders(Constructors):
 
     def appearances(self, weights: Floats | None = None) -> Floats:
         """The weight of the orders that list each item: their own, or these `weights`."""
-        weights = self.weights if weights is None else weights
-        return sums_by(self.item, self.per_entry(weights), len(self.labels))
+        offsets, _, flags, own = self.flat
+        flat = offsets, self.item, flags, own if weights is None else weights
+        return _core.appearances(flat, len(self.labels))
 
     def exposure(self) -> Floats:
         """The weight of the orders that each row of `attributes` takes part in, listed or not."""
         if self._top_k:
             return np.full(self._items.size, self.weights.sum())
-        return sums_by(self.row, self.per_entry(self.weights), self._items.size)
+        return _core.appearances(self.flat, self._items.size)
 
     def column(self, name: str) -> pd.Series:
         """A value for each order to group by: a column of the context, with dates as they came."""

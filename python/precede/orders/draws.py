@@ -12,9 +12,8 @@ from precede.orders.dataset import Orders, informative
 
 def are_draws(orders: Orders) -> Flags:
     """Which orders are of two sides, and level."""
-    found = orders.lengths == 2
-    found[found] = (orders.tied & ~orders.unordered)[orders.offsets[:-1][found] + 1]
-    return found
+    seconds = orders.flat[2].take(orders.offsets[1:] - 1, mode="clip") if len(orders.row) else 0
+    return (orders.lengths == 2) & (seconds == 1)
 
 
 def draw_chances(shares: Floats, even: float) -> Floats:

@@ -8,7 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Codes, Positions
+from precede import _core
+from precede._runtime.arrays import Codes, Flags, Floats, Positions
+from precede._runtime.threads import in_threads
 from precede.errors import DataError, listed
 from precede.tables.attributes import Schema, is_category, typed
 from precede.tables.frames import check_columns, counts_rows
@@ -79,7 +81,8 @@ class Items:
     @cached_property
     def schema(self) -> Schema:
         """The columns of `attributes`."""
-        return Schema.of(self.attributes)
+        varying = NO_COLUMNS if self.varying is None else self.varying
+        return Schema(Schema.of(self.fixed).columns | Schema.of(varying).columns)
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
@@ -95,25 +98,28 @@ class Items:
         """Add typed attributes that are given for each entry. Also gives each entry's row."""
         if twice := [name for name in attributes.columns if name in self.fixed.columns]:
             raise DataError(f"both the orders and the item table have {listed(twice)}: keep one")
-        attributes = attributes.reset_index(drop=True)
-        example = np.full(len(self.labels), -1)
-        example[item] = np.arange(len(item))
-        fixed, varying, row = dict(self.fixed.items()), [], item.astype(np.int64)
-        for name in sorted(attributes.columns):
-            codes, values = pd.factorize(attributes[name], sort=True, use_na_sentinel=False)
-            if (codes == codes[example[item]]).all():
-                fixed[name] = attributes[name].reindex(example).array
-            else:
-                varying.append(name)
-                row = pd.factorize(row * len(values) + codes, sort=True)[0]
+        if attributes.columns.empty:
+            return self, item
+        columns = {name: attributes[name].values for name in sorted(attributes.columns)}
+        keys = list(map(_sort_keys, columns.values()))
+        row, example = _core.number_rows(item, len(self.labels), keys)
+        owner = item.take(example)
+        is_same, first = owner[1:] == owner[:-1], np.full(len(self.labels), -1)
+        first[owner[:1]], first[owner[1:][~is_same]] = 0, np.flatnonzero(~is_same) + 1
+
+        def by_row(name: str) -> tuple[Any, bool]:
+            values = columns[name].take(example)
+            return values, _changes(_sort_keys(values), is_same)
+
+        rows = dict(zip(attributes, in_threads(by_row, attributes, len(item)), strict=True))
+        varying = {name: values for name, (values, changes) in rows.items() if changes}
+        fixed = dict(self.fixed.items())
+        for name in (name for name in columns if name not in varying):
+            fixed[name] = pd.api.extensions.take(rows[name][0], first, allow_fill=True)
         items = replace(self, fixed=pd.DataFrame(fixed))
         if not varying:
             return items, item
-        example = np.empty(row.max() + 1, np.int64)
-        example[row] = np.arange(len(row))
-        columns = [name for name in attributes.columns if name in varying]
-        rows = attributes[columns].take(example).reset_index(drop=True)
-        return replace(items, varying=rows, owner=item[example]), row.astype(np.int32)
+        return replace(items, varying=pd.DataFrame(varying, copy=False), owner=owner), row
 
     def pruned(self, row: Codes) -> tuple[Self, Codes]:
         """Forget the varying attributes of other orders, so that a test fold leaves no trace."""
@@ -126,3 +132,15 @@ class Items:
             rows[name] = rows[name].array.remove_unused_categories()
         renumbered = np.cumsum(used, dtype=np.int32) - 1
         return replace(self, varying=rows, owner=self.owner[used]), renumbered[row]
+
+
+def _sort_keys(values: Any) -> Floats:
+    if not isinstance(values, pd.Categorical):
+        return np.ascontiguousarray(values)
+    return np.where(values.codes < 0, np.nan, values.codes.astype(float))
+
+
+def _changes(keys: Floats, is_same: Flags) -> bool:
+    """Whether any row differs from the one before it, where both are of the same item."""
+    is_blank = np.isnan(keys)
+    return bool(((keys[1:] != keys[:-1]) & ~(is_blank[1:] & is_blank[:-1]) & is_same).any())

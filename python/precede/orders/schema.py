@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Codes, Floats
+from precede._runtime.threads import in_threads
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders import stored
@@ -41,7 +42,8 @@ class OrderSchema:
         """The schema of training orders."""
         items = orders.item_table
         fixed = replace(items, varying=None, owner=None)
-        numbers = _fences(orders.attributes, orders.exposure)
+        numbers = _fences(items.fixed, lambda: orders.without_attributes().exposure())
+        numbers |= {} if items.varying is None else _fences(items.varying, orders.exposure)
         numbers |= _fences(orders.context, lambda: orders.weights)
         clock = None if orders.time is None else Clock.of(orders.time)
         are_matches = items.varying is not None and bool((orders.lengths == 2).all())
@@ -59,7 +61,7 @@ class OrderSchema:
         items = orders.item_table
         fixed, varying = self._fenced(items.fixed, "item", items.labels), items.varying
         if varying is not None:
-            varying = self._fenced(varying, "item", items.labels[items.owner])
+            varying = self._fenced(varying, "item", items.labels, items.owner)
         context = self._fenced(orders.context, "order", pd.RangeIndex(len(orders)))
         if fixed is items.fixed and varying is items.varying and context is orders.context:
             return orders
@@ -127,12 +129,15 @@ class OrderSchema:
             message = f"training never saw {listed(new)}{nearest(new[0], known)}"
             warn(f"{message}, and has no attributes to place new items by", DataWarning)
 
-    def _fenced(self, table: pd.DataFrame, what: str, names: pd.Index) -> pd.DataFrame:
+    def _fenced(
+        self, table: pd.DataFrame, what: str, names: pd.Index, owner: Codes | None = None
+    ) -> pd.DataFrame:
         for name in (name for name in table.columns.tolist() if name in self.fences):
             column = table[name]
             if not is_category(column) and (stray := self.fences[name].strays(column.values)).any():
                 values = listed(map(plain, column[stray].unique()))
-                message = f"{name!r} holds {values} for {what} {listed(names[stray].unique())}"
+                whose = names[stray if owner is None else owner[stray]].unique()
+                message = f"{name!r} holds {values} for {what} {listed(whose)}"
                 remedy = "if it is real, name the column with `categorical`, or take its log"
                 warn(f"{message}, far from its other values, so it is blank: {remedy}", DataWarning)
                 table = table.assign(**{name: column.mask(stray)})
@@ -228,7 +233,8 @@ class OrderSchema:
 def _fences(table: pd.DataFrame, weigh: Callable[[], Floats]) -> dict[str, Fences]:
     numbers = {name: column.to_numpy() for name, column in table.items() if not is_category(column)}
     weights = weigh() if numbers else np.zeros(0)
-    return {name: fences(column, weights) for name, column in numbers.items()}
+    found = in_threads(lambda column: fences(column, weights), numbers.values(), len(weights))
+    return dict(zip(numbers, found, strict=True))
 
 
 def _check_case(lacking: list[str], given: pd.Index) -> None:

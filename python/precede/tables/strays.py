@@ -40,8 +40,8 @@ def fences(numbers: Floats, weights: Floats) -> Fences:
     >>> fences(np.array([*range(1, 21), -999.0]), np.ones(21))
     Fences(least=1.0, most=20.0, low=-499.5, high=inf)
     """
-    seen = (weights > 0) & ~np.isnan(numbers)
-    numbers, weights = numbers[seen], weights[seen]
+    if not (seen := (weights > 0) & ~np.isnan(numbers)).all():
+        numbers, weights = numbers[seen], weights[seen]
     if weights.sum() < _FEWEST_ROWS:
         return Fences(0.0, 0.0)
     whole = Fences(float(numbers.min()), float(numbers.max()))
@@ -49,7 +49,7 @@ def fences(numbers: Floats, weights: Floats) -> Fences:
     if 0 < len(codes) <= _MOST_VALUES and all(map(_is_sign, codes)) and whole.most > 0:
         rest = fences(numbers[numbers >= 0], weights[numbers >= 0])
         return Fences(rest.least, rest.most, float(codes[-1] / 2), rest.high)
-    if not _has_wide_gap(numbers):
+    if not _has_wide_gap(numbers, whole.least, whole.most):
         return whole
     values, value = np.unique(numbers, return_inverse=True)
     shares = sums_by(value, weights) / weights.sum()
@@ -67,11 +67,12 @@ def fences(numbers: Floats, weights: Floats) -> Fences:
     return whole
 
 
-def _has_wide_gap(numbers: Floats) -> bool:
+def _has_wide_gap(numbers: Floats, least: float, most: float) -> bool:
     """A quick test that clears most columns: a stray leaves most of the range empty."""
-    if np.ptp(numbers) <= 1e-9 * np.abs(numbers).max():
+    if most - least <= 1e-9 * max(-least, most):
         return False
-    return bool((np.histogram(numbers, 12)[0] == 0).sum() >= 6)
+    samples = numbers[:: 1 + len(numbers) // 10_000], numbers
+    return all((np.histogram(each, 12, (least, most))[0] == 0).sum() >= 6 for each in samples)
 
 
 def _is_sign(number: float) -> bool:

@@ -8,11 +8,13 @@ use super::orders::Flat;
 use super::threads::run;
 use crate::error::at_most;
 use crate::orders::Orders;
+use crate::orders::likelihood::matches::{Matches, Square};
 use crate::orders::likelihood::{Pass, bradley_terry, plackett_luce};
 use crate::orders::pairs::MOST_PAIRS;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Pairs>()?;
+    module.add_function(wrap_pyfunction!(match_pass, module)?)?;
     module.add_function(wrap_pyfunction!(luce_pass, module)?)?;
     module.add_function(wrap_pyfunction!(luce_couplings, module)?)?;
     module.add_function(wrap_pyfunction!(residuals, module)?)
@@ -59,6 +61,29 @@ impl Pairs {
         let (items, couplings) = run(py, 0, |_| self.0.couplings(scores))?;
         Ok((items.into_pyarray(py), couplings.into_pyarray(py)))
     }
+}
+
+#[pyfunction]
+fn match_pass<'py>(
+    py: Python<'py>,
+    orders: Flat,
+    gaps: PyReadonlyArray1<f64>,
+    effects: PyReadonlyArray1<f64>,
+    square: &str,
+) -> PyResult<Array<'py, f64>> {
+    let (flat, gaps, effects) = (orders.slices()?, cells(&gaps)?, cells(&effects)?);
+    let size = effects
+        .len()
+        .saturating_sub(gaps.len() / flat.3.len().max(1));
+    let square = match square {
+        "hessian" => Square::Hessian,
+        "gradients" => Square::Gradients,
+        _ => Square::Nothing,
+    };
+    let sums = run(py, 4 * orders.entries() + gaps.len(), |job| {
+        Matches::new(Orders::new(flat, size, job)?, gaps)?.pass(effects, square, job)
+    })?;
+    Ok(sums.into_pyarray(py))
 }
 
 #[pyfunction]

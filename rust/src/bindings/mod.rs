@@ -1,6 +1,7 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod items;
 mod labels;
 mod likelihood;
 mod matrix;
@@ -34,6 +35,7 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    items::register(module)?;
     labels::register(module)?;
     likelihood::register(module)?;
     orders::register(module)?;

@@ -1,11 +1,13 @@
 //! Example orders: their pair counts, preferences and likelihoods.
 
 pub mod arrange;
+pub mod connectivity;
 mod dataset;
 pub mod likelihood;
 mod logistic;
 pub mod pairs;
 pub mod preference;
+pub mod rows;
 pub mod sparse;
 pub mod tastes;
 pub mod trees;

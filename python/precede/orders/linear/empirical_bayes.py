@@ -61,7 +61,9 @@ def tuned(search: LBFGS, profiles: Profiles, start: Penalty) -> Penalty:
     (block, group), items, drift = blocks_of(search.columns.design), start.items, start.drift
     # Where nothing fixed tells the items apart, their effects are no mere leftovers.
     is_bare = len(items) and ATTRIBUTES in group and not profiles.has_fixed_attributes
-    prior = Variances(group, _SCALES[[ATTRIBUTES, SPLINES, ATTRIBUTES, SHIFTS]] if is_bare else _SCALES)
+    prior = Variances(
+        group, _SCALES[[ATTRIBUTES, SPLINES, ATTRIBUTES, SHIFTS]] if is_bare else _SCALES
+    )
     freedom, design_effects = np.zeros(len(group)), np.ones(len(group))
     modes = Modes.of(profiles) if len(items) else None
     levels = 0.0 if modes is None else _LEVEL_SCALE**2 * modes.room  # the modes' added variances

@@ -11,6 +11,7 @@ import scipy
 
 from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
+from precede._runtime.threads import SMALL, one_blas_thread
 from precede.errors import ConvergenceWarning, DataError, MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State, restored
 from precede.orders.base import Description, OrderMethod
@@ -20,6 +21,7 @@ from precede.orders.linear.covariance import MOST_EXACT, Covariance
 from precede.orders.linear.design import Design, LinearModel, ModelMatrix
 from precede.orders.linear.drift import periods
 from precede.orders.linear.fitting import Fit
+from precede.orders.linear.matches import MatchFit, are_matches
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.standing import Standing
 from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
@@ -94,9 +96,10 @@ class Linear(OrderMethod):
         return self._summarised().table(level)
 
     def describe(self, orders: Orders, at: float | None, level: float) -> Description:
-        standing = self._standing(orders)
-        effects = self._summary_of(standing.covariance).table(level) if orders.varying else None
-        return Description(*standing.at(at), effects)
+        with one_blas_thread(len(orders.row) > SMALL and len(orders.labels) ** 2 < SMALL):
+            standing = self._standing(orders)
+            effects = self._summary_of(standing.covariance).table(level) if orders.varying else None
+            return Description(*standing.at(at), effects)
 
     def as_of(self, at: float) -> Self:
         if self.model_.paths is None or self._orders is None:
@@ -180,18 +183,23 @@ class Linear(OrderMethod):
                 raise DataError("the items have no attributes or effects to tell them apart by")
             return Standing(self._described(), items)
 
-        start, doubt = (0.0, 0.0) if table.fixed.columns.empty else self.fit(orders)._guess(items)
-        with quietly() if self._fitted else nullcontext():
+        is_bare = table.fixed.columns.empty
+        start, doubt = (0.0, 0.0) if is_bare else self.fit(orders)._guess(items)
+        with nullcontext() if is_bare else quietly():  # or the fit has named any strays
             orders = orders.with_attributes(orders.varying)
             orders = OrderSchema.of(orders).without_strays(orders)
-        profiles = self._training(_written_out(orders))
-        fit = Fit(profiles, Design.of(profiles, splines=False, item_effects=True), self.loss_of)
-        by_row = (start + np.zeros(len(items.row)))[
-            orders.labels.get_indexer(profiles.attributes.index)
-        ]
-        fit.tune(by_row[profiles.row])
+        is_plain = is_bare and orders.time is None and self.effect_unit == "log odds"
+        fit = MatchFit(orders) if is_plain and are_matches(orders) else self._bare(orders, start)
         describing.refit(fit)
         return Standing(Covariance(fit, textbook=False), items, start, doubt)
+
+    def _bare(self, orders: Orders, start: Floats | float) -> Fit:
+        """A tuned fit with no splines, of how far each item is from a `start`."""
+        profiles = self._training(_written_out(orders))
+        fit = Fit(profiles, Design.of(profiles, splines=False, item_effects=True), self.loss_of)
+        item = orders.labels.get_indexer(profiles.attributes.index)[profiles.row]
+        fit.tune(np.broadcast_to(start, len(orders.labels))[item])
+        return fit
 
     def _guess(self, items: Profiles) -> tuple[Floats, Floats]:
         """What its attributes say of each item; and for one with no games, the variance of that."""

@@ -74,11 +74,9 @@ class LBFGS:
     ) -> bool:
         """Descend until about `tolerance` is left to gain. Returns whether that is a minimum.
 
-        A `solve` with the Hessian near here takes the place of the preconditioner and the history.
+        A `solve` with the Hessian near here takes the place of the preconditioner.
         """
         self._penalised, self._length = penalty.at(self.point), 1.0
-        if solve is not None:
-            self._history.clear()
         for step in range(most_steps + 1):
             if solve is None and step % _STEPS_PER_PRECONDITIONER == 0:
                 self.preconditioner = Preconditioner(self.blocks, self.here.curvature, penalty)

@@ -124,8 +124,7 @@ class BradleyTerry(Loss):
 
     def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
         if self._draws:
-            # A game's result has the variance p (1 - p), less a quarter of the chance of a draw.
-            return max(0.25, 1 - self._draws / 2 / (float(here.curvature.sum()) + 2))
+            return dispersion_with_draws(here, self._draws)
         # The pairs of one order are not independent. Rivals that are far ahead or behind count
         # for less, as they do in the curvature.
         evenness = float(here.curvature.sum()) / self._level
@@ -211,6 +210,11 @@ def are_choices(orders: Orders) -> bool:
     ranked = orders.lengths + orders.unlisted - left
     is_pair = (ranked == 2) & (left == 0)
     return bool(orders.worst.any() or (left.any() and ((ranked <= 1) | is_pair).all()))
+
+
+def dispersion_with_draws(here: Pass, draws: float) -> float:
+    """A game's result has the variance p (1 - p), less a quarter of the chance of a draw."""
+    return max(0.25, 1 - draws / 2 / (float(here.curvature.sum()) + 2))
 
 
 def pair_count(orders: Orders) -> float:

@@ -12,7 +12,8 @@ use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::{reserve, room};
 use crate::runtime::vector::{self, dispatched};
 
-const BLOCK: usize = 256;
+/// How many pairs go through each loop at a time.
+pub(super) const BLOCK: usize = 256;
 
 /// The distinct pairs of some orders. A tie is half a win for each side, and entries that were left
 /// unordered do not meet.
@@ -130,27 +131,48 @@ impl Pairs {
     }
 }
 
-dispatched! {
-    /// Gathers, computes and scatters in separate loops, so that the middle ones vectorise.
-    fn add_block(items: &[[u32; 2]], outcomes: (&[f64], &[f64]), scores: &[f64], pass: &mut Pass) {
-        let n = items.len().min(BLOCK);
-        let (games, losses) = (&outcomes.0[..n], &outcomes.1[..n]);
+/// The loss of a block of pairs, and each one's derivatives in its first item's lead.
+pub(super) struct Outcomes {
+    pub loss: f64,
+    pub gradient: [f64; BLOCK],
+    pub curvature: [f64; BLOCK],
+}
+
+impl Outcomes {
+    /// From the weight of each pair's meetings, and of those that the first item lost.
+    #[inline(always)]
+    pub fn of(leads: &[f64], games: &[f64], losses: &[f64]) -> Self {
+        let n = leads.len().min(BLOCK);
+        let (leads, games, losses) = (&leads[..n], &games[..n], &losses[..n]);
         let [mut cells, mut gradient, mut curvature] = [[0.0; BLOCK]; 3];
-        for (cell, &[x, y]) in cells.iter_mut().zip(items) {
-            *cell = scores[x as usize] - scores[y as usize];
-        }
         let mut odds = [Odds::default(); BLOCK];
         for at in 0..n {
-            odds[at] = Odds::of(cells[at]);
+            odds[at] = Odds::of(leads[at]);
         }
         for at in 0..n {
-            let (lead, odds) = (cells[at], odds[at]);
+            let (lead, odds) = (leads[at], odds[at]);
             let upsets = games[at] * logistic(-lead, odds);
             gradient[at] = losses[at] - upsets;
             curvature[at] = upsets * logistic(lead, odds);
             cells[at] = losses[at] * lead - games[at] * log_logistic(lead, odds);
         }
-        pass.loss += vector::sum(&cells[..n]);
+        Self {
+            loss: vector::sum(&cells[..n]),
+            gradient,
+            curvature,
+        }
+    }
+}
+
+dispatched! {
+    /// Gathers, computes and scatters in separate loops, so that the middle ones vectorise.
+    fn add_block(items: &[[u32; 2]], outcomes: (&[f64], &[f64]), scores: &[f64], pass: &mut Pass) {
+        let (n, mut leads) = (items.len().min(BLOCK), [0.0; BLOCK]);
+        for (lead, &[x, y]) in leads.iter_mut().zip(items) {
+            *lead = scores[x as usize] - scores[y as usize];
+        }
+        let Outcomes { loss, gradient, curvature } = Outcomes::of(&leads[..n], outcomes.0, outcomes.1);
+        pass.loss += loss;
         // Pairs are sorted by their first item, whose sums wait in registers until it changes.
         let (mut first, mut sums) = (items[0][0], [0.0; 2]);
         for (at, &[x, y]) in items[..n].iter().enumerate() {

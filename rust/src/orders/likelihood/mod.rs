@@ -1,6 +1,7 @@
 //! Passes over the data for the likelihoods of orders, as functions of one score per item.
 
 pub mod bradley_terry;
+pub mod matches;
 pub mod plackett_luce;
 
 use crate::runtime::vector;

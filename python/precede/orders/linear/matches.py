@@ -1,0 +1,115 @@
+"""The linear model for matches with numbers that vary by side, as a leaderboard adjusts for them.
+
+Each side of each match would be a profile of its own. But a match only has the gaps between its
+sides' numbers, so the loss can take the effects themselves, in one pass over those gaps.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+
+from precede import _core
+from precede._runtime.arrays import Floats
+from precede._runtime.threads import in_threads
+from precede.orders.dataset import Orders
+from precede.orders.draws import are_draws
+from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.linear.design import Design
+from precede.orders.linear.fitting import Fit
+from precede.orders.linear.lbfgs import LBFGS
+from precede.orders.linear.losses import Pass, dispersion_with_draws
+from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.profiles import Profiles
+from precede.tables.attributes import is_category
+from precede.tables.encoding import Features, Term, sparse_rows
+
+
+def are_matches(orders: Orders) -> bool:
+    """Whether a `MatchFit` can take some orders that each compare something."""
+    varying, is_pairs = orders.item_table.varying, len(orders.row) == 2 * len(orders)
+    if varying is None or any(is_category(column) for _, column in varying.items()):
+        return False
+    return is_pairs and len(orders.labels) + varying.shape[1] <= MOST_EXACT
+
+
+class MatchFit(Fit):
+    """One that has no penalty yet, and is to be minimised with its whole Hessian."""
+
+    def __init__(self, orders: Orders) -> None:
+        self.profiles = Profiles.of(orders.without_attributes())
+        games, varying = self.profiles.orders, orders.item_table.varying
+        assert varying is not None
+        names, gaps = sorted(varying), np.empty((varying.shape[1], len(orders)))
+        firsts, seconds = orders.row.reshape(-1, 2).T.astype(np.intp, order="C")
+
+        def standardise(at: int) -> float:
+            values, own = varying[names[at]].to_numpy(), gaps[at]
+            if (blank := np.isnan(values)).any():
+                values = np.where(blank, 0 if blank.all() else np.nanmean(values), values)
+            np.subtract(values.take(firsts, out=own, mode="clip"), values.take(seconds), out=own)
+            sd = float(np.sqrt(own @ own / 2 / len(own)))
+            own /= sd or 1
+            return sd
+
+        sds = in_threads(standardise, range(len(names)), len(orders))
+        found = zip(names, sds, strict=True)
+        terms = [Term(name, "number", [0.0, sd], np.zeros(1)) for name, sd in found if sd]
+        gaps = gaps if all(sds) else gaps[np.flatnonzero(sds)]
+        labels = Features.of(self.profiles.attributes, games.appearances(), labels=True)
+        self.design = Design(Features(terms + labels.terms), Features([]))
+        self.loss: Any = _Matches(games, gaps, games.weights @ are_draws(games))
+        self.search = LBFGS(_Effects(self.design), self.loss)  # type: ignore[arg-type]
+        items = self.design.items.columns_of("label")
+        self.penalty = Penalty(np.full(self.design.shape, np.inf), items=items)
+
+    def hessian(self) -> Floats:
+        return self.loss.square(self.search.scores, "hessian")
+
+    def gradient_squares(self) -> Floats:
+        games, gaps, effects = self.loss.orders, self.loss.gaps, self.search.scores
+        if games.units is None:
+            return self.loss.square(effects, "gradients")
+        numbers = np.broadcast_to(np.arange(len(gaps)), (len(games), len(gaps)))
+        columns = np.hstack([numbers, len(gaps) + games.item.reshape(-1, 2)])
+        cells = np.hstack([gaps.T, np.broadcast_to([1.0, -1.0], (len(games), 2))])
+        rows = sparse_rows(columns, cells, len(effects))
+        residuals = games.tied[1::2] / 2 - (1 - np.tanh(rows @ effects / 2)) / 2
+        by_unit = games.weights * residuals, (games.units, np.arange(len(games)))
+        gradients = scipy.sparse.csr_array(by_unit) @ rows
+        return (gradients.T @ gradients).toarray()
+
+
+@dataclass(frozen=True)
+class _Effects:
+    """In place of a `ModelMatrix`, one whose scores are the centred effects."""
+
+    design: Design
+
+    def scores(self, coefficients: Floats) -> Floats:
+        return self.design.effects(coefficients).ravel()
+
+    def gradient(self, by_effect: Floats) -> Floats:
+        return self.design.effects_gradient(by_effect[:, None])
+
+
+@dataclass(frozen=True)
+class _Matches:
+    """Bradley-Terry's loss, as a function of the effects."""
+
+    orders: Orders
+    gaps: Floats
+    draws: float
+    is_logit = is_likelihood = is_affordable = True
+
+    def __call__(self, effects: Floats) -> Pass:
+        sums = _core.match_pass(self.orders.flat, self.gaps.ravel(), effects, "")
+        return Pass(float(sums[0]), sums[2:], 2 * sums[1:2])
+
+    def square(self, effects: Floats, kind: str) -> Floats:
+        sums = _core.match_pass(self.orders.flat, self.gaps.ravel(), effects, kind)
+        return sums[2 + len(effects) :].reshape(len(effects), -1)
+
+    def dispersion(self, here: Pass) -> float:
+        return dispersion_with_draws(here, self.draws)
