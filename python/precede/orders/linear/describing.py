@@ -25,6 +25,9 @@ _WIDEST = 1e4
 _SHARE = 0.8
 """Of Firth's weights. In full they leave the median estimate of a leader too low, and on thin data
 its interval then misses it one time in eight."""
+_UNDERSMOOTHING = 2
+"""Times the drift's learned variance. With that alone, a leader's interval misses one time in five,
+since the leader is often whoever has just risen most."""
 _ROUNDS = 20
 
 
@@ -35,7 +38,8 @@ def refit(fit: Fit) -> None:
     if fit.profiles.has_fixed_attributes or not len(tuned.items) or tuned.drift:
         doubt = _doubt_with_drift(fit) if tuned.drift else _doubt_of_random_effects(fit)
         ridge.diagonal[tuned.items, 0] = tuned.diagonal[tuned.items, 0] / doubt
-        fit.minimise(replace(ridge, relief=ridge.relief / doubt))
+        drift = tuned.drift and replace(tuned.drift, change=_UNDERSMOOTHING * tuned.drift.change)
+        fit.minimise(replace(ridge, relief=ridge.relief / doubt, drift=drift))
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])

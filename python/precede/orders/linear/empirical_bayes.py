@@ -121,7 +121,9 @@ def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
         levels = levels - modes.vectors @ (penalty.relief * (levels @ modes.vectors)) / ridge
     strengths = levels[smoother.item] + search.point[search.size :]
     pull = smoother.information * strengths - search.gradient[search.size :]
-    found = drift.updated(smoother.information, pull, ridge)
+    # Only gaps are seen, so the items are each taken to vary by more than their part of those.
+    gains = smoother.information / (sums_by(search.knot, search.here.curvature) + 1e-100)
+    found = drift.updated(smoother.information, pull * np.sqrt(gains.clip(1, 2)), ridge)
     moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
     return found, bool(np.abs(moves).max() < 2 * _SETTLED)
 

@@ -1,0 +1,1 @@
+"""Leaderboards of matches: forecasts, speed, and what suggested games save."""
