@@ -19,6 +19,7 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 def test_examples_print_what_the_page_says(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    registry.methods()  # Built-in methods register once, which must not be in the copy.
     monkeypatch.setattr(registry, "_methods", dict(registry._methods))
     names = {"__name__": "example"}
     for kind, block in re.findall(

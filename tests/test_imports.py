@@ -1,13 +1,17 @@
 """Imports point down, or sideways without a cycle."""
 
 import ast
+import importlib
 import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
+import pytest
+
 import precede
+from precede import registry
 
 ROOT = Path(precede.__file__).parent
 FLOORS = [
@@ -65,7 +69,72 @@ def test_only_the_bindings_know_of_python():
         assert "bindings" in path.parts or "pyo3" not in path.read_text(encoding="utf-8"), path
 
 
-def test_importing_the_package_loads_no_heavy_library():
+NUMERICAL = {"numpy", "pandas", "scipy", "pyarrow", "sklearn", "lightgbm", "matplotlib"}
+
+
+def run(script):
+    return subprocess.check_output([sys.executable, "-c", script], encoding="utf-8")
+
+
+def loaded_by(script):
+    return set(run(f"{script}\nimport sys; print(); print(*sys.modules)").splitlines()[-1].split())
+
+
+def test_importing_the_package_loads_no_numerical_library():
+    assert not loaded_by("import precede; dir(precede)") & NUMERICAL
+
+
+def test_importing_every_public_name_loads_no_heavy_library():
     heavy = {"sklearn", "lightgbm", "matplotlib", "joblib", "scipy.sparse", "scipy.linalg", "rich"}
-    script = f"import sys, precede; print(*{heavy} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+    assert not loaded_by("from precede import *; methods()") & heavy
+
+
+def test_help_and_the_version_load_no_numerical_library():
+    script = """
+from precede.cli import application, main
+calls = [["--help"], ["--version"], *([name, "--help"] for name in application() if name[0] != "-")]
+assert len(calls) > 10 and not any(map(main, calls))
+"""
+    assert not loaded_by(script) & NUMERICAL
+
+
+def test_a_method_is_imported_only_when_it_is_asked_for():
+    loaded = loaded_by("import precede; precede.create('borda')")
+    assert {name for name in loaded if ".methods." in name and name.startswith("precede")} == {
+        "precede.orders.methods.consensus"
+    }
+
+
+def test_the_registry_lists_the_module_of_every_built_in_method():
+    found = {
+        name.casefold(): module
+        for module, path in MODULES.items()
+        for name in re.findall(r'^@register\("(.+)"\)', path.read_text(encoding="utf-8"), re.M)
+    }
+    assert found == registry._BUILT_IN
+
+
+def test_the_name_of_a_built_in_method_is_taken_before_it_is_imported():
+    script = """
+import precede
+try:
+    precede.register("Borda")(type("Mine", (precede.OrderMethod,), {}))
+except precede.PrecedeError as error:
+    print(error)
+"""
+    assert "is taken by precede.orders.methods.consensus.Borda" in run(script)
+
+
+@pytest.mark.parametrize("name", ["precede", "precede.io", "precede.report"])
+def test_a_lazy_package_gives_what_it_tells_type_checkers(name):
+    package, told = importlib.import_module(name), {}
+    tree = ast.parse(Path(package.__file__).read_text(encoding="utf-8"))
+    (branch,) = (node for node in tree.body if isinstance(node, ast.If))
+    exec("\n".join(map(ast.unparse, branch.body)), {}, told)
+    assert told == {each: getattr(package, each) for each in package.__all__}
+    assert set(told) <= set(dir(package))
+    assert not hasattr(package, "nothing")
+
+
+def test_a_module_is_an_attribute_of_the_package():
+    assert run("import precede; print(precede.errors.DataError.__name__)").strip() == "DataError"

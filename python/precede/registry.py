@@ -1,9 +1,9 @@
-"""Methods by name. Built-in methods and plugins enter the same way."""
+"""Methods by name. Built-in methods and plugins enter the same way, when first asked for."""
 
 import copy
 from collections.abc import Callable
 from functools import cache
-from importlib import metadata
+from importlib import import_module
 from threading import RLock
 from typing import Any, TypeVar
 
@@ -14,6 +14,25 @@ from precede.errors import MethodError, ModelFileError, PluginWarning, warn
 from precede.method import Method, check_parameters
 
 ENTRY_POINTS = "precede.methods"
+
+_BUILT_IN = {
+    "bt": "orders.methods.logit",
+    "pl": "orders.methods.logit",
+    "boosted": "orders.methods.boosted",
+    "mixed": "orders.methods.mixed",
+    "auto": "orders.methods.auto",
+    "sc": "orders.methods.classification",
+    "pc": "orders.methods.classification",
+    "borda": "orders.methods.consensus",
+    "kemeny": "orders.methods.consensus",
+    "err": "orders.methods.expected_rank",
+    "r": "orders.methods.regression",
+    "segments": "orders.methods.segments",
+    "two-step": "matrix.methods.two_step",
+    "blend": "matrix.methods.blend",
+    "row": "matrix.methods.reduction",
+    "transposed": "matrix.methods.reduction",
+}
 
 _M = TypeVar("_M", bound=Method)
 _methods: dict[str, type[Method]] = {}
@@ -28,7 +47,7 @@ def register(name: str) -> Callable[[type[_M]], type[_M]]:
     def enter(method: type[_M]) -> type[_M]:
         if not (isinstance(method, type) and issubclass(method, Method)):
             raise MethodError(f"{method!r} is not a subclass of OrderMethod or MatrixMethod")
-        if taken := _methods.get(name.casefold()):
+        if taken := _known(name.casefold()):
             owner = f"{taken.__module__}.{taken.__qualname__}"
             raise MethodError(f"the name {name!r} is taken by {owner}: choose another")
         if "registered_as" in vars(method):
@@ -45,13 +64,14 @@ def methods(task: str | None = None) -> list[str]:
     if task is not None:
         check_choice("task", task, ("orders", "matrix"))
     _discover()
-    return [name_of(method) for method in _methods.values() if task in (None, method.task)]
+    found = [get(key) for key in _BUILT_IN | _methods]
+    return [name_of(method) for method in found if task in (None, method.task)]
 
 
 def get(name: str) -> type[Any]:
     """The class of the method called `name`."""
     key = str(name).casefold()
-    if key not in _methods and (failure := _discover().get(key)) and key not in _methods:
+    if not _known(key) and (failure := _discover().get(key)) and key not in _methods:
         raise MethodError(failure)
     if key not in _methods:
         raise MethodError(f"no method is called {name!r}; the methods are {', '.join(methods())}")
@@ -99,6 +119,13 @@ def title_of(model: Method) -> str:
     return name_of(type(model)) + (f" ({model.chosen_})" if model.chosen_ else "")
 
 
+def _known(key: str) -> type[Method] | None:
+    """The method of that name, with no search for plugins. A built-in one registers on import."""
+    if key in _BUILT_IN and key not in _methods:
+        import_module(f"precede.{_BUILT_IN[key]}")
+    return _methods.get(key)
+
+
 def _discover() -> dict[str, str]:
     """Load each installed plugin, once. Returns why each broken one failed, by its name."""
     with _discovery:
@@ -118,6 +145,8 @@ def _discover() -> dict[str, str]:
 
 
 @cache
-def _plugins() -> tuple[list[metadata.EntryPoint], dict[str, str]]:
+def _plugins() -> tuple[list[Any], dict[str, str]]:
+    from importlib import metadata
+
     found = metadata.entry_points(group=ENTRY_POINTS)
     return sorted(found, key=lambda plugin: plugin.name, reverse=True), {}

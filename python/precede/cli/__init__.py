@@ -1,4 +1,7 @@
-"""The command line. Results go to standard output, and notes and errors to standard error."""
+"""The command line. Results go to standard output, and notes and errors to standard error.
+
+Each command imports what it uses as it runs, so that help needs no numerical library.
+"""
 
 import io
 import os
@@ -9,8 +12,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli.demo import demo
-from precede.cli.general import compare, methods, report
+from precede.cli.general import compare, demo, methods, report
 from precede.cli.matrix_commands import complete, suggest
 from precede.cli.options import as_arguments
 from precede.cli.order_commands import convert, explain, fit, rank, sort

@@ -1,17 +1,14 @@
 """The commands that take either kind of data."""
 
 import inspect
+from pathlib import Path
 from typing import Annotated, Literal
 
-import pandas as pd
 from cyclopts import Parameter
 
-from precede import evaluation, registry
 from precede._runtime.progress import working
 from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, read_either
 from precede.cli.output import Destination, Output, check_destination, note
-from precede.orders.dataset import Orders
-from precede.report import write_report
 
 _USUAL = {"orders": ["auto", "BT", "PC", "R"], "matrix": ["blend", "row", "transposed"]}
 
@@ -51,6 +48,11 @@ def compare(
         seed: For the folds.
         jobs: Worker processes; -1 for one per core.
     """
+    import pandas as pd
+
+    from precede import evaluation
+    from precede.orders.dataset import Orders
+
     out.check(file, *reading.files, *matrix.files.values())
     data = read_either(
         file,
@@ -107,6 +109,8 @@ def report(
         cluster: For orders, a column. Orders that share a value are one unit of evidence.
         title: By default the file's name.
     """
+    from precede.report import write_report
+
     check_destination(output, file, *reading.files, *matrix.files.values())
     data = read_either(file, saved, reading.beside(by).grouped_by(cluster), matrix)
     with working("writing the report"):
@@ -128,6 +132,10 @@ def methods(*, task: Literal["orders", "matrix"] | None = None, out: Output = Ou
     Args:
         task: Only those for example orders, or for a matrix.
     """
+    import pandas as pd
+
+    from precede import registry
+
     out.check()
     found = {name: registry.get(name) for name in registry.methods(task)}
     rows = [
@@ -139,3 +147,24 @@ def methods(*, task: Literal["orders", "matrix"] | None = None, out: Output = Ou
             "task", ascending=False, kind="stable"
         )
     )
+
+
+def demo(*, write: Path | None = None) -> None:
+    """Learn from made-up samples, and show how well that went.
+
+    ```
+    precede demo
+    precede demo --write samples
+    ```
+
+    Args:
+        write: Put the samples in this folder as CSV files, to try the other commands on.
+    """
+    from precede.cli import tour
+
+    if write:
+        tour.write_samples(write)
+    else:
+        tour.orders()
+        tour.respondents()
+        tour.matrix()

@@ -1,19 +1,16 @@
 """The commands for a table of scores."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import pandas as pd
 from cyclopts import Parameter
 
-from precede import registry
 from precede._runtime.progress import working
 from precede.cli.options import AsMatrix, File, Names, Saved, Settings, model
 from precede.cli.output import Output, note
 from precede.errors import ParameterError
-from precede.matrix import suggestion
-from precede.matrix.dataset import as_censored
-from precede.report.cells import as_text
-from precede.tables.labels import require
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def complete(
@@ -56,6 +53,12 @@ def complete(
             may be left out.
         groups: A column of the row attributes. Rows that share a value are held out together.
     """
+    import pandas as pd
+
+    from precede import registry
+    from precede.matrix.dataset import as_censored
+    from precede.tables.labels import require
+
     out.check(file, *reading.files.values())
     if (row is not None) + (column is not None) != (best is not None):
         raise ParameterError("to list best first, give one of `row` and `column`, and `best` too")
@@ -107,6 +110,10 @@ def suggest(
         allowed: Choose only among these.
         known: Columns that are already measured.
     """
+    import pandas as pd
+
+    from precede.matrix import suggestion
+
     out.check(file)
     if reading.files:
         raise ParameterError(
@@ -116,7 +123,7 @@ def suggest(
     out.write(pd.DataFrame({"rank": range(1, len(columns) + 1), "column": columns}))
 
 
-def _bounds(texts: list[str], columns: pd.Index) -> dict[str, list[float | None]]:
+def _bounds(texts: list[str], columns: "pd.Index") -> dict[str, list[float | None]]:
     """By column. A pair with no name holds for all columns that have none of their own."""
     stated: dict[str, list[float | None]] = {}
     for name, _, pair in sorted(text.rpartition("=") for text in texts):
@@ -131,8 +138,12 @@ def _bounds(texts: list[str], columns: pd.Index) -> dict[str, list[float | None]
 
 
 def _cells(
-    fitted: Any, rows: pd.DataFrame, filled: pd.DataFrame, columns: pd.Index, level: float
+    fitted: Any, rows: "pd.DataFrame", filled: "pd.DataFrame", columns: "pd.Index", level: float
 ) -> Any:
+    import pandas as pd
+
+    from precede.matrix.dataset import as_censored
+
     lower, upper = fitted.predict_interval(rows, level)
     parts = {
         "value": filled.loc[rows.index],
@@ -149,7 +160,9 @@ def _cells(
     return table.reset_index()
 
 
-def _wide(matrix: pd.DataFrame, filled: pd.DataFrame, marks: str) -> pd.DataFrame:
+def _wide(matrix: "pd.DataFrame", filled: "pd.DataFrame", marks: str) -> "pd.DataFrame":
+    from precede.report.cells import as_text
+
     predicted = matrix.isna() & filled.notna()
     table = filled.rename_axis(matrix.index.name or "row")
     if marks == "table":

@@ -8,19 +8,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
-import pandas as pd
 from cyclopts import Group, Parameter, Token
 
-from precede import registry
 from precede.cli.output import note
 from precede.errors import AmbiguousError, ParameterError, PrecedeError
-from precede.io import read_orders, read_table
-from precede.io.formats import open_source
-from precede.io.layouts.reading import NoRanking
-from precede.io.sources import Source
-from precede.orders.dataset import Orders
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from precede.io.sources import Source
+    from precede.orders.dataset import Orders
 
 
 def _split(_: Any, tokens: Sequence[Token]) -> list[str]:
@@ -72,8 +71,10 @@ class Saved:
     missing: Annotated[Names, _FILE] = None
     """Cells that mean blank, such as 0,99."""
 
-    def open(self, path: Path | list[Path]) -> Source:
+    def open(self, path: Path | list[Path]) -> "Source":
         """The rows of one file or of several."""
+        from precede.io.formats import open_source
+
         return open_source(path, self.sheet, self.encoding, self.delimiter)
 
 
@@ -172,8 +173,10 @@ class AsOrders:
         """The same options, with columns that name groups set aside. No model learns from them."""
         return replace(self, group_columns=(*self.group_columns, *filter(None, columns)))
 
-    def read(self, source: Source, saved: Saved, advise: bool = True) -> Orders:
+    def read(self, source: "Source", saved: Saved, advise: bool = True) -> "Orders":
         """The orders in a file. Says how it was read."""
+        from precede.io import read_orders
+
         given = {each.name: getattr(self, each.name) for each in fields(self)}
         given["groups"], given["advise"] = given.pop("group_columns"), advise
         if rules := self.non_numeric:
@@ -218,8 +221,10 @@ class AsMatrix:
         """The side tables that were given, by their keyword."""
         return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
 
-    def read(self, source: Source, saved: Saved) -> pd.DataFrame:
+    def read(self, source: "Source", saved: Saved) -> "pd.DataFrame":
         """The matrix in a file. Says how it was read."""
+        from precede.io import read_table
+
         if self.cells and len(self.cells) < 3:
             raise ParameterError("`cells` takes three columns: row,column,value")
         *row, column, value = self.cells or ["", ""]
@@ -239,15 +244,19 @@ class AsMatrix:
         note(table.attrs["source"])
         return table
 
-    def sides(self) -> dict[str, pd.DataFrame]:
+    def sides(self) -> "dict[str, pd.DataFrame]":
         """The side tables, by their keyword."""
+        from precede.io import read_table
+
         return {name: read_table(path, text="keep") for name, path in self.files.items()}
 
 
 def read_either(
     path: Path | list[Path], saved: Saved, orders: AsOrders, matrix: AsMatrix
-) -> Orders | pd.DataFrame:
+) -> "Orders | pd.DataFrame":
     """Orders, if the file holds any, and else a matrix."""
+    from precede.io.layouts.reading import NoRanking
+
     source = saved.open(path)
     if orders.layout == "matrix" or matrix != AsMatrix():
         return matrix.read(source, saved)
@@ -292,6 +301,8 @@ def _joined(values: Iterable[Any]) -> str:
 
 def model(method: str, settings: list[str] | None) -> Any:
     """A method with parameters from the command line. Values are JSON where they can be."""
+    from precede import registry
+
     return registry.create(method, **{name: _value(text) for name, text in pairs(settings).items()})
 
 

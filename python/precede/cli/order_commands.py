@@ -3,17 +3,12 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import pandas as pd
 from cyclopts import Parameter
 
-from precede import registry
 from precede._runtime.progress import working
 from precede.cli.options import AsOrders, File, Saved, Settings, model, pairs
 from precede.cli.output import Destination, Output, check_destination, note
 from precede.errors import MethodError
-from precede.io import write_orders
-from precede.io.items import read_candidates
-from precede.leaderboards.items import leaderboard
 
 ModelFile = Annotated[Path, Parameter(name="MODEL")]
 
@@ -50,6 +45,8 @@ def rank(
         resamples: The draws behind the intervals.
         seed: For the draws.
     """
+    from precede.leaderboards.items import leaderboard
+
     out.check(file, *reading.files)
     chosen = model(method, settings)
     orders = reading.beside(by, cluster).read(saved.open(file), saved)
@@ -82,6 +79,8 @@ def fit(
         method: Any order method. auto learns each respondent's own order where that gains.
         population: Leave the respondents' labels and answers out of the file.
     """
+    from precede import registry
+
     check_destination(output, file, *reading.files)
     chosen = registry.unfitted(model(method, settings), "orders")
     orders = reading.read(saved.open(file), saved)
@@ -117,6 +116,10 @@ def sort(
         respondent: Whose own order to give.
         label: The column of labels, if it is not the one that training used.
     """
+    import pandas as pd
+
+    from precede.io.items import read_candidates
+
     out.check(model_file, items)
     fitted = order_model(model_file, respondent)
     candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
@@ -165,12 +168,16 @@ def convert(
         file: The orders, or - for standard input.
         output: A name that ends in .csv, .soc, .soi, .toc or .toi.
     """
+    from precede.io import write_orders
+
     check_destination(output, file, *reading.files)
     write_orders(reading.read(saved.open(file), saved), output)
 
 
 def order_model(path: Path, respondent: str | None = None) -> Any:
     """The model in a file. Says so if a `respondent` will get the population's order."""
+    from precede import registry
+
     fitted = registry.load(path)
     if fitted.task != "orders":
         raise MethodError(f"{path} holds a matrix model, and this command takes an order model")

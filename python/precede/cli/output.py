@@ -1,20 +1,19 @@
 """Where and how results are written."""
 
-import json
 import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
-import pandas as pd
 from cyclopts import Parameter
-from rich.cells import cell_len
 
 from precede._runtime.atomic import replacing
+from precede._runtime.terminal import printable
 from precede.errors import ParameterError
-from precede.io.write import as_csv
-from precede.report.cells import as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Input = Path | list[Path] | None
 Destination = Annotated[Path, Parameter(name=["--output", "-o"])]
@@ -41,16 +40,17 @@ class Output:
         if self.kind and self.output:
             check_destination(self.output, *inputs)
 
-    def write(self, table: pd.DataFrame, *more: pd.DataFrame) -> None:
+    def write(self, table: "pd.DataFrame", *more: "pd.DataFrame") -> None:
         """Write a table whose index is not shown. `more` tables are only for readers."""
+        from precede.io.write import as_csv, as_json
+        from precede.report.plain import aligned
+
         if self.kind == "table":
             text = "\n".join(map(aligned, (table, *more)))
         elif self.kind == "csv":
             text = as_csv(table, index=False)
         else:
-            plain = table.replace([float("inf"), -float("inf")], None).astype(object)
-            rows = plain.where(plain.notna(), None).to_dict("records")
-            text = json.dumps(rows, ensure_ascii=False, indent=1) + "\n"
+            text = as_json(table)
         if self.output is None:
             sys.stdout.write(text)
         else:
@@ -71,22 +71,4 @@ def check_destination(output: Path, *inputs: Input) -> None:
 def note(text: str) -> None:
     """Tell the user something that is not the result. `an_option` reads as --an-option."""
     text = re.sub(r"`([a-z_]+)`", lambda found: "--" + found[1].replace("_", "-"), text)
-    print(*map(_printable, text.split("\n")), sep="\n", file=sys.stderr)
-
-
-def aligned(table: pd.DataFrame) -> str:
-    """Plain columns, with numbers to the right. Nothing is cut short."""
-    columns = []
-    for name, column in table.items():
-        cells = [_printable(cell) for cell in (str(name), *as_text(column))]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
-        right = column.dtype.kind in "iuf" or name in table.attrs.get("numbers", ())
-        pads = (" " * (width - cell_len(cell)) for cell in cells)
-        columns.append([p + c if right else c + p for p, c in zip(pads, cells, strict=True)])
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
-
-
-def _printable(text: str) -> str:
-    """A label must not be able to move the cursor."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)

@@ -1,13 +1,12 @@
 """The commands for each respondent's own order."""
 
+from typing import Literal
+
 from precede._runtime.progress import working
 from precede.cli.options import AsOrders, File, Saved, pairs
 from precede.cli.order_commands import ModelFile, order_model
 from precede.cli.output import Output, note
 from precede.errors import DataError, MethodError, ParameterError
-from precede.io.items import read_candidates
-from precede.orders.methods.mixed import Per
-from precede.orders.methods.segments import Segments
 
 
 def utilities(
@@ -15,7 +14,7 @@ def utilities(
     file: File | None = None,
     /,
     *,
-    per: Per | None = None,
+    per: Literal["item", "coefficient"] | None = None,
     reading: AsOrders = AsOrders(),
     saved: Saved = Saved(),
     out: Output = Output(),
@@ -73,6 +72,8 @@ def shares(
         respondent: One person who chooses, in place of the population.
         label: The column of labels, if it is not the one that training used.
     """
+    from precede.io.items import read_candidates
+
     out.check(model_file, items)
     fitted = order_model(model_file, respondent)
     candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
@@ -86,7 +87,7 @@ def segments(
     *,
     count: int | None = None,
     members: bool = False,
-    per: Per | None = None,
+    per: Literal["item", "coefficient"] | None = None,
     seed: int = 0,
     reading: AsOrders = AsOrders(),
     saved: Saved = Saved(),
@@ -106,6 +107,8 @@ def segments(
         per: What has a utility. By default an item, unless the attributes vary by order.
         seed: For the start of the fit.
     """
+    from precede.orders.methods.segments import Segments
+
     out.check(file, *reading.files)
     orders = reading.read(saved.open(file), saved)
     with working("fitting"):

@@ -1,5 +1,6 @@
 """Writing orders as PrefLib or as long CSV, and tables as CSV that is safe in a spreadsheet."""
 
+import json
 import re
 from collections import Counter
 from datetime import UTC, datetime
@@ -116,3 +117,10 @@ def _place(place: int | set[int]) -> str:
     if isinstance(place, set):
         return "{" + ",".join(map(_place, sorted(place))) + "}"
     return str(place + 1)
+
+
+def as_json(table: pd.DataFrame) -> str:
+    """A list of rows. What is missing or infinite is null."""
+    plain = table.replace([float("inf"), -float("inf")], None).astype(object)
+    rows = plain.where(plain.notna(), None).to_dict("records")
+    return json.dumps(rows, ensure_ascii=False, indent=1) + "\n"

@@ -1,5 +1,1 @@
-"""Methods that learn from a matrix of scores. Each registers itself when it is imported."""
-
-from precede.matrix.methods import blend, reduction, two_step
-
-__all__ = ["blend", "reduction", "two_step"]
+"""Methods that learn from a matrix of scores. The registry lists the module of each."""

@@ -7,37 +7,20 @@ import pandas as pd
 
 from precede import registry
 from precede._runtime.atomic import replacing
-from precede.cli.output import aligned, note
+from precede.cli.output import note
 from precede.correlation import spearman
 from precede.datasets import food_survey, machine_scores, perks_survey
 from precede.datasets.perks import perks_table
 from precede.errors import ParameterError
 from precede.io.write import as_csv
 from precede.matrix.suggestion import suggest
+from precede.report.plain import aligned
 
 _NEW_DISHES = slice(2, None, 5)
 
 
-def demo(*, write: Path | None = None) -> None:
-    """Learn from made-up samples, and show how well that went.
-
-    ```
-    precede demo
-    precede demo --write samples
-    ```
-
-    Args:
-        write: Put the samples in this folder as CSV files, to try the other commands on.
-    """
-    if write:
-        _write_samples(write)
-    else:
-        _orders()
-        _respondents()
-        _matrix()
-
-
-def _orders() -> None:
+def orders() -> None:
+    """Learn from the sample of orders, and show how well that went."""
     survey = food_survey()
     new = np.zeros(len(survey.labels), bool)
     new[_NEW_DISHES] = True
@@ -59,7 +42,8 @@ def _orders() -> None:
     print(aligned(pd.DataFrame(scores)))
 
 
-def _respondents() -> None:
+def respondents() -> None:
+    """Learn from the sample of best-worst answers, and show how well that went."""
     survey = perks_survey()
     is_test = np.arange(len(survey)) % 16 >= 12
     names = {"one for all": "PL", "each one's own": "mixed"}
@@ -74,7 +58,8 @@ def _respondents() -> None:
     print(aligned(pd.DataFrame({"order": list(names), "held-out rho": rhos})))
 
 
-def _matrix() -> None:
+def matrix() -> None:
+    """Learn from the sample of scores, and show how well that went."""
     train, truth = machine_scores()[:-1], machine_scores(gaps=0).iloc[-1]
     known = truth[suggest(train, k=3)]
     model = registry.create("blend").fit(train)
@@ -94,7 +79,8 @@ def _matrix() -> None:
     print(f"Held-out rho: {spearman(table['predicted'], table['true']):.3f}")
 
 
-def _write_samples(folder: Path) -> None:
+def write_samples(folder: Path) -> None:
+    """Put the samples in a folder as CSV files."""
     survey = food_survey()
     choices = [f"choice {place}" for place in range(1, 7)]
     answers = pd.concat([survey.context, pd.DataFrame(survey.to_lists(), columns=choices)], axis=1)

@@ -1,0 +1,8 @@
+"""Text that is safe to show in a terminal."""
+
+import re
+
+
+def printable(text: str) -> str:
+    """A label must not be able to move the cursor."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
