@@ -12,10 +12,11 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli.general import compare, demo, methods, report
-from precede.cli.matrix_commands import complete, suggest
+from precede.cli.board_commands import history, rank
+from precede.cli.general import compare, demo, methods, report, suggest
+from precede.cli.matrix_commands import complete
 from precede.cli.options import as_arguments
-from precede.cli.order_commands import convert, explain, fit, rank, sort
+from precede.cli.order_commands import convert, explain, fit, preference, sort
 from precede.cli.output import note
 from precede.cli.respondent_commands import segments, shares, utilities
 from precede.errors import AmbiguousError, PrecedeError
@@ -32,10 +33,11 @@ precede report survey.csv -o report.html
 ```
 """
 _COMMANDS = {
-    "Example orders": (rank, fit, sort, explain, convert),
+    "Leaderboards": (rank, history),
+    "Example orders": (fit, sort, preference, explain, convert),
     "Each respondent's own order": (utilities, shares, segments),
-    "Tables of scores": (complete, suggest),
-    "Either": (compare, report, methods, demo),
+    "Tables of scores": (complete,),
+    "Either": (suggest, compare, report, methods, demo),
 }
 
 

@@ -2,15 +2,64 @@
 
 import inspect
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from precede._runtime.arguments import check_unused
 from precede._runtime.progress import working
-from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, read_either
+from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, as_given, read_either
 from precede.cli.output import Destination, Output, check_destination, note
+from precede.errors import ParameterError
 
 _USUAL = {"orders": ["auto", "BT", "PC", "R"], "matrix": ["blend", "row", "transposed"]}
+
+
+def suggest(
+    file: File,
+    /,
+    *,
+    k: Annotated[int, Parameter(name="-k")] = 5,
+    allowed: Names = None,
+    known: Names = None,
+    reading: AsOrders = AsOrders(),
+    matrix: AsMatrix = AsMatrix(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """What to measure next: the pairs most worth comparing, or the columns for a new row.
+
+    ```
+    precede suggest battles.csv -k 20
+    precede suggest scores.csv -k 5
+    ```
+
+    Args:
+        file: Orders or a matrix, or - for standard input.
+        k: How many pairs, or columns.
+        allowed: Choose only among these items, or columns.
+        known: For a matrix, columns that are already measured.
+    """
+    import pandas as pd
+
+    from precede import registry
+    from precede.matrix import suggestion
+
+    out.check(file, *reading.files)
+    if matrix.files:
+        raise ParameterError(
+            f"suggest goes by the scores alone, so drop `{next(iter(matrix.files))}`"
+        )
+    data = read_either(file, saved, reading, matrix)
+    if isinstance(data, pd.DataFrame):
+        table = pd.DataFrame({"column": suggestion.suggest(data, k, allowed, known or ())})
+    else:
+        check_unused("orders", known=known)
+        fitted: Any = registry.create("BT").fit(data)
+        among = allowed and as_given(allowed, data)
+        table = pd.DataFrame(fitted.suggest(k, items=among), columns=["item", "against"])
+    table.insert(0, "rank", range(1, len(table) + 1))
+    out.write(table)
 
 
 def compare(
@@ -18,7 +67,7 @@ def compare(
     /,
     *,
     methods: Annotated[Names, Parameter(name=["--methods", "--method"])] = None,
-    cv: str = "5",
+    cv: str | None = None,
     groups: str | None = None,
     hold_out: Literal["examples", "respondents", "answers", "items"] = "examples",
     known: Names = None,
@@ -40,7 +89,8 @@ def compare(
     Args:
         file: Orders or a matrix, or - for standard input.
         methods: By default a few of the usual ones.
-        cv: A number of folds, loo for leave-one-out, or a column whose values are held out in turn.
+        cv: A number of folds, loo for leave-one-out, forward to test on what follows, or a column
+            whose values are held out in turn. By default forward with --time, and else 5.
         groups: A column. Orders that share a value stay in one fold.
         hold_out: Whole orders or respondents, some of each one's answers, or unseen items.
         known: For a matrix, the columns that a held-out row shows, or how many at random.
@@ -54,17 +104,14 @@ def compare(
     from precede.orders.dataset import Orders
 
     out.check(file, *reading.files, *matrix.files.values())
-    data = read_either(
-        file,
-        saved,
-        reading.grouped_by(groups, None if cv.isdecimal() or cv == "loo" else cv),
-        matrix,
-    )
+    folds = int(cv) if cv and cv.isdecimal() else cv
+    column = folds if isinstance(folds, str) and folds not in ("loo", "forward") else None
+    data = read_either(file, saved, reading.grouped_by(groups, column), matrix)
     is_count = known and len(known) == 1 and known[0].isdecimal()
     result = evaluation.compare(
         methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
         data,
-        int(cv) if cv.isdecimal() else cv,
+        folds,
         groups=groups,
         hold_out=hold_out,
         known=int(known[0]) if known and is_count else known,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from precede._runtime.progress import working
-from precede.cli.options import AsMatrix, File, Names, Saved, Settings, model
+from precede.cli.options import AsMatrix, File, Saved, Settings, model
 from precede.cli.output import Output, note
 from precede.errors import ParameterError
 
@@ -85,42 +85,6 @@ def complete(
     count = (matrix.isna() & filled.notna()).to_numpy().sum()
     note(f"Predicted {count:,} cells with {registry.title_of(chosen)}.")
     out.write(table)
-
-
-def suggest(
-    file: File,
-    /,
-    *,
-    k: Annotated[int, Parameter(name="-k")] = 5,
-    allowed: Names = None,
-    known: Names = None,
-    reading: AsMatrix = AsMatrix(),
-    saved: Saved = Saved(),
-    out: Output = Output(),
-) -> None:
-    """Choose the columns that are most worth measuring in a new row.
-
-    ```
-    precede suggest scores.csv -k 5
-    ```
-
-    Args:
-        file: The table, or - for standard input.
-        k: How many columns.
-        allowed: Choose only among these.
-        known: Columns that are already measured.
-    """
-    import pandas as pd
-
-    from precede.matrix import suggestion
-
-    out.check(file)
-    if reading.files:
-        raise ParameterError(
-            f"suggest goes by the scores alone, so drop `{next(iter(reading.files))}`"
-        )
-    columns = suggestion.suggest(reading.read(saved.open(file), saved), k, allowed, known or ())
-    out.write(pd.DataFrame({"rank": range(1, len(columns) + 1), "column": columns}))
 
 
 def _bounds(texts: list[str], columns: "pd.Index") -> dict[str, list[float | None]]:

@@ -169,6 +169,12 @@ class AsOrders:
             self, context=(self.context or []) + new, categorical=(self.categorical or []) + new
         )
 
+    def described_by(self, attributes: list[str] | None) -> Self:
+        """The same options, with any of these attributes that they don't yet name."""
+        named = [text.partition("=")[0] for text in self.attributes or ()]
+        new = [text for text in attributes or () if text not in named]
+        return replace(self, attributes=(self.attributes or []) + new) if new else self
+
     def grouped_by(self, *columns: str | None) -> Self:
         """The same options, with columns that name groups set aside. No model learns from them."""
         return replace(self, group_columns=(*self.group_columns, *filter(None, columns)))
@@ -297,6 +303,12 @@ def as_arguments(options: Mapping[str, Any]) -> str:
 def _joined(values: Iterable[Any]) -> str:
     csv.writer(text := io.StringIO(), lineterminator="").writerow(values)
     return text.getvalue()
+
+
+def as_given(texts: list[str], orders: "Orders") -> list[Any]:
+    """Labels that were typed, as the orders have them: perhaps as numbers."""
+    labels = {str(label): label for label in orders.labels.tolist()}
+    return [labels.get(text, text) for text in texts]
 
 
 def model(method: str, settings: list[str] | None) -> Any:

@@ -13,47 +13,6 @@ from precede.errors import MethodError
 ModelFile = Annotated[Path, Parameter(name="MODEL")]
 
 
-def rank(
-    file: File,
-    /,
-    *,
-    method: str = "BT",
-    settings: Settings = None,
-    by: str | None = None,
-    cluster: str | None = None,
-    level: float = 0.95,
-    resamples: int | None = None,
-    seed: int = 0,
-    reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
-    out: Output = Output(),
-) -> None:
-    """One overall order of the items, with intervals.
-
-    ```
-    precede rank survey.csv --by gender
-    precede rank battles.csv --cluster prompt -o board.csv
-    precede rank ballots.soi --unranked last --method kemeny
-    ```
-
-    Args:
-        file: The orders, or - for standard input.
-        method: Any order method.
-        by: A column. Each of its values gets a table.
-        cluster: A column. Orders that share a value are one unit of evidence.
-        level: How often an interval should hold the truth.
-        resamples: The draws behind the intervals.
-        seed: For the draws.
-    """
-    from precede.leaderboards.items import leaderboard
-
-    out.check(file, *reading.files)
-    chosen = model(method, settings)
-    orders = reading.beside(by, cluster).read(saved.open(file), saved)
-    board = leaderboard(orders, chosen, cluster, by, level=level, resamples=resamples, seed=seed)
-    out.write(board.reset_index(allow_duplicates=True))
-
-
 def fit(
     file: File,
     /,
@@ -99,11 +58,12 @@ def sort(
     *,
     context: list[str] | None = None,
     respondent: str | None = None,
+    at: str | None = None,
     label: str | None = None,
     saved: Saved = Saved(),
     out: Output = Output(),
 ) -> None:
-    """Sort items with a saved model, best first.
+    """Sort items with a saved model, best first, and give their scores.
 
     ```
     precede sort taste.model new-dishes.csv --context "age=under 40"
@@ -114,17 +74,54 @@ def sort(
         items: A table of items with their attributes, or a label per line; - for standard input.
         context: NAME=VALUE, for each thing that is known about this order.
         respondent: Whose own order to give.
+        at: For a model with times, a date or a number. By default the latest.
+        label: The column of labels, if it is not the one that training used.
+    """
+    out.check(model_file, items)
+    fitted = order_model(model_file, respondent)
+    asked = candidates(fitted, items, label, saved), pairs(context) or None
+    table = fitted.scores(*asked, respondent=respondent, at=at).reset_index()
+    table.insert(0, "rank", range(1, len(table) + 1))
+    out.write(table)
+
+
+def preference(
+    model_file: ModelFile,
+    items: File,
+    /,
+    *,
+    context: list[str] | None = None,
+    respondent: str | None = None,
+    at: str | None = None,
+    label: str | None = None,
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """For each pair of some items, the chance that one beats the other, and of a draw.
+
+    ```
+    precede preference league.model teams.txt
+    ```
+
+    Args:
+        model_file: What `precede fit` wrote.
+        items: A table of items with their attributes, or a label per line; - for standard input.
+        context: NAME=VALUE, for each thing that is known about the comparison.
+        respondent: Who compares them.
+        at: For a model with times, a date or a number. By default the latest.
         label: The column of labels, if it is not the one that training used.
     """
     import pandas as pd
 
-    from precede.io.items import read_candidates
-
     out.check(model_file, items)
     fitted = order_model(model_file, respondent)
-    candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
-    order = fitted.sort(candidates, pairs(context) or None, respondent=respondent)
-    out.write(pd.DataFrame({"rank": range(1, len(order) + 1), "item": order}))
+    asked = candidates(fitted, items, label, saved), pairs(context) or None
+    columns = {
+        each: fitted.preference(*asked, outcome=each, respondent=respondent, at=at).stack()
+        for each in ("first", "win", "draw")[: 3 if fitted.even_draw_ else 1]
+    }
+    table = pd.DataFrame(columns).rename_axis(["item", "against"]).reset_index()
+    out.write(table[table["item"] != table["against"]])
 
 
 def explain(
@@ -172,6 +169,13 @@ def convert(
 
     check_destination(output, file, *reading.files)
     write_orders(reading.read(saved.open(file), saved), output)
+
+
+def candidates(fitted: Any, path: File, label: str | None, saved: Saved) -> Any:
+    """The items in a file, as a model takes them."""
+    from precede.io.items import read_candidates
+
+    return read_candidates(saved.open(path), fitted.schema_, label, saved.decimal)
 
 
 def order_model(path: Path, respondent: str | None = None) -> Any:

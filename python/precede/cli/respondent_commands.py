@@ -4,7 +4,7 @@ from typing import Literal
 
 from precede._runtime.progress import working
 from precede.cli.options import AsOrders, File, Saved, pairs
-from precede.cli.order_commands import ModelFile, order_model
+from precede.cli.order_commands import ModelFile, candidates, order_model
 from precede.cli.output import Output, note
 from precede.errors import DataError, MethodError, ParameterError
 
@@ -55,6 +55,7 @@ def shares(
     *,
     context: list[str] | None = None,
     respondent: str | None = None,
+    at: str | None = None,
     label: str | None = None,
     saved: Saved = Saved(),
     out: Output = Output(),
@@ -70,14 +71,13 @@ def shares(
         items: A table of items with their attributes, or a label per line; - for standard input.
         context: NAME=VALUE, for each thing that is known about who chooses.
         respondent: One person who chooses, in place of the population.
+        at: For a model with times, a date or a number. By default the latest.
         label: The column of labels, if it is not the one that training used.
     """
-    from precede.io.items import read_candidates
-
     out.check(model_file, items)
     fitted = order_model(model_file, respondent)
-    candidates = read_candidates(saved.open(items), fitted.schema_, label, saved.decimal)
-    found = fitted.shares(candidates, pairs(context) or None, respondent=respondent)
+    asked = candidates(fitted, items, label, saved), pairs(context) or None
+    found = fitted.shares(*asked, respondent=respondent, at=at)
     out.write(found.sort_values(ascending=False, kind="stable").reset_index())
 
 

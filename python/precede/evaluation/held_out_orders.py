@@ -22,7 +22,8 @@ from precede.tables.folds import fold_of, splits_groups
 
 
 class _OfOrders(CrossValidation):
-    task, measures = "orders", ("rho", "log_loss")
+    task = "orders"
+    measures: tuple[str, ...] = "rho", "log_loss"
 
     def __init__(self, orders: Orders, truth: Orders | None) -> None:
         if truth is not None and len(checked(truth)) != len(orders):

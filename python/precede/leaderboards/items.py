@@ -94,7 +94,7 @@ class Board:
 
     def of(self, orders: Orders, at: float | None, later: Flags) -> pd.DataFrame:
         """The table for a time, without the items that only come `later`."""
-        counted = orders.weights if orders.weighting == "counts" else 1.0 * (orders.weights > 0)
+        counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
         appearances, orders = orders.appearances(counted), evidence(orders)
         scores, covariance, effects = self.model.describe(orders, at, self.level)
         notes, compared, parts = diagnose(orders)
@@ -174,10 +174,7 @@ class Board:
 
 
 def _idle_notes(orders: Orders, at: float | None) -> list[str]:
-    if at is None or orders.time is None or orders.is_top_k:
+    if at is None or orders.time is None:
         return [""] * len(orders.labels)
-    clock = Clock.of(orders.time)
-    since = idle_since(
-        orders.item, orders.per_entry(clock.numbers(orders.time)), len(orders.labels), at
-    )
+    clock, since = Clock.of(orders.time), idle_since(orders, at)
     return ["" if np.isnan(time) else f"idle since {clock.spelled(time)}" for time in since]

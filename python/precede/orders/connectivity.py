@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from precede import _core
-from precede._runtime.arrays import Flags, Positions
+from precede._runtime.arrays import Codes, Flags, Positions
 from precede.orders.dataset import Orders
 
 
@@ -22,7 +22,7 @@ def diagnose(orders: Orders) -> Diagnosis:
     records, group = _surveyed(orders)
     compared, won, lost = (records & bit > 0 for bit in (1, 2, 4))
     if orders.is_top_k:
-        won |= orders.appearances(1.0 * (orders.unlisted > 0)) > 0
+        won |= orders.appearances(orders.unlisted > 0) > 0
         lost |= orders.appearances(np.ones(len(orders))) < len(orders)
         compared[:] = True
     names = _numbered(group, compared)
@@ -44,7 +44,7 @@ def groups(orders: Orders) -> Positions:
     return _surveyed(orders)[1]
 
 
-def _surveyed(orders: Orders) -> tuple[Positions, Positions]:
+def _surveyed(orders: Orders) -> tuple[Codes, Positions]:
     """Each item's record, as in rust/src/orders/connectivity.rs, and its group, from 0."""
     flat, size = orders.without_attributes().flat, len(orders.labels)
     records, firsts = _core.survey_items(flat, size).reshape(2, size)

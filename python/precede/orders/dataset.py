@@ -279,10 +279,10 @@ class Orders(Constructors):
         """The sum over each order of a value per entry."""
         return np.diff(np.append(0, np.cumsum(values))[self.offsets])
 
-    def appearances(self, weights: Floats | None = None) -> Floats:
+    def appearances(self, weights: ArrayLike | None = None) -> Floats:
         """The weight of the orders that list each item: their own, or these `weights`."""
         offsets, _, flags, own = self.flat
-        flat = offsets, self.item, flags, own if weights is None else weights
+        flat = offsets, self.item, flags, own if weights is None else np.asarray(weights, float)
         return _core.appearances(flat, len(self.labels))
 
     def exposure(self) -> Floats:

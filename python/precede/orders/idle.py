@@ -2,21 +2,26 @@
 
 import numpy as np
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats
+from precede.orders.dataset import Orders
+from precede.orders.times import Clock
 
 
-def idle_since(item: Positions, time: Floats, size: int, at: float) -> Floats:
-    """From when each of `size` items appeared: its last time if it is idle `at` a time, or NaN.
+def idle_since(orders: Orders, at: float) -> Floats:
+    """For each item, its last time if it is idle `at` a time, and otherwise NaN.
 
     It is idle after twice the wait that one in twenty of all waits exceed, and at least a twentieth
     of the whole span.
 
-    >>> idle_since(np.array([0, 1, 0, 0, 0, 1]), np.array([0.0, 0, 1, 2, 9, 1]), 2, at=14)
-    array([nan,  1.])
+    >>> idle_since(Orders([["a", "b"]] * 2 + [["a", "c"]] * 2, time=[0, 1, 2, 3]), at=4)
+    array([nan,  1., nan])
     """
+    last = np.full(len(orders.labels), np.nan)
+    if orders.time is None or orders.is_top_k:
+        return last
+    item, time = orders.item, orders.per_entry(Clock.of(orders.time).numbers(orders.time))
     order = np.lexsort((time, item))
     item, time = item[order], time[order]
-    last, waits = np.full(size, np.nan), np.diff(time)[np.diff(item) == 0]
-    last[item] = time
+    last[item], waits = time, np.diff(time)[np.diff(item) == 0]
     usual = np.quantile(waits[waits > 0], 0.95) if waits.any() else np.ptp(time)
     return np.where(at - last > max(2 * usual, np.ptp(time) / 20), last, np.nan)

@@ -15,6 +15,7 @@ import scipy
 from precede._runtime.arrays import Floats, sums_by
 from precede.orders.linear.covariance import Information, information_of
 from precede.orders.linear.fitting import Fit
+from precede.orders.linear.lbfgs import Solve
 from precede.orders.linear.penalty import Draws
 from precede.orders.linear.schedule import against_opponents
 from precede.orders.linear.summary import Tilts, tilts_under
@@ -43,11 +44,12 @@ def refit(fit: Fit) -> None:
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
-    solve = None
+    solve: Solve | None = None
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
         before, information = fit.model.coefficients, information_of(fit)
         draws, variances = _firth(fit, information)
-        fit.penalty, solve = replace(ridge, draws=draws), information and information.inverse.dot
+        fit.penalty = replace(ridge, draws=draws)
+        solve = information.inverse.dot if information else None
         fit.search.run(fit.penalty, 1e-3 * fit.dispersion, 100, solve)
         # The weights follow the estimates, but move an estimate only by about its variance.
         moves = (fit.model.coefficients - before)[ridge.items, 0]

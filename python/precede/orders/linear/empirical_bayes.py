@@ -116,6 +116,7 @@ def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
     """The next guess at any drift, and whether it is near the last."""
     if (drift := penalty.drift) is None or (smoother := search.preconditioner.smoother) is None:
         return None, True
+    assert search.knot is not None
     ridge, levels = search.preconditioner.ridge[penalty.items, 0], search.point[penalty.cells]
     if (modes := penalty.modes) is not None:  # what the schedule's levels explain is not the items'
         levels = levels - modes.vectors @ (penalty.relief * (levels @ modes.vectors)) / ridge

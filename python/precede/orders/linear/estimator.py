@@ -206,7 +206,7 @@ class Linear(OrderMethod):
         design, own = self.model_.design, self._penalty.items
         guess = LinearModel(design, self.model_.coefficients.copy())
         guess.coefficients[own] = 0
-        doubt = 1.0 * (design.item_of(items) < 0)
+        doubt = (design.item_of(items) < 0).astype(float)
         if doubt.any():
             prior = np.mean(self._penalty.dispersion[own] / self._penalty.diagonal[own])  # type: ignore[index]
             rows, alike = ModelMatrix(design, items).matrix(), np.zeros(len(doubt), np.int64)

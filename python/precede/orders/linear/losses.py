@@ -117,7 +117,7 @@ class BradleyTerry(Loss):
         variance = orders.weights @ (sizes**3 - sizes - (left**3 - left)) / 12
         self._overdispersion = variance / self._level
         is_drawn = self.is_likelihood and orders.tied.any()
-        self._draws = orders.weights @ are_draws(orders) if is_drawn else 0.0
+        self._draws = float(orders.weights @ are_draws(orders)) if is_drawn else 0.0
 
     def __call__(self, scores: Floats) -> Pass:
         return _unpack(*self._pairs.pass_at(scores))

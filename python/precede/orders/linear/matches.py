@@ -59,7 +59,7 @@ class MatchFit(Fit):
         gaps = gaps if all(sds) else gaps[np.flatnonzero(sds)]
         labels = Features.of(self.profiles.attributes, games.appearances(), labels=True)
         self.design = Design(Features(terms + labels.terms), Features([]))
-        self.loss: Any = _Matches(games, gaps, games.weights @ are_draws(games))
+        self.loss: Any = _Matches(games, gaps, float(games.weights @ are_draws(games)))
         self.search = LBFGS(_Effects(self.design), self.loss)  # type: ignore[arg-type]
         items = self.design.items.columns_of("label")
         self.penalty = Penalty(np.full(self.design.shape, np.inf), items=items)

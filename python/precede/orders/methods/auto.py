@@ -96,7 +96,7 @@ class Auto(LinearAndTrees):
     def suggest(self, *args: Any, **options: Any) -> list[tuple[Any, Any]]:
         """As for `mixed`, if that was chosen, and else as for `BT`."""
         self._check_fitted()
-        return (self.mixed_ or super()).suggest(*args, **options)
+        return (self.mixed_.suggest if self.mixed_ else super().suggest)(*args, **options)
 
     def get_state(self) -> State:
         return super().get_state() | {"mixed": self.mixed_ and self.mixed_.to_document()}

@@ -48,7 +48,7 @@ class Logit(Linear):
         set's mean variance of the gap between two of its entries.
         """
         odds = self._ready() if self.penalty == "auto" else None
-        return self._moderated(sets, scores, odds and odds.posterior)
+        return self._moderated(sets, scores, odds.posterior if odds else None)
 
     @property
     def even_draw_(self) -> float:
@@ -104,9 +104,7 @@ class Logit(Linear):
         paths, clock = self.model_.paths, self.schema_.clock
         if paths is None or clock is None or (orders := self._orders) is None:
             return self.labels_.tolist()
-        time = orders.per_entry(clock.numbers(orders.time))
-        since = idle_since(orders.item, time, len(orders.labels), clock.latest)
-        return self.labels_[np.isnan(since)].tolist()
+        return self.labels_[np.isnan(idle_since(orders, clock.latest))].tolist()
 
     def _errors(self, sets: Orders, posterior: Posterior) -> Errors:
         """Those of each entry's score."""
