@@ -38,6 +38,16 @@ def divisions(rng: np.random.Generator) -> Made:
     return games(rng, scores, np.vstack([within, between]))
 
 
+def swiss(rng: np.random.Generator, size: int = 100, rounds: int = 30) -> Made:
+    """In each round, players meet those with about as many wins."""
+    scores, wins, played = rng.normal(0, 1.2, size), np.zeros(size), []
+    for _ in range(rounds):
+        pairs = np.argsort(wins + rng.normal(0, 0.15, size)).reshape(-1, 2)
+        played.append(ranked(rng, scores[pairs], pairs))
+        wins[played[-1][:, 0]] += 1
+    return Orders(np.vstack(played)), pd.Series(scores)
+
+
 def star(rng: np.random.Generator) -> Made:
     return games(rng, np.append(rng.normal(0, 0.3, 99), 3), subsets(rng, 2000, 2, 100))
 
@@ -94,7 +104,7 @@ def weighted(rng: np.random.Generator) -> Made:
 
 
 SCHEDULES: dict[str, Callable[[np.random.Generator], Made]] = {
-    each.__name__: each for each in (ladder, divisions, star, thin, sparse)
+    each.__name__: each for each in (ladder, divisions, swiss, star, thin, sparse)
 }
 FORMATS: dict[str, Callable[[np.random.Generator], Made]] = {
     "top-k": top_k,

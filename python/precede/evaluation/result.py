@@ -39,8 +39,8 @@ class Comparison:
     def summary(self) -> pd.DataFrame:
         """A row per method: mean rho and RMSE with intervals, examples, seconds, and log loss."""
         parts = {measure: self._means(measure) for measure in self._tables()}
+        last = [parts.pop("log_loss").drop(columns="examples")] if "log_loss" in parts else []
         counts = np.max([part.pop("examples") for part in parts.values()], axis=0)
-        last = [parts.pop("log_loss")] if self.log_loss is not None else []
         table = pd.concat(parts.values(), axis=1).assign(examples=counts, seconds=self.seconds)
         return pd.concat([table, *last], axis=1).rename_axis("method")
 

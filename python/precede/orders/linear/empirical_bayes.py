@@ -29,6 +29,9 @@ ATTRIBUTES, SPLINES, ITEMS, SHIFTS = range(4)
 _GROUP_OF = {"spline": SPLINES, "label": ITEMS}
 _LEVEL_SCALE = 0.1
 """How far an item is from its opponents' mean along a slow mode."""
+_LEAST_OWN = 0.15
+"""The share of the items' variance that is never left to slow modes. Where pairings follow the
+results, as in a Swiss tournament, items seem far closer to their opponents than they are."""
 _MOST_ENTRIES = 20_000_000
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
@@ -70,6 +73,9 @@ def tuned(search: LBFGS, profiles: Profiles, start: Penalty) -> Penalty:
 
     def penalty() -> Penalty:
         variances = np.minimum(prior.values, _LARGEST_VARIANCE)[block]
+        if modes is not None:
+            least = _LEAST_OWN * search.coefficients[items, 0].var()
+            variances[items, 0] = variances[items, 0].clip(least)
         dispersion = search.loss.dispersion(search.here, freedom.sum()) * design_effects[block]
         ridge, own = dispersion / variances, variances[items, 0][:1]
         relief = ridge[items, 0][:1] * levels / (own + levels)
