@@ -15,22 +15,6 @@ from precede.errors import quietly
 from precede.io.layouts.detection import LAYOUTS
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs a command among the samples, and returns what it wrote to each stream."""
-
-    def call(line, *more, status=0, stdin=""):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        found = main([*line.split(), *map(str, more)])
-        streams = capsys.readouterr()
-        assert found == status, streams.err
-        return streams
-
-    monkeypatch.chdir(tmp_path)
-    call("demo --write .")
-    return call
-
-
 def frame(streams):
     return pd.read_csv(io.StringIO(streams.out), keep_default_na=False, na_values=[""])
 

@@ -118,7 +118,7 @@ class OrderSchema:
         """The items with a blank for each value per side that they lack."""
         lacking = [name for name in self.attributes.columns if name not in given.fixed.columns]
         _check_case(lacking, given.fixed.columns)
-        if self.items.fixed.columns.empty:
+        if self.items.fixed.columns.empty and len(lacking) == len(self.attributes.columns):
             self._warn_of_new(given)
         blanks = dict.fromkeys(set(lacking) - set(self.items.fixed.columns), np.nan)
         return replace(given, fixed=given.fixed.reindex(range(len(given.labels))).assign(**blanks))

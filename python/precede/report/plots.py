@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import cycle, takewhile
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from precede.evaluation import Comparison
 from precede.matrix.dataset import as_censored
 from precede.orders.dataset import Orders
 from precede.tables.frames import Table
+from precede.tables.labels import as_labels, require
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
 _INK, _GRID = "#1f5fa8", "#e3e6ea"
 _CUT = "\N{HORIZONTAL ELLIPSIS}"
 _MOST_PLACES, _MOST_LABELS, _LONGEST_LABEL = 12, 70, 44
+_DASHES = "-", "--", "-.", ":", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1))
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
+"""Labels are the user's text, so a $ is not the start of a formula."""
 
 
 def leaderboard(board: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
@@ -27,6 +31,32 @@ def leaderboard(board: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     board = board.dropna(subset="score")
     names = [": ".join(map(str, key)) if isinstance(key, tuple) else key for key in board.index]
     return _intervals(names, board["score"], board["lower"], board["upper"], "score", ax)
+
+
+def history(
+    table: pd.DataFrame, ax: "Axes | None" = None, *, items: Iterable[Any] | None = None
+) -> "Axes":
+    """The rows of a model's `history`, as a line and a band for each of some `items`.
+
+    By default they are the six that end highest. A line stops at its item's last game.
+    """
+    ax, paths = _axes(ax, 16), table.groupby("item", sort=False)
+    items = list(paths["score"].last().nlargest(6).index if items is None else items)
+    require(as_labels(items, "item"), pd.Index(table["item"].unique()), "the history")
+    lines = []
+    for item, dashes in zip(items, cycle(_DASHES)):
+        path = paths.get_group(item)
+        path = path[path["time"] <= path["time"][path["appearances"] > 0].max()]
+        lines += ax.plot(path["time"], path["score"], linestyle=dashes)
+        colour = lines[-1].get_color()
+        ax.fill_between(path["time"], path["lower"], path["upper"], color=colour, alpha=0.08, lw=0)
+    legend = ax.legend(lines, _short(items), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text in legend.get_texts():
+        text.set(**_AS_TEXT)
+    ax.set(ylabel="score", axisbelow=True)
+    ax.grid(color=_GRID)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
 
 
 def effects(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
@@ -137,10 +167,8 @@ def _heat(table: pd.DataFrame, title: str, ax: "Axes | None", **style: Any) -> "
 
 
 def _label(axis: Any, names: list[str], most: int = _MOST_LABELS, **style: Any) -> None:
-    """Labels are the user's text, so a $ is not the start of a formula."""
     step = 1 + (len(names) - 1) // most or 1
-    style |= {"parse_math": False, "usetex": False, "fontsize": 9}
-    axis.set_ticks(range(0, len(names), step), names[::step], **style)
+    axis.set_ticks(range(0, len(names), step), names[::step], **style, **_AS_TEXT)
     axis.set_tick_params(length=0)
 
 

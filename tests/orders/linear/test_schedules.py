@@ -22,6 +22,20 @@ def test_models_keep_the_order_of_players_who_meet_their_own_level(name):
     assert min(rhos["BT"], rhos["PL"], rhos["auto"]) > 0.9
 
 
+def test_pairings_that_follow_the_results_neither_stretch_the_scores_nor_blur_the_order():
+    made = [schedules.swiss(np.random.default_rng(seed)) for seed in range(8)]
+    slopes = [np.polyfit(truth, leaderboard(x)["score"].sort_index(), 1)[0] for x, truth in made]
+    assert 0.85 < np.mean(slopes) < 1.1
+    table = coverage.coverage("swiss", runs=8)["overall"]
+    assert table["Firth"] < 0.85 < 0.92 < table["leaderboard"]
+
+    def rho(penalty):
+        fits = ((precede.create("BT", penalty=penalty).fit(x), truth) for x, truth in made)
+        return np.mean([precede.spearman(x.model_.coefficients[:, 0], truth) for x, truth in fits])
+
+    assert rho("auto") > rho(1 / 1.2**2) - 0.008  # that of the true prior
+
+
 def test_a_ladder_too_long_for_exact_algebra_keeps_its_order_and_its_intervals():
     orders, truth = schedules.ladder(np.random.default_rng(0), 2600, 200_000)
     truth = 20 * truth.rank(pct=True)
@@ -35,7 +49,7 @@ def test_a_ladder_too_long_for_exact_algebra_keeps_its_order_and_its_intervals()
 
 def test_the_coverage_table_in_small():
     """Eight runs of each row. The bounds allow for so few; docs/ has the full table."""
-    names = [*schedules.SCHEDULES, *schedules.FORMATS]
+    names = [name for name in schedules.SCHEDULES | schedules.FORMATS if name != "swiss"]
     table = pd.concat({name: coverage.coverage(name, runs=8) for name in names}).unstack()
     assert table["ranks", "leaderboard"].min() > 0.88
     assert table["leader's rank", "leaderboard"].min() >= 0.75

@@ -16,8 +16,8 @@ from precede._runtime.arrays import Floats, sums_by
 from precede.orders.linear.covariance import Information, information_of
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.lbfgs import Solve
-from precede.orders.linear.penalty import Draws
-from precede.orders.linear.schedule import against_opponents
+from precede.orders.linear.penalty import Draws, Penalty
+from precede.orders.linear.schedule import against_opponents, follows_results
 from precede.orders.linear.summary import Tilts, tilts_under
 from precede.tables.encoding import sparse_rows
 
@@ -45,6 +45,7 @@ def refit(fit: Fit) -> None:
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
     solve: Solve | None = None
+    information = None
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
         before, information = fit.model.coefficients, information_of(fit)
         draws, variances = _firth(fit, information)
@@ -55,7 +56,28 @@ def refit(fit: Fit) -> None:
         moves = (fit.model.coefficients - before)[ridge.items, 0]
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
             break
-    fit.minimise(fit.penalty, solve=solve)
+    if information and follows_results(fit.profiles, *_games_and_effects(fit, information)):
+        _shrink(fit, ridge)
+    else:
+        fit.minimise(fit.penalty, solve=solve)
+
+
+def _games_and_effects(fit: Fit, information: Information) -> tuple[Floats, Floats]:
+    games = information.uncentred[information.items] / fit.dispersion
+    return games, fit.search.coefficients[fit.penalty.items, 0]
+
+
+def _shrink(fit: Fit, ridge: Penalty) -> None:
+    """Give the items a normal prior as wide as their estimates, and again for the new estimates.
+
+    Where pairings follow the results, a lucky item meets stronger ones, and the likelihood's
+    maximum spreads the items up to twice as wide as the truth (Hamilton and Tawn, "Parameter
+    Estimation in Comparative Judgement", 2024). A posterior holds under any such rule.
+    """
+    for _ in range(2):
+        variance = fit.search.coefficients[ridge.items, 0].var()
+        ridge.diagonal[ridge.items, 0] = fit.dispersion / variance
+        fit.minimise(replace(ridge, modes=None))
 
 
 def _doubt_with_drift(fit: Fit) -> float:

@@ -21,6 +21,7 @@ _MOST_MODES = 32
 _MOST_DENSE = 500
 _ENTRIES_PER_ITEM = 30
 """Enough to tell that a schedule is well mixed."""
+_FEWEST_TO_TELL, _WIDEST_LEADS = 10, 5
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,23 @@ def against_opponents(profiles: Profiles) -> Any:
         lambda effects: graph.times(effects.reshape(-1, 1))[:, 0] / graph.diagonal,
         lambda pull: graph.times((pull.ravel() / graph.diagonal)[:, None]),
     )
+
+
+def follows_results(profiles: Profiles, information: Floats, effects: Floats) -> bool:
+    """Whether pairings seem to have followed earlier results, as in a Swiss tournament.
+
+    Then items that lead their opponents meet others that do. And what is left of each lead, given
+    the opponents' leads, is less than the noise that any schedule fixed in advance would leave.
+    """
+    held, signal = information.diagonal() + 1e-100, effects @ information @ effects / len(effects)
+    leads = information @ effects / held
+    # Leads far beyond the noise are left to items that meet all comers.
+    if len(effects) < _FEWEST_TO_TELL or held @ leads**2 > _WIDEST_LEADS * len(effects):
+        return False
+    theirs = leads - against_opponents(profiles) @ leads
+    correlation = held @ (leads * theirs) / np.sqrt((held @ leads**2) * (held @ theirs**2) + 1e-100)
+    left = held @ leads**2 * (1 - correlation**2) / (len(effects) - 2)
+    return bool(correlation > 0.2 and left < min(1, signal / 3))
 
 
 def _members(profiles: Profiles) -> Any:

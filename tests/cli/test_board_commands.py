@@ -1,0 +1,67 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import precede
+from benches import schedules
+from precede import Orders
+from tests.cli.test_commands import frame
+
+NUMBERS = ["score", "lower", "upper"]
+READING = "games.csv --time day --advantage"
+
+
+@pytest.fixture
+def orders(run):
+    rng = np.random.default_rng(0)
+    pairs, lengths = schedules.random_pairs(rng, 600, 5), rng.normal(size=(600, 2))
+    table = schedules.matches(rng, pairs, (pairs / 2 + lengths) @ [1, -1] + 0.5, draws=0.2)
+    table[["left", "right"]] = np.array([*"vwxyz"])[pairs]
+    table[["length_a", "length_b"]] = lengths
+    table["day"] = pd.date_range("2024-01-01", periods=600)
+    table.to_csv("games.csv", index=False)
+    sides = {"length": ("length_a", "length_b")}
+    return Orders.from_pairs(table, attributes=sides, advantage=True, time="day")
+
+
+@pytest.mark.parametrize(
+    "adjust",
+    [
+        "--adjust length",
+        "--adjust length=length_a:length_b",
+        "--attributes length=length_a:length_b --adjust length",
+    ],
+)
+def test_rank_takes_each_option_of_a_leaderboard(run, orders, adjust):
+    streams = run(f"rank {READING} {adjust} --at 2025-01-01 --scale elo --reference x --format csv")
+    board = precede.leaderboard(
+        orders, adjust="length", at="2025-01-01", scale="elo", reference="x"
+    )
+    pd.testing.assert_frame_equal(frame(streams).set_index("item")[NUMBERS], board[NUMBERS])
+    assert all(sentence in streams.err for sentence in board.attrs["notes"])
+
+
+def test_history_and_suggest_give_the_librarys_results(run, orders):
+    model = precede.create("BT").fit(orders)
+    table = frame(run(f"history {READING} --adjust length --format csv"))
+    assert np.allclose(table[NUMBERS], model.history()[NUMBERS])
+    pairs = frame(run(f"suggest {READING} --attributes length -k 3 --format csv"))
+    assert list(zip(pairs["item"], pairs["against"], strict=True)) == model.suggest(3)
+    assert "`time`" in run("history games.csv", status=1).err.replace("--time", "`time`")
+
+
+def test_a_saved_model_gives_scores_and_chances_at_a_date(run, orders):
+    run(f"fit {READING} --attributes length --method BT -o model")
+    model, at = precede.create("BT").fit(orders), "2024-09-01"
+    table = frame(run(f"sort model - --at {at} --format csv", stdin="v\nz\n"))
+    assert table["score"].tolist() == pytest.approx(model.scores(["v", "z"], at=at).tolist())
+    table = frame(run(f"preference model - --at {at} --format csv", stdin="v\nz\n"))
+    assert table["win"].sum() + table["draw"][0] == pytest.approx(1)
+    assert table["first"][0] == pytest.approx(model.preference(["v", "z"], at=at).loc["v", "z"])
+
+
+def test_compare_looks_forward_where_there_is_a_time(run, orders):
+    streams = run(f"compare {READING} --methods BT --format csv")
+    assert "later periods" in streams.err
+    assert 0 < frame(streams)["log_loss"][0] < np.log(2)
+    assert "whole orders" in run(f"compare {READING} --methods BT --cv 3").err
