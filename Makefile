@@ -11,7 +11,7 @@ QUICK_TESTS := tests/cli tests/io/test_reading.py tests/test_model_files.py \
 	tests/evaluation/test_compare.py::test_the_result_is_the_same_on_any_workers \
 	-k 'not every_real_file and not the_demo'
 
-.PHONY: demo test lowest lint bench wheel
+.PHONY: demo test lowest lint bench bench-peers wheel
 
 demo: .venv/built
 	$(BIN)/precede demo
@@ -31,8 +31,10 @@ lint: .venv/built .venv/group-lint
 	cargo fmt --check
 	PYO3_PYTHON=$(abspath $(BIN)/python) cargo clippy --locked --all-features -- -D warnings
 
-bench: .venv/built .venv/group-bench
+bench: bench-peers
 	$(BIN)/python -m benches.speed
+
+bench-peers: .venv/built .venv/group-bench .venv/arena/installed
 
 wheel: $(BIN)/uv
 	$(BIN)/uv build
@@ -50,6 +52,12 @@ $(LOWEST)/installed: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(INSTALL_LOWEST) --resolution lowest-direct --requirements pyproject.toml --all-extras
 	$(INSTALL_LOWEST) --group quick-test
+	touch $@
+
+# arena-rank pins its own NumPy and JAX.
+.venv/arena/installed: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/arena
+	$(BIN)/uv pip install --quiet --python .venv/arena/bin/python arena-rank
 	touch $@
 
 .venv/group-%: pyproject.toml | $(BIN)/uv

@@ -45,6 +45,7 @@ def test_history_and_suggest_give_the_librarys_results(run, orders):
     model = precede.create("BT").fit(orders)
     table = frame(run(f"history {READING} --adjust length --format csv"))
     assert np.allclose(table[NUMBERS], model.history()[NUMBERS])
+    assert '"time": "2024-01-0' in run(f"history {READING} --format json").out
     pairs = frame(run(f"suggest {READING} --attributes length -k 3 --format csv"))
     assert list(zip(pairs["item"], pairs["against"], strict=True)) == model.suggest(3)
     assert "`time`" in run("history games.csv", status=1).err.replace("--time", "`time`")

@@ -129,7 +129,7 @@ def test_a_gap_to_the_reference_is_the_same_from_either_end(method):
 
 def test_what_cannot_be_adjusted_or_referred_to_is_named():
     table = arena(200)
-    with pytest.raises(DataError, match="no value per side called 'size'.*'length'"):
+    with pytest.raises(DataError, match=r"no value per side called 'size'.*'length'"):
         leaderboard(orders_of(table), adjust="size")
     with pytest.raises(MethodError, match="borda can't `adjust`"):
         leaderboard(orders_of(table), "borda", adjust="length")

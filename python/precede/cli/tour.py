@@ -10,6 +10,7 @@ from precede._runtime.atomic import replacing
 from precede.cli.output import note
 from precede.correlation import spearman
 from precede.datasets import food_survey, machine_scores, perks_survey
+from precede.datasets.matches import arena_table, league_table
 from precede.datasets.perks import perks_table
 from precede.errors import ParameterError
 from precede.io.write import as_csv
@@ -88,6 +89,8 @@ def write_samples(folder: Path) -> None:
         "survey.csv": answers.set_axis(pd.RangeIndex(1, len(answers) + 1, name="respondent")),
         "dishes.csv": survey.attributes.rename_axis("dish"),
         "perks.csv": perks_table().set_index("order"),
+        "battles.csv": arena_table().set_index("judge"),
+        "league.csv": league_table().set_index("date"),
         "speeds.csv": machine_scores().rename_axis("program"),
     }
     if taken := [name for name in tables if (folder / name).exists()]:

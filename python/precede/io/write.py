@@ -123,4 +123,4 @@ def as_json(table: pd.DataFrame) -> str:
     """A list of rows. What is missing or infinite is null."""
     plain = table.replace([float("inf"), -float("inf")], None).astype(object)
     rows = plain.where(plain.notna(), None).to_dict("records")
-    return json.dumps(rows, ensure_ascii=False, indent=1) + "\n"
+    return json.dumps(rows, ensure_ascii=False, indent=1, default=pd.Timestamp.isoformat) + "\n"

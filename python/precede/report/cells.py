@@ -6,6 +6,8 @@ import pandas as pd
 
 def as_text(column: pd.Series) -> list[str]:
     """Numbers share their decimals: enough to give a typical one three digits. Gaps are blank."""
+    if column.dtype.kind == "M":
+        column = column.astype(str)  # with no time of day, if none has one
     if column.dtype.kind != "f":
         return ["" if pd.isna(cell) else str(cell) for cell in column]
     numbers = column.to_numpy(float)
