@@ -8,6 +8,7 @@ import pytest
 
 from precede import Orders, PrecedeError, _core
 from precede.orders.counts import count_pairs
+from precede.tables.csr import Csr
 
 ORDERS = Orders([[0, {1, 2}, 3], [], [3, 1]], weights=[1, 2, 0.5])
 FLAT, CODES, SCORES = ORDERS.flat, np.array([[1, 2, 0, 2], [1, 1, 1, 1]], np.int32), np.arange(4.0)
@@ -19,6 +20,7 @@ TREE = (
     np.arange(3.0),
     np.array([1, 2, 0, 0, 0, 0], np.int32),
 )
+ROWS, SQUARE_ROWS = (*FLAT[:2], np.ones(6), 4), (np.arange(5), CODES[0], SCORES, 4)
 
 CALLS = {
     "number_labels": [np.array([5, 9, 5])],
@@ -34,6 +36,13 @@ CALLS = {
     "luce_pass": [FLAT, True, SCORES],
     "luce_couplings": [FLAT, SCORES],
     "residuals": [FLAT, SCORES, True],
+    "number_rows": [FLAT[1], 4, [np.arange(6.0) % 2, np.arange(6.0)]],
+    "appearances": [FLAT, 4],
+    "survey_items": [FLAT, 4],
+    "match_pass": [Orders([[0, 1], [{1, 2}]]).flat, SCORES, np.ones(5), "hessian"],
+    "student_quantile": [3.0, 0.9],
+    "student_cdf": [3.0, 1.0],
+    "Csr": [ROWS, SQUARE_ROWS, np.ones(8), np.ones(6), 2],
     "predict_trees": [*TREE, np.ones((2, 2))],
     "search_order": [SQUARE, "exhaustive", 0.1, 0],
     "Pairs": [FLAT, 4, True, SCORES],
@@ -54,6 +63,12 @@ def tables(counts, priors, flat, codes, product, seconds):
         found.sort(flat, codes, product, how, seconds)
         for how in ("greedy", "held out", "exhaustive")
     ]
+
+
+def products(left, right, wide, tall, depth):
+    both = Csr(*left), Csr(*right)
+    _core.csr_times(both[0], wide, depth), _core.csr_transposed_times(both[0], tall, depth)
+    return _core.csr_cross(both, None), _core.csr_cross(both, both), _core.csr_column_squares(both)
 
 
 def spoiled(value, rng):
@@ -78,7 +93,8 @@ def spoiled(value, rng):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_no_argument_can_panic(name):
-    function = {"Pairs": pairs, "Tables": tables}.get(name.split()[0]) or getattr(_core, name)
+    classes = {"Pairs": pairs, "Tables": tables, "Csr": products}
+    function = classes.get(name.split()[0]) or getattr(_core, name)
     function(*CALLS[name])
     rng = np.random.default_rng(0)
     for _ in range(1500):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from precede import _core
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, UnusedWarning, quietly, warn
 from precede.leaderboards import draws
@@ -153,8 +153,8 @@ class Board:
             covariance, sds = covariance[np.ix_(*[at] * covariance.ndim)], sds[at]
             errors = draws.drawn(covariance, count or _DRAWS, rng)
         scores, tail = scores[at], (1 + self.level) / 2
-        quantile = scipy.special.stdtrit(freedom(orders.weights, orders.units), tail)
-        stretch = quantile / scipy.special.ndtri(tail)
+        quantile = _core.student_quantile(freedom(orders.weights, orders.units), tail)
+        stretch = quantile / _core.student_quantile(np.inf, tail)
         columns = draws.rank_columns(scores, stretch * errors, stretch * sds, self.level)
 
         if self.reference is not None:

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from precede._runtime.arrays import Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
+from precede.tables.csr import Cells, Csr
 from precede.tables.labels import locate
 
 ITEM = "item"
@@ -112,7 +112,7 @@ class Features:
         """The columns whose terms are of some kinds."""
         return np.flatnonzero(np.repeat([term.kind in kinds for term in self.terms], self.sizes))
 
-    def cells(self, frame: pd.DataFrame) -> tuple[Any, Floats]:
+    def cells(self, frame: pd.DataFrame) -> Cells:
         """For each row of a frame, the same number of columns, and their uncentred values."""
         ends = offsets_of(np.array([1 + (term.kind == "spline") for term in self.terms], np.int64))
         columns, cells = (np.empty((len(frame), ends[-1]), kind, "F") for kind in (np.int32, float))
@@ -121,13 +121,17 @@ class Features:
             columns[:, start:end] = at + first
         return columns, cells
 
-    def matrix(self, frame: pd.DataFrame) -> Any:
+    def rows(self, frame: pd.DataFrame) -> Csr:
         """The sparse, uncentred columns for the rows of a frame."""
-        return sparse_rows(*self.cells(frame), self.size)
+        return Csr.of_rows(*self.cells(frame), self.size)
+
+    def matrix(self, frame: pd.DataFrame) -> Any:
+        """The same as SciPy's."""
+        return self.rows(frame).to_scipy()
 
     def centred(self, frame: pd.DataFrame) -> Floats:
         """The dense, centred columns for the rows of a frame."""
-        return self.centre_gradient(self.matrix(frame).toarray().T).T
+        return self.centre_gradient(self.rows(frame).toarray().T).T
 
     def centre(self, coefficients: Floats) -> Floats:
         """Coefficients along the first axis, less the mean effect of their term."""
@@ -139,14 +143,6 @@ class Features:
 
     def _sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
-
-
-def sparse_rows(columns: Any, cells: Floats, width: int) -> Any:
-    """A sparse matrix in which every row has the same number of cells."""
-    kind = np.int32 if max(width, cells.size) < 2**31 else np.int64
-    offsets = np.arange(len(cells) + 1, dtype=kind) * cells.shape[1]
-    parts = cells.ravel(), columns.astype(kind, order="C").ravel(), offsets
-    return scipy.sparse.csr_array(parts, (len(cells), width))
 
 
 def _one_hot(

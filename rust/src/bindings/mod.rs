@@ -1,6 +1,7 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod csr;
 mod items;
 mod labels;
 mod likelihood;
@@ -8,6 +9,7 @@ mod matrix;
 mod orders;
 mod preference;
 mod search;
+mod student;
 mod tastes;
 mod threads;
 mod trees;
@@ -35,6 +37,7 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    csr::register(module)?;
     items::register(module)?;
     labels::register(module)?;
     likelihood::register(module)?;
@@ -42,6 +45,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     preference::register(module)?;
     matrix::register(module)?;
     search::register(module)?;
+    student::register(module)?;
     tastes::register(module)?;
     trees::register(module)?;
     threads::register(module)

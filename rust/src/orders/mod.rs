@@ -2,6 +2,7 @@
 
 pub mod arrange;
 pub mod connectivity;
+pub mod csr;
 mod dataset;
 pub mod likelihood;
 mod logistic;

@@ -18,8 +18,9 @@ from precede._runtime.arrays import Floats, Positions, sums_by
 from precede._runtime.progress import track
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.posterior import shared_errors
-from precede.orders.linear.preconditioner import floored
+from precede.orders.linear.preconditioner import floored, gram_of
 from precede.orders.resampling import distinct
+from precede.tables.csr import Csr
 from precede.tables.folds import copies, effective_size
 
 MOST_EXACT = 2500
@@ -49,7 +50,7 @@ class Information:
             means = (group[:, None] == group) / np.bincount(group)[group] ** 2
             self.ridge[self.items] += fit.dispersion / _APART * means
         if (draws := penalty.draws) is not None:
-            self.ridge[self.items] += (draws.leads.T * draws.curvatures @ draws.leads).toarray()
+            self.ridge[self.items] += gram_of(draws.leads, draws.curvatures)
 
     @cached_property
     def inverse(self) -> Floats:
@@ -104,7 +105,7 @@ class Covariance:
         # No sandwich holds for knots, which are shrunk. Their fit's design effects take its place.
         self._is_plain = (is_plain and orders.units is None) or fit.penalty.drift is not None
 
-    def of(self, rows: Any, kinds: Positions, full: bool) -> Floats:
+    def of(self, rows: Csr, kinds: Positions, full: bool) -> Floats:
         """The variances of some sparse `rows` times the effects.
 
         If `full` and within reach, their covariances. Rows of one of `kinds` share a design effect.
@@ -113,7 +114,10 @@ class Covariance:
         if self.information is not None:
             model, measure = _exact(self.information, rows, full)
         else:
-            model, measure = self._approximate(rows), partial(_replicated, self.fit, rows)
+            model, measure = (
+                self._approximate(rows.to_scipy()),
+                partial(_replicated, self.fit, rows),
+            )
         if self._is_plain:
             return model
 
@@ -152,10 +156,10 @@ class Covariance:
 
 def _solved(fit: Fit, rows: Floats, solve: Callable[[Floats], Floats]) -> list[float]:
     """The variances of some rows, over the dispersion, by conjugate gradients."""
-    search, by_profile = fit.search, fit.loss.hessian(fit.search.scores)
+    search, second = fit.search, fit.loss.hessian(fit.search.scores)
 
     def times(step: Floats) -> Floats:
-        return search.gradient_of(by_profile @ search.scores_at(step)) + fit.penalty.ridge(step)
+        return search.gradient_of(second.times(search.scores_at(step))) + fit.penalty.ridge(step)
 
     linalg, size = scipy.sparse.linalg, len(search.point)
     hessian, inverse = (linalg.LinearOperator((size, size), each) for each in (times, solve))
@@ -164,19 +168,20 @@ def _solved(fit: Fit, rows: Floats, solve: Callable[[Floats], Floats]) -> list[f
     return [side @ linalg.cg(hessian, side, rtol=1e-3, maxiter=50, M=inverse)[0] for side in padded]
 
 
-def _exact(information: Information, rows: Any, full: bool) -> tuple[Floats, Callable[[], Floats]]:
+def _exact(information: Information, rows: Csr, full: bool) -> tuple[Floats, Callable[[], Floats]]:
     """The model's variances, and a way to the sandwich's."""
     fit = information.fit
 
     def picked(cells: Floats) -> Floats:
         return rows @ fit.design.effects(cells.reshape(*fit.design.shape, -1)).reshape(cells.shape)
 
-    def product(first: Floats, second: Floats) -> Floats:
-        return first @ second.T if full else np.einsum("ij,ij->i", first, second)
+    def sandwich() -> Floats:
+        half = solved @ information.meat
+        return half @ solved.T if full else np.vecdot(half, solved)
 
     solved = picked(information.inverse)
-    model = picked(solved.T) if full else product(solved, picked(np.eye(solved.shape[1])))
-    return fit.dispersion * model, lambda: product(solved @ information.meat, solved)
+    model = picked(solved.T) if full else np.vecdot(solved, picked(np.eye(solved.shape[1])))
+    return fit.dispersion * model, sandwich
 
 
 def _freedom(fit: Fit, count: float) -> float:
@@ -187,17 +192,18 @@ def _freedom(fit: Fit, count: float) -> float:
 
 
 def _moderation(
-    model: Floats, robust: Floats, rows: Any, kinds: Positions
+    model: Floats, robust: Floats, rows: Csr, kinds: Positions
 ) -> tuple[Floats, Floats]:
     """For each row, the weight of its robust variance, and the design effect of its kind."""
-    variances = model / (abs(rows).max(axis=1).toarray().ravel() ** 2 + 1e-300)
+    np.maximum.at(largest := np.zeros(len(model)), rows.rows, rows.cells**2)
+    variances = model / (largest + 1e-300)
     trust = 1 / (1 + (variances / _HALF_TRUSTED).clip(max=1e6) ** 2)
     shares = np.sqrt(trust) * (model > 0)
     ratios = sums_by(kinds, shares * robust / np.where(model > 0, model, 1))
     return trust, ((ratios + 0.05) / (sums_by(kinds, shares) + 0.05))[kinds]
 
 
-def _replicated(fit: Fit, rows: Any) -> Floats:
+def _replicated(fit: Fit, rows: Csr) -> Floats:
     """The robust variances, from fits to units whose weights are moved up or down at random."""
     orders, rng, squares = fit.profiles.orders, np.random.default_rng(0), np.zeros(rows.shape[0])
     merged, position = distinct(orders)

@@ -10,8 +10,8 @@ leverage of their real ones.
 from dataclasses import replace
 
 import numpy as np
-import scipy
 
+from precede import _core
 from precede._runtime.arrays import Floats, sums_by
 from precede.orders.linear.covariance import Information, information_of
 from precede.orders.linear.fitting import Fit
@@ -19,7 +19,7 @@ from precede.orders.linear.lbfgs import Solve
 from precede.orders.linear.penalty import Draws, Penalty
 from precede.orders.linear.schedule import against_opponents, follows_results
 from precede.orders.linear.summary import Tilts, tilts_under
-from precede.tables.encoding import sparse_rows
+from precede.tables.csr import Csr
 
 _WIDEST = 1e4
 """The prior variance of an item's effect, which only centres groups that never meet."""
@@ -30,6 +30,8 @@ _UNDERSMOOTHING = 2
 """Times the drift's learned variance. With that alone, a leader's interval misses one time in five,
 since the leader is often whoever has just risen most."""
 _ROUNDS = 20
+_MOST_NEWTON = 500
+"""Among more coefficients, the whole Hessian costs more than the steps that it saves."""
 
 
 def refit(fit: Fit) -> None:
@@ -40,7 +42,9 @@ def refit(fit: Fit) -> None:
         doubt = _doubt_with_drift(fit) if tuned.drift else _doubt_of_random_effects(fit)
         ridge.diagonal[tuned.items, 0] = tuned.diagonal[tuned.items, 0] / doubt
         drift = tuned.drift and replace(tuned.drift, change=_UNDERSMOOTHING * tuned.drift.change)
-        fit.minimise(replace(ridge, relief=ridge.relief / doubt, drift=drift))
+        fit.penalty = replace(ridge, relief=ridge.relief / doubt, drift=drift)
+        information = information_of(fit) if fit.search.size <= _MOST_NEWTON else None
+        fit.minimise(fit.penalty, solve=information.inverse.dot if information else None)
         return
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
@@ -106,7 +110,7 @@ def _doubt_of_random_effects(fit: Fit) -> float:
     ridge, effects = fit.penalty.diagonal[items, 0], fit.model.coefficients[items, 0]
     determined = (1 - ridge * fit.preconditioner().variances()[items, 0]).sum()
     ratio = ridge @ effects**2 / max(determined, 1e-3) / fit.dispersion
-    return max(1.0, ratio) * (scipy.special.stdtrit(max(free, 2), 0.975) / 1.96) ** 2
+    return max(1.0, ratio) * (_core.student_quantile(max(free, 2), 0.975) / 1.96) ** 2
 
 
 def tilts(fit: Fit, information: Information | None) -> Tilts:
@@ -151,12 +155,12 @@ def _firth(fit: Fit, information: Information | None) -> tuple[Draws, Floats]:
         pairs, held = np.nonzero(np.triu(games, 1)), games.diagonal()
         sides, signs = np.transpose(pairs), np.tile([1.0, -1.0], (len(pairs[0]), 1))
         gaps = inverse.diagonal()[sides].sum(axis=1) - 2 * inverse[pairs]
-        leads, weights = sparse_rows(sides, signs, len(items)), -_SHARE * games[pairs] * gaps
+        leads, weights = Csr.of_rows(sides, signs, len(items)), -_SHARE * games[pairs] * gaps
     else:
         held = sums_by(profiles.item, fit.search.here.curvature)
         # Each item's games have a leverage of 1 in all. It draws one with its opponents' mean.
         leads, weights = 2 * against_opponents(profiles), np.full(len(items), _SHARE / 2)
-    chances = scipy.special.expit(leads @ fit.model.coefficients[items, 0])
-    curvatures = scale * weights * chances * (1 - chances)
-    diagonal = abs(leads).T @ curvatures if information else 4 * curvatures
+    edges = np.tanh(leads @ fit.model.coefficients[items, 0] / 2)
+    curvatures = scale * weights * (1 - edges**2) / 4
+    diagonal = curvatures @ leads.squared() if information else 4 * curvatures
     return Draws(leads, scale * weights, curvatures, diagonal), scale / (held + 1e-9)

@@ -5,20 +5,22 @@ context. So W's first column has the main effects, and each other column how the
 feature of the context. Only orders with a time have drift.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from precede._runtime.arrays import Floats, Positions, rounded, sums_by
 from precede.errors import DataWarning, warn
 from precede.orders.linear.drift import Paths
 from precede.orders.linear.profiles import Profiles
 from precede.tables.attributes import is_category
-from precede.tables.encoding import Features, sparse_rows
+from precede.tables.csr import Csr, row_kron
+from precede.tables.encoding import Features
 
 _MOST_CELLS = 2_000_000
 _MANY_VALUES = 200
@@ -61,13 +63,12 @@ class Design:
         """The transpose of `effects`. Both leave any further axes alone."""
         return self._on_context(self.context.centre_gradient, self.items.centre_gradient(gradient))
 
-    def side_by_side(self, profiles: Profiles, kept: Any = None) -> Any:
-        """x and z, or the `kept` of their columns, in a sparse row for each profile."""
-        columns = self.items.matrix(profiles.attributes)
-        if len(profiles.context.columns) or profiles.time is not None:
-            context = self.context.matrix(profiles.context)[profiles.source]
-            columns = scipy.sparse.hstack([columns[profiles.row], context], "csr")
-        return columns if kept is None or len(kept) == columns.shape[1] else columns[:, kept]
+    def side_by_side(self, profiles: Profiles) -> Csr:
+        """x and z in a row for each profile."""
+        x, z = self.items.cells(profiles.attributes), self.context.cells(profiles.context)
+        columns = np.hstack([x[0][profiles.row], self.items.size + z[0][profiles.source]])
+        cells = np.hstack([x[1][profiles.row], z[1][profiles.source]])
+        return Csr.of_rows(columns, cells, self.items.size + self.context.size)
 
     def item_of(self, profiles: Profiles) -> Positions:
         """Each profile's place among the items with effects of their own, or -1."""
@@ -87,23 +88,21 @@ class ModelMatrix:
     """A design's uncentred columns for some profiles, kept as two sparse factors."""
 
     def __init__(self, design: Design, profiles: Profiles) -> None:
-        self.design, self.row = design, profiles.row
-        self.x = design.items.matrix(profiles.attributes)
-        rows, width = self.x.shape[0], design.shape[1]
+        self.design, self.row, (height, width) = design, profiles.row, design.shape
+        self._x = design.items.cells(profiles.attributes)
+        self.x = Csr.of_rows(*self._x, height)
         columns, cells = design.context.cells(profiles.context)
-        columns = np.insert(columns + 1, 0, 0, axis=1)[profiles.source]
-        cells = np.insert(cells, 0, 1, axis=1)[profiles.source]
+        ones = np.ones((len(cells), 1), np.int32)
+        self._z = np.hstack([0 * ones, columns + 1]), np.hstack([ones, cells])
+        self._z = self._z[0][profiles.source], self._z[1][profiles.source]
         # Each profile picks its row of x W, and weighs that row's cells by its z. Where z is so
         # wide that most of x W would go unused, it picks the cells of W themselves.
-        own, per_row = self.row[:, None], self.x.nnz // max(1, rows)
-        self._left: Any = self.x
-        if rows * width > cells.size * per_row:
-            own = self.x.indices.reshape(rows, per_row)[self.row]
-            values = self.x.data.reshape(rows, per_row)[self.row]
-            cells = (values[:, :, None] * cells[:, None]).reshape(len(cells), -1)
-            self._left = scipy.sparse.eye_array(design.shape[0], format="csr")
-        columns = (own[:, :, None].astype(np.int64) * width + columns[:, None]).reshape(cells.shape)
-        self._picks = sparse_rows(columns, cells, self._left.shape[0] * width)
+        rows, per_row = self._x[1].shape
+        if rows * width > self._z[1].size * per_row:
+            self._left, self._picks = Csr.diagonal(np.ones(height)), self.matrix()
+        else:
+            picked = self.row[:, None] * width + self._z[0]
+            self._left, self._picks = self.x, Csr.of_rows(picked, self._z[1], rows * width)
 
     def scores(self, coefficients: Floats) -> Floats:
         """Each profile's score."""
@@ -111,29 +110,36 @@ class ModelMatrix:
 
     def gradient(self, by_profile: Floats) -> Floats:
         """The gradient in W, from the gradient in the scores."""
-        return self.design.effects_gradient(self._gather(self._transposed, by_profile))
+        return self.design.effects_gradient(self._gather(self._left, self._picks, by_profile))
 
     def diagonal(self, by_profile: Floats) -> Floats:
         """About the diagonal of the Hessian in W, from its diagonal in the scores."""
-        items, context = self.design.items, self.design.context
-        kept = np.outer(1 - items.means, np.append(1, 1 - context.means))  # what centring leaves
-        return self._gather(self._squared, by_profile) * kept
+        left, picks, kept = self._squared
+        return self._gather(left, picks, by_profile) * kept
 
-    def matrix(self) -> Any:
+    def matrix(self) -> Csr:
         """A row per profile and a column per cell of W."""
-        every = scipy.sparse.eye_array(self.design.shape[1])
-        return self._picks @ scipy.sparse.kron(self._left, every, format="csr")
+        x, (height, width) = (self._x[0][self.row], self._x[1][self.row]), self.design.shape
+        return Csr.of_rows(*row_kron(x, self._z, width), height * width)
+
+    def square(self, form: Callable[[Csr], Floats]) -> Floats:
+        """A quadratic `form` of `matrix`, such as a Hessian. It is cheaper to take of the picks."""
+        if self._left is not self.x or self.x.shape[0] > self.x.width:
+            return form(self.matrix())
+        square = form(self._picks)
+        for _ in range(2):
+            square = self.x.transposed_times(square.reshape(self.x.shape[0], -1))
+            square = square.reshape(math.prod(self.design.shape), -1).T
+        return square
 
     @cached_property
-    def _transposed(self) -> tuple[Any, Any]:
-        return self._left.T, self._picks.T
+    def _squared(self) -> tuple[Csr, Csr, Floats]:
+        """The factors with their cells squared, and the share of a square that centring leaves."""
+        kept = np.outer(1 - self.design.items.means, np.append(1, 1 - self.design.context.means))
+        return self._left.squared(), self._picks.squared(), kept
 
-    @cached_property
-    def _squared(self) -> tuple[Any, Any]:
-        return self._left.power(2).T, self._picks.power(2).T
-
-    def _gather(self, factors: tuple[Any, Any], by_profile: Floats) -> Floats:
-        return factors[0] @ (factors[1] @ by_profile).reshape(-1, self.design.shape[1])
+    def _gather(self, left: Csr, picks: Csr, by_profile: Floats) -> Floats:
+        return left.transposed_times((by_profile @ picks).reshape(-1, self.design.shape[1]))
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from precede.orders.linear.lbfgs import LBFGS
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.schedule import Modes
+from precede.tables.csr import column_squares
 
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
 # items, and shifts with context.
@@ -157,7 +158,7 @@ def _design_effects(search: LBFGS, block: Positions) -> Floats:
         return np.ones(block.max() + 1)
     scores, matrix = search.scores, search.columns.matrix()
     whole, apart = (
-        sums_by(block, (loss.unit_gradients(scores, units) @ matrix).power(2).sum(axis=0)) + 1e-100
+        sums_by(block, column_squares(loss.unit_gradients(scores, units), matrix)) + 1e-100
         for units in (orders.units, None)
     )
     return np.maximum(whole / apart, 1)

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from precede import _core
 from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
 from precede._runtime.threads import SMALL, one_blas_thread
@@ -116,7 +116,7 @@ class Linear(OrderMethod):
         with quietly():
             table = unfitted(self, "orders")._standing(self._orders.without_context()).history()
         free = freedom(self._orders.weights, self._orders.units)
-        margins = scipy.special.stdtrit(free, (1 + level) / 2) * table.pop("variance") ** 0.5
+        margins = _core.student_quantile(free, (1 + level) / 2) * table.pop("variance") ** 0.5
         table.insert(3, "lower", table["score"] - margins)
         table.insert(4, "upper", table["score"] + margins)
         return table.assign(item=self.labels_[table["item"]], time=clock.times(table["time"]))

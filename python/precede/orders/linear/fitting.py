@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from precede.orders.linear.losses import Loss
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.preconditioner import Preconditioner
 from precede.orders.linear.profiles import Profiles
+from precede.tables.csr import gram
 
 
 class Fit:
@@ -78,14 +80,12 @@ class Fit:
 
     def hessian(self) -> Floats:
         """That of the loss at the model, in the uncentred effects."""
-        matrix = self.columns.matrix()
-        return (matrix.T @ (self.loss.hessian(self.search.scores) @ matrix)).toarray()
+        return self.columns.square(self.loss.hessian(self.search.scores).form)
 
     def gradient_squares(self) -> Floats:
         """Likewise, the sum of each unit of evidence's gradient times itself."""
         by_unit = self.loss.unit_gradients(self.search.scores, self.profiles.orders.units)
-        gradients = by_unit @ self.columns.matrix()
-        return (gradients.T @ gradients).toarray()
+        return self.columns.square(partial(gram, by_unit))
 
     def preconditioner(self) -> Preconditioner:
         """The approximate Hessian at the model, of the loss and the penalty."""

@@ -1,10 +1,9 @@
 """How badly scores fit some orders: what ERR, BT, PL and boosted minimise."""
 
 from abc import ABC, abstractmethod
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-import scipy
 
 from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
@@ -12,6 +11,7 @@ from precede.orders.dataset import Orders
 from precede.orders.draws import are_draws
 from precede.orders.entries import Flat
 from precede.orders.places import earliness, places
+from precede.tables.csr import Csr, cross
 
 MOST_PAIRS = 300_000_000
 
@@ -22,6 +22,30 @@ class Pass(NamedTuple):
     loss: float
     gradient: Floats
     curvature: Floats
+
+
+class Hessian(NamedTuple):
+    """A loss's second derivatives: a diagonal, less some couplings and their transposes."""
+
+    diagonal: Floats
+    couplings: list[Csr]
+
+    @classmethod
+    def laplacian(cls, couplings: list[Csr]) -> Self:
+        """The one whose rows sum to 0."""
+        ones = np.ones(couplings[0].width)
+        return cls(np.sum([each @ ones + ones @ each for each in couplings], axis=0), couplings)
+
+    def times(self, vector: Floats) -> Floats:
+        """Its product with a vector."""
+        return self.diagonal * vector - sum(x @ vector + vector @ x for x in self.couplings)
+
+    def form(self, rows: Csr) -> Floats:
+        """The Hessian in some effects, if the scores are `rows` times those."""
+        half = cross(rows, Csr.diagonal(self.diagonal / 2), rows)
+        for each in self.couplings:
+            half -= cross(rows, each, rows)
+        return half + half.T
 
 
 class Loss(ABC):
@@ -40,15 +64,13 @@ class Loss(ABC):
         """Whether `residuals` and `hessian` are within reach."""
         return not self.orders.is_top_k and pair_count(self.orders) <= MOST_PAIRS
 
-    def unit_gradients(self, scores: Floats, units: Positions | None) -> Any:
-        """A sparse row for each unit, whose outer products sum to the variance of the gradient."""
+    def unit_gradients(self, scores: Floats, units: Positions | None) -> Csr:
+        """A row for each unit, whose outer products sum to the variance of the gradient."""
         orders = self.orders
         is_copies = units is None and orders.weighting == "counts"
         scale = np.sqrt(orders.weights) if is_copies else orders.weights
-        units = np.arange(len(orders)) if units is None else units
         residuals = self.residuals(scores) * orders.per_entry(scale)
-        cells = residuals, (orders.per_entry(units), orders.item)
-        return scipy.sparse.csr_array(cells, (units.max() + 1, self.size))
+        return Csr(orders.offsets, orders.item, residuals, self.size).summed_by(units)
 
     @abstractmethod
     def __call__(self, scores: Floats) -> Pass:
@@ -66,8 +88,8 @@ class Loss(ABC):
         """The gradient of one copy of each order, by entry. Every item must be listed."""
 
     @abstractmethod
-    def hessian(self, scores: Floats) -> Any:
-        """The sparse matrix of second derivatives. Every item must be listed."""
+    def hessian(self, scores: Floats) -> Hessian:
+        """The second derivatives. Every item must be listed."""
 
 
 class Squares(Loss):
@@ -96,8 +118,8 @@ class Squares(Loss):
     def residuals(self, scores: Floats) -> Floats:
         return scores[self.orders.item] - self.SCALE * earliness(self.orders, pad=1)
 
-    def hessian(self, scores: Floats) -> Any:
-        return scipy.sparse.diags_array(self.weights)
+    def hessian(self, scores: Floats) -> Hessian:
+        return Hessian(self.weights, [])
 
 
 class BradleyTerry(Loss):
@@ -133,11 +155,10 @@ class BradleyTerry(Loss):
     def residuals(self, scores: Floats) -> Floats:
         return _core.residuals(self.orders.flat, scores, True)
 
-    def hessian(self, scores: Floats) -> Any:
+    def hessian(self, scores: Floats) -> Hessian:
         items, cells = self._pairs.couplings(scores)
-        return _laplacian(
-            scipy.sparse.csr_array((cells, (items[::2], items[1::2])), (self.size,) * 2)
-        )
+        offsets = offsets_of(np.bincount(items[::2], minlength=self.size))
+        return Hessian.laplacian([Csr(offsets, items[1::2].astype(np.int32), cells, self.size)])
 
 
 class PlackettLuce(Loss):
@@ -169,12 +190,9 @@ class PlackettLuce(Loss):
             total[entries] += sign * _core.residuals(flat, sign * scores, False)
         return total
 
-    def hessian(self, scores: Floats) -> Any:
-        total = scipy.sparse.csr_array((self.size,) * 2)
-        for flat, sign, _ in self._choices:
-            offsets, columns, cells = _core.luce_couplings(flat, sign * scores)
-            total += scipy.sparse.csr_array((cells, columns - 1, offsets[1:]), total.shape)
-        return _laplacian(total)
+    def hessian(self, scores: Floats) -> Hessian:
+        parts = (_core.luce_couplings(flat, sign * scores) for flat, sign, _ in self._choices)
+        return Hessian.laplacian([Csr(ends[1:], at - 1, x, self.size) for ends, at, x in parts])
 
 
 class Choices(NamedTuple):
@@ -239,8 +257,3 @@ def _unordered(orders: Orders) -> Floats:
 
 def _unpack(loss: float, slopes: Floats) -> Pass:
     return Pass(loss, slopes[::2], slopes[1::2].clip(0))
-
-
-def _laplacian(couplings: Any) -> Any:
-    both = couplings + couplings.T
-    return scipy.sparse.diags_array(both.sum(axis=1)) - both

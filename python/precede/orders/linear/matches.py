@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy
 
 from precede import _core
 from precede._runtime.arrays import Floats
@@ -23,7 +22,8 @@ from precede.orders.linear.losses import Pass, dispersion_with_draws
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
 from precede.tables.attributes import is_category
-from precede.tables.encoding import Features, Term, sparse_rows
+from precede.tables.csr import Csr, gram
+from precede.tables.encoding import Features, Term
 
 
 def are_matches(orders: Orders) -> bool:
@@ -74,11 +74,9 @@ class MatchFit(Fit):
         numbers = np.broadcast_to(np.arange(len(gaps)), (len(games), len(gaps)))
         columns = np.hstack([numbers, len(gaps) + games.item.reshape(-1, 2)])
         cells = np.hstack([gaps.T, np.broadcast_to([1.0, -1.0], (len(games), 2))])
-        rows = sparse_rows(columns, cells, len(effects))
+        rows = Csr.of_rows(columns, cells, len(effects))
         residuals = games.tied[1::2] / 2 - (1 - np.tanh(rows @ effects / 2)) / 2
-        by_unit = games.weights * residuals, (games.units, np.arange(len(games)))
-        gradients = scipy.sparse.csr_array(by_unit) @ rows
-        return (gradients.T @ gradients).toarray()
+        return gram(Csr.diagonal(games.weights * residuals).summed_by(games.units), rows)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Penalty:
         value = float(away @ gradient) / 2
         if (draws := self.draws) is not None:
             halves = draws.leads @ point[self.cells] / 2
-            gradient[self.cells] += draws.leads.T @ (draws.weights * np.tanh(halves) / 2)
+            gradient[self.cells] += (draws.weights * np.tanh(halves) / 2) @ draws.leads
             value += float(draws.weights @ np.logaddexp(halves, -halves))
         return value, gradient
 

@@ -61,7 +61,7 @@ class Posterior:
         item, bridge = model.design.item_of(profiles), None
         if model.paths is not None and profiles.time is not None:
             bridge = model.paths.drift.bridge(item, profiles.time)
-        loadings = model.design.items.matrix(profiles.attributes) @ self.factors
+        loadings = model.design.items.rows(profiles.attributes) @ self.factors
         return Errors(self.own(item, bridge), loadings[profiles.row])
 
     def own(self, item: Positions, bridge: Bridge | None) -> Floats:

@@ -7,16 +7,16 @@ Where the schedule is not random, its slow modes are corrected for, as on a coar
 An item's knots are tridiagonal, and are eliminated before its level.
 """
 
+import math
 from functools import partial
-from typing import Any
 
 import numpy as np
-import scipy
 
 from precede._runtime.arrays import Floats, Positions, batches, sums_by
 from precede.orders.linear.design import ModelMatrix
 from precede.orders.linear.drift import Smoother
 from precede.orders.linear.penalty import Penalty
+from precede.tables.csr import Csr, cross, gram
 
 _DEAR = 200_000
 _MOST_DENSE = 500
@@ -35,23 +35,28 @@ class Blocks:
         self.dense = np.flatnonzero(np.array(fits, bool)[features.term])
 
         x, rows = columns.x, columns.x.shape[0]
-        self.x = x[:, np.append(self.dense, 0)]  # the last column is for the intercept
-        if rows * (len(self.dense) + 1) <= max(4 * x.nnz, 200_000):
+        self.x: Csr | Floats = x.take_columns(self.dense).with_ones()
+        if rows * (len(self.dense) + 1) <= max(4 * len(x.cells), 50_000):
             self.x = self.x.toarray()
-            self.x[:, -1] = 1
-        else:
-            self.x = scipy.sparse.hstack([self.x[:, :-1], np.ones((rows, 1))], "csr")
-        self.by_item = x[:, self.item].T.tocsr()
+        self.items = x.take_columns(self.item)
         # With fixed attributes an item is one row, and most of the algebra is not needed.
-        self.own = self.by_item.indices if self.by_item.nnz == len(self.item) else None
-        self.own_x = None if self.own is None else self.x[self.own]
+        self.own, self.own_x = None, self.x
+        if len(self.items.cells) == len(self.item):
+            self.own = self.items.rows[np.argsort(self.items.columns)]
+            self.own_x = self.x.take(self.own) if isinstance(self.x, Csr) else self.x[self.own]
         self._grams: dict[str, tuple[Floats, Floats]] = {}
 
-    def gram(self, name: str, x: Any, weights: Floats) -> Floats:
+    def sums_by_item(self, weights: Floats) -> Floats:
+        """For each item, the weighted sum of its rows of the dense block."""
+        if isinstance(self.x, Csr):
+            return cross(self.items, Csr.diagonal(weights), self.x)
+        return self.items.scaled(weights).transposed_times(self.x)
+
+    def gram(self, name: str, x: Csr | Floats, weights: Floats) -> Floats:
         """`gram_of`; or the last one rescaled, if it is dear and the weights kept their ratios."""
         shares = weights / (total := weights.sum() + 1e-300)
         last = self._grams.get(name)
-        if last is None or x.size < _DEAR or np.abs(shares - last[0]).sum() > 0.2:
+        if last is None or math.prod(x.shape) < _DEAR or np.abs(shares - last[0]).sum() > 0.2:
             last = self._grams[name] = shares, gram_of(x, shares)
         return total * last[1]
 
@@ -67,11 +72,11 @@ class Preconditioner:
         own = own if penalty.draws is None else own + penalty.draws.diagonal
 
         weights = sums_by(columns.row, by_profile, columns.x.shape[0]) + 1e-100
-        rivals = weights if not len(item) else (blocks.by_item @ weights) @ blocks.by_item
+        rivals = weights if not len(item) else blocks.items @ (weights @ blocks.items)
         # What the intercept takes back.
         weights *= (gains := 1 / np.maximum(0.5, 1 - rivals / weights.sum()))
         ridge = np.append(self.ridge[blocks.dense, 0], 0) + 1e-13 * weights.sum()
-        totals = left = blocks.by_item @ weights
+        totals = left = weights @ blocks.items
         self.smoother = None
         if penalty.drift is not None and blocks.knot is not None:
             information = sums_by(blocks.knot, by_profile * gains[columns.row])
@@ -81,7 +86,7 @@ class Preconditioner:
         # An item's cells of the Hessian, over its diagonal, are its share of its mean attributes.
         self._shares = left / self.diagonal[item, 0]
         if blocks.own is None:
-            self._means = _dense((blocks.by_item * weights) @ blocks.x) / totals[:, None]
+            self._means: Csr | Floats = blocks.sums_by_item(weights) / totals[:, None]
             schur = gram_of(blocks.x, weights) - gram_of(self._means, totals - own * self._shares)
         else:
             self._means = blocks.own_x
@@ -128,8 +133,8 @@ class Preconditioner:
         """The diagonal of its inverse, but for slow modes. Items share the dense block's part."""
         variances, item = 1 / self.diagonal, self.blocks.item
         variances[self.blocks.dense, 0] = self.inverse.diagonal()[:-1]
-        gram = gram_of if self.blocks.own is None else partial(self.blocks.gram, "items")
-        shared = np.vdot(self.inverse, gram(self._means, self._shares**2))
+        square = gram_of if self.blocks.own is None else partial(self.blocks.gram, "items")
+        shared = np.vdot(self.inverse, square(self._means, self._shares**2))
         variances[item, 0] += shared / max(1, len(item))
         return variances
 
@@ -145,13 +150,13 @@ def floored(ridge: Floats, unpenalised: Floats, items: Positions) -> Floats:
     return np.maximum(ridge, floors * (unpenalised[:, 0].mean() + 1e-100))
 
 
-def gram_of(x: Any, weights: Floats) -> Floats:
+def gram_of(x: Csr | Floats, weights: Floats) -> Floats:
     """X' diag(weights) X. In batches, a dense one stays in the cache."""
-    if not isinstance(x, np.ndarray):
-        return (x.T @ (x * weights[:, None])).toarray()
+    if isinstance(x, Csr):
+        return gram(Csr.diagonal(np.sqrt(weights)), x)
     parts = (x[rows] * np.sqrt(weights[rows, None]) for rows in batches(*x.shape))
     return sum((part.T @ part for part in parts), np.zeros((x.shape[1],) * 2))
 
 
-def _dense(matrix: Any) -> Floats:
+def _dense(matrix: Csr | Floats) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

@@ -15,6 +15,7 @@ import scipy
 
 from precede._runtime.arrays import Floats, Positions
 from precede.orders.linear.profiles import Profiles
+from precede.tables.csr import Csr
 
 _SLOWEST = 0.3
 _MOST_MODES = 32
@@ -45,7 +46,8 @@ class Modes:
             return None
         members = _members(profiles)
         step = 1 + len(orders.item) // (_ENTRIES_PER_ITEM * size)
-        if _Laplacian(members[::step], orders.weights[::step]).seems_mixed(cutoff):
+        sample = np.arange(0, len(orders), step)
+        if _Laplacian(members.take(sample), orders.weights[sample]).seems_mixed(cutoff):
             return None
         laplacian = _Laplacian(members, orders.weights)
         eigenvalues, vectors = laplacian.slowest(profiles.group)
@@ -72,7 +74,7 @@ def against_opponents(profiles: Profiles) -> Any:
         return operator(lambda effects: effects - effects.mean(), lambda pull: pull - pull.mean())
     graph = _Laplacian(_members(profiles), profiles.orders.weights)
     return operator(
-        lambda effects: graph.times(effects.reshape(-1, 1))[:, 0] / graph.diagonal,
+        graph.leads,
         lambda pull: graph.times((pull.ravel() / graph.diagonal)[:, None]),
     )
 
@@ -86,32 +88,35 @@ def follows_results(profiles: Profiles, information: Floats, effects: Floats) ->
     held, signal = information.diagonal() + 1e-100, effects @ information @ effects / len(effects)
     leads = information @ effects / held
     # Leads far beyond the noise are left to items that meet all comers.
-    if len(effects) < _FEWEST_TO_TELL or held @ leads**2 > _WIDEST_LEADS * len(effects):
+    is_wide = held @ leads**2 > _WIDEST_LEADS * len(effects)
+    if is_wide or len(effects) < _FEWEST_TO_TELL or profiles.orders.is_top_k:
         return False
-    theirs = leads - against_opponents(profiles) @ leads
+    theirs = leads - _Laplacian(_members(profiles), profiles.orders.weights).leads(leads)
     correlation = held @ (leads * theirs) / np.sqrt((held @ leads**2) * (held @ theirs**2) + 1e-100)
     left = held @ leads**2 * (1 - correlation**2) / (len(effects) - 2)
-    return bool(correlation > 0.2 and left < min(1, signal / 3))
+    return bool(correlation > 0.2 and left < min(1, float(signal) / 3))
 
 
-def _members(profiles: Profiles) -> Any:
+def _members(profiles: Profiles) -> Csr:
     orders, item = profiles.orders, profiles.item
-    cells = np.ones(len(orders.item)), item[orders.item], orders.offsets
-    return scipy.sparse.csr_array(cells, (len(orders), item.max() + 1))
+    return Csr(orders.offsets, item[orders.item], np.ones(len(orders.item)), item.max() + 1)
 
 
 class _Laplacian:
     """Of the graph in which an order links its items. `members` has a row per order."""
 
-    def __init__(self, members: Any, weights: Floats) -> None:
-        self._members, self._transposed = members, members.T
-        self._links = weights / weights.max() / np.diff(members.indptr).clip(1)
-        self._degrees = self._transposed @ (weights / weights.max())
-        self.diagonal = self._degrees - self._transposed @ self._links + 1e-300
+    def __init__(self, members: Csr, weights: Floats) -> None:
+        self._members, self._degrees = members, (weights / weights.max()) @ members
+        self._links = weights / weights.max() / np.diff(members.offsets).clip(1)
+        self.diagonal = self._degrees - self._links @ members + 1e-300
 
     def times(self, vectors: Floats) -> Floats:
         means = self._links[:, None] * (self._members @ vectors)
-        return self._degrees[:, None] * vectors - self._transposed @ means
+        return self._degrees[:, None] * vectors - self._members.transposed_times(means)
+
+    def leads(self, effects: Floats) -> Floats:
+        """How far each item is above its opponents' mean."""
+        return self.times(effects.reshape(-1, 1))[:, 0] / self.diagonal
 
     def seems_mixed(self, cutoff: float) -> bool:
         """Whether a few steps of a random walk leave no trace of a slow mode."""
@@ -127,17 +132,17 @@ class _Laplacian:
         """The smallest eigenvalues and their vectors, but none between groups that never meet."""
         size, root = len(self.diagonal), np.sqrt(self.diagonal)[:, None]
         norms = np.sqrt(np.bincount(group, self.diagonal))[group]
-        level = scipy.sparse.csr_array((root[:, 0] / norms, (np.arange(size), group)))
+        level = Csr.of_rows(group, root / norms[:, None], group.max() + 1)
 
         def normalised(vectors: Floats) -> Floats:
-            return self.times(vectors / root) / root + level @ (level.T @ vectors)
+            return self.times(vectors / root) / root + level @ level.transposed_times(vectors)
 
         if size <= _MOST_DENSE:
             parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
             values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
         else:
             start = root * self._waves(int(np.bincount(group)[group].argmax()))
-            steps = int(np.clip(4e7 / (self._members.nnz + 20 * size), 10, 300))
+            steps = int(np.clip(4e7 / (len(self._members.cells) + 20 * size), 10, 300))
             with warnings.catch_warnings(action="ignore"):  # rough modes serve nearly as well
                 values, vectors = scipy.sparse.linalg.lobpcg(
                     normalised, start, tol=1e-4, maxiter=steps, largest=False
@@ -147,7 +152,8 @@ class _Laplacian:
     def _waves(self, item: int) -> Floats:
         """Cosines from one end of the graph to the other: on a ladder, nearly its slow modes."""
         size, search = len(self.diagonal), scipy.sparse.csgraph.breadth_first_order
-        graph = scipy.sparse.block_array([[None, self._transposed], [self._members, None]]).tocsr()
+        members = self._members.to_scipy()
+        graph = scipy.sparse.block_array([[None, members.T], [members, None]]).tocsr()
         nodes = search(graph, search(graph, item)[0][-1])[0]
         items = nodes[nodes < size]
         phases = np.outer(np.linspace(0, np.pi, len(items)), 1 + np.arange(_MOST_MODES))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +12,7 @@ from precede.orders.linear.design import ModelMatrix
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.posterior import Posterior
 from precede.orders.linear.profiles import Profiles
+from precede.tables.csr import Csr
 
 
 @dataclass
@@ -99,7 +99,7 @@ class Standing:
         return self.start + self.fit.model.scores(self.items)
 
     @cached_property
-    def _rows(self) -> Any:
+    def _rows(self) -> Csr:
         return ModelMatrix(self.fit.design, self.items).matrix()
 
     @cached_property

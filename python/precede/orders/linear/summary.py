@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from precede import _core
 from precede._runtime.arrays import Floats, Positions
 from precede.orders.effects import effect_rows, with_importance
 from precede.orders.linear.design import Design, LinearModel
+from precede.tables.csr import Csr, kron
 from precede.tables.encoding import Features
 
 Tilts = list[tuple[str, Floats]]
@@ -22,7 +23,7 @@ class Reading(NamedTuple):
 
     name: str
     values: list[Any]
-    rows: Any
+    rows: Csr
     columns: slice
 
 
@@ -32,14 +33,17 @@ def readings(features: Features, tilts: Tilts | None = None) -> list[Reading]:
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
         first, *spline = group
         if first.kind != "number":
-            values, rows = first.values, scipy.sparse.eye_array(len(first.values))
+            values, rows = first.values, Csr.diagonal(np.ones(len(first.values)))
         else:
             slope = np.ones(1)
             for term in spline:
                 knots = (np.array(term.values) - first.values[0]) / first.values[1]
                 tilt = term.means * knots / (term.means @ knots**2)
                 slope = np.append(slope, dict(tilts or ()).get(name, tilt))
-            values, rows = [""], scipy.sparse.csr_array(slope[None] / first.values[1])
+            values, rows = (
+                [""],
+                Csr.of_rows(np.arange(len(slope)), slope[None] / first.values[1], len(slope)),
+            )
         found.append(Reading(name, values, rows, slice(start, start := start + rows.shape[1])))
     return found
 
@@ -54,11 +58,11 @@ def tilts_under(features: Features, terms: Positions, covariance: Floats) -> Til
     return found
 
 
-def contrasts(design: Design, tilts: Tilts | None) -> Any:
+def contrasts(design: Design, tilts: Tilts | None) -> Csr:
     """The reported effects as rows that multiply the flattened, centred W."""
     items = [reading.rows for reading in readings(design.items, tilts)]
-    context = [np.ones((1, 1)), *(reading.rows for reading in readings(design.context))]
-    return scipy.sparse.kron(*map(scipy.sparse.block_diag, (items, context)), format="csr")
+    context = [Csr.diagonal(np.ones(1)), *(reading.rows for reading in readings(design.context))]
+    return kron(Csr.block_diagonal(items), Csr.block_diagonal(context))
 
 
 def kinds(design: Design) -> Positions:
@@ -95,7 +99,7 @@ class Summary:
 
         Any `more` columns have a value for each of `contrasts`.
         """
-        design, quantile = self.model.design, scipy.special.stdtrit(self.freedom, (1 + level) / 2)
+        design, quantile = self.model.design, _core.student_quantile(self.freedom, (1 + level) / 2)
         if not design.items.size:
             return pd.DataFrame()
         sds = standard_deviations(self.model) if self.sds is None else self.sds

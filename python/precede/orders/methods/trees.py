@@ -52,7 +52,8 @@ class Inputs:
 
     def table(self, profiles: Profiles) -> Floats:
         """A dense row for each profile."""
-        table = self._with_products(self.design.side_by_side(profiles, self.kept).toarray())
+        columns = self.design.side_by_side(profiles).take_columns(self.kept)
+        table = self._with_products(columns.toarray())
         return np.column_stack([table, self.score.scores(profiles)]) if self.score else table
 
     def _with_products(self, table: Floats) -> Floats:

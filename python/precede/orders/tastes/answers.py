@@ -22,6 +22,7 @@ from precede._runtime.arrays import (
 from precede.orders.dataset import Orders
 from precede.orders.linear.losses import as_choices
 from precede.orders.linear.preconditioner import gram_of
+from precede.tables.csr import Csr
 from precede.tables.hashing import combine
 
 _UNORDERED = 2
@@ -120,7 +121,8 @@ class Answers:
         weights /= np.maximum(0.5, 1 - weights / totals)  # what the intercept takes back
         totals, shape = np.add.reduceat(weights, self.offsets[:-1]), (len(self.signs), x.shape[0])
         members = scipy.sparse.csr_array((weights, self.row, self.offsets), shape)
-        products = gram_of(x, sums_by(self.row, weights, x.shape[0]))
+        rows = x if isinstance(x, np.ndarray) else Csr.of_scipy(x)
+        products = gram_of(rows, sums_by(self.row, weights, x.shape[0]))
         for part in batches(len(totals), x.shape[1]):
             sums = members[part] @ x
             sums = sums if isinstance(sums, np.ndarray) else sums.toarray()

@@ -49,7 +49,8 @@ def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
     has_levels = np.array([len(term.values) <= _MOST_LEVELS for term in terms], bool)
     few_items = blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0]
     used = np.concatenate([blocks.dense[~is_spline | has_levels], few_items])
-    products = answers.information(compact(blocks.columns.x[:, used]), weights / weights.sum())
+    x = compact(blocks.columns.x.take_columns(used).to_scipy())
+    products = answers.information(x, weights / weights.sum())
 
     def covariance(left: Floats, right: Floats) -> Floats:
         return left[used].T @ products @ right[used]

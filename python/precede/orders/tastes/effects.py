@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from precede._runtime.arrays import Floats
 from precede.orders.linear.design import LinearModel
 from precede.orders.linear.summary import Summary, Tilts, readings, standard_deviations, tilts_under
 from precede.orders.tastes.population import Population, Uncertainty
+from precede.tables.csr import Csr
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Effects:
         names = [
             f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
         ]
-        return names, scipy.sparse.block_diag([each.rows for each in found], "csr")
+        return names, Csr.block_diagonal([each.rows for each in found]).to_scipy()
 
     def covariance(self, rows: Any, full: bool = False) -> Floats:
         """That of some sums of the mean's effects, or just its diagonal."""
@@ -51,7 +51,7 @@ class Effects:
         population, doubt, design = self.population, self.uncertainty, self.population.design
         rows, loadings = self.coefficients()[1], population.loadings
         blocks = [each.rows for each in readings(design.context)]
-        contexts = scipy.sparse.block_diag(blocks).toarray() if blocks else np.zeros((0, 0))
+        contexts = Csr.block_diagonal(blocks).toarray() if blocks else np.zeros((0, 0))
         contexts = design.context.centre_gradient(contexts.T)
         by_axis = np.einsum("ac,kab,bc->kc", contexts, doubt.shifts, contexts)
         of_shifts = (rows @ loadings @ doubt.axes) ** 2 @ by_axis

@@ -20,7 +20,8 @@ from precede.orders.linear.schedule import Modes
 from precede.orders.tastes.answers import Answers, copies_of
 from precede.orders.tastes.basis import MOST_ITEMS, basis, compact, first_factors
 from precede.orders.tastes.population import item_codes
-from precede.tables.encoding import Features, sparse_rows
+from precede.tables.csr import Csr
+from precede.tables.encoding import Features
 
 _MOST_VALUES = 50
 _MOST_PEOPLE = 1e8
@@ -40,8 +41,8 @@ class Survey:
         if not items.items.size:
             raise DataError("the options have no labels, and no attribute tells them apart")
         columns = ModelMatrix(items, self.profiles)
-        columns.x = _filled(items.items, columns.x)
-        self.blocks, self.x = Blocks(columns), compact(columns.x)
+        columns.x = Csr.of_scipy(x := _filled(items.items, columns.x.to_scipy()))
+        self.blocks, self.x = Blocks(columns), compact(x)
         self.has_many_items = len(self.blocks.item) > MOST_ITEMS
         self.items = item_codes(columns.x, self.blocks.item if self.has_many_items else [])
 
@@ -115,7 +116,7 @@ class Survey:
 
 def _filled(features: Features, x: Any) -> Any:
     """Rows with the mean in place of a missing value. Centring then moves all rows alike."""
-    terms = sparse_rows(features.term[:, None], np.ones((features.size, 1)), len(features.terms))
+    terms = Csr.of_rows(features.term, np.ones((features.size, 1)), len(features.terms)).to_scipy()
     is_blank = scipy.sparse.csr_array((x @ terms).toarray() == 0)
     return x + is_blank @ (terms.T * features.means)
 
