@@ -109,7 +109,7 @@ class MatrixMethod(Method):
         five times. A known cell is its own bounds. It takes the keywords of `predict`.
         """
         level, request = check_level(level), self._request(rows, tables)
-        intervals, trusted = self._calibrated(), self._trusted(request)
+        intervals, trusted = self.calibrated(), self._trusted(request)
         if (far := intervals.far_out(trusted.values) & np.isnan(trusted.values).any(axis=1)).any():
             warn(
                 f"row {listed(request.frame.index[far])} lies far outside the other rows, so its "
@@ -134,7 +134,7 @@ class MatrixMethod(Method):
         self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
     ) -> pd.DataFrame:
         """Learn from `matrix`, and fill its own gaps. It takes the keywords of `fit`."""
-        return self._answer(*self._fit(matrix, groups, tables))
+        return self.fit_trusted(matrix, groups, **tables)[0]
 
     def score(self, rows: Table, y: None = None, **tables: Unpack[SideTables]) -> float:
         """R² on `rows`, with a random half of each one's cells known and the rest predicted.
@@ -163,7 +163,7 @@ class MatrixMethod(Method):
         `rmse` is the error on held-out training rows that know half of their cells, and `r2` is
         the share of the column's variance that this leaves explained.
         """
-        rmse = pd.Series(self._calibrated().column_errors(), self._labelled.columns)
+        rmse = pd.Series(self.calibrated().column_errors(), self._labelled.columns)
         frame, (_, sd) = self._labelled.frame, moments(self.training_.values)
         table = {
             "known": frame.count(),
@@ -211,6 +211,20 @@ class MatrixMethod(Method):
         self.learn(matrix)
         return self
 
+    def fit_trusted(
+        self, matrix: Table, groups: Any = None, **tables: Unpack[SideTables]
+    ) -> tuple[pd.DataFrame, Matrix]:
+        """`fit_transform`, and the cells that it relied on, in the columns that have a value."""
+        request, trusted = self._fit(matrix, groups, tables)
+        return self._answer(request, trusted), trusted
+
+    def calibrated(self) -> Intervals:
+        """Its errors on held-out training rows, which are measured on demand."""
+        self._check_fitted()
+        if self._intervals is None:
+            self._intervals = Intervals(partial(_learned, self), self.training_)
+        return self._intervals
+
     def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""
         gaps, filled = np.isnan(rows.values), rows.values.copy()
@@ -238,12 +252,6 @@ class MatrixMethod(Method):
     @property
     def _extends(self) -> bool:
         return type(self).extend is not MatrixMethod.extend
-
-    def _calibrated(self) -> Intervals:
-        self._check_fitted()
-        if self._intervals is None:
-            self._intervals = Intervals(partial(_learned, self), self.training_)
-        return self._intervals
 
     def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
         """Learn, and give the matrix back as rows to predict, and as far as it is trusted."""

@@ -8,7 +8,7 @@ quantiles of the held-out errors in units of that size.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -31,6 +31,17 @@ class Predictor(Protocol):
 
     def filled(self, rows: Matrix) -> Floats: ...
     def extended(self, rows: Matrix, features: Floats) -> Floats: ...
+
+
+class SumErrors(NamedTuple):
+    """The error in a row's sum is its size times one of the ratios."""
+
+    sizes: Floats
+    ratios: Floats
+    count: int
+    """How many distinct rows the ratios come from."""
+    cell: float
+    """The mean squared error in one cell's standard score."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,45 @@ class Intervals:
                         self._lone, open_end, self._model.values(guesses + half_width)
                     )
         return np.minimum(bounds[0], filled), np.maximum(bounds[1], filled)
+
+    def sum_errors(
+        self, rows: Floats, filled: Floats, unknown: Flags, terms: Callable[[Floats], Floats]
+    ) -> SumErrors | None:
+        """How far off the `terms` of each row's `unknown` cells are in sum, if held-out rows tell.
+
+        Errors in a row's gaps go together, so whole sums are calibrated, and not their cells.
+        """
+        scale, parts, squares = self._model.scale, [], []
+
+        def ordered(values: Floats) -> Floats:
+            return terms(values[:, self._back])[:, self._order]
+
+        def described(judge: ErrorFeatures, shown: Floats, guesses: Floats, summed: Flags) -> Any:
+            guesses = np.nan_to_num(scale.scores(guesses))
+            slopes = ordered(scale.values(guesses + 1)) - ordered(scale.values(guesses - 1))
+            return judge.of_sums(scale.scores(shown), guesses, summed * slopes / 2)
+
+        repeats = int(np.clip(REPEATS * 200 / rows.shape[1], REPEATS / 4, REPEATS))
+        masking = Masking.like_gaps(self._values, self._fold, repeats)
+        shown = masking.shown(self._values)
+        for fold, run, guesses in self._held_out(masking):
+            cases, hidden = masking.rows[run], masking.hidden[run] & ~np.isnan(guesses)
+            errors = np.sum(ordered(self._values[cases]) - ordered(guesses), axis=1, where=hidden)
+            squares.append((self._scores[cases] - scale.scores(guesses))[hidden] ** 2)
+            features, sds = described(fold.features, shown[run], guesses, hidden)
+            at = np.flatnonzero(sds > 0)
+            parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], 0 * at))
+
+        features, sds = np.empty((len(rows), ErrorFeatures.COUNT)), np.empty(len(rows))
+        for batch in batches(*rows.shape):
+            given, guesses, summed = (a[batch][:, self._order] for a in (rows, filled, unknown))
+            for at, judge in self._judges(given):
+                found = described(judge, given[at], guesses[at], summed[at])
+                features[batch][at], sds[batch][at] = found
+        if not (found := ErrorModel(parts, 1).distribution(features)):
+            return None
+        count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
+        return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows lie too far outside the other training rows for any held-out error to tell."""

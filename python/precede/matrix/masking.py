@@ -56,6 +56,26 @@ class Masking:
         half = int(np.median((~np.isnan(values)).sum(axis=1))) // 2
         return cls.draw(values, folds, [half], repeats, sharing)
 
+    @classmethod
+    def like_gaps(cls, values: Floats, folds: Positions, repeats: int) -> Self:
+        """Cases in which fuller rows take on the gaps of the table's own rows, runs and all.
+
+        A row that is no fuller than its pattern hides up to a third of its cells.
+        """
+        measured, random = ~np.isnan(values), np.random.default_rng(0)
+        own, width = measured.sum(axis=1), values.shape[1]
+        if own.min() == width or own.max() < 2:
+            return cls.of_half(values, folds, repeats)
+        shares = np.cumsum(own * (own > 1))
+        rows = np.searchsorted(shares, (np.arange(repeats) + 0.5) / repeats * shares[-1])
+        rows = rows[np.argsort(folds[rows], kind="stable")]
+        patterns = random.choice(np.flatnonzero(own < width), repeats)
+        fewest_hidden = np.minimum(width - own[patterns], -(-own[rows] // 3))
+        counts = np.minimum(own[patterns], own[rows] - fewest_hidden).clip(1)
+        lots = (random.random((repeats, width)) + ~measured[patterns]) / 2
+        known = shown_cells(measured[rows], counts, lots)
+        return cls(rows, known, measured[rows] & ~known, folds[rows], np.zeros(repeats, int))
+
     def runs(self) -> Iterator[tuple[int, slice]]:
         """The number of each fold that has any cases, and its run of them."""
         for fold, start, count in zip(

@@ -62,6 +62,15 @@ class ErrorFeatures:
         logs = (np.log(each + FLOOR) for each in sizes)
         return np.stack(np.broadcast_arrays(*logs, *ends, self._stretches(rows)[:, None]), axis=-1)
 
+    def of_sums(self, rows: Floats, predicted: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """For each row's sum of cells times `weights`: their mean features, and a linear model's
+        standard deviation."""
+        shares = np.abs(weights) + 1e-100
+        shares /= shares.sum(axis=1, keepdims=True)
+        factors, _ = self._low_rank.infer(*Known.of(rows))
+        sds = np.sqrt(self._low_rank.sum_variances(factors, weights))
+        return np.einsum("ij,ijk->ik", shares, self.of(rows, predicted)), sds
+
     def _stretches(self, rows: Floats) -> Floats:
         """More than 1 for a row whose known cells are, together, among the highest or the lowest.
 
@@ -138,3 +147,7 @@ class ErrorModel:
         below, above = np.quantile(self._ratios, [tail, 1 - tail], method="weibull")
         sizes = self._sizes(features)
         return below * sizes, above * sizes
+
+    def distribution(self, features: Floats) -> tuple[Floats, Floats] | None:
+        """The size of each error, and the held-out errors in such units, if there are any."""
+        return self._sizes and (self._sizes(features), self._ratios)

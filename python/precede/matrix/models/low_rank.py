@@ -140,6 +140,12 @@ class LowRank:
         variances = of_row @ _squares(other).T + (of_row + _squares(own)) @ of_column.T
         return variances + 1 / self.precisions
 
+    def sum_variances(self, rows: Normals, weights: Floats) -> Floats:
+        """That of each row's sum of cells times `weights`. Its factors move them all together."""
+        loadings = weights @ self.columns.means
+        alone = 1 / self.precisions + np.einsum("jkk->j", self.columns.covariances)
+        return np.einsum("ik,ikl,il->i", loadings, rows.covariances, loadings) + weights**2 @ alone
+
 
 def quick_sweeps(known: Known) -> int:
     """Enough sweeps for a rough fit. A small matrix needs more, and can afford them."""

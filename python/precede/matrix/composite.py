@@ -1,0 +1,107 @@
+"""A composite score for each row: the weighted mean of its standard scores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Flags, Floats, batches
+from precede.errors import listed
+from precede.matrix.models.scales import moments, reciprocal, relative_sds
+
+ROOM = 1.4
+"""A column's ninth decile is seldom this many times its median if it has a ceiling."""
+WIDE, VAST = 10, 100
+"""Ratios of the ninth decile to the first."""
+DECIMALS = 10
+"""A score's further digits depend on the order of its sum."""
+
+
+@dataclass(frozen=True)
+class Composite:
+    """How the columns of a table with no gaps are combined."""
+
+    floors: Floats
+    """What stands in for 0 in a column in logs, a little under its cells; or 0 if it is plain."""
+    mean: Floats
+    sd: Floats
+    shares: Floats
+    """The columns' shares of the weight, which are negative where low is best."""
+    is_pooled: Flags
+    """The columns in logs that share one standard deviation, as in a geometric mean."""
+
+    @classmethod
+    def fit(cls, filled: Floats, given: Floats, weights: Floats, logs: bool | None) -> Self:
+        """That of the completed table, whose means don't depend on which cells were `given`.
+
+        `weights` are negative where low is best. A column of weight 0 may still have gaps.
+        """
+        in_logs = (weights != 0) & ~(given < 0).any(axis=0)
+        in_logs &= _are_ratios(filled, given, in_logs, weights != 0) if logs is None else logs
+        least = np.min(filled, axis=0, where=filled > 0, initial=np.inf)
+        floors = least / np.where((filled <= 0).any(axis=0), 2, 10)
+        floors = np.where(in_logs & np.isfinite(least), floors, 0)
+        mean, sd = moments(_logged(filled, floors))
+        is_pooled = in_logs.copy()
+        if in_logs.any():
+            usual = np.median(sd[in_logs])
+            # Elo ratings vary little in proportion, and would count for nothing beside runtimes.
+            is_pooled[in_logs] = logs or np.isclose(relative_sds(sd[in_logs]) * usual, sd[in_logs])
+            sd[is_pooled] = usual
+        shares = weights / (np.abs(weights).sum() or 1)
+        return cls(floors, mean, sd, shares, is_pooled)
+
+    def terms(self, values: Floats) -> Floats:
+        """What each cell adds to its row's score."""
+        scores = (_logged(values, self.floors) - self.mean) * reciprocal(self.sd)
+        return np.where(self.shares != 0, scores, 0) * self.shares
+
+    def scores(self, values: Floats) -> Floats:
+        """Each row's score."""
+        sums = [self.terms(values[batch]).sum(axis=1) for batch in batches(*values.shape)]
+        return np.concatenate(sums).round(DECIMALS) + 0.0
+
+    def sd_errors(self, filled: Floats, unknown: Flags, variance: float) -> Floats:
+        """How far off, in proportion, each standard deviation may be, if the `unknown` cells'
+        standard scores err with this `variance`.
+
+        Fills lack that variance, and their errors are correlated with them by chance.
+        """
+        squares = np.sum(self.terms(filled) ** 2, axis=0, where=unknown)
+        chance = np.sqrt(variance * squares) * reciprocal(np.abs(self.shares))
+        return np.hypot(variance * unknown.sum(axis=0) / 2, chance) / len(filled)
+
+    def describe(self, columns: pd.Index) -> list[str]:
+        """The rule, in sentences."""
+        counted, in_logs = self.shares != 0, self.floors > 0
+        sizes = np.abs(self.shares[counted])
+        mean = "weighted " * bool((sizes != sizes[:1]).any())
+        if counted.any() and self.is_pooled[counted].all():
+            rule = [
+                f"A score is the log of the {mean}geometric mean of a row's columns, centred, and "
+                "in units of the usual column's standard deviation."
+            ]
+        else:
+            rule = [f"A score is the {mean}mean of a row's standard scores (z-scores) by column."]
+            if in_logs.any():
+                rule.append(f"Taken in logs first: {listed(columns[in_logs])}.")
+            if self.is_pooled.sum() > 1:
+                shared = listed(columns[self.is_pooled])
+                rule.append(f"With one standard deviation, as in a geometric mean: {shared}.")
+        if (is_low := self.shares < 0).any():
+            names = "every column" if is_low[counted].all() else listed(columns[is_low])
+            rule.append(f"Low is best in {names}, and a higher score is always better.")
+        return rule
+
+
+def _logged(values: Floats, floors: Floats) -> Floats:
+    return np.log(np.maximum(values, floors), out=values.copy(), where=floors > 0)
+
+
+def _are_ratios(filled: Floats, given: Floats, positive: Flags, counted: Flags) -> Flags:
+    """All columns, if most vary in proportion and not under a ceiling. Else only vast ones."""
+    low, middle, high = np.quantile(filled, [0.1, 0.5, 0.9], axis=0)
+    is_open = positive & ((high > ROOM * middle) | (high > WIDE * low))
+    is_vast = (high > VAST * low) & (low > 0) & ~(given == 0).any(axis=0)
+    return np.asarray(is_vast | (2 * is_open.sum() > counted.sum()))
