@@ -20,7 +20,6 @@ from precede._runtime.arrays import (
     offsets_of,
     ranges,
     read_only,
-    sums_by,
 )
 from precede.errors import DataError, LimitError, listed
 from precede.orders.about import About
@@ -36,6 +35,7 @@ from precede.orders.entries import (
     from_lists,
 )
 from precede.orders.items import Items
+from precede.orders.times import Clock
 from precede.tables.attributes import typed
 from precede.tables.frames import Columns, Table, as_frame, check_columns, column_names
 
@@ -101,7 +101,7 @@ class Orders(Constructors):
         if attributes is not None:
             self._items, row = self._items.joined(row, typed(attributes, codes))
         self._entries = replace(entries, item=row)
-        if entries.tied.any():
+        if entries.tied.any() and np.diff(entries.offsets).max() > 2:
             self._entries = self._entries.with_last_ties_unordered(among=self.unlisted == 0)
 
         if self._top_k and self.varying:
@@ -148,7 +148,9 @@ class Orders(Constructors):
     @property
     def item(self) -> Codes:
         """Each entry's item, as a position in `labels`."""
-        return self.row if self._items.owner is None else read_only(self._items.owner[self.row])
+        return (
+            self.row if self._items.owner is None else read_only(self._items.owner.take(self.row))
+        )
 
     @property
     def row(self) -> Codes:
@@ -277,15 +279,17 @@ class Orders(Constructors):
         """The sum over each order of a value per entry."""
         return np.diff(np.append(0, np.cumsum(values))[self.offsets])
 
-    def appearances(self) -> Floats:
-        """The weight of the orders that list each item."""
-        return sums_by(self.item, self.per_entry(self.weights), len(self.labels))
+    def appearances(self, weights: ArrayLike | None = None) -> Floats:
+        """The weight of the orders that list each item: their own, or these `weights`."""
+        offsets, _, flags, own = self.flat
+        flat = offsets, self.item, flags, own if weights is None else np.asarray(weights, float)
+        return _core.appearances(flat, len(self.labels))
 
     def exposure(self) -> Floats:
         """The weight of the orders that each row of `attributes` takes part in, listed or not."""
         if self._top_k:
             return np.full(self._items.size, self.weights.sum())
-        return sums_by(self.row, self.per_entry(self.weights), self._items.size)
+        return _core.appearances(self.flat, self._items.size)
 
     def column(self, name: str) -> pd.Series:
         """A value for each order to group by: a column of the context, with dates as they came."""
@@ -327,6 +331,20 @@ class Orders(Constructors):
         """The same orders and weighting with other respondents, or with none."""
         return self._with(about=self._about.with_respondent(labels))
 
+    def with_time(self, time: pd.Index | None) -> Self:
+        """The same orders with other times, or with none."""
+        return self._with(about=replace(self._about, time=time))
+
+    def until(self, moment: float) -> Self:
+        """The orders whose time, as a number, is no later."""
+        if (time := self.time) is None:
+            raise DataError("`at` needs orders with a `time`")
+        numbers = (clock := Clock.of(time)).numbers(time)
+        if not (kept := numbers <= moment).any():
+            first = clock.spelled(np.nanmin(numbers))
+            raise DataError(f"`at` is {clock.spelled(moment)}, before the first order, at {first}")
+        return self if kept.all() else self[kept]
+
     def with_context(self, columns: list[str]) -> Self:
         """The same orders with just these columns as context."""
         table = {str(name): self.column(name) for name in columns}
@@ -343,6 +361,8 @@ class Orders(Constructors):
     def with_attributes(self, names: Collection[str]) -> Self:
         """The same orders with only some of their attributes."""
         fixed = self._items.fixed[[name for name in self._items.fixed if name in names]]
+        if set(self.varying) <= set(names):
+            return self._with(items=replace(self._items, fixed=fixed))
         items, row = replace(self._items, fixed=fixed, varying=None, owner=None), self.item
         if varying := [name for name in self.varying if name in names]:
             items, row = items.joined(row, self.attributes[varying].take(self.row))
@@ -368,6 +388,14 @@ class Orders(Constructors):
         row = np.arange(self._items.size, dtype=np.int32)
         entries = Entries(np.array([0, len(row)]), row, row > 0)
         return self.without_context()._with(entries=entries, about=About(np.ones(1)), top_k=False)
+
+    def held_level(self) -> Self:
+        """Likewise one order of every label, with a blank for each attribute that varies."""
+        items = self._items
+        if items.varying is not None:
+            blanks = items.varying[:0].reindex(range(len(items.labels)))
+            items = replace(items, fixed=items.fixed.reindex(blanks.index).join(blanks))
+        return self._with(items=replace(items, varying=None, owner=None)).all_items()
 
     def subsets(self, chosen: Positions) -> Self:
         """Copies of the first order, each one tie of the entries in a row of `chosen`."""
