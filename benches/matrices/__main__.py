@@ -5,10 +5,11 @@ import warnings
 
 import pandas as pd
 
-from benches.matrices import ablation, accuracy, hostile, intervals
+from benches.matrices import ablation, accuracy, hostile, intervals, ranking
 from benches.matrices.tasks import tasks
 from benches.tables import markdown
 
+_RANKERS = "mean of what is there|mean of z-scores|completing first|leaderboard"
 PARTS = {
     "accuracy": (accuracy.accuracy, "matrix|k|blend|row ridge|ratio|best peer|its RMSE|ratio"),
     "sparse": (accuracy.sparse, "method|median absolute error"),
@@ -19,6 +20,8 @@ PARTS = {
     "coverage": (intervals.held_out_rows, "matrix|as it is|rows twice|near repeats|best tenth"),
     "gaps": (intervals.scattered_gaps, "matrix|as it is|rows twice|best tenth"),
     "widths": (intervals.widths, "matrix|blend|one width a column"),
+    "ranks": (ranking.patchy_rows, f"matrix|gaps|{_RANKERS}|its width|its coverage"),
+    "suite": (ranking.real_gaps, f"hidden|{_RANKERS}"),
     "few": (hostile.few_rows, "matrix|3 rows|6 rows|12 rows"),
     "mistyped": (hostile.mistyped, "matrix|named when clean|typos named|usual error|worst error"),
     "far": (hostile.far_rows, "matrix|as they are|times 3|times 10|times 1,000"),

@@ -180,7 +180,7 @@ def _errors(model: MatrixMethod, composite: Composite, cells: _Cells) -> tuple[S
     note = f"{name_of(type(model))} filled {unknown.sum():,} of the cells ({share:.0%}). "
     with suppress(DataError), quietly():
         calibrated = model.calibrated()
-        if errors := calibrated.sum_errors(cells.trusted, cells.expected, unknown, composite.terms):
+        if errors := calibrated.sum_errors(cells.trusted, cells.expected, unknown, composite):
             return errors, (
                 f"{note}The intervals come from its errors on held-out rows. They take it that a "
                 "gap says nothing about its value, and allow for no noise in measured cells."
@@ -207,7 +207,7 @@ def _table(
     if (cells.unknown | cells.doubted)[:, composite.shares != 0].any():
         drawn = _drawn(composite, cells, errors, count, rng)
         lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        first, last = _shortest(np.array([_ranks(each) for each in drawn], np.int32), level)
+        first, last = _shortest(np.array([_ranks(each) for each in drawn], np.float32), level)
         # A row that is mostly bounds, such as ">5000", could lie any distance past them.
         sides = cells.signs * np.sign(composite.shares)
         known = (~np.isnan(cells.given) & (composite.shares != 0)).sum(axis=1)
@@ -246,7 +246,6 @@ def _drawn(
     shifts = drawn.mean(axis=1, keepdims=True)
     drawn[::2] += composite.scores(cells.filled)
     drawn[1::2] += composite.scores(cells.expected)
-    drawn.clip(*_limits(composite, cells), out=drawn)
 
     # The columns' means and standard deviations are in doubt too, which moves even a full row.
     stretches = composite.sd_errors(cells.expected, cells.unknown, errors.cell)
@@ -254,36 +253,40 @@ def _drawn(
     stretches = noise[:, np.where(composite.is_pooled, -1, columns)] * np.where(
         composite.is_pooled, stretches.mean(), stretches
     )
-    drawn += stretches @ composite.terms(cells.expected).T - shifts
-    return drawn.round(DECIMALS, out=drawn)
+    drawn += stretches @ composite.terms(cells.expected).T
+    # Rows that reach one limit, as by timing out everywhere, stay level there.
+    for terms, within in zip(_limits(composite, cells), (np.maximum, np.minimum), strict=True):
+        moves = stretches @ np.where(np.isfinite(terms), terms, 0).T
+        within(drawn, terms.sum(axis=1) + moves, out=drawn)
+    return (drawn - shifts).round(DECIMALS)
 
 
 def _limits(composite: Composite, cells: _Cells) -> tuple[Floats, Floats]:
-    """The least and the greatest scores that the columns' bounds, and the cells' own, allow."""
+    """The least and the greatest terms that the columns' bounds, and the cells' own, allow."""
     is_gap, ends = np.isnan(cells.given) | cells.doubted, []
     bounds = Ranges.of(*Known.of(cells.given), cells.stated).bounds
     for side, bound in zip((-1, 1), bounds, strict=True):
         values = np.where(is_gap | (cells.signs == side), bound, cells.given)
-        values = side * np.maximum(side * values, side * cells.filled, where=is_gap, out=side * values)
-        ends.append(composite.terms(values))
-    return np.minimum(*ends).sum(axis=1), np.maximum(*ends).sum(axis=1)
+        ends.append(composite.terms(side * np.maximum(side * values, side * cells.filled)))
+    return np.minimum(*ends), np.maximum(*ends)
 
 
 def _ranks(scores: Floats) -> Positions:
     return 1 + np.searchsorted(np.sort(-scores), -scores)
 
 
-def _shortest(ranks: Positions, level: float) -> tuple[Positions, Positions]:
+def _shortest(ranks: Floats, level: float) -> tuple[Floats, Floats]:
     """For each column of drawn `ranks`, the shortest interval that holds a share `level`.
 
-    Ranks are whole numbers, so equal tails would hold far more.
+    Ranks are whole numbers, so one that held at least that would hold far more. As in a mid-p
+    interval, the rank at an end stays only if half of its draws are needed.
     """
+    ranks += np.linspace(-0.499, 0.499, len(ranks))[:, None]
     ranks.sort(axis=0)
     spare = int((1 - level) * (len(ranks) - 1))
     firsts, lasts = ranks[: spare + 1], ranks[len(ranks) - 1 - spare :]
-    off_centre = np.abs(np.linspace(-0.5, 0.5, spare + 1))[:, None]
-    best = np.argmin(lasts - firsts + off_centre, axis=0), np.arange(ranks.shape[1])
-    return firsts[best], lasts[best]
+    best = np.argmin(lasts - firsts, axis=0), np.arange(ranks.shape[1])
+    return np.ceil(firsts[best]), np.floor(lasts[best])
 
 
 def _row_notes(cells: _Cells, columns: pd.Index, counted: Flags) -> list[str]:

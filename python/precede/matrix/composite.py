@@ -6,14 +6,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, batches
+from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import listed
-from precede.matrix.models.scales import moments, reciprocal, relative_sds
+from precede.matrix.models.scales import SAME_UNIT, moments, reciprocal
 
 ROOM = 1.4
 """A column's ninth decile is seldom this many times its median if it has a ceiling."""
 WIDE, VAST = 10, 100
 """Ratios of the ninth decile to the first."""
+SUITE = 8
+"""This many columns in logs are one kind of measurement, however little some of them vary."""
 DECIMALS = 10
 """A score's further digits depend on the order of its sum."""
 
@@ -46,16 +48,25 @@ class Composite:
         is_pooled = in_logs.copy()
         if in_logs.any():
             usual = np.median(sd[in_logs])
-            # Elo ratings vary little in proportion, and would count for nothing beside runtimes.
-            is_pooled[in_logs] = logs or np.isclose(relative_sds(sd[in_logs]) * usual, sd[in_logs])
+            if not logs and in_logs.sum() < SUITE:
+                # Elo ratings vary little in proportion, and beside runtimes would count for nothing.
+                is_pooled &= (sd < SAME_UNIT * usual) & (SAME_UNIT * sd > usual)
             sd[is_pooled] = usual
         shares = weights / (np.abs(weights).sum() or 1)
         return cls(floors, mean, sd, shares, is_pooled)
 
+    def part(self, columns: Positions) -> Self:
+        """That of these columns."""
+        return type(self)(*(each[columns] for each in vars(self).values()))
+
+    def standard(self, values: Floats) -> Floats:
+        """Each cell's standard score, or 0 in a column that doesn't count."""
+        centred = np.where(self.shares != 0, _logged(values, self.floors) - self.mean, 0)
+        return centred * reciprocal(self.sd)
+
     def terms(self, values: Floats) -> Floats:
         """What each cell adds to its row's score."""
-        scores = (_logged(values, self.floors) - self.mean) * reciprocal(self.sd)
-        return np.where(self.shares != 0, scores, 0) * self.shares
+        return self.standard(values) * self.shares
 
     def scores(self, values: Floats) -> Floats:
         """Each row's score."""
@@ -68,8 +79,7 @@ class Composite:
 
         Fills lack that variance, and their errors are correlated with them by chance.
         """
-        squares = np.sum(self.terms(filled) ** 2, axis=0, where=unknown)
-        chance = np.sqrt(variance * squares) * reciprocal(np.abs(self.shares))
+        chance = np.sqrt(variance * np.sum(self.standard(filled) ** 2, axis=0, where=unknown))
         return np.hypot(variance * unknown.sum(axis=0) / 2, chance) / len(filled)
 
     def describe(self, columns: pd.Index) -> list[str]:

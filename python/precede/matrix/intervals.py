@@ -14,6 +14,7 @@ import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import DataError
+from precede.matrix.composite import Composite
 from precede.matrix.dataset import Matrix
 from precede.matrix.folds import MOST_ROWS, canonical, row_folds, sampled_cells
 from precede.matrix.masking import Masking, squared_errors
@@ -41,7 +42,7 @@ class SumErrors(NamedTuple):
     count: int
     """How many distinct rows the ratios come from."""
     cell: float
-    """The mean squared error in one cell's standard score."""
+    """The mean squared error in one cell's standard score, up to a whole column's variance."""
 
 
 @dataclass(frozen=True)
@@ -103,29 +104,27 @@ class Intervals:
         return np.minimum(bounds[0], filled), np.maximum(bounds[1], filled)
 
     def sum_errors(
-        self, rows: Floats, filled: Floats, unknown: Flags, terms: Callable[[Floats], Floats]
+        self, rows: Floats, filled: Floats, unknown: Flags, composite: Composite
     ) -> SumErrors | None:
-        """How far off the `terms` of each row's `unknown` cells are in sum, if held-out rows tell.
+        """How far off its `unknown` cells put each row's `composite` score, if held-out rows tell.
 
         Errors in a row's gaps go together, so whole sums are calibrated, and not their cells.
         """
-        scale, parts, squares = self._model.scale, [], []
-
-        def ordered(values: Floats) -> Floats:
-            return terms(values[:, self._back])[:, self._order]
+        scale, composite, parts, squares = self._model.scale, composite.part(self._order), [], []
 
         def described(judge: ErrorFeatures, shown: Floats, guesses: Floats, summed: Flags) -> Any:
             guesses = np.nan_to_num(scale.scores(guesses))
-            slopes = ordered(scale.values(guesses + 1)) - ordered(scale.values(guesses - 1))
-            return judge.of_sums(scale.scores(shown), guesses, summed * slopes / 2)
+            below, above = (composite.terms(scale.values(guesses + step)) for step in (-1, 1))
+            return judge.of_sums(scale.scores(shown), guesses, summed * (above - below) / 2)
 
         repeats = int(np.clip(REPEATS * 200 / rows.shape[1], REPEATS / 4, REPEATS))
         masking = Masking.like_gaps(self._values, self._fold, repeats)
         shown = masking.shown(self._values)
         for fold, run, guesses in self._held_out(masking):
             cases, hidden = masking.rows[run], masking.hidden[run] & ~np.isnan(guesses)
-            errors = np.sum(ordered(self._values[cases]) - ordered(guesses), axis=1, where=hidden)
-            squares.append((self._scores[cases] - scale.scores(guesses))[hidden] ** 2)
+            misses = composite.standard(self._values[cases]) - composite.standard(guesses)
+            errors = np.where(hidden, misses, 0) @ composite.shares
+            squares.append(misses[hidden & (composite.shares != 0)] ** 2)
             features, sds = described(fold.features, shown[run], guesses, hidden)
             at = np.flatnonzero(sds > 0)
             parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], 0 * at))
@@ -139,7 +138,7 @@ class Intervals:
         if not (found := ErrorModel(parts, 1).distribution(features)):
             return None
         count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
-        return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())
+        return SumErrors(found[0] * sds, found[1], count, min(np.concatenate(squares).mean(), 1))
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows lie too far outside the other training rows for any held-out error to tell."""

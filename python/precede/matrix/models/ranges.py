@@ -123,7 +123,11 @@ class Ranges:
         mean = known.column_sums(cells) / counts
         sd = np.sqrt(known.column_sums((cells - mean[known.columns]) ** 2) / counts)
         sd[self.least >= self.most] = 0
-        return replace(scale, mean=mean, sd=_pooled(sd, known.by_column, curved))
+        sd = _pooled(sd, known.by_column, curved)
+        # Runs that all but reach a time limit would put a quick one thousands of deviations out.
+        if (varied := curved & (sd > 0)).any():
+            np.maximum(sd, np.median(sd[varied]) / SAME_UNIT, out=sd, where=varied & self.at_most)
+        return replace(scale, mean=mean, sd=sd)
 
 
 def _pooled(sd: Floats, counts: Positions, curved: Flags) -> Floats:
