@@ -179,8 +179,8 @@ def _errors(model: MatrixMethod, composite: Composite, cells: _Cells) -> tuple[S
     share = unknown.sum() / height / np.count_nonzero(composite.shares)
     note = f"{name_of(type(model))} filled {unknown.sum():,} of the cells ({share:.0%}). "
     with suppress(DataError), quietly():
-        calibrated = model.calibrated()
-        if errors := calibrated.sum_errors(cells.trusted, cells.expected, unknown, composite):
+        intervals = model.own_intervals()
+        if errors := intervals.sum_errors(cells.trusted, cells.expected, unknown, composite):
             return errors, (
                 f"{note}The intervals come from its errors on held-out rows. They take it that a "
                 "gap says nothing about its value, and allow for no noise in measured cells."

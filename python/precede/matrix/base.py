@@ -109,7 +109,7 @@ class MatrixMethod(Method):
         five times. A known cell is its own bounds. It takes the keywords of `predict`.
         """
         level, request = check_level(level), self._request(rows, tables)
-        intervals, trusted = self.calibrated(), self._trusted(request)
+        intervals, trusted = self._calibrated(), self._trusted(request)
         if (far := intervals.far_out(trusted.values) & np.isnan(trusted.values).any(axis=1)).any():
             warn(
                 f"row {listed(request.frame.index[far])} lies far outside the other rows, so its "
@@ -163,7 +163,7 @@ class MatrixMethod(Method):
         `rmse` is the error on held-out training rows that know half of their cells, and `r2` is
         the share of the column's variance that this leaves explained.
         """
-        rmse = pd.Series(self.calibrated().column_errors(), self._labelled.columns)
+        rmse = pd.Series(self._calibrated().column_errors(), self._labelled.columns)
         frame, (_, sd) = self._labelled.frame, moments(self.training_.values)
         table = {
             "known": frame.count(),
@@ -218,12 +218,9 @@ class MatrixMethod(Method):
         request, trusted = self._fit(matrix, groups, tables)
         return self._answer(request, trusted), trusted
 
-    def calibrated(self) -> Intervals:
-        """Its errors on held-out training rows, which are measured on demand."""
-        self._check_fitted()
-        if self._intervals is None:
-            self._intervals = Intervals(partial(_learned, self), self.training_)
-        return self._intervals
+    def own_intervals(self) -> Intervals:
+        """Its errors on held-out rows, as a guide to those in the training matrix's own gaps."""
+        return Intervals(partial(_learned, self), self.training_, own_gaps=True)
 
     def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""
@@ -252,6 +249,12 @@ class MatrixMethod(Method):
     @property
     def _extends(self) -> bool:
         return type(self).extend is not MatrixMethod.extend
+
+    def _calibrated(self) -> Intervals:
+        self._check_fitted()
+        if self._intervals is None:
+            self._intervals = Intervals(partial(_learned, self), self.training_)
+        return self._intervals
 
     def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
         """Learn, and give the matrix back as rows to predict, and as far as it is trusted."""

@@ -19,6 +19,8 @@ NEAR, APART = 0.3, 3
 """Repeats lie within this many standard deviations, and the next row this many times further."""
 SHAPE, GROWTH = 0.4, 1.5
 """Runs lie within this share of a usual difference in shape, and grow by no more than this."""
+HELPED = 0.8
+"""Gaps are shared if nearest rows have measured under this share of what other rows have."""
 
 
 class Order(NamedTuple):
@@ -67,9 +69,13 @@ def sampled_cells(values: Floats, order: Order) -> tuple[Known, Floats]:
     return Known((height, values.shape[1]), rows, columns), cells
 
 
-def row_folds(scores: Floats, groups: Positions | None) -> Positions:
-    """The fold of each row of standard `scores`, which are in canonical order."""
-    units = row_units(scores, groups)
+def row_folds(scores: Floats, groups: Positions | None, own_gaps: bool = False) -> Positions:
+    """The fold of each row of standard `scores`, which are in canonical order.
+
+    Near repeats do help to fill a matrix's `own_gaps`, unless they share them, and may then part.
+    """
+    may_part = own_gaps and not _are_gaps_shared(scores)
+    units = _linked(scores, groups, 0) if may_part else row_units(scores, groups)
     return fold_of(units.max() + 1)[units]
 
 
@@ -78,6 +84,18 @@ def row_units(scores: Floats, groups: Positions | None) -> Positions:
     units = _linked(scores, groups, NEAR)
     # A few rows may only seem alike, beside one that is far out.
     return units if units.max() + 1 >= FOLDS else _linked(scores, groups, 0)
+
+
+def _are_gaps_shared(scores: Floats) -> bool:
+    """Whether a row's nearest row has measured clearly fewer of its gaps than any row has."""
+    gaps = np.isnan(scores)
+    patchy = np.flatnonzero(gaps.any(axis=1))[:BLOCK]
+    sums, shared = squared_differences(scores[patchy], scores)
+    shared[np.arange(len(patchy)), patchy] = 0
+    # Rows that have few cells in common are near only by chance.
+    nearest = np.argmax((shared / (sums + 1)).round(9), axis=1)
+    usual = gaps[patchy] @ (~gaps).mean(axis=0)
+    return bool(np.sum(gaps[patchy] & ~gaps[nearest]) <= HELPED * usual.sum())
 
 
 def _linked(scores: Floats, groups: Positions | None, near: float) -> Positions:

@@ -42,7 +42,7 @@ class SumErrors(NamedTuple):
     count: int
     """How many distinct rows the ratios come from."""
     cell: float
-    """The mean squared error in one cell's standard score, up to a whole column's variance."""
+    """The mean squared error in one cell's standard score."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Intervals:
     The method sees the columns as they are listed. All else here has them in canonical order.
     """
 
-    def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix):
+    def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False):
         rows, self._order = order = canonical(matrix.values)
         ordered, self._back = matrix.part(rows[:MOST_ROWS], self._order), np.argsort(self._order)
         known, cells = sampled_cells(matrix.values, order)
@@ -70,7 +70,7 @@ class Intervals:
         self._learn = learn
         self._sample = matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back])
         self._scores = self._model.scale.scores(self._values)
-        self._fold = row_folds(self._scores, self._sample.groups)
+        self._fold = row_folds(self._scores, self._sample.groups, own_gaps)
         if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):
             raise DataError(
                 f"errors are measured on held-out rows, so train on at least {FOLDS} rows that "
@@ -124,7 +124,7 @@ class Intervals:
             cases, hidden = masking.rows[run], masking.hidden[run] & ~np.isnan(guesses)
             misses = composite.standard(self._values[cases]) - composite.standard(guesses)
             errors = np.where(hidden, misses, 0) @ composite.shares
-            squares.append(misses[hidden & (composite.shares != 0)] ** 2)
+            squares.append(misses[hidden & (composite.shares != 0)].clip(-10, 10) ** 2)
             features, sds = described(fold.features, shown[run], guesses, hidden)
             at = np.flatnonzero(sds > 0)
             parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], 0 * at))
@@ -138,7 +138,7 @@ class Intervals:
         if not (found := ErrorModel(parts, 1).distribution(features)):
             return None
         count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
-        return SumErrors(found[0] * sds, found[1], count, min(np.concatenate(squares).mean(), 1))
+        return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows lie too far outside the other training rows for any held-out error to tell."""
