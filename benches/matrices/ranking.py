@@ -66,7 +66,10 @@ def real_gaps(_: list[Task], seed: int) -> Rows:
     # A hard benchmark is one on which scores are low, out of 100.
     hardness = (table * 0 + table.mean()).rank(axis=1, method="first").to_numpy()
     is_strong = _standard(table).mean(axis=1).rank(pct=True).to_numpy() > 0.75
-    yield ("all but strong rows' hardest", *_agreement(table, [is_strong[:, None] & (hardness > KEPT)]))
+    yield (
+        "all but strong rows' hardest",
+        *_agreement(table, [is_strong[:, None] & (hardness > KEPT)]),
+    )
 
 
 def _standard(table: pd.DataFrame) -> pd.DataFrame:

@@ -131,3 +131,15 @@ def test_a_mistyped_cell_in_a_new_row_is_named_and_passed_over():
 def test_real_matrices_with_long_tails_have_no_cell_named(name, data):
     model = fitted("blend", pd.read_csv(data / "matrices" / f"{name}.csv", index_col=0))
     assert not model.doubted(model.training_).any()
+
+
+def test_one_quick_run_among_timeouts_wrecks_no_fill():
+    random = np.random.default_rng(0)
+    times = np.exp(random.normal(5, 2, (15, 1)) + random.normal(0, 1, (15, 60))).clip(max=5000)
+    times[:, :20] = 5000
+    times[1, :20] = 4995
+    times[2, :20:2] = 3
+    hidden = (random.random(times.shape) < 0.3) & (np.arange(60) >= 20)
+    with quietly():
+        filled = precede.complete(np.where(hidden, np.nan, times))
+    assert np.abs(np.log(filled / times)).max(axis=None) < 10

@@ -124,8 +124,9 @@ class AsOrders:
     neutral: Annotated[str | None, _PAIRS] = None
     """A column that is true on neutral ground."""
 
-    best: Annotated[str | None, _CHOICES] = None
-    """The column, or the code, of what was chosen."""
+    best: Annotated[list[str] | None, _CHOICES] = None
+    """The column, or the code, of what was chosen. To rank a table's rows: high or low, or by
+    column, as seconds=low."""
     worst: Annotated[str | None, _CHOICES] = None
     """The same for the worst."""
     design: Annotated[Path | None, _CHOICES] = None
@@ -149,8 +150,8 @@ class AsOrders:
     """A file of more columns, a row per respondent."""
     time: Annotated[str | None, _BESIDE] = None
     """A column that says when each order was given."""
-    weights: Annotated[str | None, _BESIDE] = None
-    """A column of counts, or of survey weights."""
+    weights: Annotated[list[str] | None, _BESIDE] = None
+    """A column of counts, or of survey weights. To rank a table's rows: maths=2,cost=0."""
     weighting: Annotated[Literal["counts", "sampling"] | None, _BESIDE] = None
     """Which they are."""
     group_columns: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
@@ -185,6 +186,10 @@ class AsOrders:
 
         given = {each.name: getattr(self, each.name) for each in fields(self)}
         given["groups"], given["advise"] = given.pop("group_columns"), advise
+        for name in ("best", "weights"):
+            given[name], *more = given[name] or [None]
+            if more:
+                raise ParameterError(f"orders take `{name}` once")
         if rules := self.non_numeric:
             given["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
         if self.outcomes:  # a code such as A=B may hold the sign itself

@@ -20,14 +20,16 @@ from precede.matrix.models.fences import outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.ranges import Ranges
 from precede.matrix.models.scales import moments
-from precede.matrix.sides import SideTables
+from precede.method import Method
 from precede.registry import name_of, unfitted
 from precede.tables.frames import Table
 from precede.tables.labels import as_labels, require
 
 Best: TypeAlias = str | Mapping[Any, str] | None
 
-_DRAWS = 1000
+_DRAWS, _FEWEST_DRAWS = 1000, 200
+_MOST_SCORES = 10_000_000
+"""A tall table gets fewer draws, to hold about this many scores in memory."""
 _SIGNS = {"high": 1, "low": -1}
 
 
@@ -58,10 +60,10 @@ def rank_rows(
     matrix: Table,
     best: Best,
     *,
-    method: str | MatrixMethod = "blend",
+    method: str | Method = "blend",
     weights: Mapping[Any, float] | None = None,
     logs: bool | None = None,
-    sides: SideTables | None = None,
+    sides: Mapping[str, Table] | None = None,
     groups: Any = None,
     level: float = 0.95,
     resamples: int | None = None,
@@ -83,7 +85,7 @@ def rank_rows(
         sides: Tables that describe the rows or the columns, under the keywords of `fit`.
         groups: Which rows belong together, as in `fit`.
         level: How often an interval should hold what the full matrix would give.
-        resamples: The draws behind the intervals, by default 1,000.
+        resamples: The draws behind the intervals, by default 1,000, or fewer above 10,000 rows.
         seed: For the draws.
 
     >>> scores = {"model": ["a", "b", "c"], "right": [60, 90, 70], "seconds": [9, 7, 8]}
@@ -92,10 +94,11 @@ def rank_rows(
     """
     model, level = unfitted(method, "matrix"), check_level(level)
     rng = np.random.default_rng(check_count("seed", seed, least=0))
-    count = _DRAWS if resamples is None else check_count("resamples", resamples, least=10)
     if not (logs is None or isinstance(logs, bool)):
         raise ParameterError(f"logs must be True, False or None, not {logs!r}")
     frame, signs = censored = as_censored(matrix)
+    count = int(np.clip(_MOST_SCORES / max(len(frame), 1), _FEWEST_DRAWS, _DRAWS))
+    count = count if resamples is None else check_count("resamples", resamples, least=10)
     signed, given = _signed_weights(frame.columns, best, weights), frame.to_numpy()
     rated, used = (~np.isnan(given).all(axis=axis) for axis in (1, 0))
     if not signed[used].any():
@@ -120,8 +123,16 @@ def rank_rows(
     notes[rated] = _row_notes(cells, columns, signed != 0)
     table = table.assign(measured=measured, note=notes.tolist()).set_axis(frame.index)
     table = table.sort_values("score", ascending=False, kind="stable")
-    idle = f"Left out, for want of two different values: {listed(frame.columns[is_flat])}."
-    table.attrs["notes"] = [*composite.describe(columns), *[idle] * bool(is_flat.any()), doubt]
+    sentences = table.attrs["notes"] = [*composite.describe(columns), doubt]
+    if is_flat.any():
+        sentences.append(
+            f"Left out, for want of two different values: {listed(frame.columns[is_flat])}."
+        )
+    if last := _blocks(given).max():
+        sentences.append(
+            f"The rows fall into {last + 1} blocks that share no column, so the order between "
+            "blocks is a guess: measure a row of each in one column."
+        )
     return table
 
 
@@ -164,7 +175,8 @@ def _has_outliers(values: Floats) -> bool:
 
 def _completed(cells: _Cells, model: MatrixMethod, filled: Floats, trusted: Matrix) -> _Cells:
     cells = cells._replace(filled=filled, trusted=trusted.values, expected=filled)
-    cells = cells._replace(stated=model.training_.bounds)
+    if (stated := model.training_.bounds) is not None:
+        cells = cells._replace(stated=stated)
     if not (doubted := cells.doubted).any():
         return cells
     return cells._replace(expected=np.where(doubted, model.filled(trusted), filled))
@@ -202,7 +214,8 @@ def _table(
 ) -> pd.DataFrame:
     """Ranks and scores, with intervals from draws of what the full table's scores would be."""
     scores = composite.scores(cells.filled)
-    rank = first = last = _ranks(scores)
+    rank = _ranks(scores)
+    first = last = rank.astype(float)
     lower = upper = scores
     if (cells.unknown | cells.doubted)[:, composite.shares != 0].any():
         drawn = _drawn(composite, cells, errors, count, rng)
@@ -239,26 +252,34 @@ def _drawn(
     # The draws go to rows and columns by their content, and so not by their place in the table.
     rows, columns = map(np.argsort, canonical(cells.given))
     # As in Student's t, errors whose size was learned from few rows have heavier tails.
-    tails = np.sqrt(errors.count / rng.chisquare(errors.count, (count, 1)))
+    tails = np.sqrt(errors.evidence / rng.chisquare(errors.evidence, (count, 1)))
     ratios = np.quantile(errors.ratios, (np.arange(count) + 0.5) / count, method="weibull")
     drawn = rng.permuted(np.tile(ratios[:, None], len(rows)), axis=0)[:, rows]
     drawn *= tails * errors.sizes
+    # Nothing shows the levels of blocks of rows that share no column.
+    if (blocks := _blocks(cells.given[np.argsort(rows)])[rows]).any():
+        drawn += rng.standard_normal((count, blocks.max() + 1))[:, blocks]
     shifts = drawn.mean(axis=1, keepdims=True)
     drawn[::2] += composite.scores(cells.filled)
     drawn[1::2] += composite.scores(cells.expected)
 
     # The columns' means and standard deviations are in doubt too, which moves even a full row.
-    stretches = composite.sd_errors(cells.expected, cells.unknown, errors.cell)
     noise = rng.standard_normal((count, len(columns) + 1))
-    stretches = noise[:, np.where(composite.is_pooled, -1, columns)] * np.where(
-        composite.is_pooled, stretches.mean(), stretches
-    )
+    noise = noise[:, np.where(composite.is_pooled, -1, columns)]
+    stretches = (1 + composite.sd_errors(cells.expected, cells.unknown, errors.cell)) ** noise - 1
     drawn += stretches @ composite.terms(cells.expected).T
     # Rows that reach one limit, as by timing out everywhere, stay level there.
     for terms, within in zip(_limits(composite, cells), (np.maximum, np.minimum), strict=True):
         moves = stretches @ np.where(np.isfinite(terms), terms, 0).T
         within(drawn, terms.sum(axis=1) + moves, out=drawn)
     return (drawn - shifts).round(DECIMALS)
+
+
+def _blocks(values: Floats) -> Positions:
+    """Numbers that rows share if a chain of measured columns links them."""
+    links = scipy.sparse.csr_array(~np.isnan(values))
+    graph = scipy.sparse.bmat([[None, links], [links.T, None]])
+    return np.asarray(scipy.sparse.csgraph.connected_components(graph)[1][: len(values)])
 
 
 def _limits(composite: Composite, cells: _Cells) -> tuple[Floats, Floats]:
@@ -291,7 +312,10 @@ def _shortest(ranks: Floats, level: float) -> tuple[Floats, Floats]:
 
 def _row_notes(cells: _Cells, columns: pd.Index, counted: Flags) -> list[str]:
     notes: list[list[str]] = [[] for _ in cells.given]
-    for flags, words in ((cells.signs != 0, "only a bound in"), (cells.doubted, "may be mistyped in")):
+    for flags, words in (
+        (cells.signs != 0, "only a bound in"),
+        (cells.doubted, "may be mistyped in"),
+    ):
         for row in np.flatnonzero((flags & counted).any(axis=1)):
             notes[row].append(f"{words} {listed(columns[flags[row] & counted], 3)}")
     return ["; ".join(each) for each in notes]

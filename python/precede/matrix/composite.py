@@ -15,7 +15,7 @@ ROOM = 1.4
 WIDE, VAST = 10, 100
 """Ratios of the ninth decile to the first."""
 SUITE = 8
-"""This many columns in logs are one kind of measurement, however little some of them vary."""
+"""So many columns in logs, like a few of one direction, are likely to measure one kind of thing."""
 DECIMALS = 10
 """A score's further digits depend on the order of its sum."""
 
@@ -48,9 +48,11 @@ class Composite:
         is_pooled = in_logs.copy()
         if in_logs.any():
             usual = np.median(sd[in_logs])
-            if not logs and in_logs.sum() < SUITE:
-                # Elo ratings vary little in proportion, and beside runtimes would count for nothing.
-                is_pooled &= (sd < SAME_UNIT * usual) & (SAME_UNIT * sd > usual)
+            # Accuracy varies little in proportion, and pooled with runtimes would hardly count.
+            is_suite, is_one_way = in_logs.sum() >= SUITE, np.ptp(np.sign(weights[in_logs])) == 0
+            if not (logs or (is_suite and is_one_way)):
+                is_near = (sd < SAME_UNIT * usual) & (SAME_UNIT * sd > usual)
+                is_pooled &= is_near & (is_suite or is_one_way)
             sd[is_pooled] = usual
         shares = weights / (np.abs(weights).sum() or 1)
         return cls(floors, mean, sd, shares, is_pooled)
@@ -80,7 +82,10 @@ class Composite:
         Fills lack that variance, and their errors are correlated with them by chance.
         """
         chance = np.sqrt(variance * np.sum(self.standard(filled) ** 2, axis=0, where=unknown))
-        return np.hypot(variance * unknown.sum(axis=0) / 2, chance) / len(filled)
+        errors = np.hypot(variance * unknown.sum(axis=0) / 2, chance) / len(filled)
+        if self.is_pooled.any():
+            errors[self.is_pooled] = np.median(errors[self.is_pooled])
+        return errors
 
     def describe(self, columns: pd.Index) -> list[str]:
         """The rule, in sentences."""
@@ -112,6 +117,6 @@ def _logged(values: Floats, floors: Floats) -> Floats:
 def _are_ratios(filled: Floats, given: Floats, positive: Flags, counted: Flags) -> Flags:
     """All columns, if most vary in proportion and not under a ceiling. Else only vast ones."""
     low, middle, high = np.quantile(filled, [0.1, 0.5, 0.9], axis=0)
-    is_open = positive & ((high > ROOM * middle) | (high > WIDE * low))
+    is_open = positive & (low > 0) & ((high > ROOM * middle) | (high > WIDE * low))
     is_vast = (high > VAST * low) & (low > 0) & ~(given == 0).any(axis=0)
     return np.asarray(is_vast | (2 * is_open.sum() > counted.sum()))

@@ -25,6 +25,8 @@ from precede.tables.folds import FOLDS, fold_of
 REPEATS = 1000
 # Cases share patterns of known cells, since some methods fit a model for each pattern.
 SHARING = 8
+SUM_PRIOR = 1
+"""A row has one sum and many cells, so the sizes of errors in sums get a ridge of more rows."""
 
 
 class Predictor(Protocol):
@@ -39,7 +41,7 @@ class SumErrors(NamedTuple):
 
     sizes: Floats
     ratios: Floats
-    count: int
+    evidence: int
     """How many distinct rows the ratios come from."""
     cell: float
     """The mean squared error in one cell's standard score."""
@@ -60,7 +62,9 @@ class Intervals:
     The method sees the columns as they are listed. All else here has them in canonical order.
     """
 
-    def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False):
+    def __init__(
+        self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False
+    ):
         rows, self._order = order = canonical(matrix.values)
         ordered, self._back = matrix.part(rows[:MOST_ROWS], self._order), np.argsort(self._order)
         known, cells = sampled_cells(matrix.values, order)
@@ -131,11 +135,13 @@ class Intervals:
 
         features, sds = np.empty((len(rows), ErrorFeatures.COUNT)), np.empty(len(rows))
         for batch in batches(*rows.shape):
-            given, guesses, summed = (a[batch][:, self._order] for a in (rows, filled, unknown))
-            for at, judge in self._judges(given):
-                found = described(judge, given[at], guesses[at], summed[at])
-                features[batch][at], sds[batch][at] = found
-        if not (found := ErrorModel(parts, 1).distribution(features)):
+            given, guesses = rows[batch][:, self._order], filled[batch][:, self._order]
+            for own, judge in self._judges(given):
+                summed = unknown[batch][own][:, self._order]
+                features[batch][own], sds[batch][own] = described(
+                    judge, given[own], guesses[own], summed
+                )
+        if not (found := ErrorModel(parts, 1, SUM_PRIOR).distribution(features)):
             return None
         count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
         return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())

@@ -98,12 +98,12 @@ class HeldOutErrors(NamedTuple):
 class _Sizes:
     """A log-linear model of the absolute error, with an effect for each column."""
 
-    def __init__(self, parts: list[HeldOutErrors], width: int):
+    def __init__(self, parts: list[HeldOutErrors], width: int, prior: float):
         features, errors, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         self._centre = features[:, :-1].mean(axis=0)
         sizes, features = np.abs(errors) + 1e-9, features[:, :-1] - self._centre
-        # Gamma regression with a log link, by Fisher scoring. The ridge is worth one row.
-        ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
+        # Gamma regression with a log link, by Fisher scoring. The ridge is worth `prior` rows.
+        ridge = prior * len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
         step, self._slopes = np.linalg.inv(features.T @ features + ridge), np.zeros(len(ridge))
         for _ in range(12):
             ratios = sizes / np.exp(features @ self._slopes)
@@ -127,14 +127,16 @@ class ErrorModel:
     that had seen them would flatter them.
     """
 
-    def __init__(self, folds: list[HeldOutErrors], width: int):
+    def __init__(self, folds: list[HeldOutErrors], width: int, prior: float = 1):
         folds = [each for each in folds if len(each.errors)]
-        self._sizes = _Sizes(folds, width) if len(folds) > 1 else None
+        self._sizes = _Sizes(folds, width, prior) if len(folds) > 1 else None
         if self._sizes:
             self._ratios = np.concatenate(
                 [
                     fold.errors
-                    / _Sizes(folds[:at] + folds[at + 1 :], width)(fold.features, fold.columns)
+                    / _Sizes(folds[:at] + folds[at + 1 :], width, prior)(
+                        fold.features, fold.columns
+                    )
                     for at, fold in enumerate(folds)
                 ]
             )
@@ -150,4 +152,4 @@ class ErrorModel:
 
     def distribution(self, features: Floats) -> tuple[Floats, Floats] | None:
         """The size of each error, and the held-out errors in such units, if there are any."""
-        return self._sizes and (self._sizes(features), self._ratios)
+        return (self._sizes(features), self._ratios) if self._sizes else None
