@@ -12,7 +12,6 @@ from precede._runtime.arrays import Flags, Floats
 DRAWS = 10
 KEPT = 5
 SPARSE = "llm-frontier-sparse"
-# The matrices are as published. SPEC's own rule is the geometric mean, which the others' isn't.
 BEST = {
     "spec-cpu2006": "high",
     "llm-base-models": "high",
@@ -21,6 +20,7 @@ BEST = {
     "sat-runtimes": "low",
 }
 IN_LOGS = ("spec-cpu2006", "sat-runtimes")
+"""Here the peers take their means of logs, as SPEC does."""
 
 Gaps = Callable[[Floats, int, np.random.Generator], Flags]
 

@@ -25,7 +25,7 @@ from precede.tables.folds import FOLDS, fold_of
 REPEATS = 1000
 # Cases share patterns of known cells, since some methods fit a model for each pattern.
 SHARING = 8
-SUM_PRIOR = 1
+SUM_PRIOR = 16
 """A row has one sum and many cells, so the sizes of errors in sums get a ridge of more rows."""
 
 
