@@ -54,8 +54,8 @@ def patchy_rows(_: list[Task], seed: int) -> Rows:
 def real_gaps(_: list[Task], seed: int) -> Rows:
     """The share of pairs of held-out cells in a column that the order of the rows puts right.
 
-    Pairs are of rows in which the whole column, or a third of the cells, was hidden. Last, the best
-    quarter of the rows keep only their hardest columns, and are paired with all rows.
+    A pair has at least one hidden cell. Last, the best quarter of the rows keep only their hardest
+    columns.
     """
     table, random = read(SPARSE), np.random.default_rng(seed)
     lots = random.permutation(table.shape[1]) % 5

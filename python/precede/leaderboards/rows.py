@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,8 @@ _MOST_SCORES = 10_000_000
 _SIGNS = {"high": 1, "low": -1}
 
 
-class _Cells(NamedTuple):
+@dataclass(frozen=True)
+class _Cells:
     """The rows and the columns that have a value."""
 
     given: Floats
@@ -174,12 +176,12 @@ def _has_outliers(values: Floats) -> bool:
 
 
 def _completed(cells: _Cells, model: MatrixMethod, filled: Floats, trusted: Matrix) -> _Cells:
-    cells = cells._replace(filled=filled, trusted=trusted.values, expected=filled)
+    cells = replace(cells, filled=filled, trusted=trusted.values, expected=filled)
     if (stated := model.training_.bounds) is not None:
-        cells = cells._replace(stated=stated)
+        cells = replace(cells, stated=stated)
     if not (doubted := cells.doubted).any():
         return cells
-    return cells._replace(expected=np.where(doubted, model.filled(trusted), filled))
+    return replace(cells, expected=np.where(doubted, model.filled(trusted), filled))
 
 
 def _errors(model: MatrixMethod, composite: Composite, cells: _Cells) -> tuple[SumErrors, str]:
