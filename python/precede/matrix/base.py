@@ -134,7 +134,7 @@ class MatrixMethod(Method):
         self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
     ) -> pd.DataFrame:
         """Learn from `matrix`, and fill its own gaps. It takes the keywords of `fit`."""
-        return self._answer(*self._fit(matrix, groups, tables))
+        return self.fit_trusted(matrix, groups, **tables)[0]
 
     def score(self, rows: Table, y: None = None, **tables: Unpack[SideTables]) -> float:
         """R² on `rows`, with a random half of each one's cells known and the rest predicted.
@@ -210,6 +210,17 @@ class MatrixMethod(Method):
         self.training_, self._intervals = matrix, None
         self.learn(matrix)
         return self
+
+    def fit_trusted(
+        self, matrix: Table, groups: Any = None, **tables: Unpack[SideTables]
+    ) -> tuple[pd.DataFrame, Matrix]:
+        """`fit_transform`, and the cells that it relied on, in the columns that have a value."""
+        request, trusted = self._fit(matrix, groups, tables)
+        return self._answer(request, trusted), trusted
+
+    def own_intervals(self) -> Intervals:
+        """Its errors on held-out rows, as a guide to those in the training matrix's own gaps."""
+        return Intervals(partial(_learned, self), self.training_, own_gaps=True)
 
     def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""

@@ -62,6 +62,15 @@ class ErrorFeatures:
         logs = (np.log(each + FLOOR) for each in sizes)
         return np.stack(np.broadcast_arrays(*logs, *ends, self._stretches(rows)[:, None]), axis=-1)
 
+    def of_sums(self, rows: Floats, predicted: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """For each row's sum of cells times `weights`: their mean features, and a linear model's
+        standard deviation."""
+        shares = np.abs(weights) + 1e-100
+        shares /= shares.sum(axis=1, keepdims=True)
+        factors, _ = self._low_rank.infer(*Known.of(rows))
+        sds = np.sqrt(self._low_rank.sum_variances(factors, weights))
+        return np.einsum("ij,ijk->ik", shares, self.of(rows, predicted)), sds
+
     def _stretches(self, rows: Floats) -> Floats:
         """More than 1 for a row whose known cells are, together, among the highest or the lowest.
 
@@ -89,12 +98,12 @@ class HeldOutErrors(NamedTuple):
 class _Sizes:
     """A log-linear model of the absolute error, with an effect for each column."""
 
-    def __init__(self, parts: list[HeldOutErrors], width: int):
+    def __init__(self, parts: list[HeldOutErrors], width: int, prior: float):
         features, errors, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         self._centre = features[:, :-1].mean(axis=0)
         sizes, features = np.abs(errors) + 1e-9, features[:, :-1] - self._centre
-        # Gamma regression with a log link, by Fisher scoring. The ridge is worth one row.
-        ridge = len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
+        # Gamma regression with a log link, by Fisher scoring. The ridge is worth `prior` rows.
+        ridge = prior * len(errors) / len(np.unique(rows)) * np.eye(features.shape[1])
         step, self._slopes = np.linalg.inv(features.T @ features + ridge), np.zeros(len(ridge))
         for _ in range(12):
             ratios = sizes / np.exp(features @ self._slopes)
@@ -118,14 +127,16 @@ class ErrorModel:
     that had seen them would flatter them.
     """
 
-    def __init__(self, folds: list[HeldOutErrors], width: int):
+    def __init__(self, folds: list[HeldOutErrors], width: int, prior: float = 1):
         folds = [each for each in folds if len(each.errors)]
-        self._sizes = _Sizes(folds, width) if len(folds) > 1 else None
+        self._sizes = _Sizes(folds, width, prior) if len(folds) > 1 else None
         if self._sizes:
             self._ratios = np.concatenate(
                 [
                     fold.errors
-                    / _Sizes(folds[:at] + folds[at + 1 :], width)(fold.features, fold.columns)
+                    / _Sizes(folds[:at] + folds[at + 1 :], width, prior)(
+                        fold.features, fold.columns
+                    )
                     for at, fold in enumerate(folds)
                 ]
             )
@@ -138,3 +149,7 @@ class ErrorModel:
         below, above = np.quantile(self._ratios, [tail, 1 - tail], method="weibull")
         sizes = self._sizes(features)
         return below * sizes, above * sizes
+
+    def distribution(self, features: Floats) -> tuple[Floats, Floats] | None:
+        """The size of each error, and the held-out errors in such units, if there are any."""
+        return (self._sizes(features), self._ratios) if self._sizes else None
