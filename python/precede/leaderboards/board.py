@@ -27,6 +27,7 @@ def leaderboard(
     reference: Label | None = None,
     best: str | Mapping[Any, str] | None = None,
     weights: Mapping[Any, float] | None = None,
+    logs: bool | None = None,
     sides: Mapping[str, Table] | None = None,
     level: float = 0.95,
     resamples: int | None = None,
@@ -55,6 +56,8 @@ def leaderboard(
         reference: An item to measure from. Each interval is then that of the gap to it.
         best: For a matrix, whether "high" or "low" cells are good, or a dict of those by column.
         weights: For a matrix, how much some columns count. The others count 1.
+        logs: For a matrix, True for a geometric mean, and False for plain standard scores. By
+            default the columns' shapes choose.
         sides: For a matrix, keywords for `fit`, such as `row_attributes`.
         level: How often an interval should hold the truth.
         resamples: The draws behind the intervals: by default 1,000 for a method that gives the
@@ -73,7 +76,7 @@ def leaderboard(
     if resamples is not None:
         check_count("resamples", resamples, least=10)
     if isinstance(orders, Orders) or (best is None and isinstance(orders, list)):
-        check_unused("orders", best=best, weights=weights, sides=sides)
+        check_unused("orders", best=best, weights=weights, logs=logs is not None, sides=sides)
         model = unfitted(method or "BT", "orders")
         board = Board(model, Scale.named(scale, model), reference, level, resamples, seed)
         return rank_items(checked(orders), board, cluster, by, adjust, at)
@@ -82,5 +85,15 @@ def leaderboard(
 
     check_unused("a matrix", by=by, adjust=adjust or None, at=at, reference=reference)
     check_unused("a matrix", scale=scale != "log-odds")
-    options = {"weights": weights, "sides": sides, "groups": cluster, "resamples": resamples}
-    return rank_rows(orders, best, method=method or "blend", level=level, seed=seed, **options)
+    return rank_rows(
+        orders,
+        best,
+        method=method or "blend",
+        weights=weights,
+        logs=logs,
+        sides=sides,
+        groups=cluster,
+        level=level,
+        resamples=resamples,
+        seed=seed,
+    )

@@ -1,9 +1,9 @@
 """The base class of methods that learn from example orders."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple, Self, TypedDict, Unpack
+from typing import Any, ClassVar, NamedTuple, Self, TypedDict, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,8 @@ from precede.tables.labels import Label, as_labels, locate
 EFFECT_COLUMNS = ["attribute", "value", "context", "effect", "lower", "upper", "importance"]
 
 _ENTRIES_AT_ONCE = 2_000_000
+
+_T = TypeVar("_T")
 
 
 class Asked(TypedDict, total=False):
@@ -68,6 +70,7 @@ class OrderMethod(Method):
 
     task = "orders"
     _units: Positions | None = None
+    _remembered: Any = None
 
     uses_attributes: ClassVar[bool] = True
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
@@ -162,12 +165,26 @@ class OrderMethod(Method):
 
     def by_item(self, values: ArrayLike, sets: Orders, default: float = 0.0) -> Floats:
         """From a value for each of `labels_`, one for each entry; `default` for new items."""
+        if sets.labels.is_(self.labels_):
+            return np.asarray(values, float)[sets.item]
         known = locate(sets.labels, self.labels_, "the model")
         return np.append(values, default)[known][sets.item]
 
+    def by_row(self, sets: Orders, work: Callable[[Orders], _T]) -> _T:
+        """What `work` makes of the rows of `sets.attributes`, whichever of them the sets hold.
+
+        `sort` gives known labels as a set among all of training's items, and for those it is
+        remembered. So a model may have only one such `work`.
+        """
+        if sets.item_table is not self._schema.known.item_table:
+            return work(sets)
+        if self._remembered is None:
+            self._remembered = work(self._schema.known)
+        return self._remembered
+
     def fit(self, orders: Orders, y: None = None) -> Self:
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
-        self._fitted = False
+        self._fitted, self._remembered = False, None
         warn_of_unused(checked(orders), [self])
         orders = evidence(self.visible(orders))
         if not len(orders):
@@ -202,7 +219,7 @@ class OrderMethod(Method):
             at: A date or a number; by default training's latest. No later order has any say.
         """
         model, whole, labels = self._asked(items, context, label, respondent, at)
-        return labels[np.argsort(-model._rate(whole), kind="stable")].tolist()
+        return labels.take(np.argsort(-model._rate(whole), kind="stable")).tolist()
 
     def scores(
         self, items: Iterable[Label] | Table, context: Any = None, **asked: Unpack[Asked]
@@ -436,12 +453,12 @@ def warn_of_unused(orders: Orders, models: list[OrderMethod], used: Collection[A
     """Name what the orders hold, but for context `used` elsewhere, that some models can't use."""
     given = {
         "uses_attributes": ("attributes", orders.item_table.columns),
-        "uses_context": ("context", [name for name in orders.context if name not in used]),
+        "uses_context": ("context", [name for name in orders.context_names if name not in used]),
         "uses_time": ("column", ["time"] * (orders.time is not None)),
     }
     for flag, (kind, columns) in given.items():
-        names = dict.fromkeys(name_of(type(each)) for each in models if not getattr(each, flag))
-        if columns and names:
+        if columns and (unable := [each for each in models if not getattr(each, flag)]):
+            names = dict.fromkeys(name_of(type(each)) for each in unable)
             warn(f"{', '.join(names)} can't use the {kind} {listed(columns)}", UnusedWarning)
 
 

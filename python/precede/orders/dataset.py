@@ -1,8 +1,8 @@
 """`Orders`: example orders, with what is known of their items and of each order."""
 
-import copy
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, Self
 
@@ -145,7 +145,7 @@ class Orders(Constructors):
         """Order `i` has the entries from `offsets[i]` up to `offsets[i + 1]`."""
         return read_only(self._entries.offsets)
 
-    @property
+    @cached_property
     def item(self) -> Codes:
         """Each entry's item, as a position in `labels`."""
         return (
@@ -227,7 +227,12 @@ class Orders(Constructors):
     def context(self) -> pd.DataFrame:
         """Float and categorical columns, a row per order."""
         context = self._about.context
-        return pd.DataFrame(index=range(len(self))) if context is None else context.copy(deep=False)
+        return (_no_columns(len(self)) if context is None else context).copy(deep=False)
+
+    @property
+    def context_names(self) -> list[str]:
+        """The names of those columns."""
+        return [] if self._about.context is None else self._about.context.columns.tolist()
 
     @property
     def respondent(self) -> pd.Index | None:
@@ -352,7 +357,7 @@ class Orders(Constructors):
 
     def without_context(self) -> Self:
         """The same orders with no context."""
-        return self._with(about=replace(self._about, context=None))
+        return self._with(about=replace(self._about, context=None)) if self.context_names else self
 
     def without_attributes(self) -> Self:
         """The same orders with nothing known of the items but their labels."""
@@ -381,13 +386,16 @@ class Orders(Constructors):
 
     def over(self, row: Codes, size: int) -> Self:
         """The same orders of other, bare items from 0 up to `size`: one for each entry."""
-        return self._of(Items(pd.RangeIndex(size)), row).without_context()
+        return self._of(Items(_no_columns(size).index), row).without_context()
 
     def all_items(self) -> Self:
         """One order in which every row of `attributes` is tied, with no context."""
-        row = np.arange(self._items.size, dtype=np.int32)
-        entries = Entries(np.array([0, len(row)]), row, row > 0)
-        return self.without_context()._with(entries=entries, about=About(np.ones(1)), top_k=False)
+        return self.one_tie(np.arange(self._items.size, dtype=np.int32))
+
+    def one_tie(self, row: Codes) -> Self:
+        """The same for some of the rows, which must rise."""
+        entries = Entries(np.array([0, len(row)]), row, np.arange(len(row)) > 0)
+        return self._with(entries=entries, about=About(np.ones(1)), top_k=False)
 
     def held_level(self) -> Self:
         """Likewise one order of every label, with a blank for each attribute that varies."""
@@ -446,9 +454,17 @@ class Orders(Constructors):
         return self._with(entries=entries)._of(*self._items.pruned(entries.item))
 
     def _with(self, **parts: Any) -> Self:
-        other = copy.copy(self)
-        vars(other).update({f"_{name}": part for name, part in parts.items()})
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), **{f"_{name}": part for name, part in parts.items()})
+        if "entries" in parts or "items" in parts:
+            vars(other).pop("item", None)
         return other
+
+
+@lru_cache(maxsize=8)
+def _no_columns(rows: int) -> pd.DataFrame:
+    """pandas is far quicker to copy one than to make it."""
+    return pd.DataFrame(index=range(rows))
 
 
 def checked(orders: object) -> Orders:

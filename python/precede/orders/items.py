@@ -76,7 +76,7 @@ class Items:
     @property
     def columns(self) -> list[str]:
         """The names of the attributes."""
-        return [*self.fixed.columns, *(() if self.varying is None else self.varying.columns)]
+        return self.fixed.columns.tolist() + ([] if self.varying is None else list(self.varying))
 
     @cached_property
     def schema(self) -> Schema:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Codes, Floats
 from precede._runtime.threads import in_threads
-from precede.errors import DataError, DataWarning, listed, warn
+from precede.errors import DataError, DataWarning, listed, quietly, warn
 from precede.model_files import State, restored
 from precede.orders import stored
 from precede.orders.dataset import Orders
@@ -23,6 +24,8 @@ from precede.tables.labels import as_labels, label_column, locate, nearest, requ
 from precede.tables.strays import Fences, fences
 
 _NO_ORDERS = Orders([])
+_MOST_REMEMBERED = 10_000
+"""Among more items, a method that looks at all of their rows would be slow to sort a few."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +44,23 @@ class OrderSchema:
     def of(cls, orders: Orders) -> Self:
         """The schema of training orders."""
         items = orders.item_table
-        fixed = replace(items, varying=None, owner=None)
-        numbers = _fences(items.fixed, lambda: orders.without_attributes().exposure())
-        numbers |= {} if items.varying is None else _fences(items.varying, orders.exposure)
-        numbers |= _fences(orders.context, lambda: orders.weights)
+        context = Schema.of(orders.context) if orders.context_names else Schema({})
+        fixed = items if items.varying is None else replace(items, varying=None, owner=None)
+        numbers = dict[str, Fences]()
+        if None in items.schema.columns.values():
+            numbers |= _fences(items.fixed, lambda: orders.without_attributes().exposure())
+            numbers |= {} if items.varying is None else _fences(items.varying, orders.exposure)
+        if None in context.columns.values():
+            numbers |= _fences(orders.context, lambda: orders.weights)
         clock = None if orders.time is None else Clock.of(orders.time)
         are_matches = items.varying is not None and bool((orders.lengths == 2).all())
-        return cls(fixed, items.schema, Schema.of(orders.context), numbers, clock, are_matches)
+        return cls(fixed, items.schema, context, numbers, clock, are_matches)
+
+    @cached_property
+    def known(self) -> Orders:
+        """All of training's items as one set, with their fixed attributes."""
+        with quietly():  # training has named any strays
+            return self.without_strays(_NO_ORDERS.described_by(self.items, None).all_items())
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
@@ -62,13 +75,20 @@ class OrderSchema:
         fixed, varying = self._fenced(items.fixed, "item", items.labels), items.varying
         if varying is not None:
             varying = self._fenced(varying, "item", items.labels, items.owner)
+        if fixed is not items.fixed or varying is not items.varying:
+            items = replace(items, fixed=fixed, varying=varying)
+        if not orders.context_names:
+            return orders.described_by(items, None)
         context = self._fenced(orders.context, "order", pd.RangeIndex(len(orders)))
-        if fixed is items.fixed and varying is items.varying and context is orders.context:
-            return orders
-        return orders.described_by(replace(items, fixed=fixed, varying=varying), context)
+        return orders.described_by(items, context)
 
     def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
         """Labels, or a table of items, as one order; and the labels to report for its rows."""
+        if (rows := self._known_rows(given)) is not None:
+            whole = self.known.one_tie(rows)
+            if self.context.columns:
+                whole = self.conform(whole.described_by(whole.item_table, self._one_row(context)))
+            return whole, self.items.labels.take(rows)
         if _is_table(given):
             items, reported = self._from_table(as_frame(given, "the table of items"), label)
         else:
@@ -114,6 +134,19 @@ class OrderSchema:
         assert self.clock is not None
         return stored.unpack_orders(state, self.items, self.attributes, self.context, self.clock)
 
+    def _known_rows(self, given: Any) -> Codes | None:
+        """Where some labels are among training's, if that is all there is to know of them."""
+        if not (isinstance(given, list | tuple) and set(map(type, given)) <= {str, int}):
+            return None
+        rows = sorted({self._row_of.get(label, -1) for label in given})
+        return np.array(rows, np.int32) if len(given) == len(rows) > 0 <= rows[0] else None
+
+    @cached_property
+    def _row_of(self) -> dict[Any, int]:
+        labels, is_fixed = self.items.labels, self.items.columns == list(self.attributes.columns)
+        is_few = is_fixed and len(labels) <= _MOST_REMEMBERED
+        return {label: row for row, label in enumerate(labels.tolist())} if is_few else {}
+
     def _levelled(self, given: Items) -> Items:
         """The items with a blank for each value per side that they lack."""
         lacking = [name for name in self.attributes.columns if name not in given.fixed.columns]
@@ -145,7 +178,8 @@ class OrderSchema:
 
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
-        if given.fixed is self.items.fixed and given.varying is None and given.labels is known:
+        is_trainings = given.fixed is self.items.fixed and given.labels is known
+        if given.varying is None and (is_trainings or given is self.known.item_table):
             return given
         if not wanted:
             self._warn_of_new(given)

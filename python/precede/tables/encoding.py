@@ -36,16 +36,13 @@ class Term:
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
         if self.kind == "label":
-            at = locate(frame.index, pd.Index(self.values), "the model")[:, None]
-            return at.clip(0), (at >= 0).astype(float)
+            return _one_of(locate(frame.index, self._labels, "the model"))
         if self.kind == "none":
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
-            code_of = {value: at for at, value in enumerate(self.values)}
-            known = np.array([*(code_of.get(value, -1) for value in column.categories), -1])
-            at = known[column.codes][:, None]
-            return at.clip(0), (at >= 0).astype(float)
+            known = [self._code_of.get(value, -1) for value in column.categories.tolist()]
+            return _one_of(np.array([*known, -1])[column.codes])
         numbers = np.asarray(column)[:, None]
         if self.kind == "number":
             mean, sd = self.values
@@ -54,6 +51,14 @@ class Term:
         place = np.interp(numbers, self.values, np.arange(len(self.values)))
         below = np.nan_to_num(place).astype(np.int64).clip(max=len(self.values) - 2)
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
+
+    @cached_property
+    def _labels(self) -> pd.Index:
+        return pd.Index(self.values)
+
+    @cached_property
+    def _code_of(self) -> dict[Any, int]:
+        return {value: at for at, value in enumerate(self.values)}
 
 
 @dataclass
@@ -88,7 +93,7 @@ class Features:
         With `most_values`, a column's rarer categories count as missing.
         """
         terms: list[Term] = []
-        for name in sorted(frame.columns):
+        for name in sorted(frame.columns.tolist()):
             column = frame[name]
             if is_category(column):
                 codes, values = column.array.codes, column.array.categories
@@ -145,6 +150,11 @@ class Features:
         return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
 
 
+def _one_of(column: Positions) -> tuple[Positions, Floats]:
+    """The cells of a one-hot code, in which -1 is missing."""
+    return np.maximum(column, 0)[:, None], (column >= 0).astype(float)[:, None]
+
+
 def _one_hot(
     name: str, kind: str, codes: Any, values: pd.Index, weights: Floats, most: int | None
 ) -> list[Term]:
@@ -153,7 +163,7 @@ def _one_hot(
     seen = np.sort(seen[np.argsort(-totals[seen], kind="stable")[:most]]) if most else seen
     if len(seen) < 2:
         return []
-    return [Term(name, kind, values[seen].tolist(), totals[seen] / totals[seen].sum())]
+    return [Term(name, kind, values.take(seen).tolist(), totals[seen] / totals[seen].sum())]
 
 
 def _numeric(

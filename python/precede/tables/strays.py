@@ -27,11 +27,12 @@ class Fences(NamedTuple):
         >>> Fences(1, 5).strays(np.array([3, 120, -999.0])).tolist()
         [False, False, True]
         """
-        stray, reach = (numbers < self.low) | (numbers > self.high), 10 * (self.most - self.least)
-        floor = max(self.least - reach, -90) if self.least >= 0 else self.least - reach
-        if reach and (far := (numbers < floor) | (numbers > self.most + reach)).any():
-            stray |= np.isin(numbers, [each for each in np.unique(numbers[far]) if _is_code(each)])
-        return stray
+        reach = 10 * (self.most - self.least) or np.inf
+        floor = max(self.least - reach, -90) if 0 <= self.least < self.most else self.least - reach
+        stray = (numbers < max(floor, self.low)) | (numbers > min(self.most + reach, self.high))
+        far = np.unique(numbers[stray])
+        kept = [each for each in far if self.low <= each <= self.high and not _is_code(each)]
+        return stray & ~np.isin(numbers, kept) if kept else stray
 
 
 def fences(numbers: Floats, weights: Floats) -> Fences:

@@ -36,7 +36,7 @@ results, as in a Swiss tournament, items seem far closer to their opponents than
 _MOST_ENTRIES = 20_000_000
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
-_ROUNDS, _SETTLED = 15, 0.05
+_ROUNDS, _SETTLED = 15, 0.1
 
 
 class Variances:
@@ -133,7 +133,7 @@ def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
     gains = smoother.information / (sums_by(search.knot, search.here.curvature) + 1e-100)
     found = drift.updated(smoother.information, pull * np.sqrt(gains.clip(1, 2)), ridge)
     moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
-    return found, bool(np.abs(moves).max() < 2 * _SETTLED)
+    return found, bool(np.abs(moves).max() < _SETTLED)
 
 
 def _levels(search: LBFGS, penalty: Penalty, effects: Floats) -> Floats:

@@ -89,8 +89,13 @@ class Linear(OrderMethod):
             warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
 
     def rate(self, sets: Orders) -> Floats:
-        profiles = self._profiles(sets)
-        return self.model_.scores(profiles)[profiles.orders.item]
+        if sets.context_names or sets.time is not None or self.model_.paths is not None:
+            profiles = self._profiles(sets)
+            return self.model_.scores(profiles)[profiles.orders.item]
+        return self.by_row(sets, self._rate_rows)[sets.row]
+
+    def _rate_rows(self, sets: Orders) -> Floats:
+        return self.model_.scores(Profiles.of(sets.all_items()))
 
     def effects(self, level: float) -> pd.DataFrame:
         return self._summarised().table(level)

@@ -5,7 +5,7 @@ of PL or BT to 10,000 orders takes 3 to 4 times as long (`python -m benches.spee
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,9 @@ from precede.orders.linear.preconditioner import Blocks, Preconditioner
 
 Solve = Callable[[Floats], Floats]
 """About the inverse of the Hessian, times a gradient."""
+
+_Pair = tuple[Floats, Floats, float]
+"""A step, the change in the whole gradient, and their product."""
 
 _MEMORY = 8
 _STEPS_PER_PRECONDITIONER = 6
@@ -77,11 +80,12 @@ class LBFGS:
         A `solve` with the Hessian near here takes the place of the preconditioner.
         """
         self._penalised, self._length = penalty.at(self.point), 1.0
+        pairs = deque((_pair(*each, penalty) for each in self._history), _MEMORY)
         for step in range(most_steps + 1):
             if solve is None and step % _STEPS_PER_PRECONDITIONER == 0:
                 self.preconditioner = Preconditioner(self.blocks, self.here.curvature, penalty)
             gradient = self._penalised[1] + self.gradient
-            direction = self._direction(gradient, penalty, solve or self.preconditioner.solve)
+            direction = _direction(gradient, pairs, solve or self.preconditioner.solve)
             gain = -float(gradient @ direction)
             if gain <= tolerance:
                 # Where the loss has no minimum, the gain fades but the steps stay long.
@@ -90,21 +94,8 @@ class LBFGS:
                     return bool(reached)
             if step == most_steps or not self._advance(direction, gain, penalty):
                 break
+            pairs.append(_pair(*self._history[-1], penalty))
         return False
-
-    def _direction(self, gradient: Floats, penalty: Penalty, solve: Solve) -> Floats:
-        """The two-loop recursion."""
-        direction, undo = -gradient, []
-        for step, change in reversed(self._history):
-            change = change + penalty.ridge(step)
-            if (curvature := step @ change) > 0:
-                along = step @ direction / curvature
-                direction -= along * change
-                undo.append((step, change, curvature, along))
-        direction = solve(direction)
-        for step, change, curvature, along in reversed(undo):
-            direction += (along - change @ direction / curvature) * step
-        return direction
 
     def _advance(self, direction: Floats, gain: float, penalty: Penalty) -> bool:
         """Backtrack along a direction until the objective falls enough (Armijo's rule)."""
@@ -126,3 +117,22 @@ class LBFGS:
                 return True
             length /= 3
         return False
+
+
+def _pair(step: Floats, change: Floats, penalty: Penalty) -> _Pair:
+    change = change + penalty.ridge(step)
+    return step, change, float(step @ change)
+
+
+def _direction(gradient: Floats, pairs: Sequence[_Pair], solve: Solve) -> Floats:
+    """The two-loop recursion."""
+    direction, undo = -gradient, []
+    for step, change, curvature in reversed(pairs):
+        if curvature > 0:
+            along = step @ direction / curvature
+            direction -= along * change
+            undo.append((step, change, curvature, along))
+    direction = solve(direction)
+    for step, change, curvature, along in reversed(undo):
+        direction += (along - change @ direction / curvature) * step
+    return direction

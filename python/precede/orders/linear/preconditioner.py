@@ -18,7 +18,7 @@ from precede.orders.linear.drift import Smoother
 from precede.orders.linear.penalty import Penalty
 from precede.tables.csr import Csr, cross, gram
 
-_DEAR = 200_000
+_DEAR = 20_000
 _MOST_DENSE = 500
 _MOST_CELLS = 20_000_000
 
@@ -154,8 +154,11 @@ def gram_of(x: Csr | Floats, weights: Floats) -> Floats:
     """X' diag(weights) X. In batches, a dense one stays in the cache."""
     if isinstance(x, Csr):
         return gram(Csr.diagonal(np.sqrt(weights)), x)
-    parts = (x[rows] * np.sqrt(weights[rows, None]) for rows in batches(*x.shape))
-    return sum((part.T @ part for part in parts), np.zeros((x.shape[1],) * 2))
+    total = np.zeros((x.shape[1],) * 2)
+    for rows in batches(*x.shape):
+        part = x[rows] * np.sqrt(weights[rows, None])
+        total += part.T @ part
+    return total
 
 
 def _dense(matrix: Csr | Floats) -> Floats:

@@ -12,6 +12,8 @@ from precede.orders.connectivity import groups
 from precede.orders.dataset import Orders
 from precede.tables.frames import group_rows
 
+_ONE_ROW = pd.DataFrame(index=range(1))
+
 
 @dataclass(frozen=True)
 class Profiles:
@@ -36,15 +38,16 @@ class Profiles:
         With no context or time, they are the rows of the attributes.
         """
         attributes, context, row = orders.attributes, orders.context, orders.row
+        is_plain = time is None and not orders.context_names
         # A row that is in no order takes no part, however far out its attributes are.
         listed = np.zeros(len(attributes), bool)
         listed[row] = True
         if not (orders.is_top_k or listed.all()):
             attributes, row = attributes[listed], (np.cumsum(listed, dtype=np.int32) - 1)[row]
         orders, size = orders.over(row, len(attributes)), len(attributes)
-        if context.columns.empty and time is None:
+        if is_plain:
             first = np.zeros(size, np.int64)
-            return cls(orders, attributes, np.arange(size), context[:1], first, np.ones(1))
+            return cls(orders, attributes, np.arange(size), _ONE_ROW, first, np.ones(1))
         orders, kind = orders.completed(), group_rows(context)
         when, times = (0, np.zeros(1)) if time is None else pd.factorize(time, False, False)
         profile, keys = pd.factorize(orders.per_entry(kind * len(times) + when) * size + orders.row)
@@ -57,15 +60,18 @@ class Profiles:
     @cached_property
     def item(self) -> Codes:
         """Each profile's item, counted among those that take part."""
-        return pd.factorize(self.attributes.index)[0].astype(np.int32)[self.row]
+        return self._owner.astype(np.int32)[self.row]
 
     @cached_property
     def has_fixed_attributes(self) -> bool:
         """Whether some attribute tells items apart, and is the same wherever an item appears."""
-        item = pd.factorize(self.attributes.index)[0]
-        first = first_rows(item)[item]
+        first = first_rows(self._owner)[self._owner]
         codes = (pd.factorize(column)[0] for _, column in self.attributes.items())
         return any(each.max() > 0 and (each == each[first]).all() for each in codes)
+
+    @cached_property
+    def _owner(self) -> Positions:
+        return pd.factorize(self.attributes.index)[0]
 
     @cached_property
     def group(self) -> Positions:
