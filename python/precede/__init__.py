@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from precede.evaluation import Comparison, Selection, select_attributes
     from precede.evaluation.compare import compare
     from precede.io import read_orders, read_table, write_orders
-    from precede.leaderboards import leaderboard
+    from precede.leaderboards import Crosstab, crosstab, leaderboard
     from precede.matrix.base import MatrixMethod
     from precede.matrix.completion import complete
     from precede.matrix.dataset import Matrix
@@ -32,7 +32,7 @@ else:
             "errors": ["PrecedeError", "PrecedeWarning"],
             "evaluation": ["Comparison", "Selection", "compare", "select_attributes"],
             "io": ["read_orders", "read_table", "write_orders"],
-            "leaderboards": ["leaderboard"],
+            "leaderboards": ["Crosstab", "crosstab", "leaderboard"],
             "matrix.base": ["MatrixMethod"],
             "matrix.completion": ["complete"],
             "matrix.dataset": ["Matrix"],
@@ -49,6 +49,7 @@ else:
 __all__ = [
     "BestOrder",
     "Comparison",
+    "Crosstab",
     "Matrix",
     "MatrixMethod",
     "OrderMethod",
@@ -61,6 +62,7 @@ __all__ = [
     "compare",
     "complete",
     "create",
+    "crosstab",
     "datasets",
     "get",
     "kendall",

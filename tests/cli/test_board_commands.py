@@ -66,3 +66,16 @@ def test_compare_looks_forward_where_there_is_a_time(run, orders):
     assert "later periods" in streams.err
     assert 0 < frame(streams)["log_loss"][0] < np.log(2)
     assert "whole orders" in run(f"compare {READING} --methods BT --cv 3").err
+
+
+def test_crosstab_gives_the_librarys_table(run):
+    people = pd.read_csv("survey.csv").assign(height=150 + np.arange(300) % 40)
+    people.to_csv("people.csv", index=False)
+    orders = precede.read_orders("people.csv", context=["age", "height"])
+    expected = precede.crosstab(orders, {"age": None, "height": [170]})
+    line = "crosstab people.csv --by age,height --cuts height=170"
+    table = frame(run(f"{line} --format csv"))
+    assert table["segment"].unique().tolist()[2:] == ["under 170", "170 and over"]
+    assert np.allclose(table["p_holm"], expected.cells["p_holm"])
+    assert run(line).out.count("▲") == (expected.cells["differs"] == "higher").sum() > 0
+    assert "`by`" in run(f"{line} --cuts weight=1", status=1).err.replace("--by", "`by`")

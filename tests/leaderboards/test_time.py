@@ -137,3 +137,13 @@ def test_a_time_that_cannot_be_used_is_named(games, model):
         timeless.history()
     with pytest.warns(UnusedWarning, match="can't use `at`"):
         timeless.sort(["a", "b"], at=MIDDLE)
+
+
+def test_a_retired_stars_lead_fades_only_where_strengths_change(games):
+    def kept(games):
+        then, now = (leaderboard(orders_of(games), at=at) for at in ("2020-10-27", None))
+        assert now.loc["retired", "upper"] > then.loc["retired", "score"]
+        return now.loc["retired", "score"] / then.loc["retired", "score"]
+
+    is_steady = ~games[["left", "right"]].isin(["riser", "faller"]).any(axis=1)
+    assert kept(games) < 0.8 < kept(games[is_steady])

@@ -1,110 +1,194 @@
-import base64
+"""What a page says, read back as a person would."""
+
+import html
 import re
 from xml.etree import ElementTree
 
-import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
-from matplotlib.figure import Figure
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import precede
-from precede import Orders, plots
+from benches import schedules
+from precede import Orders, datasets
 from precede.cli import main
-from precede.report.page import Page
+from precede.errors import DataError, ParameterError
+from tests.strategies import examples
 
-HOSTILE = ['<script>f("x")</script>', r"$\frac{$", "寿司 & more"]
-
-
-@pytest.fixture
-def ax():
-    return Figure().subplots()
+HOSTILE = ['<script>f("x")</script>', "\x02{0}\x03", "寿司 & more"]
 
 
-def labels(ax):
-    return [label.get_text() for label in ax.get_yticklabels()]
+class Read:
+    def __init__(self, path):
+        self.markup = path.read_text(encoding="utf-8")
+        self.body = ElementTree.fromstring(re.search("<body>.*</body>", self.markup, re.S)[0])
+        self.text = " ".join(map(text_of, self.body))
+        self.findings = text_of(self.body.find("ul"), " ")
+        self.headings = [text_of(each) for each in self.body.iter("h2")]
+
+    def table(self, heading):
+        """The first one under a heading, by the names of its rows and columns."""
+        parts = list(self.body)
+        start = next(at for at, x in enumerate(parts) if x.tag == "h2" and x.text == heading)
+        table = next(table for part in parts[start:] for table in part.iter("table"))
+        head = next(row for row in table.iter("tr") if row.get("class") != "groups")
+        rows = {row.find(".//bdi").text: map(text_of, row[1:]) for row in table.find("tbody")}
+        return pd.DataFrame(map(list, rows.values()), list(rows), list(map(text_of, head[1:])))
 
 
-def test_interval_plots_draw_their_tables(survey):
-    board, model = precede.leaderboard(survey), precede.create("BT").fit(survey)
-    result = precede.compare("PC", survey)
-    for plot, given, table in (
-        (plots.leaderboard, board, board),
-        (plots.effects, model.explain()[:9], model.explain()[:9]),
-        (plots.comparison, result, result.summary),
-    ):
-        ax = Figure().subplots()
-        assert plot(given, ax) is ax
-        bars = np.array(ax.collections[0].get_segments())[:, :, 0]
-        np.testing.assert_allclose(bars, table[["lower", "upper"]])
+def text_of(element, between=""):
+    return between.join(map(text_of, element)) if between else "".join(element.itertext())
 
 
-def test_a_rank_distribution_has_each_items_shares(ax):
-    plots.rank_distribution(Orders([["b", "a"], ["a"]], weights=[3, 1], unranked="last"), ax)
-    assert labels(ax) == ["b", "a"]
-    assert ax.images[0].get_array().tolist() == [[0.75, 0, 0.25], [0.25, 0.75, 0]]
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    def write(data, *method, **options):
+        precede.write_report(
+            data, path := tmp_path_factory.mktemp("pages") / "a", *method, **options
+        )
+        return Read(path)
+
+    return write
 
 
-def test_a_tie_is_shared_among_its_places_and_long_names_keep_what_differs(ax):
-    names = [f"a very long shared opening to the name of {x} and an ending" for x in "abc"]
-    plots.rank_distribution(Orders([[names[0], set(names[1:])]]), ax)
-    assert labels(ax) == [f"\N{HORIZONTAL ELLIPSIS}{x}\N{HORIZONTAL ELLIPSIS}" for x in "abc"]
-    assert ax.images[0].get_array().tolist() == [[1, 0, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]]
+def by_age(count=400, climb=0.05):
+    """Ten items, of which the ninth gains with age."""
+    rng, sets = np.random.default_rng(0), np.tile(np.arange(10), (count, 1))
+    age = rng.integers(20, 80, count)
+    scores = -0.35 * sets + climb * (sets == 8) * (age[:, None] - 25)
+    labels = np.array([f"item {at + 1}" for at in range(10)])
+    return Orders(labels[schedules.ranked(rng, scores, sets)], context={"age": age})
 
 
-def test_a_heat_map_shows_the_preferences(ax, survey):
-    table = precede.create("SC").fit(survey).preference(survey.labels[:4])
-    np.testing.assert_array_equal(plots.preference(table, ax).images[0].get_array(), table)
+def test_a_survey_opens_with_its_findings_in_plain_words_and_ends_with_its_methods(report):
+    page = report(by_age())
+    assert page.headings[0] == "Findings" and page.headings[-1] == "Methods"
+    assert page.findings.startswith("item 1 comes first of 10, in 400 rankings.")
+    assert re.search(
+        r"item 9 climbs from [89]th for under 3\d to [23].. for 6\d and", page.findings
+    )
+    assert not re.search(r"\b(BT|rho|context)\b", page.text)
+    ranks = page.table("How the groups compare")
+    assert ranks.loc["item 9"].iloc[1].startswith("▼") and ranks.loc["item 9"].iloc[-1][0] == "▲"
 
 
-def test_predicted_cells_have_a_dot(ax):
-    matrix = precede.datasets.machine_scores()
-    dots = plots.completed_matrix(matrix, precede.complete(matrix), ax).collections[0].get_offsets()
-    assert dots[:, ::-1].tolist() == np.argwhere(matrix.isna().to_numpy()).tolist()
+def test_where_no_one_differs_the_page_says_so(report):
+    page = report(by_age(climb=0))
+    assert "By age: no item differs by more than chance could explain." in page.findings
+    assert "divides" not in page.findings and "Groups of like tastes" not in page.headings
+
+
+def test_rankings_have_the_shares_first_and_in_the_top_three_and_the_mean_rank(report):
+    orders = Orders(
+        [list("abcd"), ["b", {"c", "d"}, "a"], [{"a", "b"}, "c", "d"]], weights=[2, 1, 1]
+    )
+    row = report(orders).table("The overall order").loc["a"]
+    assert row[["First", "Top three", "Mean rank", "Base"]].tolist() == ["62%", "75%", "1.9", "4"]
+    ballots = Orders([["a"], ["b", "a"], ["b", "c", "d", "e"], ["b"]], unranked="last")
+    row = report(ballots).table("The overall order").loc["a"]
+    assert row[["First", "Top three", "Mean rank", "Listed"]].tolist() == ["25%", "50%", "1.5", "2"]
+
+
+def test_best_worst_has_shares_that_sum_to_100_a_divisive_item_and_the_groups_found(report):
+    survey = datasets.perks_survey()[:2400]
+    names = [f"person-{each}" for each in survey.respondent]
+    page = report(survey.with_respondent(names))
+    shares = page.table("The overall order")["Share"].str.rstrip("%").astype(float)
+    assert shares.sum() == pytest.approx(100) and shares.is_monotonic_decreasing
+    assert "childcare divides opinion" in page.findings
+    assert re.search("3 groups .* childcare; .* pension; .* training", page.findings)
+    assert "person-" not in page.markup
+
+
+def test_a_league_has_its_results_its_advantage_its_history_and_its_chances(report):
+    page, table = report(datasets.league_results()), datasets.matches.league_table()
+    own = table.query("home == 'Iron' or away == 'Iron'")
+    margins = (own["home_goals"] - own["away_goals"]) * np.where(own["home"] == "Iron", 1, -1)
+    counts = [str((np.sign(margins) == sign).sum()) for sign in (1, 0, -1)]
+    assert page.table("The overall order").loc["Iron", "Won":].tolist() == counts
+    assert "Beacon has gained the most" in page.findings and "58% of the points" in page.findings
+    assert page.body.find("figure//polyline") is not None and "idle since 2022" in page.text
+    chances = page.table("Who beats whom").replace("", "50").astype(int).to_numpy()
+    assert (chances + chances.T == 100).all() and chances[0, -1] > 70
+    assert "as of 2020-06-30" in report(datasets.league_results(), at="2020-06-30").findings
+
+
+def test_an_arena_says_what_holding_length_level_did(report):
+    page = report(datasets.arena_battles(), scale="elo")
+    assert "Holding length level takes ash from 2nd to 1st" in page.findings
+    assert page.table("What was held level").loc["length", "Effect"] == "48.5"
+
+
+def test_a_matrix_has_its_rows_ranked_and_its_filled_cells_marked(report):
+    matrix = datasets.machine_scores().iloc[:, :8]
+    page, board = report(matrix, best="low"), precede.leaderboard(matrix, best="low")
+    assert page.findings.startswith(f"{board.index[0]} comes first of 30")
+    is_marked = page.table("The table").map(lambda cell: cell.endswith("*"))
+    assert is_marked.to_numpy().tolist() == matrix.loc[board.index].isna().to_numpy().tolist()
+    assert len(page.body.findall(".//td/svg")) == 30
+    assert "The rows are not ranked" in report(matrix).text
+
+
+def test_no_segment_is_small_enough_to_give_a_person_away(report):
+    teams = ["sales"] * 20 + ["support"] * 18 + ["the-director", "the-intern"]
+    context = {"team": teams, "email": [f"someone{at}@example" for at in range(40)]}
+    items = {"name": list("abc"), "kind": ["x", "x", "y"]}
+    page = report(Orders([list("abc")] * 38 + [list("cba")] * 2, items, context))
+    assert page.table("How the groups compare").columns.tolist() == ["all", "sales", "support"]
+    assert not re.search("the-director|the-intern|someone", page.markup)
 
 
 @pytest.mark.parametrize("kind", ["orders", "matrix"])
-def test_a_report_is_self_contained_and_escapes_labels(kind, tmp_path):
+def test_a_page_needs_nothing_else_and_labels_stay_text(kind, report):
     data = Orders([HOSTILE, HOSTILE[::-1], HOSTILE] * 5, context={HOSTILE[0]: HOSTILE * 5})
+    options = {}
     if kind == "matrix":
-        data = precede.datasets.low_rank_matrix(20, 3, 1, gaps=0.1).set_axis(HOSTILE, axis=1)
-    precede.write_report(data, tmp_path / "page.html", title=HOSTILE[0])
-    page = (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "<script" not in page and "&lt;script&gt;" in page
-    assert "Not shown" not in page and "http" not in re.sub(r'base64,[^"]*', "", page)
-    images = [
-        ElementTree.fromstring(base64.b64decode(text))
-        for text in re.findall(r'base64,([^"]*)', page)
-    ]
-    assert set(HOSTILE) <= set(images[0].itertext())
+        data = datasets.low_rank_matrix(20, 3, 1, gaps=0.1).set_axis(HOSTILE, axis=1)
+        data, options = (
+            data.rename(index=dict(zip(data.index, HOSTILE, strict=False))),
+            {"best": "high"},
+        )
+    page = report(data, title=HOSTILE[0], **options)
+    assert "<script" not in page.markup and html.escape(HOSTILE[0], quote=False) in page.markup
+    assert not re.search("http|src=|url\\(|is not shown", page.markup)
+    assert HOSTILE[2] in page.text
+
+
+@settings(max_examples=25)
+@given(example=examples(), method=st.sampled_from(["BT", "PL", "borda", "PC"]))
+def test_any_orders_give_a_page_with_no_blank_figure(report, example, method):
+    orders = example.orders()
+    orders = orders.described_by(
+        orders.item_table, pd.DataFrame({"x": np.arange(len(orders)) % 2.0})
+    )
+    try:
+        page = report(orders, method)
+    except DataError as error:
+        assert "nothing to learn" in str(error)
+        return
+    assert " first " in page.findings
+    assert not re.search(r"\bnan\b|<NA>|\binf\b", page.markup)
+
+
+def test_what_the_data_cannot_give_is_said_at_the_end(report):
+    assert "is not shown: to hold one out" in report(Orders([["a", "b"]])).text
+    with pytest.raises(ParameterError, match="`best` does not apply to orders"):
+        report(Orders([["a", "b"]]), best="high")
 
 
 def test_the_command_reports_on_either_kind_of_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     main(["demo", "--write", "."])
     for line, phrase in (
-        ("survey.csv --items dishes.csv --by age", "age: under 40"),
-        ("speeds.csv", "90% intervals"),
+        (
+            "survey.csv --items dishes.csv --by age",
+            "items whose heat is hot do better for under 40",
+        ),
+        ("battles.csv --adjust length --cluster judge", "ash comes first"),
+        ("speeds.csv --best high", "ray-tracer comes first"),
     ):
         assert main(["report", *line.split(), "-o", "page.html"]) == 0
-        page = (tmp_path / "page.html").read_text(encoding="utf-8")
-        for words in (
-            "How the file was read",
-            "The result",
-            "ow sure it is",
-            "What drives it",
-            "How well it predicts",
-            phrase,
-        ):
-            assert words in page
-
-
-def test_what_the_data_cannot_give_is_said_on_the_page(tmp_path):
-    precede.write_report(Orders([["a", "b"]]), tmp_path / "page.html")
-    assert "Not shown: to hold one out" in (tmp_path / "page.html").read_text(encoding="utf-8")
-
-
-def test_the_users_plot_settings_do_not_reach_the_page():
-    with matplotlib.rc_context({"text.usetex": True}):
-        (page := Page("a")).plot(lambda axes: axes.set_xlabel("50% & more_"), 1, "a plot")
-        assert matplotlib.rcParams["text.usetex"]
-    assert b">50% &amp; more_<" in base64.b64decode(page.html().split("base64,")[1].split('"')[0])
+        page = Read(tmp_path / "page.html")
+        assert phrase in page.findings and page.headings[-1] == "How the file was read"

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli.board_commands import history, rank
+from precede.cli.board_commands import crosstab, history, rank
 from precede.cli.general import compare, demo, methods, report, suggest
 from precede.cli.matrix_commands import complete
 from precede.cli.options import as_arguments
@@ -33,7 +33,7 @@ precede report survey.csv -o report.html
 ```
 """
 _COMMANDS = {
-    "Leaderboards": (rank, history),
+    "Leaderboards": (rank, crosstab, history),
     "Example orders": (fit, sort, preference, explain, convert),
     "Each respondent's own order": (utilities, shares, segments),
     "Tables of scores": (complete,),

@@ -1,21 +1,27 @@
 """The commands for leaderboards."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from precede._runtime.arguments import check_unused
 from precede._runtime.progress import working
-from precede.cli.matrix_commands import orders_unless_scores, rank_scores
-from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, Settings, as_given, model
+from precede.cli.matrix_commands import orders_unless_scores, scores_to_rank
+from precede.cli.options import (
+    Adjust,
+    AsMatrix,
+    AsOrders,
+    By,
+    Cuts,
+    File,
+    Saved,
+    Settings,
+    Units,
+    adjusted,
+    as_given,
+    banded,
+    model,
+)
 from precede.cli.output import Output, note
-
-Adjust: TypeAlias = Annotated[
-    Names, Parameter(help="Values per side to hold level: length, or length=len_a:len_b.")
-]
-Units: TypeAlias = Annotated[
-    Literal["log-odds", "elo"], Parameter(help="With elo, 400 points are odds of ten to one.")
-]
 
 
 def rank(
@@ -24,7 +30,8 @@ def rank(
     *,
     method: str | None = None,
     settings: Settings = None,
-    by: str | None = None,
+    by: By = None,
+    cuts: Cuts = None,
     cluster: str | None = None,
     adjust: Adjust = None,
     at: str | None = None,
@@ -52,7 +59,6 @@ def rank(
     Args:
         file: The orders or the table, or - for standard input.
         method: By default BT for orders, and blend to fill a table.
-        by: A column. Each of its values gets a table.
         cluster: A column. Orders that share a value are one unit of evidence. For a table, a
             column of the row attributes.
         at: With --time, the date or number that the table is for. By default the latest.
@@ -65,29 +71,93 @@ def rank(
     from precede.leaderboards import leaderboard
 
     out.check(file, *reading.files, *matrix.files.values())
-    source, extended = saved.open(file), reading.beside(by, cluster).described_by(adjust)
-    draws: dict[str, Any] = {"level": level, "resamples": resamples, "seed": seed}
-    if (orders := orders_unless_scores(source, saved, extended, matrix)) is None:
-        unused = {"by": by, "adjust": adjust, "at": at, "reference": reference}
-        check_unused("a table of scores", **unused, scale=scale != "log-odds")
-        draws |= {"method": model(method or "blend", settings), "groups": cluster, "logs": logs}
-        board = rank_scores(source, saved, reading, matrix, **draws)
+    source, extended = saved.open(file), reading.grouped_by(*by or (), cluster)
+    data: Any = orders_unless_scores(source, saved, extended.described_by(adjust), matrix)
+    if data is None:
+        data, options = scores_to_rank(source, saved, reading, matrix)
+        options |= {"sides": matrix.sides(), "reference": reference}
     else:
-        check_unused("orders", logs=logs is not None)
+        options = {"reference": as_given([reference], data)[0] if reference else None}
+    with working("ranking"):
         board = leaderboard(
-            orders,
-            model(method or "BT", settings),
+            data,
+            model(method or ("blend" if "best" in options else "BT"), settings),
             cluster,
-            by,
-            adjust=[text.partition("=")[0] for text in adjust or ()],
+            banded(by, cuts),
+            adjust=adjusted(adjust) or (),
             at=at,
             scale=scale,
-            reference=as_given([reference], orders)[0] if reference else None,
-            **draws,
+            logs=logs,
+            level=level,
+            resamples=resamples,
+            seed=seed,
+            **options,
         )
     for sentence in board.attrs["notes"]:
         note(sentence)
     out.write(board.reset_index(allow_duplicates=True))
+
+
+def crosstab(
+    file: File,
+    /,
+    *,
+    by: Annotated[By, Parameter(required=True)],
+    cuts: Cuts = None,
+    method: str = "BT",
+    settings: Settings = None,
+    cluster: str | None = None,
+    adjust: Adjust = None,
+    fewest: int = 5,
+    level: float = 0.95,
+    reading: AsOrders = AsOrders(),
+    saved: Saved = Saved(),
+    out: Output = Output(),
+) -> None:
+    """Each item's rank in each segment, with the differences that chance can't explain.
+
+    CSV and JSON have a row per segment and item, with its score and its test.
+
+    ```
+    precede crosstab survey.csv --by age,gender
+    precede crosstab survey.csv --by age --cuts age=30,50 -o segments.csv
+    ```
+
+    Args:
+        file: The orders, or - for standard input.
+        method: Any order method.
+        cluster: A column. Orders that share a value are one unit of evidence.
+        fewest: Segments with a smaller base are pooled.
+        level: How often there should be no mark at all, if no segments differ.
+    """
+    import pandas as pd
+
+    from precede.leaderboards import crosstabs
+
+    out.check(file, *reading.files)
+    reading = reading.grouped_by(*by or (), cluster).described_by(adjust)
+    with working("ranking"):
+        found = crosstabs.crosstab(
+            reading.read(saved.open(file), saved),
+            banded(by, cuts),
+            model(method, settings),
+            cluster,
+            fewest=fewest,
+            level=level,
+            adjust=adjusted(adjust) or (),
+        )
+    for row in found.trends[found.trends["trend"] != ""].itertuples():
+        note(f"By {row.by}, {row.item!r} {row.trend} from {row.first!r} to {row.last!r}.")
+    if out.kind != "table":
+        out.write(found.cells)
+        return
+    note("{higher} and {lower} mark a clear difference from the others.".format(**crosstabs.MARKS))
+    ranks = found.marked()
+    table = pd.DataFrame([[found.base, *found.bases], *ranks.to_numpy()], dtype=str)
+    table.columns = ["all", *(f"{by}: {value}" for by, value in ranks.columns[1:])]
+    table.attrs["numbers"] = table.columns.tolist()
+    table.insert(0, "item", ["(base)", *ranks.index], allow_duplicates=True)
+    out.write(table)
 
 
 def history(

@@ -8,7 +8,22 @@ from cyclopts import Parameter
 
 from precede._runtime.arguments import check_unused
 from precede._runtime.progress import working
-from precede.cli.options import AsMatrix, AsOrders, File, Names, Saved, as_given, read_either
+from precede.cli.matrix_commands import orders_unless_scores, scores_to_rank
+from precede.cli.options import (
+    Adjust,
+    AsMatrix,
+    AsOrders,
+    By,
+    Cuts,
+    File,
+    Names,
+    Saved,
+    Units,
+    adjusted,
+    as_given,
+    banded,
+    read_either,
+)
 from precede.cli.output import Destination, Output, check_destination, note
 from precede.errors import ParameterError
 
@@ -50,7 +65,7 @@ def suggest(
         raise ParameterError(
             f"suggest goes by the scores alone, so drop `{next(iter(matrix.files))}`"
         )
-    data = read_either(file, saved, reading, matrix)
+    data = read_either(saved.open(file), saved, reading, matrix)
     if isinstance(data, pd.DataFrame):
         table = pd.DataFrame({"column": suggestion.suggest(data, k, allowed, known or ())})
     else:
@@ -106,7 +121,7 @@ def compare(
     out.check(file, *reading.files, *matrix.files.values())
     folds = int(cv) if cv and cv.isdecimal() else cv
     column = folds if isinstance(folds, str) and folds not in ("loo", "forward") else None
-    data = read_either(file, saved, reading.grouped_by(groups, column), matrix)
+    data = read_either(saved.open(file), saved, reading.grouped_by(groups, column), matrix)
     is_count = known and len(known) == 1 and known[0].isdecimal()
     result = evaluation.compare(
         methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
@@ -135,40 +150,55 @@ def report(
     *,
     output: Destination,
     method: str | None = None,
-    by: str | None = None,
+    by: By = None,
+    cuts: Cuts = None,
     cluster: str | None = None,
+    adjust: Adjust = None,
+    at: str | None = None,
+    scale: Units = "log-odds",
     title: str | None = None,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
     saved: Saved = Saved(),
 ) -> None:
-    """Write one self-contained page: the result, how sure it is, and what drives it.
+    """Write one self-contained page: the findings in plain words, and the tables behind them.
 
     ```
-    precede report survey.csv --by gender -o report.html
+    precede report survey.csv --by age,gender -o report.html
+    precede report league.csv --time date -o report.html
+    precede report scores.csv --best high -o report.html
     ```
 
     Args:
         file: Orders or a matrix, or - for standard input.
         output: The page to write.
         method: By default BT for orders, and blend for a matrix.
-        by: For orders, a column. Each of its values gets a leaderboard too.
         cluster: For orders, a column. Orders that share a value are one unit of evidence.
+        at: With --time, the date or number that the page is for. By default the latest.
         title: By default the file's name.
     """
     from precede.report import write_report
 
     check_destination(output, file, *reading.files, *matrix.files.values())
-    data = read_either(file, saved, reading.beside(by).grouped_by(cluster), matrix)
+    source, options = saved.open(file), dict[str, Any]()
+    extended = reading.grouped_by(*by or (), cluster).described_by(adjust)
+    if not reading.best:
+        data = read_either(source, saved, extended, matrix)
+    elif (data := orders_unless_scores(source, saved, extended, matrix)) is None:
+        data, options = scores_to_rank(source, saved, reading, matrix)
     with working("writing the report"):
         write_report(
             data,
             output,
             method,
-            by=by,
+            by=banded(by, cuts),
             cluster=cluster,
+            adjust=adjusted(adjust),
+            at=at,
+            scale=scale,
             sides=matrix.sides(),
             title=title or ", ".join(path.name for path in file),
+            **options,
         )
     note(f"Wrote {output}.")
 

@@ -123,12 +123,10 @@ def orders_unless_scores(
     raise AmbiguousError(found.cause, [*ways, *found.readings], found.otherwise) from None
 
 
-def rank_scores(
-    source: "Source", saved: Saved, reading: AsOrders, matrix: AsMatrix, **options: Any
-) -> "pd.DataFrame":
-    """The leaderboard of a table's rows. The `options` are those of `rank_rows`."""
-    from precede.leaderboards.rows import rank_rows
-
+def scores_to_rank(
+    source: "Source", saved: Saved, reading: AsOrders, matrix: AsMatrix
+) -> "tuple[pd.DataFrame, dict[str, Any]]":
+    """A table of scores, and the keywords with which `leaderboard` ranks its rows."""
     given = {name: value is not None for name, value in vars(reading).items() if value != ()}
     check_unused("a table of scores", **given | dict.fromkeys(("layout", "best", "weights")))
     if reading.layout not in (None, "matrix"):
@@ -145,9 +143,7 @@ def rank_scores(
     except ValueError:
         typed = " ".join(reading.weights or ())
         raise ParameterError(f"`weights` takes COLUMN=NUMBER, not {typed!r}") from None
-    with working("ranking"):
-        board = rank_rows(table, best, weights=numbers, sides=matrix.sides(), **options)
-    return board.rename_axis(board.index.name or "row")
+    return table.rename_axis(table.index.name or "row"), {"best": best, "weights": numbers}
 
 
 def _is_flags(source: "Source", saved: Saved, name: str) -> bool:

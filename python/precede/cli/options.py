@@ -38,6 +38,16 @@ Settings: TypeAlias = Annotated[
     list[str] | None,
     Parameter(name="--set", help="A parameter of the method, such as search=exhaustive."),
 ]
+By: TypeAlias = Annotated[Names, Parameter(help="Columns whose values, or bands, make segments.")]
+Cuts: TypeAlias = Annotated[
+    list[str] | None, Parameter(help="Where the bands of such a column start: age=30,50.")
+]
+Adjust: TypeAlias = Annotated[
+    Names, Parameter(help="Values per side to hold level: length, or length=len_a:len_b.")
+]
+Units: TypeAlias = Annotated[
+    Literal["log-odds", "elo"], Parameter(help="With elo, 400 points are odds of ten to one.")
+]
 
 
 _FILE, _LAYOUT, _SURVEY, _LONG, _PAIRS, _CHOICES, _BESIDE, _MATRIX = (
@@ -161,15 +171,6 @@ class AsOrders:
         """The other files that were named."""
         return [path for path in vars(self).values() if isinstance(path, Path)]
 
-    def beside(self, *columns: str | None) -> Self:
-        """The same options, with columns that name segments or clusters added to the context."""
-        new = [name for name in columns if name and name not in (self.context or ())]
-        if not new:
-            return self
-        return replace(
-            self, context=(self.context or []) + new, categorical=(self.categorical or []) + new
-        )
-
     def described_by(self, attributes: list[str] | None) -> Self:
         """The same options, with any of these attributes that they don't yet name."""
         named = [text.partition("=")[0] for text in self.attributes or ()]
@@ -263,12 +264,11 @@ class AsMatrix:
 
 
 def read_either(
-    path: Path | list[Path], saved: Saved, orders: AsOrders, matrix: AsMatrix
+    source: "Source", saved: Saved, orders: AsOrders, matrix: AsMatrix
 ) -> "Orders | pd.DataFrame":
     """Orders, if the file holds any, and else a matrix."""
     from precede.io.layouts.reading import NoRanking
 
-    source = saved.open(path)
     if orders.layout == "matrix" or matrix != AsMatrix():
         return matrix.read(source, saved)
     if replace(orders, group_columns=()) != AsOrders():
@@ -308,6 +308,19 @@ def as_arguments(options: Mapping[str, Any]) -> str:
 def _joined(values: Iterable[Any]) -> str:
     csv.writer(text := io.StringIO(), lineterminator="").writerow(values)
     return text.getvalue()
+
+
+def banded(by: list[str] | None, cuts: list[str] | None) -> dict[str, list[str] | None] | None:
+    """`By` and `Cuts` as `leaderboard` takes them."""
+    stated = {name: text.split(",") for name, text in pairs(cuts).items()}
+    if others := [name for name in stated if name not in (by or ())]:
+        raise ParameterError(f"`cuts` names {others[0]!r}, and `by` doesn't")
+    return {name: stated.get(name) for name in by} if by else None
+
+
+def adjusted(adjust: list[str] | None) -> list[str] | None:
+    """The names in an `Adjust`."""
+    return adjust and [text.partition("=")[0] for text in adjust]
 
 
 def as_given(texts: list[str], orders: "Orders") -> list[Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, Positions
-from precede.tables.means import mean
+from precede.tables.means import holm, mean
 
 MEASURES = ("rho", "rmse", "log_loss")
 
@@ -64,7 +64,7 @@ class Comparison:
             p = 2 * _core.student_cdf(count - 1, -abs(t))
             rows.append([first, second, measure, value, t, p])
         tests = pd.DataFrame(rows, columns=["first", "second", "measure", "difference", "t", "p"])
-        return tests.assign(p_holm=_holm(tests["p"].to_numpy(float)))
+        return tests.assign(p_holm=holm(tests["p"].to_numpy(float)))
 
     def __repr__(self) -> str:
         return f"{self.summary!r}\n\nHeld out: {self.held_out}."
@@ -84,9 +84,3 @@ class Comparison:
             rows[name] = value, max(value - margin, least), min(value + margin, most), int(count)
         columns = [measure, f"{prefix}lower", f"{prefix}upper", "examples"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-
-
-def _holm(p: Floats) -> Floats:
-    rising = np.argsort(p)
-    corrected = np.maximum.accumulate(p[rising] * np.arange(len(p), 0, -1))
-    return corrected.clip(max=1)[np.argsort(rising)]

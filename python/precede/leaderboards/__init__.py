@@ -1,6 +1,15 @@
 """One overall order, with how sure it is."""
 
-from precede.leaderboards.board import leaderboard
-from precede.leaderboards.items import clustered
+from typing import TYPE_CHECKING
 
-__all__ = ["clustered", "leaderboard"]
+from precede._runtime import lazy
+
+if TYPE_CHECKING:
+    from precede.leaderboards.board import leaderboard
+    from precede.leaderboards.crosstabs import Crosstab, crosstab
+else:
+    __getattr__, __dir__ = lazy.attach(
+        __name__, {"board": ["leaderboard"], "crosstabs": ["Crosstab", "crosstab"]}
+    )
+
+__all__ = ["Crosstab", "crosstab", "leaderboard"]

@@ -8,6 +8,7 @@ import pandas as pd
 from precede._runtime.arguments import check_count, check_level, check_unused
 from precede.leaderboards.items import Board, rank_items
 from precede.leaderboards.scales import Scale
+from precede.leaderboards.segments import By
 from precede.method import Method
 from precede.orders.dataset import Orders, checked
 from precede.registry import unfitted
@@ -19,7 +20,7 @@ def leaderboard(
     orders: Orders | Table,
     method: str | Method | None = None,
     cluster: str | None = None,
-    by: str | None = None,
+    by: By = None,
     *,
     adjust: Columns = (),
     at: Any = None,
@@ -46,8 +47,9 @@ def leaderboard(
         cluster: A context column. Orders that share a value, such as a judge's or a prompt's, are
             one unit of evidence. By default each respondent is one, or else each order. For a
             matrix, a column of `row_attributes` whose rows belong together.
-        by: A context column. Each of its values gets a table, under an outer index level.
-            Blanks form a segment called "(blank)".
+        by: A context column. Each of its values gets a table, under an outer index level. Blanks
+            form a segment called "(blank)". A number or a date with over 12 values is cut into
+            four bands, or as in `{"age": [30, 50]}`. Several columns give two outer levels.
         adjust: Attributes that vary by order, such as an answer's length, to hold level. An
             advantage always is.
         at: For orders with a `time`, the date or number that the table is for. By default it is

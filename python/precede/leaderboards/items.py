@@ -12,23 +12,21 @@ from precede.errors import DataError, DataWarning, UnusedWarning, quietly, warn
 from precede.leaderboards import draws
 from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence
 from precede.leaderboards.scales import Scale
+from precede.leaderboards.segments import By, segmentations
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, informative
 from precede.orders.idle import idle_since
 from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.times import Clock
-from precede.tables.cells import plain
 from precede.tables.folds import freedom, splits_groups
 from precede.tables.frames import Columns
 from precede.tables.labels import Label, as_labels, require
-
-BLANK = "(blank)"
 
 _DRAWS, _REFITS = 1000, 200
 
 
 def rank_items(
-    orders: Orders, board: "Board", cluster: str | None, by: str | None, adjust: Columns, at: Any
+    orders: Orders, board: "Board", cluster: str | None, by: By, adjust: Columns, at: Any
 ) -> pd.DataFrame:
     """The table of `leaderboard`, or one for each segment under an outer index level."""
     moment, later = None, np.zeros(len(orders.labels), bool)
@@ -39,33 +37,27 @@ def rank_items(
         if at is not None:
             later, orders = orders.appearances() > 0, orders.until(moment)
             later &= (orders.appearances() == 0) & (not orders.is_top_k)
-    segments = None if by is None else orders.column(by)
+    columns = segmentations(orders, by)
+    names = [column.name for column in columns]
     orders, adjust = clustered(orders, cluster), adjusted(orders, board.model, adjust)
-    orders = comparable(orders, board.model, adjust, [cluster, by], uses_time=at is not None)
+    orders = comparable(orders, board.model, adjust, [cluster, *names], uses_time=at is not None)
     with quietly(UnusedWarning):
-        if segments is None or not informative(orders).any():
+        if not columns or not informative(orders).any():
             return board.of(orders, moment, later)
-        parts = {value: orders[chosen] for value, chosen in segments_of(segments).items()}
         tables = {
-            value: board.of(each, moment, later)
-            for value, each in parts.items()
-            if informative(each).any()
+            (column.name, value): board.of(part, moment, later)
+            for column in columns
+            for value, chosen in column
+            if informative(part := orders[chosen]).any()
         }
-    table = pd.concat(tables, names=[by])
-    table.attrs = {
-        "notes": [f"{by} {value}: {x}" for value in tables for x in tables[value].attrs["notes"]],
-        "adjustments": [
-            {"segment": value} | x for value in tables for x in tables[value].attrs["adjustments"]
-        ],
-    }
+    notes, found = [], []
+    for (name, value), table in tables.items():
+        notes += [f"{name} {value}: {each}" for each in table.attrs["notes"]]
+        found += [{"by": name, "segment": value} | each for each in table.attrs["adjustments"]]
+    table = pd.concat(tables, names=["by", "segment"])
+    table = table if names[1:] else table.droplevel(0).rename_axis([*names, "item"])
+    table.attrs = {"notes": notes, "adjustments": found}
     return table
-
-
-def segments_of(column: pd.Series) -> dict[Any, Flags]:
-    """Which orders have each value, in the values' order, and last which are blank."""
-    segment = column.astype(object).map(plain, na_action="ignore").astype(object).fillna(BLANK)
-    values = [plain(value) for value in column.dropna().drop_duplicates().sort_values()]
-    return {value: (segment == value).to_numpy() for value in (*values, BLANK)}
 
 
 def clustered(orders: Orders, cluster: str | None) -> Orders:

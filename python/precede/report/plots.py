@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import sums_by
 from precede.evaluation import Comparison
+from precede.leaderboards.tallies import places
 from precede.matrix.dataset import as_censored
 from precede.orders.dataset import Orders
 from precede.tables.frames import Table
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _INK, _GRID = "#1f5fa8", "#e3e6ea"
 _CUT = "\N{HORIZONTAL ELLIPSIS}"
-_MOST_PLACES, _MOST_LABELS, _LONGEST_LABEL = 12, 70, 44
+_MOST_NUMBERED, _MOST_LABELS, _LONGEST_LABEL = 20, 70, 44
 _DASHES = "-", "--", "-.", ":", (0, (8, 2)), (0, (4, 1, 1, 1, 1, 1))
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False, "fontsize": 9}
 """Labels are the user's text, so a $ is not the start of a formula."""
@@ -87,18 +87,7 @@ def rank_distribution(
 
     `items` picks and orders the rows.
     """
-    longest = int((orders.lengths + orders.unlisted).max())
-    edges = np.unique(np.linspace(0, longest, _MOST_PLACES + 1).round().astype(int))
-    tie = np.cumsum(~orders.tied) - 1
-    size, weights = np.bincount(tie)[tie], orders.per_entry(orders.weights)
-    before = orders.rank - (size + 1) / 2
-    within = (weights * ((edge - before) / size).clip(0, 1) for edge in edges)
-    counts = np.diff([sums_by(orders.item, each, len(orders.labels)) for each in within], axis=0)
-    names = [f"{start + 1}{'+' * (longest > _MOST_PLACES)}" for start in edges[:-1]]
-    table = pd.DataFrame(counts.T, orders.labels, names)
-    if orders.is_top_k:
-        table["unlisted"] = orders.weights.sum() - table.sum(axis=1)
-    table = table.div(table.sum(axis=1), axis=0)
+    table = places(orders)
     middle = table.to_numpy() @ np.arange(table.shape[1])
     table = table.take(np.argsort(middle)) if items is None else table.loc[list(items)]
     ax = _heat(table, "share of the item's orders", ax, cmap="Blues", vmin=0)
@@ -118,7 +107,13 @@ def completed_matrix(matrix: Table, filled: pd.DataFrame, ax: "Axes | None" = No
     matrix = as_censored(matrix).measured.reindex_like(filled)
     scaled = (filled - matrix.mean()) / matrix.std(ddof=0).replace(0, 1)
     ax = _heat(
-        scaled, "standard deviations from the column's mean", ax, cmap="RdBu", vmin=-3, vmax=3
+        scaled,
+        "standard deviations from the column's mean",
+        ax,
+        False,
+        cmap="RdBu",
+        vmin=-3,
+        vmax=3,
     )
     rows, columns = np.nonzero((matrix.isna() & filled.notna()).to_numpy())
     size = min(14, 9000 / max(filled.shape) ** 2 + 0.5)
@@ -133,12 +128,8 @@ def _axes(ax: "Axes | None", rows: int) -> "Axes":
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=size_for(rows), layout="constrained")[1]
-
-
-def size_for(rows: int) -> tuple[float, float]:
-    """The inches that a plot needs for some labelled rows."""
-    return 9, 1.1 + 0.24 * min(max(rows, 5), _MOST_LABELS)
+    inches = 9, 1.1 + 0.24 * min(max(rows, 5), _MOST_LABELS)
+    return pyplot.subplots(figsize=inches, layout="constrained")[1]
 
 
 def _intervals(
@@ -154,12 +145,20 @@ def _intervals(
     return ax
 
 
-def _heat(table: pd.DataFrame, title: str, ax: "Axes | None", **style: Any) -> "Axes":
+def _heat(
+    table: pd.DataFrame, title: str, ax: "Axes | None", numbers: bool = True, **style: Any
+) -> "Axes":
+    """With `numbers`, a small one has its cells in percent."""
     ax = _axes(ax, len(table))
     image = ax.imshow(table.to_numpy(float), aspect="auto", interpolation="nearest", **style)
     ax.figure.colorbar(image, ax=ax, shrink=min(1, 15 / max(1, len(table))), aspect=15).set_label(
         textwrap.fill(title, 24)
     )
+    if numbers and max(table.shape) <= _MOST_NUMBERED:
+        for (row, column), value in np.ndenumerate(table.to_numpy(float)):
+            ink = "black" if sum(image.to_rgba(value)[:3]) > 1.5 else "white"
+            text = "" if np.isnan(value) else f"{value:.0%}"
+            ax.text(column, row, text, color=ink, ha="center", va="center", **_AS_TEXT)
     columns = _short(table.columns, 24)
     _label(ax.yaxis, _short(table.index, _LONGEST_LABEL + 8))
     _label(ax.xaxis, columns, 45, rotation=90 * (sum(len(name) + 1 for name in columns) > 60))

@@ -1,4 +1,4 @@
-"""A weighted mean, with a standard error that keeps each unit of evidence whole."""
+"""Weighted means, with standard errors that keep each unit of evidence whole, and their tests."""
 
 from typing import NamedTuple
 
@@ -34,3 +34,14 @@ def mean(values: Floats, weights: Floats, units: Positions | None = None) -> Mea
     by_unit = None if units is None else np.bincount(units, shares * errors)
     variance = shares @ errors**2 if by_unit is None else count * by_unit @ by_unit
     return Mean(value, float(np.sqrt(variance / (count - 1))), count)
+
+
+def holm(p: Floats) -> Floats:
+    """P-values with Holm's correction for their number. NaN is no test.
+
+    >>> holm(np.array([0.04, np.nan, 0.01]))
+    array([0.04,  nan, 0.02])
+    """
+    rising = np.argsort(p)
+    corrected = np.maximum.accumulate(p[rising] * (np.isfinite(p).sum() - np.arange(len(p))))
+    return corrected.clip(max=1)[np.argsort(rising)]

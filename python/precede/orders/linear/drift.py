@@ -112,6 +112,10 @@ class Drift:
         """That of an item about its long-run level."""
         return self.change / 2 / -np.expm1(-_HORIZON * self.knots.span / self.timescale)
 
+    def change_over(self, time: Floats) -> Floats:
+        """The variance of an item's change over so much time."""
+        return -2 * self.variance * np.expm1(-time / self.timescale)
+
     @cached_property
     def precision(self) -> tuple[Floats, Floats, Floats]:
         """Its diagonal, the cells beside that, and each knot's precision given the one before."""

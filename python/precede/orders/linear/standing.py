@@ -19,8 +19,9 @@ from precede.tables.csr import Csr
 class Standing:
     """From a fit that describes, for profiles that are the items.
 
-    With drift, an item keeps the strength that it had in its last period. A forecast would take it
-    back to its long-run level, and so raise a faded star from retirement.
+    With drift, an item that has stopped goes on from its last strength. A forecast would take it
+    back to its long-run level, and so raise a faded star from retirement. Instead any lead over the
+    average item fades, as fast as it must where strengths change and their spread does not.
     """
 
     covariance: Covariance
@@ -84,9 +85,24 @@ class Standing:
         expected = bridge.mean(paths.values)
         nearest = np.where(bridge.exists[0], *bridge.knots)
         held = np.where(bridge.exists.sum(axis=0) == 1, paths.values[nearest], expected)
-        own = (self._posterior.own(item, bridge) + (held - expected) ** 2) * (item >= 0)
-        held = held.reshape(-1, len(times))
+        has_stopped = bridge.exists[0] & ~bridge.exists[1]
+        idle = has_stopped * (time - paths.drift.knots.time[bridge.knots[0]])
+        faded = self._faded(idle.reshape(-1, len(times))).ravel()
+        own = (self._posterior.own(item, bridge) + (held - expected) ** 2 + faded**2) * (item >= 0)
+        held = (held - faded).reshape(-1, len(times))
         return held - self._means @ held, own.reshape(held.shape)
+
+    def _faded(self, idle: Floats) -> Floats:
+        """What each item has lost of its lead, after each of some times without a game."""
+        paths, played = self.fit.model.paths, self._item >= 0
+        assert paths is not None
+        last = np.searchsorted(paths.drift.knots.item, self._item, "right") - 1
+        leads = self._scores + paths.values[last]
+        leads -= leads[played].mean()
+        leads, spread = leads.clip(0)[:, None], leads[played].var() + 1e-9
+        change = paths.drift.change_over(idle)
+        # A star among equals is no stray draw from their spread, and can't have moved so far.
+        return np.minimum(-np.expm1(-change / spread / 2) * leads, np.sqrt(change / 2))
 
     def _variances(self, own: Floats) -> Floats:
         """Those of scores that are centred, from their `own`."""

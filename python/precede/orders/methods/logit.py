@@ -120,9 +120,14 @@ class Logit(Linear):
             parts = list(batches(len(sets), width // 8))
             parts_of = (sets[part] for part in parts) if len(parts) > 1 else [sets]
             variances = [_of_gaps(each, self._errors(each, posterior)) for each in parts_of]
-            scores = scores / np.sqrt(1 + np.pi / 8 * np.concatenate(variances)).repeat(sizes)
+            scores = moderated(scores, np.concatenate(variances).repeat(sizes))
         worths = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes))
         return worths / np.add.reduceat(worths, starts).repeat(sizes)
+
+
+def moderated(leads: Floats, variances: Floats) -> Floats:
+    """The log odds that give about the mean chance, where `leads` are in doubt."""
+    return leads / np.sqrt(1 + np.pi / 8 * variances)
 
 
 def _of_gaps(sets: Orders, errors: Errors) -> Floats:

@@ -1,0 +1,197 @@
+"""Items by segment, and the differences that chance can't explain."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede import _core
+from precede._runtime.arguments import check_count
+from precede._runtime.arrays import Floats
+from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly
+from precede.leaderboards.board import leaderboard
+from precede.leaderboards.items import clustered
+from precede.leaderboards.segments import By, Segmentation, base, segmentations
+from precede.method import Method
+from precede.orders.dataset import Orders, checked, informative
+from precede.tables.folds import freedom
+from precede.tables.means import holm
+
+MARKS = {"higher": "\N{BLACK UP-POINTING TRIANGLE}", "lower": "\N{BLACK DOWN-POINTING TRIANGLE}"}
+
+_PLACE = ["by", "segment"]
+
+
+@dataclass(frozen=True, repr=False)
+class Crosstab:
+    """What `crosstab` found. Items come in the order of the overall leaderboard."""
+
+    overall: pd.DataFrame
+    """That leaderboard."""
+    base: int
+    """The number of respondents in all; or if there are none, of orders."""
+    cells: pd.DataFrame
+    """A row per column, segment and item: by, segment, base, item, rank, score, lower, upper,
+    difference, p, p_holm, and differs, which is "higher", "lower" or blank."""
+    trends: pd.DataFrame
+    """For columns whose segments are steps on a scale, a row per item: by, item, first, last,
+    slope, p, p_holm, and trend, which is "rises", "falls" or blank."""
+
+    @property
+    def bases(self) -> pd.Series:
+        """Each segment's number of respondents; or if there are none, of orders."""
+        return self.cells.groupby(_PLACE, sort=False)["base"].first()
+
+    def wide(self, column: str = "rank") -> pd.DataFrame:
+        """One column of `cells`, with a row per item and a column per segment."""
+        table = self.cells.set_index([*_PLACE, "item"])[column].unstack(_PLACE, sort=False)
+        return table.reindex(index=self.overall.index, columns=self.bases.index)
+
+    def marked(self) -> pd.DataFrame:
+        """The ranks as text, overall and by segment, each with the mark of how it `differs`."""
+        marks = self.wide("differs").replace(MARKS).fillna("")
+        table = marks + self.wide().astype("Int64").astype("string").fillna("")
+        table.insert(0, ("", "all"), self.overall["rank"].astype("string").fillna(""))
+        return table
+
+    def __repr__(self) -> str:
+        table = self.marked()
+        bases = pd.DataFrame([[self.base, *self.bases]], ["base"], table.columns)
+        return pd.concat([bases, table]).to_string()
+
+
+def crosstab(
+    orders: Orders,
+    by: By,
+    method: str | Method | None = None,
+    cluster: str | None = None,
+    *,
+    fewest: int = 5,
+    level: float = 0.95,
+    **options: Any,
+) -> Crosstab:
+    """Each item's rank in each segment, with the differences that chance can't explain.
+
+    Each segment gets a leaderboard. An item's score there is tested against its score in the
+    column's other segments. Where those are steps on a scale, as age groups are, it is also tested
+    for a trend. Holm's method corrects for all of these tests together.
+
+    Args:
+        orders: The evidence.
+        by: Columns of the context, as in `leaderboard`. Their segments stand side by side.
+        method, cluster: As in `leaderboard`, whose other `options` it takes too.
+        fewest: Segments with a smaller base, and any past a column's 12 largest, are pooled as
+            "(other)". If that is too small as well, they are left out.
+        level: How often there should be no mark at all, if no segments differ.
+
+    >>> lists = [["tea", "milk", "cola"]] * 30 + [["cola", "milk", "tea"]] * 20
+    >>> orders = Orders(lists, context={"age": ["old"] * 30 + ["young"] * 20})
+    >>> crosstab(orders, "age").wide("differs").loc["tea"].tolist()
+    ['higher', 'lower']
+    """
+    columns, orders = segmentations(checked(orders), by), clustered(orders, cluster)
+    options |= {"method": method, "level": level}
+    overall = leaderboard(orders := orders.without_context(), **options)
+    return against(overall, orders, columns, check_count("fewest", fewest), options)
+
+
+def against(
+    overall: pd.DataFrame,
+    orders: Orders,
+    columns: list[Segmentation],
+    fewest: int,
+    options: dict[str, Any],
+) -> Crosstab:
+    """`crosstab`, given the `overall` leaderboard and the `options` that made it."""
+    shares = overall["appearances"] + 0.0
+    pooled = (each.pooled(orders, fewest) for each in columns)
+    boards = (_Boards(orders, each, shares, options) for each in pooled)
+    if not (found := [each for each in boards if len(each.tables) > 1]):
+        names = listed(each.name for each in columns) or "no column"
+        raise DataError(f"{names} gives no two segments with a base of {fewest} or more")
+    cells = pd.concat([each.cells() for each in found], ignore_index=True)
+    trends = pd.concat([each.trends() for each in found], ignore_index=True)
+
+    # Of just two segments, the second's test is the first's.
+    is_repeat = cells.pop("is_repeat").to_numpy(bool)
+    corrected = holm(np.append(cells["p"].mask(is_repeat), trends["p"].astype(float)))
+    cells["p_holm"], trends["p_holm"] = np.split(corrected, [len(cells)])
+    cells.loc[is_repeat, "p_holm"] = cells["p_holm"].shift(len(overall))[is_repeat]
+    chance = 1 - options["level"]
+    cells["differs"] = _verdicts(cells["difference"], cells["p_holm"] < chance, "higher", "lower")
+    trends["trend"] = _verdicts(trends["slope"], trends["p_holm"] < chance, "rises", "falls")
+    return Crosstab(overall, base(orders), cells, trends)
+
+
+class _Boards:
+    """The leaderboards of one column's segments, with a row for each item of `shares`."""
+
+    def __init__(
+        self, orders: Orders, column: Segmentation, shares: pd.Series, options: dict[str, Any]
+    ) -> None:
+        self.column, self.shares, self.tables, self.bases, free = column, shares, {}, [], []
+        for value, chosen in column:
+            if value is not None and informative(part := orders[chosen]).any():
+                with quietly(DataWarning), quietly(UnusedWarning):
+                    self.tables[value] = leaderboard(part, **options).reindex(shares.index)
+                self.bases.append(base(part))
+                free.append(freedom(part.weights, part.units))
+        self.freedom, tail = np.array(free), (1 + options["level"]) / 2
+        quantiles = np.array([_core.student_quantile(each, tail) for each in free])[:, None]
+        self.scores, upper = (
+            np.array([table[name] for table in self.tables.values()], float).reshape(
+                -1, len(shares)
+            )
+            for name in ("score", "upper")
+        )
+        self.variances = ((upper - self.scores) / quantiles) ** 2
+        self.sizes = np.array(self.bases)[:, None] * (self.variances > 0)
+
+    def cells(self) -> pd.DataFrame:
+        """Each segment against the mean of the others."""
+        parts = []
+        for at, (value, table) in enumerate(self.tables.items()):
+            others = self.sizes * (np.arange(len(self.sizes)) != at)[:, None]
+            with np.errstate(invalid="ignore"):
+                weights = -others / others.sum(axis=0)
+            weights[at] = np.where(self.sizes[at], 1, np.nan)
+            part = table[["rank", "score", "lower", "upper"]].reset_index()
+            part = part.assign(**dict(zip(("difference", "p"), self._tested(weights), strict=True)))
+            place = {
+                "by": self.column.name,
+                "segment": pd.Series([value] * len(part), dtype=object),
+            }
+            place["base"], part["is_repeat"] = self.bases[at], at == 1 == len(self.tables) - 1
+            parts.append(pd.DataFrame(place).join(part))
+        return pd.concat(parts)
+
+    def trends(self) -> pd.DataFrame:
+        """The slope of the score in the step, by weighted least squares."""
+        scale = self.column.values[: self.column.steps]
+        steps = [value for value in self.tables if value in scale]
+        sizes = self.sizes * (np.arange(len(self.sizes)) < len(steps))[:, None]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            step = np.arange(len(sizes))[:, None]
+            step = step - (sizes * step).sum(axis=0) / sizes.sum(axis=0)
+            weights = sizes * step / (sizes * step**2).sum(axis=0)
+        slope, p = self._tested(np.where((sizes > 0).sum(axis=0) > 2, weights, np.nan))
+        first, last = np.array([*steps, None], object)[[0, len(steps) - 1]]
+        columns = {"by": self.column.name, "item": self.shares.index, "first": first, "last": last}
+        return pd.DataFrame(columns | {"slope": slope, "p": p}).dropna(subset="p")
+
+    def _tested(self, weights: Floats) -> tuple[Floats, Floats]:
+        """Each item's weighted sum of its scores, and the p of Welch's t-test that it is 0."""
+        is_used = weights != 0
+        parts = np.where(is_used, weights**2 * self.variances, 0)
+        sums, variances = np.where(is_used, weights * self.scores, 0).sum(axis=0), parts.sum(axis=0)
+        # Each board has a level of its own, so only an item's move against the others counts.
+        shares = np.where(np.isfinite(sums), self.shares, 0)
+        sums -= shares @ np.nan_to_num(sums) / (shares.sum() or 1)
+        free = variances**2 / (parts**2 / self.freedom[:, None]).sum(axis=0)
+        t = -np.abs(sums) / np.sqrt(variances)
+        return sums, np.array([2 * _core.student_cdf(*each) for each in zip(free, t, strict=True)])
+
+
+def _verdicts(effects: pd.Series, is_clear: pd.Series, up: str, down: str) -> Any:
+    return np.where(is_clear, np.where(effects > 0, up, down), "")

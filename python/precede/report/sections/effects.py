@@ -1,0 +1,94 @@
+"""What about the items drives their order."""
+
+import numpy as np
+import pandas as pd
+
+from precede.errors import quietly
+from precede.leaderboards.segments import Segmentation
+from precede.registry import unfitted
+from precede.report import charts
+from precede.report.cells import as_text
+from precede.report.page import Page, named
+from precede.report.study import MATCHES, Study
+from precede.tables.encoding import ITEM, NONE
+
+_MOST_VALUES, _MOST_ROWS, _MOST_SHIFTS = 12, 60, 3
+
+
+def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
+    """The effects of the attributes, and where they differ between the segments of some columns."""
+    table = study.orders.item_table
+    wanted = table.fixed.columns.tolist() if study.kind == MATCHES else table.columns
+    if not (
+        study.model.uses_attributes and (wanted := table.columns if table.anonymous else wanted)
+    ):
+        return
+    context = {column.name: column.labels() for column in columns}
+    orders = study.orders.described_by(table, pd.DataFrame(context) if context else None)
+    with quietly():
+        model = unfitted(study.model, "orders").fit(orders)
+        effects = model.explain()
+    effects = effects[effects["attribute"].isin([*wanted, NONE]) & (effects["attribute"] != ITEM)]
+    if not (main := effects[effects["context"] == ""])["importance"].any():
+        return
+    _findings(page, study, main)
+    if len(shifts := effects.index.difference(main.index)):
+        _shifts(page, model.explain(1 - 0.05 / len(shifts)).loc[shifts])
+
+    page.heading("What drives the order")
+    page.text(
+        f"What each attribute adds to an item's score, in {model.effect_unit}. A category's is "
+        "against the average one, and a number's is for each of its units. A bar that crosses the "
+        "line may be chance. Importance is the attribute's share of the differences that they make."
+    )
+    by_attribute = main.groupby("attribute", sort=False)["effect"]
+    is_kept = by_attribute.transform(lambda x: x.abs().rank(method="first", ascending=False))
+    kept = main[is_kept <= _MOST_VALUES][:_MOST_ROWS]
+    kept = kept.iloc[np.lexsort((-kept["effect"], pd.factorize(kept["attribute"])[0]))]
+    importance = main.groupby("attribute")["importance"].first()
+    shares = (kept["attribute"].map(importance) / importance.sum()).map("{:.0%}".format)
+    effect_table(page, kept, Importance=shares.where(~kept["attribute"].duplicated(), ""))
+    if len(kept) < len(main):
+        page.text(f"These are the largest {len(kept)} of {len(main):,} effects.", kind="aside")
+
+
+def effect_table(page: Page, effects: pd.DataFrame, **more: pd.Series) -> None:
+    """Some rows of `explain`."""
+    pairs = zip(effects["attribute"], effects["value"], strict=True)
+    numbers = np.reshape(as_text(effects[["effect", "lower", "upper"]].unstack()), (3, -1))
+    columns = {"Effect": numbers[0]}
+    if effects["lower"].notna().any():
+        columns["Interval"] = [f"{lower} to {upper}" for lower, upper in numbers[1:].T]
+    index = [f"{name}: {value}" if value != "" else name for name, value in pairs]
+    table = pd.DataFrame(columns | more).set_axis(index)
+    page.table(table, bars=charts.bars(effects, "effect", zero=True))
+
+
+def _findings(page: Page, study: Study, effects: pd.DataFrame) -> None:
+    """For the two attributes that matter most, of those with a clear effect."""
+    clear = effects[~(effects["lower"] * effects["upper"] <= 0) & (effects["attribute"] != NONE)]
+    opening = f"In {study.size}, " if study.orders.item_table.anonymous else "Of the attributes, "
+    sentences = []
+    for name, verb in zip(
+        clear["attribute"].unique(), ("matters most", "comes next"), strict=False
+    ):
+        own = effects[effects["attribute"] == name].set_index("value")["effect"]
+        if own.index.tolist() == [""]:
+            way = f"{'higher' if own.item() > 0 else 'lower'} is better"
+        else:
+            way = f"{named(own.idxmax())} does best, and {named(own.idxmin())} worst"
+        sentences.append(f"{named(name)} {verb}: {way}.")
+    page.find(opening + (" ".join(sentences) or "none has a clear effect."))
+
+
+def _shifts(page: Page, shifts: pd.DataFrame) -> None:
+    """Those that stand with Bonferroni's correction. Of two that mirror each other, one is said."""
+    clear = shifts.assign(by=shifts["context"].str.partition("=")[0])[shifts["lower"] > 0]
+    clear = clear.loc[(clear["lower"] / clear["effect"]).sort_values(ascending=False).index]
+    parts = []
+    for row in clear.drop_duplicates(["attribute", "by"])[:_MOST_SHIFTS].itertuples():
+        what = f"{named(row.attribute)} is {named(row.value) if row.value != '' else 'high'}"
+        segment = named(row.context.partition("=")[2])
+        parts.append(f"By {named(row.by)}: items whose {what} do better for {segment}.")
+    if parts:
+        page.find(*parts)

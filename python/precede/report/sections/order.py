@@ -1,0 +1,122 @@
+"""The overall order, with the figures that readers know."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from precede.leaderboards import tallies
+from precede.report import charts
+from precede.report.page import Page, named
+from precede.report.study import CHOICES, MATCHES, RANKINGS, Study
+from precede.report.wording import leader, likely_ranks, names, percents
+
+_MOST_PLACED = 60
+_MEANINGS = {
+    "Share": "Share is how often an item would be picked from all of them, and sums to 100%.",
+    "Picked": "Picked counts the tasks that showed the item.",
+    "Best": "Best and worst count the tasks that showed the item.",
+    "First": "First, top three and mean rank count the rankings that held the item, its base.",
+    "Listed": "An item that is left out counts as last, but not in its mean rank.",
+}
+
+
+def overall(page: Page, study: Study) -> None:
+    """The leaderboard."""
+    board, figures = study.board, _figures(study).reindex(study.board.index)
+    _findings(page, study, figures)
+    page.heading("The overall order")
+    page.text(
+        "A higher score is better. The bar is its 95% interval.",
+        "The likely ranks are those that the data leave open.",
+        *(meaning for name, meaning in _MEANINGS.items() if name in figures),
+    )
+    columns = {
+        "Score": board["score"].map(f"{{:z.{0 if study.scale.origin else 2}f}}".format, "ignore"),
+        "Likely ranks": likely_ranks(board),
+    }
+    # The largest group of items needs no note.
+    notes = [re.sub(r",? ?group 1\b", "", note).lstrip(", ") for note in board["note"]]
+    table = pd.DataFrame(columns).join(figures)
+    page.table(table, board["rank"], notes=notes, bars=charts.bars(board, "score"))
+
+
+def places(page: Page, study: Study) -> None:
+    """How often each item took each place."""
+    if study.kind != RANKINGS:
+        return
+    board = study.rated[:_MOST_PLACED]
+    shares = tallies.places(study.orders).loc[board.index]
+    page.heading("Where each item was placed")
+    page.text(
+        "Each row is the percentage of that item's rankings in which it took each place.",
+        f"These are the first {len(board)} items." * (len(board) < len(study.board)),
+    )
+    shades = shares / shares.drop(columns="unlisted", errors="ignore").max(axis=None)
+    page.table((100 * shares).round(), board["rank"], shades=shades)
+
+
+def _figures(study: Study) -> pd.DataFrame:
+    orders, shown = study.orders, study.board["appearances"]
+    if study.kind == MATCHES:
+        is_counted = orders.weighting == "counts"
+        table = tallies.results(orders if is_counted else orders.reweighted(np.ones(len(orders))))
+        return table.rename(columns=str.capitalize)
+
+    first = percents(tallies.share(orders, tallies.within(orders, 1)))
+    if study.kind == RANKINGS:
+        mean_rank = tallies.by_item(orders, orders.rank) / orders.appearances()
+        columns = {
+            "First": first,
+            "Top three": percents(tallies.share(orders, tallies.within(orders, 3))),
+        }
+        columns = columns if orders.lengths.max() > 3 or orders.is_top_k else {"First": first}
+        columns["Mean rank"] = mean_rank.map("{:.1f}".format, "ignore")
+        return pd.DataFrame(columns | {"Listed" if orders.is_top_k else "Base": shown})
+
+    columns = {"Share": percents(_shares(study), 1)} if study.has_odds else {}
+    if study.kind == CHOICES:
+        return pd.DataFrame(columns | {"Picked": first, "Shown": shown})
+    last = 1 - tallies.within(orders, orders.per_entry(orders.lengths) - 1)
+    columns |= {"Best": first, "Worst": percents(tallies.share(orders, last))}
+    return pd.DataFrame(columns | {"Shown": shown})
+
+
+def _shares(study: Study) -> pd.Series:
+    """The logit's, in tenths of a percent that sum to 100 by the largest remainders."""
+    scores = study.rated["score"] / study.scale.factor
+    parts = np.exp(scores - scores.max())
+    parts *= 1000 / parts.sum()
+    is_raised = (parts % 1).rank(method="first", ascending=False) <= round((parts % 1).sum())
+    return (parts // 1 + is_raised) / 1000
+
+
+def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
+    board, top = study.rated, figures.loc[study.rated.index[0]]
+    lead, doubt = leader(board, f"of {len(board):,}, in {study.size}")
+    who = "It" if (board["rank_lower"].fillna(0) == 1).sum() < 2 else named(board.index[0])
+    if (board["rank"] == 1).sum() > 1:
+        figure = ""
+    elif study.kind == MATCHES:
+        drawn = f", drew {top['Drawn']:,.0f}" * bool(top["Drawn"])
+        figure = f"{who} won {top['Won']:,.0f}{drawn} and lost {top['Lost']:,.0f}."
+    elif study.kind == RANKINGS:
+        held = "them" if study.orders.is_top_k else "the rankings that held it"
+        figure = f"{who} was put first in {top['First']} of {held}."
+    else:
+        picked = (
+            f"picked {top['Picked']}" if study.kind == CHOICES else f"picked best {top['Best']}"
+        )
+        figure = f"{who} was {picked} of the times that it was shown."
+    idle = re.search(r"idle since (.*)", board["note"].iloc[0])
+    page.find(lead, doubt, figure, f"It has not played since {idle[1]}." if idle else "")
+
+    lasts = board[board["rank"] == board["rank"].max()]
+    if len(board) > 2 and len(lasts) < len(board):
+        is_clear = len(lasts) == 1 and (board["rank_upper"].fillna(0) == len(board)).sum() == 1
+        verb = "are" if len(lasts) > 1 else "is clearly" if is_clear else "is"
+        next_up = f"{named(board.index[1])} and {named(board.index[2])} follow. "
+        is_plain = len(board) > 4 and board["rank"].iloc[1] == 2
+        page.find(f"{next_up * bool(is_plain)}{names(lasts.index)} {verb} last.")
+    if len(apart := board.index[board["note"].str.contains(r"group (?!1\b)")]):
+        page.find(f"{names(apart)} never met the rest, so their places among those are a guess.")

@@ -1,0 +1,97 @@
+"""A table of scores: its rows in order, its filled cells, and how far to trust those."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede.errors import DataWarning, quietly
+from precede.matrix.dataset import as_censored
+from precede.matrix.suggestion import suggest
+from precede.registry import title_of
+from precede.report import charts
+from precede.report.page import Page, named
+from precede.report.wording import count, leader, likely_ranks, names
+from precede.tables.frames import Table
+
+_MOST_COLUMNS, _WIDEST = 60, 8
+
+
+def ranked(page: Page, board: pd.DataFrame, given: Table) -> None:
+    """The leaderboard of the rows."""
+    rated, width = board.dropna(subset="score"), as_censored(given).measured.shape[1]
+    lead, doubt = leader(rated, f"of {len(rated):,}, over {count(width, 'columns')}")
+    measured = rated["measured"].iloc[0]
+    page.find(lead, f"It was measured on {measured:,} of them." * bool(measured < width), doubt)
+    if len(rated) > 4:
+        page.find(f"{names(rated.index[1:3])} follow. {named(rated.index[-1])} is last.")
+    page.heading("The overall order")
+    page.text(
+        "A higher score is better. The bar and the likely ranks show how far the cells that were "
+        "not measured could move a row."
+    )
+    table = board[["score"]].assign(ranks=likely_ranks(board).array, cells=board["measured"].array)
+    table.columns = ["Score", "Likely ranks", "Measured"]
+    page.table(table, board["rank"], notes=board["note"].tolist(), bars=charts.bars(board, "score"))
+    page.methods += board.attrs["notes"]
+
+
+def filled(page: Page, given: Table, model: Any, sides: Any, board: pd.DataFrame | None) -> None:
+    """The table, in the order of any `board`. The `model` is then fitted."""
+    matrix, table = as_censored(given).measured, model.fit_transform(given, **sides)
+    predicted = (matrix.isna() & table.notna()).to_numpy()
+    size = f"{count(len(matrix), 'rows')} by {count(matrix.shape[1], 'columns')}"
+    gaps = f"{predicted.sum():,} of its cells ({predicted.mean():.0%}) had to be estimated."
+    page.find(f"The table has {size}.", gaps if predicted.any() else "No cell is missing.")
+
+    is_ranked = board is not None and matrix.index.is_unique
+    rows = matrix.index.get_indexer(board.index) if board is not None and is_ranked else slice(None)
+    shades = ((table - table.mean()) / table.std(ddof=0).replace(0, 1) / 3).to_numpy()[rows]
+    table, predicted = table.iloc[rows], predicted[rows]
+    page.heading("The table")
+    page.text(
+        "A star marks a cell that is estimated." * bool(predicted.any()),
+        "The shade is blue above a column's mean, and orange below.",
+        f"These are the first {_MOST_COLUMNS} columns." * (table.shape[1] > _MOST_COLUMNS),
+    )
+    width = min(table.shape[1], _MOST_COLUMNS)
+    for at in np.array_split(np.arange(width), -(-width // _WIDEST)):
+        ranks = board["rank"] if board is not None and is_ranked else None
+        page.table(table.iloc[:, at], ranks, shades=shades[:, at], marked=predicted[:, at])
+    page.methods.append(f"Gaps were filled by {title_of(model)}.")
+
+
+def trust(page: Page, given: Table, model: Any) -> None:
+    """The errors of a fitted `model` on held-out rows."""
+    matrix = as_censored(given).measured[:2000]
+    with quietly(DataWarning):
+        errors, (lower, upper) = model.explain(), model.predict_interval(matrix)
+    explained = errors["r2"].dropna().clip(lower=0).sort_values()
+    if len(explained) > 1:
+        page.find(
+            f"From half of a row's cells, estimates explain {explained.median():.0%} of how a "
+            f"typical column varies. They are weakest for {named(explained.index[0])}, at "
+            f"{explained.iloc[0]:.0%}."
+        )
+    page.heading("How far to trust the estimates")
+    page.text(
+        "For each column, on rows that were held out and showed half of their cells: the typical "
+        "error, and the share of the column's variation that the estimates explain.",
+        "The last figure is the usual width of a 90% interval in its gaps.",
+    )
+    columns = {
+        "Measured": errors["known"],
+        "Typical error": errors["rmse"].map("{:.3g}".format, "ignore"),
+        "Explained": errors["r2"].clip(lower=0).map("{:.0%}".format, "ignore"),
+        "Interval": (upper - lower).where(matrix.isna()).median().map("{:.3g}".format, "ignore"),
+    }
+    page.table(pd.DataFrame(columns).reindex(errors.index))
+
+
+def telling(page: Page, given: Table) -> None:
+    """The columns to measure first."""
+    matrix = as_censored(given).measured
+    if size := min(3, matrix.notna().any().sum() // 2):
+        with quietly(DataWarning):
+            columns = names(suggest(matrix, size))
+        page.find(f"For a new row, measure {columns} first, to learn most about the other columns.")

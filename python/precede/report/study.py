@@ -1,0 +1,83 @@
+"""Some orders as a report sees them: their kind, their leaderboard, and how that was made."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from precede.leaderboards.scales import Scale
+from precede.leaderboards.segments import base
+from precede.orders.dataset import Orders
+from precede.orders.linear.losses import are_choices
+from precede.report.wording import count
+
+MATCHES, CHOICES, TASKS, RANKINGS = "matches", "choices", "tasks", "rankings"
+
+_LARGEST_TASK = 7
+
+
+@dataclass(frozen=True)
+class Study:
+    """The orders each compare something, and have no context."""
+
+    orders: Orders
+    board: pd.DataFrame
+    """Empty if the options have no labels."""
+    options: dict[str, Any]
+    """Those of `leaderboard`."""
+    cluster: str | None
+
+    @property
+    def model(self) -> Any:
+        """The method, not yet fitted."""
+        return self.options["method"]
+
+    @property
+    def scale(self) -> Scale:
+        """That of the board's scores."""
+        return Scale.named(self.options["scale"], self.model)
+
+    @property
+    def has_odds(self) -> bool:
+        """Whether gaps between scores give chances."""
+        return bool(self.model.effect_unit == "log odds" and hasattr(self.model, "loss_of"))
+
+    @cached_property
+    def kind(self) -> str:
+        """What the orders are. `TASKS` are best-worst answers, or people's many short orders."""
+        orders, longest = self.orders, self.orders.lengths.max()
+        if orders.is_top_k:
+            return RANKINGS
+        if longest == 2:
+            return MATCHES
+        if are_choices(orders):
+            return TASKS if orders.worst.any() else CHOICES
+        is_few = longest <= _LARGEST_TASK and longest < len(orders.labels)
+        return TASKS if is_few and self.has_people and base(orders) < len(orders) else RANKINGS
+
+    @property
+    def has_people(self) -> bool:
+        """Whether the units of evidence are respondents."""
+        return self.orders.respondent is not None and self.cluster is None
+
+    @property
+    def units(self) -> str:
+        """What a base counts."""
+        if self.cluster is not None:
+            return f"values of {self.cluster}"
+        return "people" if self.has_people else self.kind
+
+    @property
+    def size(self) -> str:
+        """How much evidence there is, in words."""
+        orders = self.orders
+        total = count(
+            orders.weights.sum() if orders.weighting == "counts" else len(orders), self.kind
+        )
+        return f"{total} by {count(base(orders), 'people')}" if self.has_people else total
+
+    @property
+    def rated(self) -> pd.DataFrame:
+        """The rows of the board that have a score."""
+        return self.board.dropna(subset="score")

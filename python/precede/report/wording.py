@@ -1,0 +1,68 @@
+"""Names and figures within sentences."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from precede.report.page import named
+
+
+def joined(parts: Iterable[str], word: str = "and", most: int = 4) -> str:
+    """A list in words.
+
+    >>> joined("abc"), joined("abcdef", "or", most=2)
+    ('a, b and c', 'a, b or 4 others')
+    """
+    parts = list(parts)
+    *others, last = (
+        parts if len(parts) <= most + 1 else [*parts[:most], f"{len(parts) - most} others"]
+    )
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def names(labels: Iterable[Any], word: str = "and") -> str:
+    """The same of some labels."""
+    return joined(map(named, labels), word)
+
+
+def ordinal(rank: int) -> str:
+    """A rank in a sentence.
+
+    >>> [ordinal(rank) for rank in (1, 3, 12, 22)]
+    ['1st', '3rd', '12th', '22nd']
+    """
+    ending = "th" if 10 < rank % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(rank % 10, "th")
+    return f"{rank}{ending}"
+
+
+def count(number: float, noun: str) -> str:
+    """So many of something. The `noun` is plural.
+
+    >>> count(1, "matches"), count(1200, "people")
+    ('1 match', '1,200 people')
+    """
+    irregular = {"matches": "match", "people": "person"}
+    return f"{number:,.0f} {noun if number != 1 else irregular.get(noun, noun.removesuffix('s'))}"
+
+
+def percents(shares: Any, digits: int = 0) -> Any:
+    """A column or a table of shares, as text."""
+    return shares.map(lambda share: "" if pd.isna(share) else f"{share:z.{digits}%}")
+
+
+def likely_ranks(board: pd.DataFrame) -> pd.Series:
+    """Each row's interval on its rank."""
+    lower, upper = (board[end].astype("string") for end in ("rank_lower", "rank_upper"))
+    return lower.where((lower == upper).fillna(True), lower + "\N{EN DASH}" + upper).fillna("")
+
+
+def leader(board: pd.DataFrame, among: str) -> list[str]:
+    """Who comes first `among` some things, and how sure that is."""
+    firsts = board.index[board["rank"].fillna(0) == 1]
+    rivals = board.index[(board["rank_lower"].fillna(0) == 1) & (board["rank"].fillna(0) > 1)]
+    lead = f"{names(firsts)} {'come' if len(firsts) > 1 else 'comes'} first {among}."
+    if len(rivals):
+        return [lead, f"The lead is not certain: {names(rivals, 'or')} could be ahead."]
+    is_clear = len(firsts) == 1 and board["rank_lower"].notna().any()
+    return [lead, "That lead is clear." * bool(is_clear)]
