@@ -11,7 +11,7 @@ QUICK_TESTS := tests/cli tests/io/test_reading.py tests/test_model_files.py \
 	tests/evaluation/test_compare.py::test_the_result_is_the_same_on_any_workers \
 	-k 'not every_real_file and not the_demo'
 
-.PHONY: demo test lowest lint bench bench-peers wheel
+.PHONY: demo test lowest lint bench bench-peers picture wheel
 
 demo: .venv/built
 	$(BIN)/precede demo
@@ -35,6 +35,13 @@ bench: bench-peers
 	$(BIN)/python -m benches.speed
 
 bench-peers: .venv/built .venv/group-bench .venv/arena/installed
+
+picture: .venv/built
+	rm -rf .venv/picture && $(BIN)/precede demo --write .venv/picture
+	$(BIN)/precede report .venv/picture/perks.csv --respondent respondent \
+		--title "Perks at work (made-up data)" -o .venv/picture/page.html
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=960,920 \
+		--screenshot=docs/report.png .venv/picture/page.html
 
 wheel: $(BIN)/uv
 	$(BIN)/uv build

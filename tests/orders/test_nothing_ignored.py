@@ -60,8 +60,10 @@ def test_many_methods_and_folds_say_it_once():
 
 @pytest.mark.filterwarnings("always::precede.errors.UnusedWarning")
 def test_a_report_says_it_once_on_its_page(tmp_path):
-    write_report(opposed(), tmp_path / "page.html", method="borda")
-    assert (tmp_path / "page.html").read_text().count("use the context") == 1
+    orders = precede.datasets.food_survey()[:45]
+    write_report(orders, tmp_path / "page.html", method="borda", by=[])
+    page = (tmp_path / "page.html").read_text()
+    assert page.count("use the attributes") == page.count("are not compared: 'age'") == 1
 
 
 @pytest.mark.parametrize("values", [200, 201, 1000])

@@ -48,8 +48,8 @@ def test_a_cluster_governs_a_reports_effects_as_a_respondent_does(survey, tmp_pa
         write_report(orders, tmp_path / "page.html", method="BT", cluster=cluster)
         page = (tmp_path / "page.html").read_text()
         pages.append([part.split("</table>")[0] for part in page.split("<table")[1:]])
-    assert len(pages[0]) >= 3
-    assert pages[0][:-1] == pages[1][:-1]
+    assert len(pages[0]) == 3
+    assert pages[0] == pages[1]
 
 
 @pytest.mark.parametrize("size", [2400, 2600])

@@ -14,7 +14,7 @@ from precede.report.wording import count
 
 MATCHES, CHOICES, TASKS, RANKINGS = "matches", "choices", "tasks", "rankings"
 
-_LARGEST_TASK = 7
+_LARGEST_TASK = 4
 
 
 @dataclass(frozen=True)

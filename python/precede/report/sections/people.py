@@ -19,7 +19,7 @@ FEWEST = 5
 """The least base of a segment, so that the page gives no one's answers away."""
 
 _MOST_FINDINGS, _MOST_CHARTED, _WIDEST = 3, 12, 14
-_FEWEST_TO_DIVIDE, _MOST_TO_DIVIDE, _MOST_ITEMS = 50, 1500, 200
+_FEWEST_TO_DIVIDE, _MOST_TO_DIVIDE, _MOST_ITEMS = 50, 1000, 200
 
 
 def segments(page: Page, study: Study, columns: list[Segmentation]) -> None:
