@@ -102,8 +102,10 @@ class Segments(Mixed):
 
 def _k_means(points: Floats, weights: Floats, count: int, seed: int) -> Positions:
     from sklearn.cluster import KMeans
+    from threadpoolctl import threadpool_limits
 
     # The draws go to the points by their distance from the mean, and so not by their listing.
     listing = np.argsort(np.linalg.norm(points, axis=1).round(6), kind="stable")
     clusters = KMeans(count, n_init=10, tol=0, random_state=seed)
-    return clusters.fit(points[listing], sample_weight=weights[listing]).predict(points)
+    with threadpool_limits(1):  # on a busy machine, its threads take seconds to meet
+        return clusters.fit(points[listing], sample_weight=weights[listing]).predict(points)
