@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Positions, first_rows
+from precede._runtime.arrays import Positions
 from precede.errors import DataError, ReadError, listed
 from precede.io.grid import Grid
 from precede.io.headers import shortened
@@ -107,6 +107,8 @@ class Extras:
         elif described and not (asked or reading.unit == "orders"):
             raise ReadError(f"{listed(described)} has no column per item: name it as context")
         columns |= {name: self.grid.find(name) for name in described if name not in asked}
+        if not (columns or asked):
+            return reading, options
         if len(both := reading.labels.intersection(reading.frame.columns).intersection([*columns])):
             raise ReadError(f"{listed(both)} is both an item and a column beside the ranking")
 
@@ -152,17 +154,15 @@ class Extras:
         """Give the orders each column that has one value in each. Says which columns are unused."""
         if reading.used == [*self.columns.values()]:  # the file has no header
             return []
-        grid, order, columns = self.grid, reading.order(), dict[str, Any]()
-        at, own = (
-            grid.cells.index.get_indexer(rows) for rows in (reading.frame.index, orders.rows)
-        )
-        first = first_rows(order)[order]
+        grid, columns = self.grid, dict[str, Any]()
+        own = grid.cells.index.get_indexer(orders.rows)
         plain = {p: each.name for p, each in grid.headings.items() if each.name and not each.item}
+        groups = None if reading.unit == "rows" else reading.groups()
+        cells = grid.cells if groups is None else grid.cells.reindex(reading.frame.index)
         for position, name in plain.items():
-            codes = pd.factorize(grid.cells[position])[0][at]
-            if (codes == codes[first]).all():
-                columns.setdefault(name, grid.cells[position].array[own])
-        orders.others = pd.DataFrame(columns)
+            if groups is None or not groups.changes(cells[position]).any():
+                columns.setdefault(name, grid.cells[position].array.take(own))
+        orders.others = pd.DataFrame(columns, copy=False)
         unused = [p for p in plain if p >= 0 and p not in reading.used + self.groups]
         return [
             plain[p]

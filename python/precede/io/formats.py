@@ -21,6 +21,7 @@ Files: TypeAlias = PathLike | Sequence[PathLike] | Source
 
 MOST_BYTES = 2 << 30
 
+_SAMPLE = 1 << 16
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -133,7 +134,8 @@ def _encoding(name: str, data: bytes) -> str | None:
     """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
     import chardet
 
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    most = _SAMPLE if data.isascii() else len(data) + 1
+    guess = chardet.detect(data, max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
     if guess is None or guess.lower().startswith(("ascii", "utf")):
         return guess
     if data.decode(guess, "replace") != data.decode("cp1252", "replace"):
@@ -148,10 +150,18 @@ def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
         text = _MARKDOWN.sub("", text)
     if stated := re.match(r"sep=([,;\t|])$", text[:6], re.MULTILINE):  # as Excel writes it
         text, delimiter = text[5:], delimiter or stated[1]
-    start = text.rfind("\n", 0, len(text.rstrip("\n,;\t "))) + 1
+    start = text.rfind("\n", 0, _end_of_cells(text)) + 1
     if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
         form, text = f"{form}, less a footer", text[:start]
-    return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+    text = text if text.endswith("\n") else text + "\n"
+    return Text(name, form, text=text, stated_delimiter=delimiter)
+
+
+def _end_of_cells(text: str) -> int:
+    """Where the last cell with anything in it ends. A long text is not copied to find that."""
+    start = max(len(text) - _SAMPLE, 0)
+    tail = text[start:].rstrip("\n,;\t ")
+    return start + len(tail) if tail else len(text.rstrip("\n,;\t "))
 
 
 def _with_line_feeds(text: str) -> str:

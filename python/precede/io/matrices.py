@@ -15,8 +15,8 @@ from precede.io.labelled import first_repeat, labels_of, names_of, without_summa
 from precede.io.layouts.preflib import is_preflib
 from precede.io.scores import FEW_WORDS, RUNS, ScoreColumns, Scores
 from precede.io.shapes import Shape, is_remark, shape_of
-from precede.io.sources import MOST_CELLS, Text, clean, naming_files
-from precede.tables.cells import GAPS, Missing, missing_codes
+from precede.io.sources import MOST_CELLS, Text, naming_files
+from precede.tables.cells import Missing, missing_codes
 from precede.tables.frames import Columns, column_names
 
 _MOST_WORDS = {"keep": 0, None: FEW_WORDS, "drop": np.inf}
@@ -89,7 +89,7 @@ def read_table(
 
 
 def _all_numbers(grid: Grid) -> pd.DataFrame | None:
-    """A wide table of plain numbers, which pandas parses without making a string of each."""
+    """A wide table of plain numbers, which is parsed without making a string of each."""
     source, (first, *others) = grid.source, (each.name for each in grid.header.headings)
     if (
         not isinstance(source, Text)
@@ -98,17 +98,17 @@ def _all_numbers(grid: Grid) -> pd.DataFrame | None:
         or not all(others)
     ):
         return None
-    columns = range(1, len(others) + 1)
-    gaps = dict.fromkeys(columns, (*GAPS, *map(str.upper, GAPS), "NaN"))
-    table = source.parse(grid.header.end, dtype={0: str}, keep_default_na=False, na_values=gaps)
-    labels, values = table[0].map(clean, na_action="ignore").fillna(""), table.iloc[:, 1:]
-    if values.shape[1] > len(others) or any(kind.kind not in "if" for kind in values.dtypes):
+    if (found := source.matrix(grid.header.end, len(others))) is None:
         return None
-    filled = (labels != "") | values.notna().any(axis=1)
-    index = pd.Index(labels[filled].astype(str)).rename(first or None)
-    if index.empty or "" in index or index.has_duplicates:
+    labels, numbers = found
+    index = pd.Index(labels, str, name=first or None)
+    if not (named := index != "").all():
+        if not np.isnan(numbers[~named]).all():
+            return None
+        index, numbers = index[named], numbers[named]
+    if index.empty or len(set(labels) - {""}) < len(index):
         return None
-    return pd.DataFrame(values.to_numpy(float)[filled], index, names_of(grid, columns), copy=False)
+    return pd.DataFrame(numbers, index, names_of(grid, range(1, len(others) + 1)), copy=False)
 
 
 def _shape(

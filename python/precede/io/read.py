@@ -129,9 +129,8 @@ def _reading(
 
 def _without_empty(orders: FileOrders, grid: Grid, reading: Reading) -> FileOrders:
     orders = orders if (ranks_any := orders.lengths > 0).all() else orders[ranks_any]
-    files = set(orders.rows // ROWS_APART)
     for offset, part in grid.parts.items():
-        if offset // ROWS_APART not in files:
+        if not ((orders.rows >= offset) & (orders.rows < offset + ROWS_APART)).any():
             where = f" of {part.source.name}" * bool(offset)
             raise ReadError(
                 f"none of the rows{where} holds a valid order, read as {reading.description}"
@@ -146,11 +145,9 @@ def _account(
     if reading.unit == "orders" and (unranked := len(reading.frame) - len(orders.row)):
         what += f"; {unranked:,} of {len(reading.frame):,} rows are unranked"
     elif reading.unit == "rows":
-        used, has_tie = (
-            int(np.count_nonzero(np.diff(orders.rows))) + 1,
-            orders.per_order(orders.tied) > 0,
-        )
-        what += f"; {has_tie.sum():,} rows have ties" * bool(has_tie.any())
+        used = int(np.count_nonzero(orders.rows[1:] != orders.rows[:-1])) + 1
+        if orders.tied.any():
+            what += f"; {np.count_nonzero(orders.per_order(orders.tied)):,} rows have ties"
     skipped = f"; {reading.skipped:,} invalid rows were skipped" if reading.skipped else ""
     notes = [f"{grid.source.account} as {what}.", *left_out]
     notes.append(

@@ -1,7 +1,6 @@
 """A file's rows as a typed frame. The dialect and the parse are one library call each."""
 
 import csv
-import io
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -15,8 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from precede import _core
+from precede._runtime.arrays import Floats
 from precede.errors import AmbiguousError, LimitError, PrecedeError, ReadError
-from precede.tables.cells import EITHER, as_numbers, decimal_mark, distinct_values, plain
+from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values, plain
 from precede.tables.frames import is_text
 from precede.tables.quantities import without_unit
 
@@ -72,10 +73,10 @@ class Source:
 
     def cells(self, skipped: int) -> pd.DataFrame:
         """The rows after some, with their text as cleaned categories. Empty rows are left out."""
-        table = cleaned(self._rows(skipped).reset_index(drop=True))
+        table = self._cleaned(skipped)
         table.index += skipped + 1
-        filled = table.notna().any(axis=1)
-        return table if filled.all() else table[filled]
+        is_full = not all(column.hasnans for _, column in table.items())
+        return table if is_full else table[table.notna().any(axis=1)]
 
     def typed(self, cells: pd.DataFrame, codes: Collection[Any], decimal: str | None) -> Any:
         """Some `cells` as a caller would hold them. Those in `codes` are text.
@@ -101,6 +102,9 @@ class Source:
         is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
         return (cells.mostly_numbers or not cells.words.any()) and not is_code
 
+    def _cleaned(self, skipped: int) -> pd.DataFrame:
+        return cleaned(self._rows(skipped).reset_index(drop=True))
+
     def _rows(self, skipped: int, most: int | None = None) -> pd.DataFrame:
         rows = self.table[max(skipped - self.has_types, 0) : most]
         if self.has_types and not skipped:
@@ -119,11 +123,14 @@ class Text(Source):
 
     @cached_property
     def delimiter(self) -> str:
-        import clevercsv
-
         if self.stated_delimiter is not None:
             return self.stated_delimiter
         lines = self.text[:_SAMPLE].splitlines(keepends=True)[: _HEAD // 2]
+        if mark := _only_mark(lines):
+            return mark
+
+        import clevercsv  # which takes longer than reading most files
+
         # A sample that ends within a quoted cell fits no dialect.
         whole = np.flatnonzero(np.cumsum([line.count('"') for line in lines]) % 2 == 0)
         sample = "".join(lines[: whole[-1] + 1] if len(whole) else lines)
@@ -143,33 +150,32 @@ class Text(Source):
     def lines(self) -> list[str]:
         return self.text.split("\n")
 
-    def parse(self, skipped: int, **options: Any) -> pd.DataFrame:
-        """pandas' reading of the rows after some, numbered from 1, with a column for every cell."""
-        data = self.text.encode(errors="replace")
-        marks = data.translate(None, bytes(set(range(256)) - {ord(self.delimiter), ord("\n")}))
-        ends = np.flatnonzero(np.frombuffer(marks, np.uint8) == ord("\n"))
-        width = max([np.diff(ends, prepend=-1).max(), *map(len, self.head)])
-        if width * len(ends) > min(MOST_CELLS, 1_000_000 + 200 * len(data)) or width > 100_000:
-            raise LimitError(
-                f"{self.name} has {len(ends):,} lines of up to {width:,} cells, which is past the "
-                "limit on cells: give orders of very uneven length as a long table"
-            )
+    def matrix(self, skipped: int, width: int) -> tuple[list[str], Floats] | None:
+        """The rows after some, if each is a label and then up to `width` plain numbers or gaps."""
+        gaps = [*GAPS, *map(str.upper, GAPS), "NaN"]
         with blamed_on(self.name):
-            table = pd.read_csv(
-                io.BytesIO(data),
-                sep=self.delimiter,
-                names=range(width),
-                index_col=False,
-                skiprows=skipped,
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-                **options,
+            pieces = _core.parse_matrix(
+                self.text, ord(self.delimiter), skipped, width, gaps, _core.thread_count()
             )
-        return table.set_axis(table.index + skipped + 1)
+        if not pieces:
+            return None
+        texts, numbers = zip(*pieces, strict=True)
+        labels = all_clean("".join(texts).split("\0")[:-1])
+        return labels, np.concatenate(numbers).reshape(-1, width)
 
-    def _rows(self, skipped: int, most: int | None = None) -> pd.DataFrame:
-        return self.parse(skipped, nrows=most, dtype=str, keep_default_na=False, na_values=[""])
+    def _cleaned(self, skipped: int) -> pd.DataFrame:
+        most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
+        try:
+            with blamed_on(self.name):
+                columns = _core.parse_columns(
+                    self.text, ord(self.delimiter), skipped, most, _core.thread_count()
+                )
+        except LimitError as error:
+            raise LimitError(
+                f"{self.name} is past the limit on cells ({error}): give orders of very uneven "
+                "length as a long table"
+            ) from None
+        return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,6 +195,14 @@ class Stack(Source):
     @property
     def delimiter(self) -> str:
         return self.files[0].delimiter
+
+
+def _only_mark(lines: list[str]) -> str:
+    """The one mark outside quotes, if it stands equally often in every line."""
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines[:-1] or lines]
+    counts = {mark: {line.count(mark) for line in bare} for mark in _MARKS}
+    found = [mark for mark in _MARKS if counts[mark] != {0}]
+    return found[0] if len(found) == 1 == len(counts[found[0]]) else ""
 
 
 def _is_within_cells(mark: str, lines: list[str]) -> bool:
@@ -218,6 +232,12 @@ def clean(text: str) -> str:
     if text[:1] == "'" and re.match(FORMULA_START, text[1:]):
         text = text[1:].strip()
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def all_clean(texts: list[str]) -> list[str]:
+    """Many cells, each `clean`."""
+    joined = "".join(texts)
+    return list(map(str.strip if joined.isascii() and "'" not in joined else clean, texts))
 
 
 @contextmanager
@@ -262,10 +282,16 @@ def _cleaned(column: pd.Series) -> Any:
     if column.notna().any() and not is_text(column):
         return column.array
     codes, values = pd.factorize(column)
-    given = values.tolist()
-    if values.dtype == "str" and re.fullmatch("[0-9A-Za-z.]*", "".join(given)) and all(given):
-        return pd.Categorical.from_codes(codes, values, validate=False)  # a quick way for most
-    return _merged(codes, [clean(value) if isinstance(value, str) else value for value in given])
+    if values.dtype == "str":
+        return _categories(codes, values.tolist())
+    return _merged(codes, [clean(value) if isinstance(value, str) else value for value in values])
+
+
+def _categories(codes: Any, texts: list[str]) -> pd.Categorical:
+    """Cleaned categories from codes into distinct texts."""
+    if (tidy := all_clean(texts)) != texts or not all(tidy):
+        return _merged(codes, tidy)
+    return pd.Categorical.from_codes(codes, pd.Index(texts, str), validate=False)
 
 
 def _merged(codes: Any, values: list[Any]) -> pd.Categorical:

@@ -52,8 +52,10 @@ class Entries:
     ) -> Self:
         """Sort each order's entries by key, lowest first. Equal keys tie."""
         offsets = offsets_of(lengths)
-        moved, tied = arrange(offsets, item, keys)
-        return cls(offsets, item, tied, marks, source, index).take(moved, offsets, tied)
+        if neighbours(np.less_equal, keys, offsets).any() or np.isnan(keys).any():
+            moved, tied = arrange(offsets, item, keys)
+            return cls(offsets, item, tied, marks, source, index).take(moved, offsets, tied)
+        return cls(offsets, item, np.zeros(len(item), bool), marks, source, index)
 
     def take(self, chosen: Positions | Flags, offsets: Positions, tied: Flags) -> Self:
         """Some of the entries, as other orders."""
@@ -103,10 +105,15 @@ def arrange(offsets: Positions, item: Codes, keys: Floats) -> tuple[Positions, F
     """The entries of each order from the lowest key up, and which are tied with the one before."""
     keys = np.require(keys, float, ["C", "A"])
     moved = _core.sort_within(offsets, item, keys)
-    keys, tied = keys[moved], np.zeros(len(keys) + 1, bool)
-    np.equal(keys[1:], keys[:-1], out=tied[1:-1])
-    tied[offsets] = False
-    return moved, tied[:-1]
+    return moved, neighbours(np.equal, keys.take(moved), offsets)
+
+
+def neighbours(relation: np.ufunc, keys: NDArray[Any], offsets: Positions) -> Flags:
+    """The entries whose key has a relation to that of the one before them in their order."""
+    found = np.zeros(len(keys) + 1, bool)
+    relation(keys[1:], keys[:-1], out=found[1:-1])
+    found[offsets] = False
+    return found[:-1]
 
 
 def from_lists(orders: Iterable[Order] | NDArray[Any]) -> Listing:

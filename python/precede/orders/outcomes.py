@@ -12,6 +12,7 @@ from precede._runtime.arrays import Codes, Floats
 from precede.errors import Advice, AmbiguousError, ParameterError, are_few, listed
 from precede.orders.reshaping import refuse
 from precede.tables.cells import EITHER, number_of, plain
+from precede.tables.frames import Groups
 from precede.tables.words import vocabulary, words_in
 
 _SHARES = {"left": 1.0, "right": 0.0, "tie": 0.5}
@@ -37,7 +38,8 @@ def left_shares(
     outcomes: Mapping[Any, Any] | None,
 ) -> Floats:
     """Each row's share, from a column that names an item, a side or a tie, or holds a result."""
-    said, values = pd.factorize(winner)
+    said, first = Groups.of(winner.to_frame())
+    values = pd.Index(winner.take(first), tupleize_cols=False)
     codes = [value if isinstance(value, str) else str(plain(value)) for value in values]
     if outcomes is not None:
         shares = _stated(codes, outcomes)[said]
@@ -46,9 +48,12 @@ def left_shares(
         return shares
 
     named = labels.astype(str).get_indexer(pd.Index(codes, str))
-    spoken, won = [code.strip().casefold() for code in codes], sides == named[said, None]
+    spoken = [code.strip().casefold() for code in codes]
     ties = np.array([0.5 if _TIE.fullmatch(f"{code} ") else np.nan for code in spoken])
-    by_item = np.select([won[:, 0], won[:, 1]], [1.0, 0.0], ties[said])
+    by_item = ties[said]
+    if (named >= 0).any():
+        item = named[said]
+        by_item = np.where(sides[:, 0] == item, 1.0, np.where(sides[:, 1] == item, 0.0, by_item))
     is_side = np.isin(codes, list(map(str, names))) & (winner.name not in names)
     if not (np.isnan(by_item).any() or is_side.any()):
         return by_item

@@ -2,21 +2,44 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of
+from precede._runtime.threads import in_threads
 from precede.errors import ParameterError, listed
 from precede.orders.entries import Entries, Listing
 from precede.orders.items import ADVANTAGE
 from precede.orders.outcomes import left_shares
 from precede.orders.reshaping import flags, refuse
 from precede.tables.cells import as_flags, as_numbers, distinct_values, is_gap
+from precede.tables.frames import used_codes
 from precede.tables.labels import encode
 
 LEFT, RIGHT, TIE = range(3)
+
+
+class Tally(NamedTuple):
+    """Each kind of result that a game had, and how many times, in the order of the games."""
+
+    game: Positions
+    kind: NDArray[np.int8]
+    times: Floats
+
+    @classmethod
+    def of_counts(cls, counts: Floats) -> Self:
+        """From a row per game, and a column for each kind."""
+        game, kind = np.nonzero(counts)
+        return cls(game, kind.astype(np.int8), counts[game, kind])
+
+    @classmethod
+    def of_single(cls, lost: Flags, drawn: Flags) -> Self:
+        """From one result per game, for the left side."""
+        kind = np.int8(RIGHT) * lost + np.int8(TIE) * drawn
+        return cls(np.arange(len(kind)), kind, np.ones(len(kind)))
 
 
 @dataclass(frozen=True)
@@ -24,6 +47,8 @@ class Games:
     """The rows of a table that have a result, with the two items of each."""
 
     frame: pd.DataFrame
+    results: pd.DataFrame
+    """Its columns of results, with their text as categories."""
     names: tuple[Any, Any]
     played: Flags
     sides: Codes
@@ -32,36 +57,45 @@ class Games:
     @classmethod
     def of(cls, frame: pd.DataFrame, names: tuple[Any, Any], results: Sequence[Any]) -> Self:
         """A row whose `results` are all blank was not played."""
-        blank = frame[list(names)].isna().to_numpy()
-        played = np.any([_is_given(frame, name, names) for name in results], axis=0)
-        unfinished = blank.any(axis=1) & (played | ~blank.all(axis=1))
-        refuse(frame, unfinished, lambda at: f"has no {names[blank[at].argmax()]!r}, so no item")
-        games = frame if played.all() else frame[played]
-        (on_left, lefts), (on_right, rights) = (encode(games[side], "item") for side in names)
+        used = {name: frame[name] for name in (*names, *results)}
+        columns = dict(zip(used, in_threads(_coded, used.values(), len(frame)), strict=True))
+        coded = pd.DataFrame(columns, frame.index, copy=False)
+        played = np.any([_is_given(coded, name, names) for name in results], axis=0)
+        if any(coded[side].hasnans for side in names):
+            blank = coded[list(names)].isna().to_numpy()
+            unfinished = blank.any(axis=1) & (played | ~blank.all(axis=1))
+            refuse(
+                frame, unfinished, lambda at: f"has no {names[blank[at].argmax()]!r}, so no item"
+            )
+        if not played.all():
+            frame, coded = frame[played], coded[played]
+        (on_left, lefts), (on_right, rights) = (encode(coded[side], "item") for side in names)
         both, labels = encode(lefts.append(rights), "item")
-        sides = np.column_stack([both[on_left], both[len(lefts) + on_right]])
-        return cls(games, names, played, sides, labels)
+        sides = np.column_stack([both[on_left], both[len(lefts) :][on_right]])
+        return cls(frame, coded, names, played, sides, labels)
 
-    def by_winner(self, winner: Any, outcomes: Mapping[Any, Any] | None) -> Floats:
-        """Each game's tally of left wins, right wins and ties, from a column of results."""
-        shares = left_shares(self.frame[winner], self.names, self.sides, self.labels, outcomes)
-        drawn = shares == 0.5
-        return np.column_stack([shares * ~drawn, (1 - shares) * ~drawn, drawn])
+    def by_winner(self, winner: Any, outcomes: Mapping[Any, Any] | None) -> Tally:
+        """From a column of results. A share of a win leaves the rest to the other side."""
+        shares = left_shares(self.results[winner], self.names, self.sides, self.labels, outcomes)
+        lost, drawn = shares == 0, shares == 0.5
+        if (lost | drawn | (shares == 1)).all():
+            return Tally.of_single(lost, drawn)
+        return Tally.of_counts(np.column_stack([shares * ~drawn, (1 - shares) * ~drawn, drawn]))
 
-    def by_scores(self, scores: Sequence[Any]) -> Floats:
+    def by_scores(self, scores: Sequence[Any]) -> Tally:
         """The same from two scores, of which the higher wins."""
-        left, right = (as_numbers(self.frame[name]).numbers for name in scores)
+        left, right = (as_numbers(self.results[name]).numbers for name in scores)
         self._refuse(np.isnan(np.column_stack([left, right])), scores, "has no number in")
-        return np.column_stack([left > right, left < right, left == right]).astype(float)
+        return Tally.of_single(left < right, left == right)
 
-    def by_wins(self, wins: Sequence[Any]) -> Floats:
+    def by_wins(self, wins: Sequence[Any]) -> Tally:
         """The same from counts. A blank is 0."""
         tally = np.zeros((len(self.frame), 3))
         for kind, name in enumerate(wins):
-            counts, words = as_flags(self.frame[name])
+            counts, words = as_flags(self.results[name])
             tally[:, kind] = np.where(words, -1, np.where(np.isnan(counts), 0, counts))
         self._refuse((tally < 0) | np.isinf(tally), wins, "has no count in")
-        return tally
+        return Tally.of_counts(tally)
 
     def advantage(self, neutral: Any) -> dict[str, tuple[pd.Series, pd.Series]]:
         """An attribute that is 1 for the left side, but on neutral ground."""
@@ -69,7 +103,7 @@ class Games:
         return {ADVANTAGE: (pd.Series(1.0 * ~level), pd.Series(np.zeros(len(level))))}
 
     def listing(
-        self, tally: Floats, attributes: Mapping[str, tuple[pd.Series, pd.Series]]
+        self, tally: Tally, attributes: Mapping[str, tuple[pd.Series, pd.Series]]
     ) -> tuple[Listing, Positions, Floats]:
         """An order for each kind of result that a row has, or else one that is empty.
 
@@ -77,22 +111,37 @@ class Games:
         """
         twice, labels = self.sides[:, 0] == self.sides[:, 1], self.labels
         refuse(self.frame, twice, lambda at: f"lists {listed([labels[self.sides[at, 0]]])} twice")
-        counts = np.zeros((len(self.played), 4))
-        counts[self.played, :3] = tally
-        counts[:, 3] = ~counts.any(axis=1)
-        rows, kinds = np.nonzero(counts)
-        game, kind = np.nonzero(tally)
-        sides, drawn = self.sides[game], kind == TIE
+        game, drawn = tally.game, tally.kind == TIE
+        sides = self.sides.take(game, axis=0)
 
         # The left side goes first if it won, or if it drew and has the earlier label.
-        swapped = (kind == RIGHT) | (drawn & (sides[:, 1] < sides[:, 0]))
-        moved = np.arange(sides.size) ^ swapped.repeat(2)
+        swapped = (tally.kind == RIGHT) | (drawn & (sides[:, 1] < sides[:, 0]))
         tied = np.column_stack([np.zeros_like(drawn), drawn]).ravel()
-        entries = Entries(offsets_of(2 * (kinds <= TIE)), sides.ravel()[moved], tied)
-        cells = game[moved // 2] + moved % 2 * len(tally)  # in the left's column, then the right's
-        columns = {name: pd.concat(both).array[cells] for name, both in attributes.items()}
-        table = pd.DataFrame(columns, self.frame.index[game].repeat(2)) if columns else None
-        return Listing(entries, labels, table), rows, counts[rows, kinds]
+        rows, counts, offsets = game, tally.times, np.arange(0, sides.size + 1, 2)
+        if not (self.played.all() and used_codes(game, len(self.played)).all()):
+            kinds = np.bincount(np.flatnonzero(self.played)[game], minlength=len(self.played))
+            rows = np.arange(len(kinds)).repeat(np.maximum(kinds, 1))
+            counts, offsets = np.ones(len(rows)), offsets_of(2 * (filled := kinds[rows] > 0))
+            counts[filled] = tally.times
+        step = (sides[:, 1] - sides[:, 0]) * swapped
+        sides[:, 0] += step
+        sides[:, 1] -= step
+        table = self._described(attributes, game, swapped) if attributes else None
+        return Listing(Entries(offsets, sides.ravel(), tied), labels, table), rows, counts
+
+    def _described(
+        self, attributes: Mapping[str, tuple[pd.Series, pd.Series]], game: Positions, swapped: Flags
+    ) -> pd.DataFrame:
+        """Each entry's attributes, from the left side's column with the right's below it."""
+        cells = np.column_stack([game + len(self.frame) * side for side in (swapped, ~swapped)])
+
+        def column(both: tuple[pd.Series, pd.Series]) -> Any:
+            return pd.concat(both, ignore_index=True).array.take(cells.ravel())
+
+        columns = dict(
+            zip(attributes, in_threads(column, attributes.values(), len(game)), strict=True)
+        )
+        return pd.DataFrame(columns, self.frame.index[game].repeat(2), copy=False)
 
     def _refuse(self, cells: Flags, names: Sequence[Any], fault: str) -> None:
         rows = np.asarray(cells.any(axis=1))
@@ -119,12 +168,19 @@ def side_columns(attributes: Any) -> list[Any]:
     return [name for names in attributes.values() for name in names]
 
 
+def _coded(column: pd.Series) -> Any:
+    """Text as categories, so that it is hashed just once."""
+    if column.dtype != "str":
+        return column.array
+    return pd.Categorical.from_codes(*pd.factorize(column), validate=False)
+
+
 def _is_given(frame: pd.DataFrame, result: Any, sides: tuple[Any, Any]) -> Flags:
     """A result such as NA, or the * of an unfinished game, is blank unless it names an item."""
     codes, values = distinct_values(frame[result])
     gaps = [is_gap(str(value)) or value == "*" for value in values]
-    blank = np.array([*gaps, True])[codes]
-    if any(gaps):
-        said = frame[result].astype(object)
-        blank &= np.all([said != frame[side].astype(object) for side in sides], axis=0)
-    return ~blank & (codes >= 0)
+    if not any(gaps):
+        return codes >= 0
+    said = frame[result].astype(object)
+    is_item = np.any([said == frame[side].astype(object) for side in sides], axis=0)
+    return (is_item | ~np.array([*gaps, True])[codes]) & (codes >= 0)

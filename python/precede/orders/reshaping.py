@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from precede import _core
 from precede._runtime.arguments import check_choice
-from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows, offsets_of
 from precede.errors import Advice, AmbiguousError, DataError, InvalidRowsError, are_few, listed
-from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing
-from precede.tables.cells import as_flags, as_numbers, as_ranks, plain
+from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing, neighbours
+from precede.tables.cells import as_flags, as_numbers, as_ranks, distinct_ranks, plain
 from precede.tables.encoding import NONE
-from precede.tables.frames import group_rows
+from precede.tables.frames import Groups, group_rows
 from precede.tables.labels import as_labels, encode, sorted_order
 from precede.tables.words import vocabulary
 
@@ -45,19 +46,46 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
     """A column per item and a row per order. A blank leaves the item out."""
     labels = as_labels(frame.columns, "column")
     by_label = sorted_order(labels)
+    columns = [distinct_ranks(frame.iloc[:, at]) for at in by_label]
+    if any(_is_odd(*cells, len(labels)).any() for _, cells in columns):
+        _check_ranks(frame, labels, by_label)
+
+    # A rank and its item make one whole number, and NumPy sorts rows of those quickly.
+    levels = np.unique(np.concatenate([[], *(ranks[ranks >= 0] for _, (ranks, _) in columns)]))
+    blank = len(levels) << (bits := len(labels).bit_length())
+    keys = np.empty(frame.shape[::-1], np.int32 if blank < 2**31 else np.int64)
+    for item, (codes, (ranks, _)) in enumerate(columns):
+        known = np.where(ranks >= 0, np.searchsorted(levels, ranks) << bits | item, blank)
+        known.astype(keys.dtype).take(codes, out=keys[item], mode="wrap")
+    keys = np.ascontiguousarray(keys.T)
+    keys.sort()
+    if (keys[:, -1:] < blank).all():
+        lengths, keys = np.full(len(keys), len(labels)), keys.ravel()
+    else:
+        lengths, keys = (keys < blank).sum(axis=1), keys[keys < blank]
+    offsets, items = offsets_of(lengths), (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
+    keys >>= bits
+    return Listing(Entries(offsets, items, neighbours(np.equal, keys, offsets)), labels[by_label])
+
+
+def _is_odd(ranks: Floats, words: Flags, most: float, least: int = 1) -> Flags:
+    return words | (ranks < least) | (ranks > most)
+
+
+def _check_ranks(frame: pd.DataFrame, labels: pd.Index, by_label: Positions) -> None:
     ranks, words = np.empty(frame.shape), np.empty(frame.shape, bool)
     for position, column in enumerate(by_label):
         ranks[:, position], words[:, position] = as_ranks(frame.iloc[:, column])
     ranked, count = ~np.isnan(ranks), frame.shape[1]
 
-    invalid = words | (ranks < 1) | (ranks > count)
+    invalid = _is_odd(ranks, words, count)
     if invalid.any():
         # Ranks may count from 0, or be those of a longer ranking, if the whole table shows it.
         filled, untied = ranked.any(axis=1), (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
         least = 0 if ((ranks == 0).any(axis=1) & untied)[filled].all() else 1
         is_part = 2 * ((ranks > count).any(axis=1) & untied).sum() >= filled.sum()
         most = np.inf if is_part else 10 if _has_longer_scale(ranks) else count
-        invalid = words | (ranks < least) | (ranks > most)
+        invalid = _is_odd(ranks, words, most, least)
     if (rows := invalid.any(axis=1)).any():
         cell = frame.iloc[rows.argmax(), column := by_label[invalid[rows.argmax()].argmax()]]
         raise InvalidRowsError(
@@ -66,8 +94,6 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
             "with `missing` if it is no answer, or the column with `context` if it is no item",
             frame.index[rows],
         )
-    item = np.nonzero(ranked)[1].astype(np.int32)
-    return Listing(Entries.from_keys(ranked.sum(axis=1), item, ranks[ranked]), labels[by_label])
 
 
 def _has_longer_scale(ranks: Floats) -> bool:
@@ -91,16 +117,15 @@ class Long:
     @classmethod
     def of(cls, frame: pd.DataFrame, keys: list[Any]) -> Self:
         """Rows that agree in the `keys` are one order."""
-        blank = frame[keys].isna().to_numpy()
-        refuse(frame, blank.any(axis=1), lambda at: f"has no {keys[blank[at].argmax()]!r}")
-        order = group_rows(frame[keys])
-        return cls(frame, keys, order, first_rows(order))
+        if any(frame[key].hasnans for key in keys):
+            blank = frame[keys].isna().to_numpy()
+            refuse(frame, blank.any(axis=1), lambda at: f"has no {keys[blank[at].argmax()]!r}")
+        return cls(frame, keys, *Groups.of(frame[keys]))
 
     def per_order(self, names: list[Any]) -> pd.DataFrame:
         """Columns that describe whole orders, with a row per order."""
         for name in names:
-            codes = pd.factorize(self.frame[name])[0]
-            if (differs := codes != codes[self.first][self.order]).any():
+            if (differs := Groups(self.order, self.first).changes(self.frame[name])).any():
                 raise DataError(
                     f"column {name!r} changes within an order, at row "
                     f"{listed(self.frame.index[differs][:1])}: add it to `order` if it tells "
@@ -114,14 +139,16 @@ class Long:
         numbers, words = (as_ranks if is_rank else as_numbers)(column)
         if is_rank and str(name).strip().casefold() in RANK_NAMES:
             self._check_places(numbers, name)
-        places = numbers * (1 if is_rank else -1)
+        places = numbers if is_rank else -numbers
 
         by_word = non_numeric if isinstance(non_numeric, Mapping) else {}
         otherwise = "error" if isinstance(non_numeric, Mapping) else non_numeric
         for rule in (otherwise, *by_word.values()):
             check_choice("non_numeric", rule, ("error", "drop", "last"))
         if by_word.get("", otherwise) == "last":
-            places[np.isnan(places)] = np.inf
+            places = np.where(np.isnan(places), np.inf, places)
+        if not words.any():
+            return places
         said = column[words].astype(str).str.strip()
         rules = said.map({word: by_word.get(word, otherwise) for word in said.unique()})
         if len(refused := said[rules == "error"]):
@@ -170,13 +197,22 @@ class Long:
         column = self._spelled_out(attributes) if item is None else frame[item]
         named = column.notna().to_numpy()
         refuse(frame, ranked & ~named, lambda _: f"has no {item!r}, so no item")
-        codes = np.zeros(len(frame), np.int32)
-        codes[named], labels = encode(column if named.all() else column[named], "item")
+        order = self.order
+        if named.all():
+            codes, labels = encode(column, "item")
+        else:
+            codes = np.zeros(len(frame), np.int32)
+            codes[named], labels = encode(column[named], "item")
 
-        rows = np.argsort(self.order, kind="stable")
-        rows = rows[ranked[rows]]
-        lengths = np.bincount(self.order[rows], minlength=len(self.first))
-        entries = Entries.from_keys(lengths, codes[rows], places[rows], None, rows, frame.index)
+        if ranked.all() and (order[1:] >= order[:-1]).all():
+            rows, lengths = np.arange(len(frame)), np.diff(self.first, append=len(frame))
+            item_of = codes
+        else:
+            rows = _core.sort_keys(order, len(self.first))
+            lengths = np.bincount(order[ranked], minlength=len(self.first))
+            rows = rows if ranked.all() else rows[ranked[rows]]
+            item_of, places = codes.take(rows), places.take(rows)
+        entries = Entries.from_keys(lengths, item_of, places, None, rows, frame.index)
         assert entries.source is not None
         if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):
             raise self._listed_twice(twice, labels[codes[twice[0]]])

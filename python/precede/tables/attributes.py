@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats
+from precede._runtime.threads import in_threads
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.cells import EITHER, as_dates, as_numbers, days, distinct_values, plain
-from precede.tables.frames import check_columns
+from precede.tables.frames import check_columns, used_codes
 from precede.tables.quantities import without_unit
 
 
@@ -24,7 +25,9 @@ def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataF
     ['category', 'float64']
     """
     codes = {str(name) for name in categorical}
-    columns = {str(name): _column(frame[name], str(name) in codes) for name in frame.columns}
+    given = {str(name): column for name, column in frame.items()}
+    found = in_threads(lambda name: _column(given[name], name in codes), given, len(frame))
+    columns = dict(zip(given, found, strict=True))
     return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
@@ -109,7 +112,7 @@ def _numbers(column: pd.Series) -> Floats:
 def as_categories(column: pd.Series) -> pd.Categorical:
     """A column's values as sorted categories. Blank text is missing."""
     codes, values = distinct_values(column)
-    used = np.bincount(codes.astype(np.int64) + 1, minlength=len(values) + 1)[1:] > 0
+    used = used_codes(codes, len(values))
     given = [plain(value) if is_used else "" for value, is_used in zip(values, used, strict=True)]
     spelled = {str(value): value for value in given if value != ""}
     ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))

@@ -89,8 +89,14 @@ def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
     """
     marks = decimal or decimal_mark([column])
     ranks, words = _parsed(column, lambda text: rank_of(text) or number_of(text, marks))
-    is_code = (ranks[ranks < 0] == -99).all()
+    is_code = len(negative := ranks[ranks < 0]) and (negative == -99).all()
     return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
+
+
+def distinct_ranks(column: pd.Series, decimal: str | None = None) -> tuple[Any, Cells]:
+    """Each cell's position among the distinct values, and those as ranks. A blank is the last."""
+    codes, values = distinct_values(column)
+    return codes, as_ranks(pd.Series([*values, None], None, object, column.name), decimal)
 
 
 def rank_of(text: str) -> float | None:
@@ -231,7 +237,7 @@ def _parsed(column: pd.Series, parse: Callable[[str], float]) -> Cells:
     numbers = np.array(list(map(number, values)), float)
     words = np.isnan(numbers)
     words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
-    return Cells(numbers[codes], words[codes])
+    return Cells(numbers[codes], words[codes] if words.any() else np.zeros(len(codes), bool))
 
 
 def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:

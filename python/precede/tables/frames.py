@@ -1,12 +1,13 @@
 """Any table as a pandas frame."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Positions
+from precede import _core
+from precede._runtime.arrays import Flags, Positions, first_rows
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -54,13 +55,49 @@ def names_columns(given: Any) -> bool:
     return isinstance(given, str | int)
 
 
+class Groups(NamedTuple):
+    """Each row's group, numbered as they first appear; and each group's first row."""
+
+    group: Positions
+    first: Positions
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        """Of the rows that are alike. Gaps equal each other."""
+        keys, size = np.zeros(len(frame), np.int64), 1
+        for _, column in frame.items():
+            codes, count = _keys(column)
+            if size * count > _room(len(frame)):
+                keys, size = (groups := cls.by(keys, size)).group, len(groups.first)
+            keys, size = keys * count + codes if size > 1 else codes, size * count
+        return cls.by(keys, size)
+
+    @classmethod
+    def by(cls, keys: Positions, size: int) -> Self:
+        """Of whole numbers from 0 and below `size`."""
+        if size <= _room(len(keys)):
+            return cls(*_core.number_keys(np.require(keys, np.int64, ["C", "A"]), size))
+        return cls(group := pd.factorize(keys)[0], first_rows(group))
+
+    def changes(self, column: pd.Series) -> Flags:
+        """The rows whose cell is not that of their group's first row."""
+        is_plain = column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype)
+        cells = column.to_numpy() if is_plain and not column.hasnans else _keys(column)[0]
+        return cells != cells.take(self.first).take(self.group)
+
+
 def group_rows(frame: pd.DataFrame) -> Positions:
     """Number the distinct rows of a frame as they first appear. Gaps equal each other."""
-    group = np.zeros(len(frame), np.int64)
-    for position, (_, column) in enumerate(frame.items()):
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        group = pd.factorize(group * len(values) + codes)[0] if position else codes
-    return group
+    return Groups.of(frame).group
+
+
+def used_codes(codes: Any, size: int) -> Flags:
+    """Which of `size` codes stand in an array, where -1 is none. Most stand near its start."""
+    used, start = np.zeros(size + 1, bool), 20 * size
+    used[codes[:start]] = True
+    if not used[:-1].all():
+        used[codes[start:]] = True
+    return used[:-1]
 
 
 def column_names(columns: Columns) -> list[Any]:
@@ -78,6 +115,23 @@ def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> 
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )
+
+
+def _room(rows: int) -> int:
+    """How many keys are few enough to look up in a table, with no hashing."""
+    return 4 * rows + 1024
+
+
+def _keys(column: pd.Series) -> tuple[Positions, int]:
+    """A number from 0 for each cell, the same where cells are equal; and a bound on those."""
+    if column.dtype == "category":
+        return np.add(column.array.codes, 1, dtype=np.int64), len(column.array.categories) + 1
+    if column.dtype == np.int64 and len(column):
+        highest = int(column.to_numpy().view(np.uint64).max())  # vast if any is negative
+        if highest < _room(len(column)):
+            return column.to_numpy(), highest + 1
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    return codes, len(values)
 
 
 def _convert(table: Table) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from precede import _core
 from precede._runtime.arrays import Codes, Positions
 from precede.errors import DataError, listed
 from precede.tables.cells import EITHER, as_numbers
-from precede.tables.frames import counts_rows, has_default_index, is_text
+from precede.tables.frames import counts_rows, has_default_index, is_text, used_codes
 
 Label: TypeAlias = str | int
 
@@ -42,11 +42,12 @@ def as_labels(values: Any, what: str, *, distinct: bool = False) -> pd.Index:
 def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
     """The distinct labels in an array or column, sorted, and each value's position among them."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        column = pd.Categorical(values)
+        column = pd.array(values, copy=False)
         if not column.isna().any():
-            codes, used = encode(column.codes, what)
-            position, labels = encode(column.categories[used], what)
-            return position[codes], labels
+            used = used_codes(column.codes, len(column.categories))
+            position = np.zeros(len(used), np.int32)
+            position[used], labels = encode(column.categories[used], what)
+            return position[column.codes], labels
         values = np.asarray(column)
     if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
         codes, distinct = _core.number_labels(np.require(values, np.int64, ["C", "A"]))

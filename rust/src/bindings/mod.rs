@@ -1,6 +1,7 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod files;
 mod items;
 mod labels;
 mod likelihood;
@@ -36,6 +37,7 @@ impl From<Error> for PyErr {
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     items::register(module)?;
+    files::register(module)?;
     labels::register(module)?;
     likelihood::register(module)?;
     orders::register(module)?;

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from precede._runtime.arrays import Positions
 from precede.io.sources import as_text
 from precede.tables.cells import is_gap
 from precede.tables.words import key, vocabulary
@@ -28,14 +28,14 @@ def may_be_blank(label: str) -> bool:
     return is_gap(label) or is_word or bool(_NO_ANSWER.fullmatch(label))
 
 
-def item_codes(columns: Sequence[pd.Series]) -> tuple[Positions, pd.Index]:
+def item_codes(columns: Sequence[pd.Series]) -> tuple[NDArray[np.signedinteger], pd.Index]:
     """Columns of items as positions among their labels, with -1 for a blank.
 
     `-`, `n/a` and `skipped` are blank. So is a word such as NA or None, or a code such as 0 among
     names, if no item ever follows it.
     """
     items = pd.api.types.union_categoricals([as_text(column) for column in columns])
-    codes, labels = items.codes.astype(np.int64).reshape(len(columns), -1).T, items.categories
+    codes, labels = np.column_stack(np.split(items.codes, len(columns))), items.categories
     texts = labels.tolist()
     gaps = np.array([*map(may_be_blank, texts), True])
     is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])

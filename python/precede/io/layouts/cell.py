@@ -8,7 +8,7 @@ from itertools import chain
 
 from precede.errors import ReadError, are_few
 from precede.io.grid import Grid
-from precede.io.layouts import lines
+from precede.io.layouts import arrows
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
@@ -69,7 +69,7 @@ def _has(answer: str, separator: str) -> bool:
 def _split(answer: str, separator: str) -> list[list[str]]:
     """An answer's ties."""
     if separator == ">":
-        return lines.split(answer)
+        return arrows.split(answer)
     if separator != _LIST:
         parts = (
             answer.split() if separator == " " else answer.removesuffix(separator).split(separator)
@@ -124,8 +124,8 @@ def _recurs(lists: list[list[str]]) -> bool:
 def _read(grid: Grid, at: int, separator: str) -> Reading:
     answers = grid.answer(at).array
     parsed = [[] if is_gap(text) else _split(text, separator) for text in answers.categories]
-    rows = zip(grid.cells.index, answers.codes.tolist(), strict=True)
-    lists = {row: parsed[code] for row, code in rows if code >= 0 and parsed[code]}
-    reading = Reading.of_lists(f"{grid.header.kind} with a ranking in one cell", lists)
-    reading.used, reading.blank = [at], len(answers) - len(lists)
+    given = np.array([*map(bool, parsed), False])[answers.codes]
+    what, rows = f"{grid.header.kind} with a ranking in one cell", grid.cells.index.to_numpy()
+    reading = Reading.of_lists(what, rows[given], answers.codes[given], parsed)
+    reading.used, reading.blank = [at], int(np.count_nonzero(~given))
     return reading

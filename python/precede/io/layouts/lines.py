@@ -6,19 +6,16 @@ from functools import partial
 
 from precede.errors import ReadError
 from precede.io.grid import Grid
-from precede.io.layouts import ballots
+from precede.io.layouts import arrows, ballots
 from precede.io.layouts.blanks import may_be_blank
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Source, as_text, clean
+from precede.io.sources import as_text
 from precede.tables.cells import blanked
 
 OPTIONS = ()
 
 _LETTER = re.compile(r"[^\W\d]")
-_DELIMITER = re.compile(r"[,;\t]")
-_PREFIX = re.compile(r"^(?:[^:]*:|[(\[]?[0-9]+ ?[.)\]x*]?(?= ))\s*")
-_SUFFIX = re.compile(r"\s*(?:[(\[#*:].*|\sx ?[0-9]+)$")
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -36,29 +33,21 @@ def read(grid: Grid) -> Reading:
     """With arrows, or else with a cell per position."""
     return Reading.stacked(
         {
-            offset: _read_arrows(part.source) if has_arrows(part) else _read_cells(part)
+            offset: arrows.read(part.source) if has_arrows(part) else _read_cells(part)
             for offset, part in grid.parts.items()
         }
     )
 
 
-def split(order: str) -> list[list[str]]:
-    """The ties in `a > b = c`, or in `a -> b`."""
-    # A lone `A->B` may be the grade A-.
-    is_long = order.count("->") == order.count(">") and (order.count(">") > 1 or " ->" in order)
-    ties = order.split("->" if is_long else ">")
-    return [[clean(label) for label in tie.split("=")] for tie in ties]
-
-
 def has_arrows(grid: Grid) -> bool:
     """Whether most lines hold a `>`, with no header of several columns above them."""
     rows = [row for row in grid.source.head if any(row) and not row[0].startswith("#")]
-    arrows = [any(">" in cell for cell in row) for row in rows]
-    if 2 * sum(arrows) < len(rows) - grid.header.titles - 1 or not any(arrows):
+    marked = [any(">" in cell for cell in row) for row in rows]
+    if 2 * sum(marked) < len(rows) - grid.header.titles - 1 or not any(marked):
         return False
-    first = arrows.index(True)
+    first = marked.index(True)
     if first == 0 and len(rows) > 1 and sum(map(bool, rows[0])) > 1:
-        return sum(arrows) > 1 and not _is_header(rows)
+        return sum(marked) > 1 and not _is_header(rows)
     if first == 0:
         return True
     return sum(map(bool, rows[first - 1])) == 1 or all(
@@ -68,32 +57,9 @@ def has_arrows(grid: Grid) -> bool:
 
 def _is_header(rows: list[list[str]]) -> bool:
     """Whether a first row with a `>` heads the others: they are as wide, and name other things."""
-    own, *others = ({x for cell in row for tie in split(cell) for x in tie} for row in rows)
+    own, *others = ({x for cell in row for tie in arrows.split(cell) for x in tie} for row in rows)
     again = [label for label in own & set().union(*others) if _LETTER.search(label)]
     return {len(row) for row in rows} == {len(rows[0])} and not again
-
-
-def _read_arrows(source: Source) -> Reading:
-    """Lines that start with `#` are comments, and those above the first order may be titles."""
-    lines = {
-        number: _unquoted(line.strip())
-        for number, line in enumerate(source.lines, 1)
-        if line.strip(',;" \t') and not line.lstrip().startswith("#")
-    }
-    if lines and all(re.match(r"[0-9]+\s*:\s", line) for line in lines.values()):
-        raise ReadError(
-            f"each line of {source.name} starts with a count: repeat it, or use PrefLib"
-        )
-    orders = {number: split(line) for number, line in lines.items()}
-    first = min((number for number, line in lines.items() if ">" in line), default=0)
-    if first > min(lines, default=0):
-        known = {
-            x for number, order in orders.items() if number >= first for tie in order for x in tie
-        }
-        orders = {n: order for n, order in orders.items() if n >= first or order[0][0] in known}
-    _check_no_columns(source, [order for order in orders.values() if len(order) > 1])
-    _check_no_affixes(source, list(orders.values()))
-    return Reading.of_lists("an order per line", orders)
 
 
 def has_no_header(grid: Grid) -> bool:
@@ -137,38 +103,3 @@ def _read_cells(grid: Grid) -> Reading:
     if ballots.is_record(label for column in columns for label in column.array.categories):
         return ballots.read("a ballot per line", columns)
     return Reading.of_columns("an order per line, with a cell per position", columns)
-
-
-def _check_no_columns(source: Source, orders: list[list[list[str]]]) -> None:
-    """In `7,a > b` the 7 is another column, if only the first labels ever hold a delimiter."""
-    for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
-        outer = (order[end][end] for order in orders)
-        inner = (label for order in orders for tie in order[rest] for label in tie)
-        if (
-            len(orders) > 1
-            and all(map(_DELIMITER.search, outer))
-            and not any(map(_DELIMITER.search, inner))
-        ):
-            raise ReadError(
-                f"{source.name} seems to have columns beside its orders: add a header row"
-            )
-
-
-def _check_no_affixes(source: Source, orders: list[list[list[str]]]) -> None:
-    """In `Ann: a > b` or `a > b (50)`, a known item stands beside something else at an end."""
-    for end, rest, affix in ((0, slice(1, None), _PREFIX), (-1, slice(-1), _SUFFIX)):
-        inner = {label for order in orders for tie in order[rest] for label in tie}
-        outer = [order[end][end] for order in orders]
-        is_joined = all(map(affix.search, outer)) and inner.isdisjoint(outer)
-        if is_joined and any(affix.sub("", label) in inner for label in outer):
-            raise ReadError(
-                f"each line of {source.name} seems to hold more than its items, as in "
-                f"{outer[0]!r}: take that off, or give it a column of its own under a header"
-            )
-
-
-def _unquoted(line: str) -> str:
-    """A line that a spreadsheet saved as its first cell."""
-    line = line.rstrip(",;\t")
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
-    return quoted[1].replace('""', '"') if quoted else line

@@ -18,7 +18,7 @@ from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
 from precede.orders.reshaping import RANK_NAMES
 from precede.tables.cells import EITHER, as_ranks
-from precede.tables.frames import column_names
+from precede.tables.frames import Groups, column_names
 
 OPTIONS = ("order", "item", "rank", "score")
 
@@ -122,11 +122,15 @@ def _orders(
 
 def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     """Whether the ranks of each group start at the top, and seldom repeat."""
-    table = pd.DataFrame({"group": group, "rank": ranks}).dropna()
-    tops = table.groupby("group")["rank"].min()
-    return bool(
-        len(table) > len(tops) and (tops <= 1).mean() >= 0.9 and table.duplicated().mean() <= 0.25
-    )
+    if not (ranked := ~np.isnan(ranks)).all():
+        ranks, group = ranks[ranked], group[ranked]
+    count = np.count_nonzero(np.bincount(group))
+    tops = np.count_nonzero(np.bincount(group[ranks <= 1]))
+    if len(ranks) <= count or tops / count < 0.9:
+        return False
+    is_whole = (whole := ranks.clip(-1, len(ranks)).astype(np.int64)) == ranks
+    table = pd.DataFrame({"group": group, "rank": whole if is_whole.all() else ranks}, copy=False)
+    return len(Groups.of(table).first) >= 0.75 * len(ranks)
 
 
 def _is_near(group: Positions, grid: Grid, value: int) -> bool:

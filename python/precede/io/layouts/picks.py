@@ -31,5 +31,6 @@ def picks_of(grid: Grid, hints: Hints, free: list[int]) -> dict[str, list[int]]:
 
 def ends_of(grid: Grid, at: int) -> list[str]:
     """The words for best and worst, if a column holds just those."""
-    said = {key(value): value for value in grid.values(at)} if len(grid.values(at)) == 2 else {}
+    values = grid.answer(at).array.categories
+    said = {key(value): value for value in values} if len(values) == 2 else {}
     return next(([said[b], said[w]] for b, w in EXTREMES if {b, w} == said.keys()), [])

@@ -32,7 +32,7 @@ def is_preflib(source: Source) -> bool:
 def read(grid: Grid) -> Reading:
     """Items take their declared names, or else their numbers."""
     reading = Reading.stacked({offset: _read(part.source) for offset, part in grid.parts.items()})
-    voters = reading.frame["count"][~reading.frame.index.duplicated()].sum()
+    voters = reading.frame["count"].take(reading.groups().first).sum()
     return replace(reading, description=f"a PrefLib file of {voters:,.0f} voters")
 
 
@@ -62,7 +62,7 @@ def _read(source: Source) -> Reading:
     ]
     position, labels = encode(np.array(titles, object), "item")
     entry_rows = np.repeat(rows, lengths)
-    items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels)
+    items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels, validate=False)
     reading = Reading.of_entries("PrefLib", entry_rows, items, places)
     reading.frame["count"], reading.arguments["weights"] = np.repeat(counts, lengths), "count"
     if names:  # a declared alternative is an item even if no one lists it

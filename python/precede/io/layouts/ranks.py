@@ -16,7 +16,7 @@ from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repe
 from precede.io.layouts.reading import MOST_CODES, Reading
 from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
-from precede.tables.cells import EITHER, as_ranks
+from precede.tables.cells import EITHER, distinct_ranks
 from precede.tables.frames import column_names
 from precede.tables.words import key
 
@@ -242,16 +242,23 @@ def _ask_which(grid: Grid, columns: list[int], part: list[int]) -> Reading:
 
 def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
     names = items_of(grid, columns)
-    ranks, words = map(
-        np.column_stack, zip(*(as_ranks(grid.answer(at), EITHER) for at in columns), strict=True)
+    answers = [grid.answer(at) for at in columns]
+    parsed, blank = (
+        [distinct_ranks(each, EITHER) for each in answers],
+        np.ones(len(grid.cells), bool),
     )
-    blank = (np.isnan(ranks) & ~words).all(axis=1)
-    frame = pd.concat([grid.answer(at) for at in columns], axis=1, keys=names)[~blank]
+    for coded, (ranks, words) in parsed:
+        blank[blank] = (np.isnan(ranks) & ~words)[coded[blank]]
+    frame = pd.concat(answers, axis=1, keys=names)
+    frame = frame[~blank] if blank.any() else frame
     what = f"{grid.header.kind} with a column per item, where 1 is best"
     reading = Reading(what, "from_ranks", frame, {}, names, columns, blank=int(blank.sum()))
 
-    odd = (words | _is_code(ranks, len(columns)))[~blank]
-    codes = sorted(set(frame.to_numpy(object)[odd])) if odd.any() else []
+    kinds = [(coded, words | _is_code(ranks, len(columns))) for coded, (ranks, words) in parsed]
+    if not any(is_odd.any() for _, is_odd in kinds):
+        return reading
+    odd = np.column_stack([is_odd[coded] for coded, is_odd in kinds])[~blank]
+    codes = sorted(set(frame.to_numpy(object)[odd]))
     reading.offer_as_missing([] if any(map(is_upside_down, codes)) else codes, grid.missing)
     if reading.remedies and not is_told and not are_few(int(odd.any(axis=1).sum()), len(frame)):
         if codes == ["0"] and (odd.sum(axis=1) == 1).all():

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions, offsets_of, ranges
 from precede.errors import (
     Advice,
     AmbiguousError,
@@ -22,7 +22,7 @@ from precede.io.grid import Grid
 from precede.io.layouts.blanks import item_codes
 from precede.orders.dataset import Orders
 from precede.tables.cells import plain
-from precede.tables.frames import column_names, group_rows
+from precede.tables.frames import Groups, column_names, used_codes
 
 _O = TypeVar("_O", bound=Orders)
 MOST_CODES = 3
@@ -65,12 +65,13 @@ class Reading:
     def total(self) -> int:
         """How many rows, orders or tasks the file has."""
         absent = sum(row not in self.frame.index for row in self.faults)
-        return int(self.order().max(initial=-1)) + 1 + self.blank + absent
+        return len(self.groups().first) + self.blank + absent
 
-    def order(self) -> Positions:
+    def groups(self) -> Groups:
         """The order that each row of the frame belongs to."""
-        keys = column_names(self.arguments.get("order"))
-        return group_rows(self.frame[keys]) if keys else np.arange(len(self.frame))
+        if keys := column_names(self.arguments.get("order")):
+            return Groups.of(self.frame[keys])
+        return Groups(rows := np.arange(len(self.frame)), rows)
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
@@ -78,7 +79,8 @@ class Reading:
         first = error = rows and InvalidRowsError(f"row {min(rows)} {faults[min(rows)]}", rows)
         while True:
             if error:
-                order, self.skipped, self.faults = self.order(), self.skipped + len(error.rows), {}
+                order = self.groups().group
+                self.skipped, self.faults = self.skipped + len(error.rows), {}
                 self.frame = self.frame[~np.isin(order, order[self.frame.index.isin(error.rows)])]
             try:
                 orders = getattr(kind, self.constructor)(self.frame, **self.arguments | options)
@@ -125,7 +127,7 @@ class Reading:
         else:
             people = grid[column]
         who = people.reindex(self.frame.index)
-        if 1 < who.nunique() <= self.order().max(initial=-1):
+        if 1 < who.nunique() < len(self.groups().first):
             self.frame[people.name], self.arguments["respondent"] = who, people.name
             self.used += [] if column is None else [column]
 
@@ -134,31 +136,47 @@ class Reading:
         cls, description: str, rows: Positions, items: pd.Categorical, places: Floats
     ) -> Self:
         """From each entry's row of the file, item and place. Each row is an order."""
-        frame = pd.DataFrame({ORDER: rows, ITEM: items, PLACE: places}, rows)
+        frame = pd.DataFrame(
+            {ORDER: rows, ITEM: items, PLACE: places}, pd.Index(rows, copy=False), copy=False
+        )
         arguments = {"order": ORDER, "item": ITEM, "rank": PLACE, "label": None}
         found = cls(description, "from_long", frame, arguments, items.categories)
-        found.refuse(rows[np.asarray(items == "")].tolist(), "has an empty place")
+        if "" in items.categories:
+            found.refuse(rows[np.asarray(items == "")].tolist(), "has an empty place")
         return found
 
     @classmethod
-    def of_lists(cls, description: str, lists: dict[int, list[list[str]]]) -> Self:
-        """From each row's list of ties, by the row's number."""
-        ties = [(row, tie) for row, ties in lists.items() for tie in ties]
-        sizes = [len(tie) for _, tie in ties]
-        rows = np.repeat(np.array([row for row, _ in ties], np.int64), sizes)
-        items = pd.Categorical([label for _, tie in ties for label in tie])
-        places = np.repeat(np.arange(len(ties), dtype=float), sizes)
-        return cls.of_entries(description, rows, items, places)
+    def of_lists(
+        cls, description: str, rows: Positions, codes: Any, lists: list[list[list[str]]]
+    ) -> Self:
+        """From `codes` for some lists of ties, and the row of each. A row's lists follow on."""
+        used = used_codes(codes, len(lists))
+        lists = [ties if is_used else [] for ties, is_used in zip(lists, used, strict=True)]
+        entries = [(x, place) for ties in lists for place, tie in enumerate(ties) for x in tie]
+        items = pd.Categorical([label for label, _ in entries])
+        sizes = np.array([sum(map(len, ties)) for ties in lists], np.int64)
+        starts, places = offsets_of(sizes)[:-1], np.arange(len(codes), dtype=float)
+        if (sizes > 1).any():
+            chosen = ranges(starts[codes], counts := sizes[codes])
+            within = np.array([place for _, place in entries])[chosen]
+            rows, places = rows.repeat(counts), (places * sizes.max()).repeat(counts) + within
+            return cls.of_entries(description, rows, items[chosen], places)
+        return cls.of_entries(description, rows, items[starts[codes]], places)
 
     @classmethod
-    def of_positions(
-        cls, description: str, rows: pd.Index, codes: Positions, labels: pd.Index
-    ) -> Self:
+    def of_positions(cls, description: str, rows: pd.Index, codes: Any, labels: pd.Index) -> Self:
         """From each row's item in each position, or -1 where it has none."""
-        row, place = np.nonzero(codes >= 0)
-        items = pd.Categorical.from_codes(codes[row, place], labels).remove_unused_categories()
-        found = cls.of_entries(description, rows.to_numpy()[row], items, place.astype(float))
-        found.blank = int((codes < 0).all(axis=1).sum())
+        filled = codes >= 0
+        places = np.tile(np.arange(codes.shape[1], dtype=float), len(codes))
+        if filled.all():
+            lengths, codes = np.full(len(codes), codes.shape[1]), codes.ravel()
+        else:
+            lengths, codes, places = filled.sum(axis=1), codes[filled], places[filled.ravel()]
+        is_used = used_codes(codes, len(labels))
+        codes = codes if is_used.all() else (np.cumsum(is_used) - 1)[codes]
+        items = pd.Categorical.from_codes(codes, labels[is_used], validate=False)
+        found = cls.of_entries(description, rows.to_numpy().repeat(lengths), items, places)
+        found.blank = int(np.count_nonzero(lengths == 0))
         return found
 
     @classmethod

@@ -1,0 +1,110 @@
+//! Delimited text, and the groups among a table's rows.
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyList;
+
+use super::arrays::{Array, cells, filled};
+use super::threads::run;
+use crate::error::at_most;
+use crate::io::columns::{self, Column};
+use crate::io::delimited::Rows;
+use crate::io::{groups, numbers};
+use crate::orders::MOST_ENTRIES;
+use crate::runtime::memory::room;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(parse_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_matrix, module)?)?;
+    module.add_function(wrap_pyfunction!(split_lines, module)?)?;
+    module.add_function(wrap_pyfunction!(number_keys, module)?)?;
+    module.add_function(wrap_pyfunction!(sort_keys, module)?)
+}
+
+/// A column's codes, with -1 for an empty cell, and its distinct cells.
+type Coded<'py> = (Array<'py, i32>, Bound<'py, PyList>);
+
+fn coded(py: Python<'_>, column: Column) -> PyResult<Coded<'_>> {
+    room(column.cells().len(), 64)?;
+    let texts = PyList::new(py, column.cells().map(String::from_utf8_lossy))?;
+    Ok((column.codes.into_pyarray(py), texts))
+}
+
+#[pyfunction]
+fn parse_columns<'py>(
+    py: Python<'py>,
+    text: &str,
+    delimiter: u8,
+    skipped: usize,
+    most_cells: usize,
+    threads: usize,
+) -> PyResult<Vec<Coded<'py>>> {
+    room(text.len(), 2)?;
+    let rows = Rows::new(text, delimiter);
+    let found = run(py, text.len(), |job| {
+        columns::read(rows, skipped, most_cells, threads, job)
+    })?;
+    found.into_iter().map(|column| coded(py, column)).collect()
+}
+
+/// The labels, each with a NUL after it, and the numbers; or None if a cell is anything else.
+#[pyfunction]
+fn parse_matrix<'py>(
+    py: Python<'py>,
+    text: &str,
+    delimiter: u8,
+    skipped: usize,
+    width: usize,
+    gaps: Vec<PyBackedStr>,
+    threads: usize,
+) -> PyResult<Option<Vec<(String, Array<'py, f64>)>>> {
+    room(text.len(), 2)?;
+    let rows = Rows::new(text, delimiter);
+    let gaps: Vec<&[u8]> = gaps.iter().map(|gap| gap.as_bytes()).collect();
+    let found = run(py, text.len(), |job| {
+        numbers::table(rows, skipped, width, &gaps, threads, job)
+    })?;
+    let converted = |piece: numbers::Labelled| {
+        let labels = String::from_utf8_lossy(&piece.labels).into_owned();
+        (labels, piece.numbers.into_pyarray(py))
+    };
+    Ok(found.map(|pieces| pieces.into_iter().map(converted).collect()))
+}
+
+#[pyfunction]
+fn split_lines<'py>(py: Python<'py>, text: &str, mark: u8, threads: usize) -> PyResult<Coded<'py>> {
+    room(text.len(), 2)?;
+    let found = run(py, text.len(), |job| {
+        columns::split(text.as_bytes(), mark, threads, job)
+    })?;
+    coded(py, found)
+}
+
+#[pyfunction]
+fn number_keys<'py>(
+    py: Python<'py>,
+    keys: PyReadonlyArray1<i64>,
+    size: usize,
+) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
+    let (keys, mut first) = (cells(&keys)?, Vec::new());
+    at_most(keys.len(), MOST_ENTRIES, "rows")?;
+    let numbers = filled(py, keys.len(), |out| {
+        first = run(py, 0, |_| groups::number(keys, size, out))?;
+        Ok(())
+    })?;
+    Ok((numbers, first.into_pyarray(py)))
+}
+
+#[pyfunction]
+fn sort_keys<'py>(
+    py: Python<'py>,
+    keys: PyReadonlyArray1<i64>,
+    size: usize,
+) -> PyResult<Array<'py, i64>> {
+    let keys = cells(&keys)?;
+    at_most(keys.len(), MOST_ENTRIES, "rows")?;
+    filled(py, keys.len(), |out| {
+        run(py, 0, |_| groups::sort(keys, size, out))
+    })
+}

@@ -1,0 +1,43 @@
+//! Grouping a table's rows by keys that are small whole numbers, with no hashing and no comparing.
+
+use crate::error::{Error, Result};
+use crate::runtime::memory::{push, reserve};
+
+const OUT_OF_RANGE: Error = Error::Invalid("a key is out of range");
+
+/// Numbers the distinct keys, which are below `size`, as they first appear.
+///
+/// Writes each row's number, and returns the first row of each.
+pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
+    let (mut numbers, mut first) = (zeros(size)?, Vec::new());
+    for (row, (&key, out)) in (0..).zip(keys.iter().zip(out)) {
+        let number = numbers.get_mut(key as usize).ok_or(OUT_OF_RANGE)?;
+        if *number == 0 {
+            push(&mut first, row)?;
+            *number = first.len() as u32;
+        }
+        *out = i64::from(*number) - 1;
+    }
+    Ok(first)
+}
+
+/// Writes the rows in the order of their keys, and else as they were: a counting sort.
+pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
+    let mut starts = zeros(size)?;
+    for &key in keys {
+        *starts.get_mut(key as usize).ok_or(OUT_OF_RANGE)? += 1;
+    }
+    (starts.iter_mut()).fold(0, |total, start| total + std::mem::replace(start, total));
+    for (row, &key) in (0..).zip(keys) {
+        out[starts[key as usize] as usize] = row;
+        starts[key as usize] += 1;
+    }
+    Ok(())
+}
+
+fn zeros(size: usize) -> Result<Vec<u32>> {
+    let mut cells = Vec::new();
+    reserve(&mut cells, size)?;
+    cells.resize(size, 0);
+    Ok(cells)
+}
