@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags
+from precede._runtime.arrays import Flags, Floats
 from precede.errors import ReadError, listed
 from precede.io.headers import Header, Heading
 from precede.io.names import meant
@@ -54,6 +54,7 @@ class Grid:
     respondent: str | None = None
     """The column that names them, if the user said."""
     _texts: dict[int, pd.Series] = field(default_factory=dict, init=False)
+    _ranks: dict[int, Floats] = field(default_factory=dict, init=False)
     _samples: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -120,6 +121,12 @@ class Grid:
             is_long = len(first.array.categories) > SAMPLE
             self._samples[at] = as_ranks(first.astype(object) if is_long else first, EITHER)
         return self._samples[at]
+
+    def ranks(self, at: int) -> Floats:
+        """The numbers and ranks among all of a column's answers, with NaN elsewhere."""
+        if at not in self._ranks:
+            self._ranks[at] = as_ranks(self.answer(at), EITHER).numbers
+        return self._ranks[at]
 
     def is_numbers(self, at: int) -> bool:
         """Whether those answers are mostly numbers."""

@@ -1,22 +1,22 @@
-"""A file's rows as a typed frame. The dialect and the parse are one library call each."""
+"""A file's rows as a typed frame."""
 
 import csv
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from precede import _core
 from precede._runtime.arrays import Floats
-from precede.errors import AmbiguousError, LimitError, PrecedeError, ReadError
+from precede.errors import AmbiguousError, DataError, LimitError, PrecedeError, ReadError
 from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values, plain
 from precede.tables.frames import is_text
 from precede.tables.quantities import without_unit
@@ -28,6 +28,7 @@ FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
 ROWS_APART = 10**9
 """Among several files, a row's number is its own plus this for each file up to its own."""
 
+_T = TypeVar("_T")
 _EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
 _MARKS = [",", ";", "\t", "|"]
@@ -153,10 +154,7 @@ class Text(Source):
     def matrix(self, skipped: int, width: int) -> tuple[list[str], Floats] | None:
         """The rows after some, if each is a label and then up to `width` plain numbers or gaps."""
         gaps = [*GAPS, *map(str.upper, GAPS), "NaN"]
-        with blamed_on(self.name):
-            pieces = _core.parse_matrix(
-                self.text, ord(self.delimiter), skipped, width, gaps, _core.thread_count()
-            )
+        pieces = self._parsed(_core.parse_matrix, skipped, width, gaps)
         if not pieces:
             return None
         texts, numbers = zip(*pieces, strict=True)
@@ -165,17 +163,22 @@ class Text(Source):
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
         most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
+        columns = self._parsed(_core.parse_columns, skipped, most)
+        return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
+
+    def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
         try:
-            with blamed_on(self.name):
-                columns = _core.parse_columns(
-                    self.text, ord(self.delimiter), skipped, most, _core.thread_count()
-                )
+            return parse(self.text, ord(self.delimiter), *arguments, _core.thread_count())
+        except MemoryError:
+            raise
         except LimitError as error:
             raise LimitError(
                 f"{self.name} is past the limit on cells ({error}): give orders of very uneven "
                 "length as a long table"
             ) from None
-        return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
+        except DataError as error:
+            line = self.text.replace('""', "").rpartition('"')[0].count("\n") + 1
+            raise ReadError(f"can't read {self.name}: in line {line:,}, {error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -199,10 +202,10 @@ class Stack(Source):
 
 def _only_mark(lines: list[str]) -> str:
     """The one mark outside quotes, if it stands equally often in every line."""
-    bare = [re.sub(r'"[^"]*"', "", line) for line in lines[:-1] or lines]
+    bare = [re.sub(r'"[^"]*"', "", line) for line in lines if line.endswith("\n")]
     counts = {mark: {line.count(mark) for line in bare} for mark in _MARKS}
     found = [mark for mark in _MARKS if counts[mark] != {0}]
-    return found[0] if len(found) == 1 == len(counts[found[0]]) else ""
+    return found[0] if len(found) == 1 == len(counts[found[0]]) < len(bare) else ""
 
 
 def _is_within_cells(mark: str, lines: list[str]) -> bool:

@@ -197,28 +197,39 @@ class Long:
         column = self._spelled_out(attributes) if item is None else frame[item]
         named = column.notna().to_numpy()
         refuse(frame, ranked & ~named, lambda _: f"has no {item!r}, so no item")
-        order = self.order
         if named.all():
             codes, labels = encode(column, "item")
         else:
             codes = np.zeros(len(frame), np.int32)
             codes[named], labels = encode(column[named], "item")
 
-        if ranked.all() and (order[1:] >= order[:-1]).all():
+        if ranked.all() and (self.order[1:] >= self.order[:-1]).all():
             rows, lengths = np.arange(len(frame)), np.diff(self.first, append=len(frame))
-            item_of = codes
+            listed_codes = codes
         else:
-            rows = _core.sort_keys(order, len(self.first))
-            lengths = np.bincount(order[ranked], minlength=len(self.first))
-            rows = rows if ranked.all() else rows[ranked[rows]]
-            item_of, places = codes.take(rows), places.take(rows)
-        entries = Entries.from_keys(lengths, item_of, places, None, rows, frame.index)
+            rows, lengths = self._gathered(places, ranked)
+            listed_codes, places = codes.take(rows), places.take(rows)
+        entries = Entries.from_keys(lengths, listed_codes, places, None, rows, frame.index)
         assert entries.source is not None
         if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):
             raise self._listed_twice(twice, labels[codes[twice[0]]])
         entries = replace(entries, marks=None if marks is None else marks[entries.source])
         described = frame[attributes].take(entries.source) if attributes else None
         return Listing(entries, labels, described, anonymous=item is None)
+
+    def _gathered(self, places: Floats, ranked: Flags) -> tuple[Positions, Positions]:
+        """The `ranked` rows of each order in turn, and how many each has.
+
+        The counting sort takes in small whole places too, which mostly leaves nothing to compare.
+        """
+        count = len(self.first)
+        levels = len(places) // max(count, 1) + 1
+        keys = np.fmin(np.fmax(places, 0), levels - 1).astype(np.int64)
+        keys += self.order * levels
+        rows = _core.sort_keys(keys, count * levels)
+        if ranked.all():
+            return rows, np.bincount(self.order, minlength=count)
+        return rows[ranked[rows]], np.bincount(self.order[ranked], minlength=count)
 
     def _check_places(self, ranks: Floats, name: Any) -> None:
         """Exports often write 0 or -1 for "did not finish", which must not win."""

@@ -1,7 +1,7 @@
 //! Grouping a table's rows by keys that are small whole numbers, with no hashing and no comparing.
 
 use crate::error::{Error, Result};
-use crate::runtime::memory::{push, reserve};
+use crate::runtime::memory::reserve;
 
 const OUT_OF_RANGE: Error = Error::Invalid("a key is out of range");
 
@@ -9,21 +9,23 @@ const OUT_OF_RANGE: Error = Error::Invalid("a key is out of range");
 ///
 /// Writes each row's number, and returns the first row of each.
 pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
-    let (mut numbers, mut first) = (zeros(size)?, Vec::new());
+    let (mut numbers, mut count) = (table(size, u32::MAX)?, 0);
+    let mut first = table(size.min(keys.len()) + 1, 0)?;
+    // With no branch on whether a key is new, which shuffled rows would make costly.
     for (row, (&key, out)) in (0..).zip(keys.iter().zip(out)) {
         let number = numbers.get_mut(key as usize).ok_or(OUT_OF_RANGE)?;
-        if *number == 0 {
-            push(&mut first, row)?;
-            *number = first.len() as u32;
-        }
-        *out = i64::from(*number) - 1;
+        let is_new = *number == u32::MAX;
+        (*number, first[count as usize]) = (count.min(*number), row);
+        count += u32::from(is_new);
+        *out = i64::from(*number);
     }
+    first.truncate(count as usize);
     Ok(first)
 }
 
 /// Writes the rows in the order of their keys, and else as they were: a counting sort.
 pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
-    let mut starts = zeros(size)?;
+    let mut starts = table(size, 0_u32)?;
     for &key in keys {
         *starts.get_mut(key as usize).ok_or(OUT_OF_RANGE)? += 1;
     }
@@ -35,9 +37,9 @@ pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
     Ok(())
 }
 
-fn zeros(size: usize) -> Result<Vec<u32>> {
+fn table<T: Clone>(size: usize, cell: T) -> Result<Vec<T>> {
     let mut cells = Vec::new();
     reserve(&mut cells, size)?;
-    cells.resize(size, 0);
+    cells.resize(size, cell);
     Ok(cells)
 }

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
+import numpy as np
+
 from precede.errors import ReadError, are_few
 from precede.io.grid import Grid
 from precede.io.layouts import arrows

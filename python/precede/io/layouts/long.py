@@ -17,8 +17,7 @@ from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
 from precede.orders.reshaping import RANK_NAMES
-from precede.tables.cells import EITHER, as_ranks
-from precede.tables.frames import Groups, column_names
+from precede.tables.frames import Groups, column_names, used_codes
 
 OPTIONS = ("order", "item", "rank", "score")
 
@@ -58,12 +57,12 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         named["rank"] = result
     named["score"] = grid.named(*_SCORE_NAMES, among=free)
     found = [(at, kind, True) for kind, at in named.items() if at is not None]
-    found = [each for each in found if not np.isnan(_numbers(grid, each[0])).all()]
+    found = [each for each in found if not np.isnan(grid.ranks(each[0])).all()]
     if hints.layout == "ratings":
         return [each for each in found if each[1] == "score"]
     if len(found) == 2:
         # A position beside a rating may be only where the item was shown.
-        ranks, scores = (_numbers(grid, at) for at, *_ in found)
+        ranks, scores = (grid.ranks(at) for at, *_ in found)
         both = ~np.isnan(ranks + scores)
         rho = spearman(ranks[both], scores[both]) if both.sum() > 1 else -1
         is_low_point = rho > 0.9 and named["score"] == grid.named("points")  # as in sailing
@@ -77,21 +76,17 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         at not in numbers and not grid.is_numbers(at) and has_repeats(grid, at) for at in free
     ):
         return []
-    numbers.sort(key=lambda at: (np.fmin.reduce(_numbers(grid, at)) != 1, -at))
+    numbers.sort(key=lambda at: (np.fmin.reduce(grid.ranks(at)) != 1, -at))
     return [(at, kind, False) for at in numbers[:2] for kind in ("rank", "score")]
 
 
 def _has_places(grid: Grid, at: int) -> bool:
     """Whether a column has whole numbers from 1, no commoner as they rise, and words like DNS."""
-    numbers = _numbers(grid, at)
+    numbers = grid.ranks(at)
     places, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     is_counting = len(places) > 1 and np.array_equal(places, np.arange(len(places)) + 1)
     has_words = grid.sample(at).words.any()
     return bool(is_counting and has_words and (np.diff(counts) <= 0).all())
-
-
-def _numbers(grid: Grid, at: int) -> Floats:
-    return as_ranks(grid.answer(at), EITHER).numbers
 
 
 def _orders(
@@ -104,7 +99,7 @@ def _orders(
     others = [at for at in grid.own if at != value and has_repeats(grid, at)]
     item = grid.find(hints.item) if hints.item else grid.named("item")
     others = [at for at in others if at != item]
-    fits = partial(_ranks_fit, _numbers(grid, value))
+    fits = partial(_ranks_fit, grid.ranks(value))
     if (named := grid.named(*ORDERS, among=others)) is not None:
         keys, task = [named], grid.named(*TASKS, among=[at for at in others if at != named])
         if task is not None and (not is_rank or fits(groups_of(grid, [named, task]))):
@@ -124,18 +119,18 @@ def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     """Whether the ranks of each group start at the top, and seldom repeat."""
     if not (ranked := ~np.isnan(ranks)).all():
         ranks, group = ranks[ranked], group[ranked]
-    count = np.count_nonzero(np.bincount(group))
-    tops = np.count_nonzero(np.bincount(group[ranks <= 1]))
+    size = int(group.max(initial=0)) + 1
+    count, tops = (used_codes(each, size).sum() for each in (group, group[ranks <= 1]))
     if len(ranks) <= count or tops / count < 0.9:
         return False
-    is_whole = (whole := ranks.clip(-1, len(ranks)).astype(np.int64)) == ranks
+    is_whole = (whole := ranks.clip(0, len(ranks)).astype(np.int64)) == ranks
     table = pd.DataFrame({"group": group, "rank": whole if is_whole.all() else ranks}, copy=False)
     return len(Groups.of(table).first) >= 0.75 * len(ranks)
 
 
 def _is_near(group: Positions, grid: Grid, value: int) -> bool:
     """Under a heading that names the order, ranks may start anywhere, or tie as ranks do."""
-    table = pd.DataFrame({"group": group, "rank": _numbers(grid, value)}).dropna()
+    table = pd.DataFrame({"group": group, "rank": grid.ranks(value)}).dropna()
     ranks = table.groupby("group")["rank"]
     is_usual = max((ranks.rank(method=way) == table["rank"]).mean() for way in ("min", "dense"))
     return bool(table.duplicated().mean() <= 0.05 or is_usual >= 0.95)
@@ -176,6 +171,6 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
     if (asked := grid.named("question", among=order)) and not hints.order:
         questions = listed(grid.values(asked))
         reading.notes.append(f"The answers to the questions {questions} are taken together.")
-    ranks = _numbers(grid, value) if kind == "rank" else np.zeros(0)
+    ranks = grid.ranks(value) if kind == "rank" else np.zeros(0)
     reading.offer_as_missing(np.unique(ranks[ranks < 1]).tolist(), grid.missing)
     return reading

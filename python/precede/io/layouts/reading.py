@@ -60,6 +60,7 @@ class Reading:
     """Other readings, to offer if rows are invalid."""
     skipped: int = 0
     """How many invalid rows `construct` has left out."""
+    _grouped: tuple[pd.DataFrame, Groups] | None = None
 
     @property
     def total(self) -> int:
@@ -69,9 +70,11 @@ class Reading:
 
     def groups(self) -> Groups:
         """The order that each row of the frame belongs to."""
-        if keys := column_names(self.arguments.get("order")):
-            return Groups.of(self.frame[keys])
-        return Groups(rows := np.arange(len(self.frame)), rows)
+        if not (keys := column_names(self.arguments.get("order"))):
+            return Groups(rows := np.arange(len(self.frame)), rows)
+        if self._grouped is None or self._grouped[0] is not self.frame:
+            self._grouped = self.frame, Groups.of(self.frame[keys])
+        return self._grouped[1]
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
