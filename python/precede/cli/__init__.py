@@ -3,6 +3,8 @@
 Each command imports what it uses as it runs, so that help needs no numerical library.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -53,6 +55,10 @@ def application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return 0 if it worked, 1 for bad input or 2 for a wrong call."""
+    if arguments is None:  # the process is ours
+        # Imports make many objects that last, and searching those for cycles is time lost.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)

@@ -5,7 +5,9 @@ import io
 import json
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -103,8 +105,7 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
             return _from_frame(name, "Parquet", pd.read_parquet(io.BytesIO(data)))
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
-        encoding = encoding or _encoding(name, data)
-        text = "\0" if encoding is None else data.decode(encoding)
+        text, encoding = _decoded(name, data, encoding)
         if "\0" in text:
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
@@ -130,12 +131,21 @@ def _bytes(name: str, path: str) -> bytes:
     return gzip.decompress(data)
 
 
+def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """Text and its encoding. Valid UTF-8 is taken as that, unless zero bytes show a wider form."""
+    if encoding is None and b"\0" not in data[:_SAMPLE]:
+        with suppress(UnicodeDecodeError):
+            text = data.decode(form := "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8")
+            return text, "ascii" if len(text) == len(data) else form
+    encoding = encoding or _encoding(name, data)
+    return "\0" if encoding is None else data.decode(encoding), encoding
+
+
 def _encoding(name: str, data: bytes) -> str | None:
     """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
     import chardet
 
-    most = _SAMPLE if data.isascii() else len(data) + 1
-    guess = chardet.detect(data, max_bytes=most, include_encodings=_ENCODINGS)["encoding"]
+    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if guess is None or guess.lower().startswith(("ascii", "utf")):
         return guess
     if data.decode(guess, "replace") != data.decode("cp1252", "replace"):
