@@ -1,5 +1,9 @@
-"""Each command as a new process, beside the shortest script that does the same with a peer."""
+"""Each command as a new process, beside the shortest script that does the same with a peer.
 
+A second row sets it beside a process that only imports the libraries which it can't do without.
+"""
+
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -74,9 +78,22 @@ figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots())
 figure.savefig("one.svg")""",
     ),
 }
+_LINEAR = "pandas, scipy.sparse, scipy.special"
+_FLOORS = {
+    "rank": "pandas",
+    "fit": f"{_LINEAR}, lightgbm",
+    "sort": "pandas, scipy.sparse",
+    "explain": "pandas, scipy.special",
+    "compare": _LINEAR,
+    "convert": "pandas",
+    "complete": f"{_LINEAR}, scipy.optimize",
+    "suggest": "pandas, scipy.sparse",
+    "report": f"{_LINEAR}, matplotlib.figure",
+}
 
 
 def cases(size: str) -> Iterator[Case]:
+    compileall.compile_dir(Path(precede.__file__).parent, quiet=1)  # as installing does
     data = made("strings", ORDERS[size])
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
@@ -105,9 +122,8 @@ def cases(size: str) -> Iterator[Case]:
                 if line.split()[0] not in ("--help", "sort", "explain")
                 else ""
             )
-            yield Case(
-                f"`precede {line.split()[0]}`{note}",
-                ours,
-                name,
-                partial(run, [sys.executable, "-c", script]),
-            )
+            title = f"`precede {line.split()[0]}`{note}"
+            yield Case(title, ours, name, partial(run, [sys.executable, "-c", script]))
+            if floor := _FLOORS.get(line.split()[0]):
+                imports = partial(run, [sys.executable, "-c", f"import {floor}"])
+                yield Case(title, ours, f"only `import {floor}`", imports)

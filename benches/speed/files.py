@@ -1,9 +1,11 @@
 """Readers, writers and the constructors that take a table."""
 
+import io
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from benches.speed.case import Case
 from benches.speed.shapes import made
 from precede import Orders
 
-ORDERS = {"tiny": 30, "usual": 10_000, "large": 100_000}
+ROWS = {"tiny": 300, "usual": 100_000, "large": 1_000_000}
 PREFLIB = {
     "tiny": "00002-00000001.toc",
     "usual": "00001-00000001.soi",
@@ -33,44 +35,86 @@ def cases(size: str) -> Iterator[Case]:
         partial(OrdinalInstance, str(path)),
     )
 
-    data, rng = made("strings", ORDERS[size]), np.random.default_rng(0)
-    order, rank = np.divmod(np.arange(data.array.size), 10)
+    count, rng = ROWS[size], np.random.default_rng(0)
+    data = made("strings", count // 10)
+    order, rank = np.divmod(np.arange(count), 10)
     long = pd.DataFrame({"order": order, "item": data.labels[data.array.ravel()], "rank": rank + 1})
-    wide = pd.DataFrame(rng.random((len(data.array), 10)).argsort() + 1, columns=list("abcdefghij"))
-    pairs = pd.DataFrame({"left": long["item"][::2].array, "right": long["item"][1::2].array})
-    pairs["winner"] = rng.choice(["left", "right", "tie"], len(pairs))
-    matrix = precede.datasets.low_rank_matrix(len(data.array), 30, gaps=0.2).round(4)
     shuffled = long.sample(frac=1, random_state=0)
     yield Case(
-        f"from_long, {len(long):,} shuffled rows",
+        f"from_long, {count:,} shuffled rows",
         partial(Orders.from_long, shuffled, rank="rank"),
         "pandas sort and factorize",
-        lambda: pd.factorize(shuffled.sort_values(["order", "rank"])["item"]),
+        partial(_long, shuffled),
     )
+
+    top = made("strings", count)
+    places = pd.DataFrame(top.labels[top.array[:, :5]]).rename(columns=lambda at: f"rank {at + 1}")
+    pairs = places.iloc[:, :2].set_axis(["left", "right"], axis=1)
+    pairs["winner"] = rng.choice(["left", "right", "tie"], count)
+    wide = pd.DataFrame(rng.random((count, 10)).argsort() + 1, columns=list("abcdefghij"))
+    names = "".join(f"# ALTERNATIVE NAME {at}: {x}\n" for at, x in enumerate(top.labels, 1))
+    ballots = (f"1: {','.join(map(str, row))}\n" for row in (top.array[:, :5] + 1).tolist())
+    csv = partial(pd.DataFrame.to_csv, index=False)
+    files = {
+        "shuffled long": (csv(shuffled), lambda path: _long(pd.read_csv(path))),
+        "pairs": (csv(pairs), _pairs),
+        "5 positions": (csv(places), lambda path: _coded(pd.read_csv(path))),
+        "a column for each of 10 items": (csv(wide), _ranks),
+        "lines of 5": (csv(places, header=False).replace(",", " > "), _lines),
+        "PrefLib lines of 5": (names + "".join(ballots), _preflib),
+    }
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
-        for name, table in {"long": long, "a column per item": wide, "pairs": pairs}.items():
-            table.to_csv(path, index=False)
-            title = f"read_orders, {name}, {len(table):,} rows"
+        for name, (text, script) in files.items():
+            path.write_text(text)
             yield Case(
-                title,
+                f"read_orders, {name}, {count:,} rows",
                 partial(precede.read_orders, path),
-                "read_csv alone",
-                partial(pd.read_csv, path, dtype=str),
+                "read_csv, then sort or factorize",
+                partial(script, path),
             )
-        matrix.to_csv(path)
-        title = f"read_table, {len(matrix):,} by 30"
+        precede.datasets.low_rank_matrix(count, 10, gaps=0.2).round(4).to_csv(path)
         yield Case(
-            title,
+            f"read_table, {count:,} by 10",
             partial(precede.read_table, path),
             "read_csv alone",
             partial(pd.read_csv, path, index_col=0),
         )
-        title, orders = f"write_orders, {len(long):,} rows", data.orders(attributes=False)
         yield Case(
-            title,
-            partial(precede.write_orders, orders, path),
+            f"write_orders, {count:,} rows",
+            partial(precede.write_orders, data.orders(attributes=False), path),
             "to_csv alone",
             partial(long.to_csv, path, index=False),
         )
+
+
+def _long(table: pd.DataFrame) -> Any:
+    return pd.factorize(table.sort_values(["order", "rank"])["item"])
+
+
+def _coded(table: pd.DataFrame) -> Any:
+    codes, labels = pd.factorize(pd.concat([column for _, column in table.items()]))
+    return codes.reshape(table.shape[1], -1).T, labels
+
+
+def _pairs(path: Path) -> Any:
+    table = pd.read_csv(path)
+    (sides, labels), winner = _coded(table[["left", "right"]]), table["winner"]
+    return np.where(winner == "right", sides.T[::-1], sides.T), winner == "tie", labels
+
+
+def _ranks(path: Path) -> Any:
+    return pd.read_csv(path).to_numpy().argsort()
+
+
+def _lines(path: Path) -> Any:
+    codes, labels = _coded(pd.read_csv(path, sep=">", header=None))
+    stripped, labels = pd.factorize(labels.str.strip())
+    return stripped[codes], labels
+
+
+def _preflib(path: Path) -> Any:
+    """This takes no ties, and leaves the items as numbers."""
+    data = path.read_bytes().replace(b":", b",")
+    return pd.read_csv(io.BytesIO(data), comment="#", header=None).to_numpy()

@@ -1,10 +1,13 @@
 """Writing orders as PrefLib or as long CSV, and tables as CSV that is safe in a spreadsheet."""
 
+import csv
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -34,25 +37,35 @@ def write_orders(orders: Orders, path: PathLike) -> None:
 
 
 def as_csv(table: pd.DataFrame, index: bool = True) -> str:
-    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe.
+
+    Each distinct value of a column is spelled just once.
+    """
     table = table.reset_index(allow_duplicates=True) if index else table
-    columns = [
-        column if column.dtype.kind in "biufM" else column.map(_inert)
-        for _, column in table.items()
-    ]
-    header = [_inert(name) for name in table.columns]
+    cells = np.empty((len(table) + 1, table.shape[1]), object)
+    for at, (name, column) in enumerate(table.items()):
+        end, blank = "\n" if at == table.shape[1] - 1 else ",", '""' * (table.shape[1] == 1)
+        # Objects that are equal may be spelled differently, as 1 and True are.
+        codes, values = pd.factorize(column) if column.dtype != object else (slice(-1), column)
+        if values.dtype.kind in "biuf":
+            texts = values.to_numpy().astype(str).tolist()
+        else:
+            texts = _quoted(values.astype(str) if values.dtype.kind in "mM" else values)
+        cells[0, at] = (_quoted([name])[0] or blank) + end
+        cells[1:, at] = np.array([(text or blank) + end for text in (*texts, "")], object)[codes]
+    return "".join(cells.ravel().tolist())
+
+
+def _quoted(cells: Iterable[Any]) -> list[str]:
     # Python quotes a cell that holds any character of the line ending, and so a lone \r too.
-    text = pd.DataFrame(dict(enumerate(columns))).to_csv(
-        index=False, header=header, lineterminator="\r\n"
-    )
-    parts = text.split('"')
-    parts[::2] = [outside.replace("\r\n", "\n") for outside in parts[::2]]
-    return '"'.join(parts)
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows((_inert(x), None) for x in cells)
+    return [line.removesuffix(",\r\n") for line in lines]
 
 
 def _inert(cell: Any) -> Any:
     is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell)
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if is_formula else None if pd.isna(cell) is True else cell
 
 
 def _long(orders: Orders) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
+from precede import _core
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError
 from precede.tables.words import vocabulary
@@ -74,12 +75,14 @@ def as_numbers(column: pd.Series, decimal: str | None = None) -> Cells:
     Cells(numbers=array([1.5, nan, nan, 2. ]), words=array([False, False,  True, False]))
     """
     marks = decimal or decimal_mark([column])
-    return _parsed(column, lambda text: number_of(text, marks))
+    return _parsed(column, marks, lambda text: number_of(text, marks))
 
 
 def as_flags(column: pd.Series) -> Cells:
     """The same, where yes and true are 1, and no and false are 0."""
-    return _parsed(column, lambda text: _FLAGS.get(text.casefold(), number_of(text, EITHER)))
+    return _parsed(
+        column, EITHER, lambda text: _FLAGS.get(text.casefold(), number_of(text, EITHER))
+    )
 
 
 def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
@@ -88,7 +91,7 @@ def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
     Survey tools write -99 for no answer, so that is a gap unless other numbers are negative too.
     """
     marks = decimal or decimal_mark([column])
-    ranks, words = _parsed(column, lambda text: rank_of(text) or number_of(text, marks))
+    ranks, words = _parsed(column, marks, lambda text: rank_of(text) or number_of(text, marks))
     is_code = len(negative := ranks[ranks < 0]) and (negative == -99).all()
     return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
 
@@ -152,7 +155,10 @@ def decimal_mark(columns: Iterable[pd.Series], delimiter: str = "") -> str:
     only: dict[str, str] = {}
     doubtful = None
     for column in columns:
-        for text in distinct_values(column)[1] if column.dtype.kind == "O" else ():
+        values = distinct_values(column)[1] if column.dtype.kind == "O" else []
+        for text, is_plain in zip(values, np.isfinite(_core.parse_numbers(values)), strict=True):
+            if is_plain and "." in only:
+                continue
             if isinstance(text, str) and ("," in text or "." in text):
                 fits = [mark for mark, (form, _) in _NOTATIONS.items() if form.fullmatch(text)]
                 if len(fits) == 1:
@@ -220,7 +226,8 @@ def number_of(text: str, marks: str) -> float:
     return np.nan
 
 
-def _parsed(column: pd.Series, parse: Callable[[str], float]) -> Cells:
+def _parsed(column: pd.Series, marks: str, parse: Callable[[str], float]) -> Cells:
+    """`parse` gets each distinct text that is not simply a number with a decimal point."""
     if column.dtype.kind in "biufm":
         numbers = column / _DAY if column.dtype.kind == "m" else column
         return Cells(numbers.to_numpy(float, na_value=np.nan), np.zeros(len(column), bool))
@@ -234,7 +241,9 @@ def _parsed(column: pd.Series, parse: Callable[[str], float]) -> Cells:
 
     codes, values = distinct_values(column)
     values.append("")  # for the code -1
-    numbers = np.array(list(map(number, values)), float)
+    numbers = _core.parse_numbers(values) if "." in marks else np.full(len(values), np.nan)
+    others = np.flatnonzero(np.isnan(numbers))
+    numbers[others] = [number(values[at]) for at in others.tolist()]
     words = np.isnan(numbers)
     words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
     return Cells(numbers[codes], words[codes] if words.any() else np.zeros(len(codes), bool))

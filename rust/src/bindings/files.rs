@@ -3,7 +3,7 @@
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyList;
+use pyo3::types::{PyList, PyString};
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
@@ -17,6 +17,7 @@ use crate::runtime::memory::room;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(parse_columns, module)?)?;
     module.add_function(wrap_pyfunction!(parse_matrix, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
     module.add_function(wrap_pyfunction!(split_lines, module)?)?;
     module.add_function(wrap_pyfunction!(number_keys, module)?)?;
     module.add_function(wrap_pyfunction!(sort_keys, module)?)
@@ -70,6 +71,21 @@ fn parse_matrix<'py>(
         (labels, piece.numbers.into_pyarray(py))
     };
     Ok(found.map(|pieces| pieces.into_iter().map(converted).collect()))
+}
+
+/// The finite number that each value spells in the plainest way, or NaN.
+#[pyfunction]
+fn parse_numbers<'py>(values: &Bound<'py, PyList>) -> PyResult<Array<'py, f64>> {
+    let number = |value: Bound<'py, PyAny>| {
+        let text = value.cast::<PyString>().ok()?.to_str().ok()?;
+        numbers::number(text.as_bytes()).filter(|number| number.is_finite())
+    };
+    filled(values.py(), values.len(), |out| {
+        for (out, value) in out.iter_mut().zip(values) {
+            *out = number(value).unwrap_or(f64::NAN);
+        }
+        Ok(())
+    })
 }
 
 #[pyfunction]

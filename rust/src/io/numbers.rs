@@ -1,4 +1,4 @@
-//! Delimited text as a table of plain numbers with labelled rows.
+//! Numbers as programs write them, alone or as a table with labelled rows.
 
 use super::delimited::Rows;
 use crate::error::{Error, Result};
@@ -6,6 +6,12 @@ use crate::runtime::job::Job;
 use crate::runtime::memory::{push, reserve};
 
 const NO_NUMBER: Error = Error::Invalid("a cell is no plain number");
+
+/// The nearest float to such text as `-1.5`, `2e-3` or `inf`.
+#[inline(always)]
+pub fn number(text: &[u8]) -> Option<f64> {
+    fast_float2::parse(text).ok().filter(|x: &f64| !x.is_nan())
+}
 
 /// Some rows of a table.
 #[derive(Debug, Default)]
@@ -50,8 +56,7 @@ fn piece(rows: &mut Rows, width: usize, gaps: &[&[u8]], job: &Job) -> Result<Lab
             let (place, cell) = (row.get_mut(at - 1).ok_or(NO_NUMBER)?, cell.trim_ascii());
             if !cell.is_empty() {
                 let gap = || gaps.contains(&cell).then_some(f64::NAN);
-                let number = fast_float2::parse(cell).ok().filter(|x: &f64| !x.is_nan());
-                *place = number.or_else(gap).ok_or(NO_NUMBER)?;
+                *place = number(cell).or_else(gap).ok_or(NO_NUMBER)?;
             }
             Ok(())
         })?;
