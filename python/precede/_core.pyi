@@ -37,7 +37,13 @@ def parse_columns(
     text: str, delimiter: int, skipped: int, most_cells: int, threads: int
 ) -> list[tuple[Codes, list[str]]]: ...
 def parse_matrix(
-    text: str, delimiter: int, skipped: int, width: int, gaps: Sequence[str], threads: int
+    text: str,
+    delimiter: int,
+    skipped: int,
+    width: int,
+    gaps: Sequence[str],
+    most_cells: int,
+    threads: int,
 ) -> list[tuple[str, Floats]] | None: ...
 def parse_numbers(values: list[Any]) -> Floats: ...
 def split_lines(text: str, mark: int, threads: int) -> tuple[Codes, list[str]]: ...

@@ -162,13 +162,13 @@ class Text(Source):
         return labels, np.concatenate(numbers).reshape(-1, width)
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
-        most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
-        columns = self._parsed(_core.parse_columns, skipped, most)
+        columns = self._parsed(_core.parse_columns, skipped)
         return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
 
     def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
+        most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
         try:
-            return parse(self.text, ord(self.delimiter), *arguments, _core.thread_count())
+            return parse(self.text, ord(self.delimiter), *arguments, most, _core.thread_count())
         except MemoryError:
             raise
         except LimitError as error:

@@ -93,10 +93,9 @@ def group_rows(frame: pd.DataFrame) -> Positions:
 
 def used_codes(codes: Any, size: int) -> Flags:
     """Which of `size` codes stand in an array, where -1 is none. Most stand near its start."""
-    used, start = np.zeros(size + 1, bool), 20 * size
-    used[codes[:start]] = True
-    if not used[:-1].all():
-        used[codes[start:]] = True
+    used, start = np.zeros(size + 1, bool), 0
+    while start < len(codes) and not used[:-1].all():
+        used[codes[start : (start := 2 * start + 8 * size)]] = True
     return used[:-1]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 
+@lru_cache(4096)
 def key(name: str) -> str:
     """A name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold())

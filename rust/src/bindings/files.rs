@@ -11,7 +11,6 @@ use crate::error::at_most;
 use crate::io::columns::{self, Column};
 use crate::io::delimited::Rows;
 use crate::io::{groups, numbers};
-use crate::orders::MOST_ENTRIES;
 use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -49,8 +48,12 @@ fn parse_columns<'py>(
     found.into_iter().map(|column| coded(py, column)).collect()
 }
 
-/// The labels, each with a NUL after it, and the numbers; or None if a cell is anything else.
+/// Some rows' labels, each with a NUL after it, and their numbers.
+type Piece<'py> = (String, Array<'py, f64>);
+
+/// The table in pieces, or None if a cell is neither a number nor a gap.
 #[pyfunction]
+#[expect(clippy::too_many_arguments)]
 fn parse_matrix<'py>(
     py: Python<'py>,
     text: &str,
@@ -58,10 +61,12 @@ fn parse_matrix<'py>(
     skipped: usize,
     width: usize,
     gaps: Vec<PyBackedStr>,
+    most_cells: usize,
     threads: usize,
-) -> PyResult<Option<Vec<(String, Array<'py, f64>)>>> {
+) -> PyResult<Option<Vec<Piece<'py>>>> {
     room(text.len(), 2)?;
     let rows = Rows::new(text, delimiter);
+    at_most(width, rows.widest(most_cells), "cells in a row")?;
     let gaps: Vec<&[u8]> = gaps.iter().map(|gap| gap.as_bytes()).collect();
     let found = run(py, text.len(), |job| {
         numbers::table(rows, skipped, width, &gaps, threads, job)
@@ -104,7 +109,6 @@ fn number_keys<'py>(
     size: usize,
 ) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
     let (keys, mut first) = (cells(&keys)?, Vec::new());
-    at_most(keys.len(), MOST_ENTRIES, "rows")?;
     let numbers = filled(py, keys.len(), |out| {
         first = run(py, 0, |_| groups::number(keys, size, out))?;
         Ok(())
@@ -119,7 +123,6 @@ fn sort_keys<'py>(
     size: usize,
 ) -> PyResult<Array<'py, i64>> {
     let keys = cells(&keys)?;
-    at_most(keys.len(), MOST_ENTRIES, "rows")?;
     filled(py, keys.len(), |out| {
         run(py, 0, |_| groups::sort(keys, size, out))
     })

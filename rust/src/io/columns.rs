@@ -9,7 +9,6 @@ use crate::runtime::memory::{push, reserve, room};
 
 /// The code of an empty cell.
 const BLANK: i32 = -1;
-const MOST_COLUMNS: usize = 100_000;
 
 /// One column. Its distinct cells are numbered as they first appear.
 #[derive(Debug, Default)]
@@ -89,7 +88,7 @@ pub fn read(
     threads: usize,
     job: &Job,
 ) -> Result<Vec<Column>> {
-    let most = MOST_COLUMNS.min(most_cells / rows.lines().max(1));
+    let most = rows.widest(most_cells);
     let above = rows.skip(skipped)?;
     let pieces = rows.in_pieces(threads, job, |rows| piece(rows, most, job))?;
     let width = (pieces.iter().map(|(columns, _)| columns.len())).fold(above, usize::max);

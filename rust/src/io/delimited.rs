@@ -9,6 +9,7 @@ use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::reserve;
 
 const BATCH: usize = 64;
+const MOST_COLUMNS: usize = 100_000;
 
 /// A cursor over the rows that start within a range of some text, which ends in a line feed.
 #[derive(Debug)]
@@ -51,6 +52,11 @@ impl<'a> Rows<'a> {
     /// How many line feeds are left.
     pub fn lines(&self) -> usize {
         memchr::memchr_iter(b'\n', self.rest()).count()
+    }
+
+    /// How many cells a row may have, if the rest are to be a table of up to `most_cells`.
+    pub fn widest(&self, most_cells: usize) -> usize {
+        MOST_COLUMNS.min(most_cells / self.lines().max(1))
     }
 
     fn rest(&self) -> &'a [u8] {
@@ -104,9 +110,10 @@ impl<'a> Rows<'a> {
     pub fn skip(&mut self, count: usize) -> Result<usize> {
         let mut width = 0;
         for _ in 0..count {
-            if self.remain() {
-                width = width.max(self.next(|_, _| Ok(()))?);
+            if !self.remain() {
+                break;
             }
+            width = width.max(self.next(|_, _| Ok(()))?);
         }
         Ok(width)
     }

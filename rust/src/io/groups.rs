@@ -1,6 +1,7 @@
 //! Grouping a table's rows by keys that are small whole numbers, with no hashing and no comparing.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, at_most};
+use crate::orders::MOST_ENTRIES;
 use crate::runtime::memory::reserve;
 
 const OUT_OF_RANGE: Error = Error::Invalid("a key is out of range");
@@ -9,6 +10,7 @@ const OUT_OF_RANGE: Error = Error::Invalid("a key is out of range");
 ///
 /// Writes each row's number, and returns the first row of each.
 pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
+    check_sizes(keys, size)?;
     let (mut numbers, mut count) = (table(size, u32::MAX)?, 0);
     let mut first = table(size.min(keys.len()) + 1, 0)?;
     // With no branch on whether a key is new, which shuffled rows would make costly.
@@ -25,6 +27,7 @@ pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
 
 /// Writes the rows in the order of their keys, and else as they were: a counting sort.
 pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
+    check_sizes(keys, size)?;
     let mut starts = table(size, 0_u32)?;
     for &key in keys {
         *starts.get_mut(key as usize).ok_or(OUT_OF_RANGE)? += 1;
@@ -35,6 +38,11 @@ pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
         starts[key as usize] += 1;
     }
     Ok(())
+}
+
+fn check_sizes(keys: &[i64], size: usize) -> Result<()> {
+    at_most(keys.len(), MOST_ENTRIES, "rows")?;
+    at_most(size, 4 * keys.len() + 1024, "keys for a table")
 }
 
 fn table<T: Clone>(size: usize, cell: T) -> Result<Vec<T>> {
