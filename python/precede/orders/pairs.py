@@ -168,11 +168,11 @@ def side_columns(attributes: Any) -> list[Any]:
     return [name for names in attributes.values() for name in names]
 
 
-def _coded(column: pd.Series) -> Any:
+def _coded(column: pd.Series) -> pd.Series:
     """Text as categories, so that it is hashed just once."""
     if column.dtype != "str":
-        return column.array
-    return pd.Categorical.from_codes(*pd.factorize(column), validate=False)
+        return column
+    return pd.Series(pd.Categorical.from_codes(*pd.factorize(column), validate=False), column.index)
 
 
 def _is_given(frame: pd.DataFrame, result: Any, sides: tuple[Any, Any]) -> Flags:
