@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from precede._runtime.arrays import Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
+from precede.tables.csr import Cells, Csr
 from precede.tables.labels import locate
 
 ITEM = "item"
@@ -36,16 +36,13 @@ class Term:
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
         if self.kind == "label":
-            at = locate(frame.index, pd.Index(self.values), "the model")[:, None]
-            return at.clip(0), (at >= 0).astype(float)
+            return _one_of(locate(frame.index, self._labels, "the model"))
         if self.kind == "none":
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
-            code_of = {value: at for at, value in enumerate(self.values)}
-            known = np.array([*(code_of.get(value, -1) for value in column.categories), -1])
-            at = known[column.codes][:, None]
-            return at.clip(0), (at >= 0).astype(float)
+            known = [self._code_of.get(value, -1) for value in column.categories.tolist()]
+            return _one_of(np.array([*known, -1])[column.codes])
         numbers = np.asarray(column)[:, None]
         if self.kind == "number":
             mean, sd = self.values
@@ -54,6 +51,14 @@ class Term:
         place = np.interp(numbers, self.values, np.arange(len(self.values)))
         below = np.nan_to_num(place).astype(np.int64).clip(max=len(self.values) - 2)
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
+
+    @cached_property
+    def _labels(self) -> pd.Index:
+        return pd.Index(self.values)
+
+    @cached_property
+    def _code_of(self) -> dict[Any, int]:
+        return {value: at for at, value in enumerate(self.values)}
 
 
 @dataclass
@@ -88,7 +93,7 @@ class Features:
         With `most_values`, a column's rarer categories count as missing.
         """
         terms: list[Term] = []
-        for name in sorted(frame.columns):
+        for name in sorted(frame.columns.tolist()):
             column = frame[name]
             if is_category(column):
                 codes, values = column.array.codes, column.array.categories
@@ -112,7 +117,7 @@ class Features:
         """The columns whose terms are of some kinds."""
         return np.flatnonzero(np.repeat([term.kind in kinds for term in self.terms], self.sizes))
 
-    def cells(self, frame: pd.DataFrame) -> tuple[Any, Floats]:
+    def cells(self, frame: pd.DataFrame) -> Cells:
         """For each row of a frame, the same number of columns, and their uncentred values."""
         ends = offsets_of(np.array([1 + (term.kind == "spline") for term in self.terms], np.int64))
         columns, cells = (np.empty((len(frame), ends[-1]), kind, "F") for kind in (np.int32, float))
@@ -121,13 +126,17 @@ class Features:
             columns[:, start:end] = at + first
         return columns, cells
 
-    def matrix(self, frame: pd.DataFrame) -> Any:
+    def rows(self, frame: pd.DataFrame) -> Csr:
         """The sparse, uncentred columns for the rows of a frame."""
-        return sparse_rows(*self.cells(frame), self.size)
+        return Csr.of_rows(*self.cells(frame), self.size)
+
+    def matrix(self, frame: pd.DataFrame) -> Any:
+        """The same as SciPy's."""
+        return self.rows(frame).to_scipy()
 
     def centred(self, frame: pd.DataFrame) -> Floats:
         """The dense, centred columns for the rows of a frame."""
-        return self.centre_gradient(self.matrix(frame).toarray().T).T
+        return self.centre_gradient(self.rows(frame).toarray().T).T
 
     def centre(self, coefficients: Floats) -> Floats:
         """Coefficients along the first axis, less the mean effect of their term."""
@@ -141,12 +150,9 @@ class Features:
         return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
 
 
-def sparse_rows(columns: Any, cells: Floats, width: int) -> Any:
-    """A sparse matrix in which every row has the same number of cells."""
-    kind = np.int32 if max(width, cells.size) < 2**31 else np.int64
-    offsets = np.arange(len(cells) + 1, dtype=kind) * cells.shape[1]
-    parts = cells.ravel(), columns.astype(kind, order="C").ravel(), offsets
-    return scipy.sparse.csr_array(parts, (len(cells), width))
+def _one_of(column: Positions) -> tuple[Positions, Floats]:
+    """The cells of a one-hot code, in which -1 is missing."""
+    return np.maximum(column, 0)[:, None], (column >= 0).astype(float)[:, None]
 
 
 def _one_hot(
@@ -157,7 +163,7 @@ def _one_hot(
     seen = np.sort(seen[np.argsort(-totals[seen], kind="stable")[:most]]) if most else seen
     if len(seen) < 2:
         return []
-    return [Term(name, kind, values[seen].tolist(), totals[seen] / totals[seen].sum())]
+    return [Term(name, kind, values.take(seen).tolist(), totals[seen] / totals[seen].sum())]
 
 
 def _numeric(

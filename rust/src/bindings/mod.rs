@@ -1,6 +1,7 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
+mod csr;
 mod files;
 mod items;
 mod labels;
@@ -9,6 +10,7 @@ mod matrix;
 mod orders;
 mod preference;
 mod search;
+mod student;
 mod tastes;
 mod threads;
 mod trees;
@@ -36,6 +38,7 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    csr::register(module)?;
     items::register(module)?;
     files::register(module)?;
     labels::register(module)?;
@@ -44,6 +47,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     preference::register(module)?;
     matrix::register(module)?;
     search::register(module)?;
+    student::register(module)?;
     tastes::register(module)?;
     trees::register(module)?;
     threads::register(module)
