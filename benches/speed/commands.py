@@ -78,17 +78,11 @@ figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots())
 figure.savefig("one.svg")""",
     ),
 }
-_LINEAR = "pandas, scipy.sparse, scipy.special"
-_FLOORS = {
-    "rank": "pandas",
-    "fit": f"{_LINEAR}, lightgbm",
-    "sort": "pandas, scipy.sparse",
-    "explain": "pandas, scipy.special",
-    "compare": _LINEAR,
-    "convert": "pandas",
-    "complete": f"{_LINEAR}, scipy.optimize",
+_FLOORS = dict.fromkeys(("rank", "sort", "explain", "convert", "compare"), "pandas") | {
+    "fit": "pandas, lightgbm",
+    "complete": "pandas, scipy.optimize",
     "suggest": "pandas, scipy.sparse",
-    "report": f"{_LINEAR}, matplotlib.figure",
+    "report": "pandas, matplotlib.figure",
 }
 
 

@@ -59,6 +59,11 @@ def test_a_quote_that_is_never_closed_is_refused_with_its_line(write, read, text
         read(write(text), delimiter=",")
 
 
+def test_valid_utf8_that_is_full_of_control_codes_is_no_text(write):
+    with pytest.raises(ReadError, match="is not text"):
+        read_orders(write("\x1b[32ma\x1b[0m > b / b > a"))
+
+
 def test_a_wide_header_above_many_short_rows_is_past_the_limit(write):
     rows = ",".join(f"c{at}" for at in range(5000)) + "".join(f"\nr{at},1" for at in range(5000))
     with pytest.raises(LimitError, match="past the limit on cells"):

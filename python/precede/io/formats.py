@@ -24,6 +24,7 @@ Files: TypeAlias = PathLike | Sequence[PathLike] | Source
 MOST_BYTES = 2 << 30
 
 _SAMPLE = 1 << 16
+_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -132,8 +133,8 @@ def _bytes(name: str, path: str) -> bytes:
 
 
 def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str | None]:
-    """Text and its encoding. Valid UTF-8 is taken as that, unless zero bytes show a wider form."""
-    if encoding is None and b"\0" not in data[:_SAMPLE]:
+    """Text and its encoding. Valid UTF-8 is taken as that, unless it has control codes."""
+    if encoding is None and not _CONTROLS.search(data, 0, _SAMPLE):
         with suppress(UnicodeDecodeError):
             text = data.decode(form := "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8")
             return text, "ascii" if len(text) == len(data) else form
