@@ -2,6 +2,7 @@
 
 mod arrays;
 mod csr;
+mod files;
 mod items;
 mod labels;
 mod likelihood;
@@ -39,6 +40,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     csr::register(module)?;
     items::register(module)?;
+    files::register(module)?;
     labels::register(module)?;
     likelihood::register(module)?;
     orders::register(module)?;
