@@ -27,6 +27,7 @@ from precede.tables.frames import Columns, Table, column_names
 from precede.tables.words import vocabulary, words_in
 
 _TALLIES = {*COUNTS, *vocabulary("n voters ballots respondents people anzahl stimmen nombre")}
+_TIMES = {*vocabulary("date datum fecha tstamp timestamp season year")}
 
 
 def read_orders(
@@ -111,7 +112,9 @@ def read_orders(
     unused = [] if extras is None else extras.set_aside(orders, reading)
     orders = _without_empty(orders, grid, reading)
     notes = [] if extras is None or not reading.used else grid.notes
-    orders.source = "\n".join(_account(grid, reading, orders, total, notes) + _unused(unused))
+    orders.source = "\n".join(
+        _account(grid, reading, orders, total, notes) + _unused(unused, reading)
+    )
     return orders
 
 
@@ -173,9 +176,13 @@ def _account(
     return notes
 
 
-def _unused(names: list[str]) -> list[str]:
+def _unused(names: list[str], reading: Reading) -> list[str]:
     counts = [name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4]
     counts = [name for name in counts if not any(map(rank_of, name.split()))]  # as "1st votes"
-    return [f"Not used: {listed(map(shortened, names))}."] * bool(names) + [
-        f"If {name!r} says how often an order was given, name it with `weights`." for name in counts
+    are_matches = reading.constructor == "from_pairs"
+    dates = [name for name in names if are_matches and _TIMES & {*words_in(name)}][:1]
+    return [
+        *[f"Not used: {listed(map(shortened, names))}."] * bool(names),
+        *(f"If {x!r} says how often an order was given, name it with `weights`." for x in counts),
+        *(f"If strengths change over time, name {name!r} with `time`." for name in dates),
     ]

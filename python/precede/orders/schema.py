@@ -19,7 +19,7 @@ from precede.orders.items import Items
 from precede.orders.times import Clock
 from precede.tables.attributes import Schema, is_category
 from precede.tables.cells import plain
-from precede.tables.frames import as_frame, check_columns, has_default_index
+from precede.tables.frames import as_frame, check_columns, has_default_index, with_text_names
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
 from precede.tables.strays import Fences, fences
 
@@ -225,7 +225,7 @@ class OrderSchema:
         return frame
 
     def _from_table(self, frame: pd.DataFrame, label: str | None) -> tuple[Items, pd.Index]:
-        frame = frame.rename(columns=str)
+        frame = with_text_names(frame)
         column = self.label_column(frame) if label is None else label
         if column is not None:
             check_columns(frame, [column], "the table of items")

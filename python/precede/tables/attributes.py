@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,10 @@ from precede._runtime.arrays import Floats
 from precede._runtime.threads import in_threads
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.cells import EITHER, as_dates, as_numbers, days, distinct_values, plain
-from precede.tables.frames import check_columns, used_codes
+from precede.tables.frames import check_columns, used_codes, with_text_names
 from precede.tables.quantities import without_unit
+
+_FEW = 100
 
 
 def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataFrame:
@@ -54,19 +57,19 @@ class Schema:
 
     def conform(self, frame: pd.DataFrame, what: str) -> pd.DataFrame:
         """`frame` with training's columns and categories. A new category becomes missing."""
-        frame = frame.rename(columns=str)
+        frame = with_text_names(frame)
         check_columns(frame, self.columns, what)
         columns, new = dict[str, Any](), []
         for name, known in self.columns.items():
             if known is None:
                 columns[name] = _numbers(frame[name])
                 continue
-            given = as_categories(frame[name])
-            # By spelling, so that a code read from a file as "7" is the 7 that training saw.
-            keys = [str(value) for value in given.categories], list(map(str, known))
-            columns[name] = _recoded(given.codes, *keys, known)
-            if (unknown := (given.codes >= 0) & (columns[name].codes < 0)).any():
-                new.append(f"{name} {listed(given[unknown].unique().sort_values())}")
+            codes, given = _plain_values(column := frame[name])
+            columns[name] = _recoded(codes, given, known)
+            if set(map(str, given)) - {"", *map(str, known)}:
+                new.append(
+                    f"{name} {listed(as_categories(column[columns[name].isna()]).categories)}"
+                )
         if new:
             warn(f"training never saw {'; '.join(new)}, which counts for nothing", DataWarning)
         return pd.DataFrame(columns, index=frame.index, copy=False)
@@ -111,16 +114,33 @@ def _numbers(column: pd.Series) -> Floats:
 
 def as_categories(column: pd.Series) -> pd.Categorical:
     """A column's values as sorted categories. Blank text is missing."""
-    codes, values = distinct_values(column)
-    used = used_codes(codes, len(values))
-    given = [plain(value) if is_used else "" for value, is_used in zip(values, used, strict=True)]
+    codes, given = _plain_values(column)
     spelled = {str(value): value for value in given if value != ""}
     ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))
-    return _recoded(codes, list(map(str, given)), list(map(str, ordered)), ordered)
+    return _recoded(codes, given, ordered)
 
 
-def _recoded(codes: Any, old: list[Any], new: list[Any], categories: list[Any]) -> pd.Categorical:
-    """`codes` into the `old` keys as codes into the `new` ones, and missing where there is none."""
-    code_of = {key: code for code, key in enumerate(new)}
-    translation = np.array([*(code_of.get(key, -1) for key in old), -1])
-    return pd.Categorical.from_codes(translation[codes], categories, validate=False)
+def _plain_values(column: pd.Series) -> tuple[Any, list[Any]]:
+    """Each cell's code, and the value of each code: `plain`, or "" if no cell has it."""
+    codes, values = distinct_values(column)
+    used = used_codes(codes, len(values)).tolist()
+    return codes, [plain(x) if is_used else "" for x, is_used in zip(values, used, strict=True)]
+
+
+def _recoded(codes: Any, values: list[Any], categories: list[Any]) -> pd.Categorical:
+    """`codes` into some `values` as codes into the `categories`, and missing where there is none.
+
+    They match by spelling, so that a code read from a file as "7" is the 7 that training saw.
+    """
+    code_of = {str(value): code for code, value in enumerate(categories)}
+    translation = np.array([*(code_of.get(str(value), -1) for value in values), -1])
+    kind = (
+        _few_categories(*categories) if len(categories) < _FEW else pd.CategoricalDtype(categories)
+    )
+    return pd.Categorical.from_codes(translation[codes], dtype=kind, validate=False)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _few_categories(*values: Any) -> pd.CategoricalDtype:
+    """pandas takes longer to make one than a small model takes to sort."""
+    return pd.CategoricalDtype(list(values))

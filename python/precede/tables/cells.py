@@ -252,7 +252,7 @@ def _parsed(column: pd.Series, marks: str, parse: Callable[[str], float]) -> Cel
 def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each cell's position among the distinct values, or -1 if it is missing; and those values."""
     try:
-        coded = column.array if column.dtype == "category" else None
+        coded = column.array if isinstance(column.dtype, pd.CategoricalDtype) else None
         codes, values = pd.factorize(column) if coded is None else (coded.codes, coded.categories)
     except TypeError as error:
         raise DataError(f"column {column.name!r} must hold plain values ({error})") from error

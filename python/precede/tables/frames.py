@@ -31,6 +31,11 @@ def as_frame(table: Table, what: str) -> pd.DataFrame:
     return frame
 
 
+def with_text_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame, with the names of its columns as text."""
+    return frame if frame.columns.dtype == "str" else frame.rename(columns=str)
+
+
 def has_default_index(frame: pd.DataFrame) -> bool:
     """Whether the frame's index only counts its rows."""
     return frame.index.name is None and frame.index.equals(pd.RangeIndex(len(frame)))
