@@ -174,6 +174,13 @@ def drifting_ladder(rng: np.random.Generator) -> Made:
     return drifting(rng, paths[:, np.argsort(paths.mean(axis=0))], pairs)
 
 
+def leap(rng: np.random.Generator) -> Made:
+    """Two of 40 steady players gain 2 log odds for their last 30 games or so."""
+    paths = walks(rng, 40, 150, 0)
+    paths[-20:, :2] += 2
+    return drifting(rng, paths, random_pairs(rng, 4500, 40))
+
+
 LEAGUES: dict[str, Callable[[np.random.Generator], Made]] = {
     "home ground": home_ground,
     "style": style,
@@ -184,4 +191,5 @@ LEAGUES: dict[str, Callable[[np.random.Generator], Made]] = {
     "no drift": lambda rng: drifting(rng, walks(rng, 20, 38, 0), random_pairs(rng, 380, 20)),
     "three rivals": lambda rng: drifting(rng, walks(rng, 3, 100, 0.1), random_pairs(rng, 600, 3)),
     "drifting ladder": drifting_ladder,
+    "leap": leap,
 }

@@ -144,3 +144,14 @@ def test_an_advantage_that_only_some_items_ever_have_is_part_of_their_score():
     with pytest.warns(DataWarning, match="always on the same side"):
         board = leaderboard(Orders.from_pairs(table, advantage=True))
     assert set(board.index[:2]) == {"a", "b"}
+
+
+def test_an_item_whose_lengths_are_blank_is_marked_and_its_interval_allows_for_that():
+    table = arena()
+    table = table.assign(
+        a=table["a"].mask(table["left"] == 0), b=table["b"].mask(table["right"] == 0)
+    )
+    with pytest.warns(DataWarning, match="'length' is blank for 1.\\..% of the sides"):
+        board = leaderboard(orders_of(table), adjust="length")
+    assert board.index[board["note"] == "length unknown"].tolist() == [0]
+    assert board.loc[0, "lower"] < -1 < board.loc[0, "upper"]

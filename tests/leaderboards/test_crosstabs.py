@@ -8,6 +8,7 @@ from benches import schedules
 from precede import Orders, crosstab, leaderboard
 from precede.errors import DataError, ParameterError
 from precede.leaderboards import tallies
+from precede.leaderboards.segments import Segmentation
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 
@@ -43,13 +44,25 @@ def test_dates_are_cut_too_and_blanks_and_strays_stay_apart():
     assert found == {"under 40": 20, "40 and over": 20, 999: 1, "(blank)": 1}
     with pytest.raises(ParameterError, match="needs numbers or dates"):
         segments(["f", "m"], {"x": [1]})
+    with pytest.raises(ParameterError, match="must be a list"):
+        segments([1, 2], {"x": 3})
     with pytest.raises(ParameterError, match="the cuts 'soon' must be dates"):
         segments(dates, {"x": ["soon"]})
 
 
-def test_steps_on_a_scale_come_in_their_own_order():
-    steps = ["Under $10,000", "$10,000 to $49,999", "$50,000 to $99,999", "$100,000+", "Not said"]
-    assert list(segments(sorted(steps))) == steps
+@pytest.mark.parametrize(
+    ("values", "steps"),
+    [
+        (["Under $10,000", "$10,000 to $49,999", "$50-100k", "$100k+", "Not said"], 4),
+        (["Under 6 months", "6-12 months", "1-3 years", "Over 3 years"], 4),
+        (["18-29", "30-44", "45-60", "> 60"], 4),
+        (["Store 7", "Store 12", "Store 31"], 0),
+        (["1-2 feet", "2-3 yards", "2-11 inches"], 0),
+    ],
+)
+def test_ranges_come_in_their_own_order_and_only_they_make_a_scale(values, steps):
+    found = Segmentation.of(Orders([["a"]] * len(values), context={"x": sorted(values)}), "x")
+    assert (found.values[:-1], found.steps) == (values, steps)
 
 
 def test_several_columns_stand_side_by_side():

@@ -7,7 +7,7 @@ import pytest
 import precede
 from benches import schedules
 from precede import Orders, leaderboard
-from precede.errors import DataError, MethodError, ParameterError, UnusedWarning
+from precede.errors import DataError, DataWarning, MethodError, ParameterError, UnusedWarning
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 
@@ -147,3 +147,46 @@ def test_a_retired_stars_lead_fades_only_where_strengths_change(games):
 
     is_steady = ~games[["left", "right"]].isin(["riser", "faller"]).any(axis=1)
     assert kept(games) < 0.8 < kept(games[is_steady])
+
+
+def test_the_items_that_leapt_are_given_more_room_than_the_others():
+    ratios = []
+    for seed in range(4):
+        board = leaderboard(schedules.leap(np.random.default_rng(seed))[0]).sort_index()
+        widths = board["upper"] - board["lower"]
+        ratios.append(widths[:2].mean() / widths[2:].mean())
+    assert np.mean(ratios) > 1.3
+
+
+@pytest.mark.parametrize("year", ["2042", "1921"])
+def test_a_mistyped_year_is_named_and_changes_nothing_else(games, year):
+    slipped = games.assign(date=games["date"].mask(games.index == games.index[9], f"{year}-01-02"))
+    with pytest.warns(DataWarning, match=f"{year}-01-02.* left out"):
+        board = leaderboard(orders_of(slipped))
+    pd.testing.assert_frame_equal(board, leaderboard(orders_of(games.drop(games.index[9]))))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([20231231, 20240101], pd.to_datetime(["2023-12-31", "2024-01-01"])),
+        (["2005-06", "2006-07"], [2005, 2006]),
+        (["1999/00", "2000/2001"], [1999, 2000]),
+        (["2005-06", "2005-07"], pd.to_datetime(["2005-06-01", "2005-07-01"])),
+        ([20231299, 20240199], [20231299, 20240199]),
+    ],
+)
+def test_times_are_read_as_sports_write_them(given, expected):
+    assert Orders([["a", "b"]] * 2, time=given).time.tolist() == list(expected)
+
+
+@pytest.mark.parametrize("cell", ["2020-02-31", "2020.??.??", None])
+def test_a_bad_date_is_blamed_on_its_own_row(cell):
+    table = pd.DataFrame({"left": "a", "right": "b", "winner": "a", "on": ["2020-01-06", cell]})
+    with pytest.raises(DataError, match="row 1 has"):
+        Orders.from_pairs(table, time="on")
+
+
+def test_a_fixture_whose_home_side_is_under_another_name_gets_a_warning(model):
+    with pytest.warns(UnusedWarning, match="can't use 'home', and takes 'advantage' to be level"):
+        model.preference({"team": ["a", "b"], "home": [1, 0]})

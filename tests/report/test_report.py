@@ -122,7 +122,7 @@ def test_an_arena_says_what_holding_length_level_did(report):
 
 
 def test_a_matrix_has_its_rows_ranked_and_its_filled_cells_marked(report):
-    matrix = datasets.machine_scores().iloc[:, :8]
+    matrix = datasets.machine_scores().iloc[:, :7]
     page, board = report(matrix, best="low"), precede.leaderboard(matrix, best="low")
     assert page.findings.startswith(f"{board.index[0]} comes first of 30")
     is_marked = page.table("The table").map(lambda cell: cell.endswith("*"))
@@ -170,6 +170,17 @@ def test_any_orders_give_a_page_with_no_blank_figure(report, example, method):
         return
     assert " first " in page.findings
     assert not re.search(r"\bnan\b|<NA>|\binf\b", page.markup)
+
+
+def test_an_item_that_never_met_the_rest_is_not_named_among_the_leaders(report):
+    chain = [[x, y] for at, x in enumerate("abcdef") for y in "abcdef"[at + 1 :]]
+    findings = report(Orders([*chain, *[["x", "y"]] * 30])).findings
+    assert re.match("a comes first .* b and c follow. .* x and y never met the rest", findings)
+
+
+def test_a_table_with_no_gaps_claims_nothing_about_its_lead(report):
+    matrix = pd.DataFrame(np.random.default_rng(0).normal(100, 1, (6, 5)))
+    assert not re.search("clear|certain", report(matrix, best="low").findings)
 
 
 def test_what_the_data_cannot_give_is_said_at_the_end(report):

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from precede._runtime.arrays import Floats, sums_by
 from precede.errors import DataError, DataWarning, MethodError, UnusedWarning, listed, warn
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders
 from precede.orders.items import ADVANTAGE
 from precede.orders.resampling import has_one_respondent
 from precede.registry import name_of
+from precede.tables.attributes import is_category
 from precede.tables.frames import Columns, column_names
 
 
@@ -50,6 +52,37 @@ def comparable(
         warn("all orders are one respondent's, so the intervals are about that person", DataWarning)
         return orders.with_respondent(None)
     return orders if model.uses_attributes else orders.without_attributes()
+
+
+def unknowns(orders: Orders, effects: pd.DataFrame | None) -> tuple[Floats, list[str]]:
+    """For each item, the variance that its blanks in what is held level add, and a note.
+
+    A blank counts as the average. An item with many may differ from that by as much as values do.
+    """
+    table, size = orders.item_table, len(orders.labels)
+    doubts, notes = np.zeros(size), [""] * size
+    if table.varying is None or table.owner is None or effects is None:
+        return doubts, notes
+    for name, column in table.varying.items():
+        if column.hasnans and len(own := effects[effects["attribute"] == name]):
+            weights, is_blank = orders.exposure(), column.isna().to_numpy()
+            shares = sums_by(table.owner, weights * is_blank, size) / (
+                orders.appearances() + 1e-100
+            )
+            sd = (
+                own["effect"].std(ddof=0)
+                if is_category(column)
+                else own["effect"].iloc[0] * column.std()
+            )
+            doubts += (shares * sd) ** 2
+            for item in np.flatnonzero(shares > 0.5):
+                notes[item] = f"{notes[item]}, {name} unknown".lstrip(", ")
+            share = weights @ is_blank / weights.sum()
+            warn(
+                f"{name!r} is blank for {share:.1%} of the sides, and counts as average",
+                DataWarning,
+            )
+    return doubts, notes
 
 
 def adjustments(effects: pd.DataFrame | None, names: list[str], factor: float) -> list[Any]:

@@ -10,13 +10,13 @@ from precede import _core
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, UnusedWarning, quietly, warn
 from precede.leaderboards import draws
-from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence
+from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence, unknowns
 from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import By, segmentations
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, informative
 from precede.orders.idle import idle_since
-from precede.orders.resampling import evidence, has_one_respondent
+from precede.orders.resampling import evidence, has_one_respondent, timely
 from precede.orders.times import Clock
 from precede.tables.folds import freedom, splits_groups
 from precede.tables.frames import Columns
@@ -29,6 +29,7 @@ def rank_items(
     orders: Orders, board: "Board", cluster: str | None, by: By, adjust: Columns, at: Any
 ) -> pd.DataFrame:
     """The table of `leaderboard`, or one for each segment under an outer index level."""
+    orders = timely(orders) if board.model.uses_time else orders
     moment, later = None, np.zeros(len(orders.labels), bool)
     if at is not None and orders.time is None:
         raise DataError("`at` needs orders with a `time`")
@@ -89,6 +90,9 @@ class Board:
         counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
         appearances, orders = orders.appearances(counted), evidence(orders)
         scores, covariance, effects = self.model.describe(orders, at, self.level)
+        doubts, unmeasured = unknowns(orders, effects)
+        if covariance is not None:
+            covariance = covariance + (np.diag(doubts) if covariance.ndim == 2 else doubts)
         notes, compared, parts = diagnose(orders)
         if parts > 1:
             warn(
@@ -103,7 +107,7 @@ class Board:
         )
         table = table.reindex(range(len(compared)))
 
-        more = [_idle_notes(orders, at)]
+        more = [_idle_notes(orders, at), unmeasured]
         if has_one_respondent(orders):
             # A segment of one cluster says nothing of how clusters differ.
             table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan

@@ -14,7 +14,7 @@ from precede.errors import ParameterError, listed
 from precede.orders.dataset import Orders
 from precede.orders.times import Clock
 from precede.tables.attributes import as_categories, is_category
-from precede.tables.cells import as_dates, as_numbers, days
+from precede.tables.cells import as_dates, as_numbers, days, number_of
 from precede.tables.frames import Columns, column_names
 from precede.tables.strays import fences
 
@@ -24,8 +24,11 @@ By: TypeAlias = Columns | Mapping[str, Sequence[Any] | None]
 BLANK, OTHER = "(blank)", "(other)"
 
 _MOST_VALUES, _BANDS = 12, 4
-_NUMBER = re.compile(r"\d[\d,]*\.?\d*")
-_BELOW = re.compile(r"under|below|before|less|younger|up to|<", re.IGNORECASE)
+_NUMBER = re.compile(r"(\d[\d,]*\.?\d*) ?(k\b|m\b|million|hour|day|week|month|year)?")
+_UNITS = {"k": 1e3, "m": 1e6, "million": 1e6, "hour": 1 / 24, "day": 1, "week": 7, "month": 30}
+_UNITS |= {"year": 360, "": 1}
+_BELOW = re.compile(r"under|below|before|less|fewer|younger|up to|<")
+_ABOVE = re.compile(r"over|above|after|more|older|\+|>")
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,10 @@ class Segmentation:
         column = orders.column(name)
         is_coded = is_category(column) and name in orders.context_names
         numbers, clock = _on_a_scale(column) if cuts is not None or not is_coded else (None, None)
-        if cuts is not None and (numbers is None or not len(cuts)):
-            raise ParameterError(
-                f"to be cut into bands, {name!r} needs numbers or dates, and a cut"
-            )
+        if cuts is not None and (np.ndim(cuts) != 1 or not len(cuts)):
+            raise ParameterError(f"the cuts of {name!r} must be a list, such as [30, 50]")
+        if cuts is not None and numbers is None:
+            raise ParameterError(f"to be cut into bands, {name!r} needs numbers or dates")
         values, segment = list[Any](), np.full(len(orders), -1)
         if numbers is not None and clock is not None:
             is_number = ~np.isnan(numbers)
@@ -55,10 +58,10 @@ class Segmentation:
                 values, segment = _bands(numbers, clock, cuts, orders.weights)
                 column = column.mask(is_number)
         words = as_categories(column)
-        sizes = list(map(_size, found := words.categories.tolist()))
-        rising = sorted(range(len(found)), key=sizes.__getitem__)
+        found = words.categories.tolist()
+        rising, steps = _rising(found)
         place = len(values) + np.append(np.argsort(rising), len(found))
-        steps = len(values) or sum(size[0] < np.inf for size in sizes)
+        steps = len(values) or steps
         values = [*values, *(found[at] for at in rising), BLANK]
         return cls(str(name), values, np.where(segment < 0, place[words.codes], segment), steps)
 
@@ -138,9 +141,31 @@ def _bands(
     return names, np.where(seen, np.searchsorted(edges, numbers, "right"), -1)
 
 
-def _size(value: Any) -> tuple[float, bool]:
-    """Where a value such as "under 18" or "$25,000 to $49,999" is on its scale, if it has one."""
+def _rising(values: list[Any]) -> tuple[list[int], int]:
+    """The positions that put some values in their natural order, and how many then make a scale.
+
+    Those are numbers, or ranges that don't overlap. Store 7 and Store 31 are only put in order.
+    """
+    ranges = list(map(_range, values))
+    rising = sorted(range(len(values)), key=lambda at: ranges[at] or (np.inf, np.inf))
+    steps = [each for at in rising if (each := ranges[at])]
+    are_numbers = all(np.isfinite(number_of(str(values[at]), ".")) for at in rising[: len(steps)])
+    are_ranges = 2 * sum(low < high for low, high in steps) > len(steps)
+    are_apart = all(before[1] <= after[0] for before, after in pairwise(steps))
+    return rising, len(steps) * (are_apart and (are_numbers or are_ranges))
+
+
+def _range(value: Any) -> tuple[float, float] | None:
+    """The ends of a value such as 7, "under 18" or "$50-100k", if it has any.
+
+    >>> _range("$50-100k"), _range("Under 6 months")
+    ((50000.0, 100000.0), (-inf, 180.0))
+    """
     if not isinstance(value, str):
-        return value, True
-    found = _NUMBER.search(value)
-    return (float(found[0].replace(",", "")), not _BELOW.search(value)) if found else (np.inf, True)
+        return value, value
+    if not (found := _NUMBER.findall(text := value.casefold())):
+        return None
+    ends = [float(x.replace(",", "")) * _UNITS[unit or found[-1][1]] for x, unit in found]
+    if len(ends) > 1:
+        return ends[0], ends[-1]
+    return -np.inf if _BELOW.search(text) else ends[0], np.inf if _ABOVE.search(text) else ends[0]

@@ -9,7 +9,8 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Flags, Floats, Positions
-from precede.errors import DataError, DataWarning, listed, warn
+from precede.errors import DataError, DataWarning, InvalidRowsError, listed, warn
+from precede.orders.times import as_times
 from precede.tables.attributes import as_categories, is_category, typed
 from precede.tables.cells import as_dates, as_numbers
 from precede.tables.frames import Table, as_frame
@@ -47,7 +48,7 @@ class About:
             check_choice("weighting", weighting, ("counts", "sampling"))
             about = replace(about, weighting=weighting)
         if time is not None:
-            about = replace(about, time=_times(_per_order(time, count, "time"), empty))
+            about = replace(about, time=_times(time, empty))
         about = about if context is None else about.with_context(context, categorical)
         return about if weights is None else about.reweighted(weights, None, empty)
 
@@ -126,12 +127,15 @@ def _per_order(values: Any, count: int, name: str) -> pd.Series:
     return pd.Series(given, name=name, copy=False).reset_index(drop=True)
 
 
-def _times(given: pd.Series, empty: Flags) -> pd.Index:
-    dates = as_dates(given)
-    times = pd.Index(as_numbers(given).numbers if dates is None else dates).rename(None)
-    if (unknown := ~empty & (~np.isfinite(times) if dates is None else times.isna())).any():
-        raise DataError(
-            f"order {unknown.argmax()} has the time {listed(given[unknown][:1])}: give every order "
-            "a number, or a date such as 2024-12-31"
-        )
+def _times(time: Any, empty: Flags) -> pd.Index:
+    given = _per_order(time, len(empty), "time")
+    times = as_times(given)
+    if (unknown := ~empty & times.isna()).any():
+        cell = given[at := int(unknown.argmax())]
+        fault = "has no time" if pd.isna(cell) else f"has the time {listed([cell])}"
+        fault += ", where each needs a number, or a date such as 2024-12-31"
+        if isinstance(time, pd.Series):
+            rows = time.index[unknown].unique()
+            raise InvalidRowsError(f"row {listed(rows[:1])} {fault}", rows)
+        raise DataError(f"order {at} {fault}")
     return times

@@ -18,7 +18,7 @@ from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders, checked
 from precede.orders.draws import draw_chances, log_losses
 from precede.orders.entries import arrange
-from precede.orders.resampling import evidence, has_one_respondent
+from precede.orders.resampling import evidence, has_one_respondent, timely
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of
 from precede.tables.frames import Table
@@ -186,7 +186,7 @@ class OrderMethod(Method):
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
         self._fitted, self._remembered = False, None
         warn_of_unused(checked(orders), [self])
-        orders = evidence(self.visible(orders))
+        orders = evidence(self.visible(timely(orders) if self.uses_time else orders))
         if not len(orders):
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"

@@ -10,7 +10,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Codes, Floats
 from precede._runtime.threads import in_threads
-from precede.errors import DataError, DataWarning, listed, quietly, warn
+from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly, warn
 from precede.model_files import State, restored
 from precede.orders import stored
 from precede.orders.dataset import Orders
@@ -153,6 +153,10 @@ class OrderSchema:
         _check_case(lacking, given.fixed.columns)
         if self.items.fixed.columns.empty and len(lacking) == len(self.attributes.columns):
             self._warn_of_new(given)
+        others = [name for name in given.fixed.columns if name not in self.attributes.columns]
+        if others and (level := [name for name in lacking if name not in self.items.fixed.columns]):
+            message = f"the model can't use {listed(others)}, and takes {listed(level)} to be level"
+            warn(f"{message}: to give that, name its column so", UnusedWarning)
         blanks = dict.fromkeys(set(lacking) - set(self.items.fixed.columns), np.nan)
         return replace(given, fixed=given.fixed.reindex(range(len(given.labels))).assign(**blanks))
 

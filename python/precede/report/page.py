@@ -89,7 +89,9 @@ class Page:
         ]
         head = tag("thead", *_headings(shown.columns, bool(bars), bases))
         body = tag("tbody", *(tag("tr", *row) for row in zip(*columns, strict=False)))
-        markup = tag("table", head, body, style=f"--columns:{shown.shape[1]}")
+        longest = max(len(str(name)) for name in shown.index)
+        style = f"--columns:{shown.shape[1]};--name:{min(longest + 5, 30)}ch"
+        markup = tag("table", head, body, style=style)
         self._parts.append(markup if bars else tag("div", markup, class_="grid"))
         if len(table) > _MOST_ROWS:
             self.text(f"These are the first {_MOST_ROWS} of {len(table):,} rows.", kind="aside")

@@ -81,3 +81,8 @@ class Study:
     def rated(self) -> pd.DataFrame:
         """The rows of the board that have a score."""
         return self.board.dropna(subset="score")
+
+    @property
+    def connected(self) -> pd.DataFrame:
+        """Those of the largest group of items that meet."""
+        return self.rated[~self.rated["note"].str.contains(r"group (?!1\b)")]

@@ -57,12 +57,16 @@ def likely_ranks(board: pd.DataFrame) -> pd.Series:
     return lower.where((lower == upper).fillna(True), lower + "\N{EN DASH}" + upper).fillna("")
 
 
-def leader(board: pd.DataFrame, among: str) -> list[str]:
-    """Who comes first `among` some things, and how sure that is."""
-    firsts = board.index[board["rank"].fillna(0) == 1]
-    rivals = board.index[(board["rank_lower"].fillna(0) == 1) & (board["rank"].fillna(0) > 1)]
+def leader(board: pd.DataFrame, among: str, sure: str) -> list[str]:
+    """Who comes first `among` some things, and a sentence on any doubt, or else the `sure` one."""
+    is_first = board["rank"] == board["rank"].min()
+    firsts, rivals = (
+        board.index[is_first],
+        board.index[(board["rank_lower"].fillna(0) == 1) & ~is_first],
+    )
     lead = f"{names(firsts)} {'come' if len(firsts) > 1 else 'comes'} first {among}."
     if len(rivals):
         return [lead, f"The lead is not certain: {names(rivals, 'or')} could be ahead."]
-    is_clear = len(firsts) == 1 and board["rank_lower"].notna().any()
-    return [lead, "That lead is clear." * bool(is_clear)]
+    if len(firsts) > 1 or pd.isna(worst := board["rank_upper"].iloc[0]):
+        return [lead, ""]
+    return [lead, "The lead is not certain." if worst > 1 else sure]

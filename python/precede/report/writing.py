@@ -14,6 +14,7 @@ from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders, informative
+from precede.orders.resampling import timely
 from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.report.page import Page
@@ -76,7 +77,7 @@ def _orders(
 ) -> None:
     by = [name for name in given.context_names if name != cluster] if by is None else by
     # From here on the cluster is the respondent, so that it governs every part of the page.
-    given = clustered(given, cluster)
+    given = clustered(timely(given) if options["method"].uses_time else given, cluster)
     warn_of_unused(given.without_context(), [options["method"]])
     if unused := [name for name in given.context_names if name not in (*column_names(by), cluster)]:
         page.cautions.append(f"These columns were given, but are not compared: {listed(unused)}.")

@@ -14,6 +14,8 @@ import numpy as np
 from precede import _core
 from precede._runtime.arrays import Floats, sums_by
 from precede.orders.linear.covariance import Information, information_of
+from precede.orders.linear.drift import Drift
+from precede.orders.linear.empirical_bayes import parabolas
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.lbfgs import Solve
 from precede.orders.linear.penalty import Draws, Penalty
@@ -41,8 +43,7 @@ def refit(fit: Fit) -> None:
     if fit.profiles.has_fixed_attributes or not len(tuned.items) or tuned.drift:
         doubt = _doubt_with_drift(fit) if tuned.drift else _doubt_of_random_effects(fit)
         ridge.diagonal[tuned.items, 0] = tuned.diagonal[tuned.items, 0] / doubt
-        drift = tuned.drift and replace(tuned.drift, change=_UNDERSMOOTHING * tuned.drift.change)
-        fit.penalty = replace(ridge, relief=ridge.relief / doubt, drift=drift)
+        fit.penalty = replace(ridge, relief=ridge.relief / doubt, drift=_loosened_drift(fit))
         information = information_of(fit) if fit.search.size <= _MOST_NEWTON else None
         fit.minimise(fit.penalty, solve=information.inverse.dot if information else None)
         return
@@ -82,6 +83,15 @@ def _shrink(fit: Fit, ridge: Penalty) -> None:
         variance = fit.search.coefficients[ridge.items, 0].var()
         ridge.diagonal[ridge.items, 0] = fit.dispersion / variance
         fit.minimise(replace(ridge, modes=None))
+
+
+def _loosened_drift(fit: Fit) -> Drift | None:
+    """With room for the items that changed most. For forecasts, that does more harm than good."""
+    if (drift := fit.penalty.drift) is None:
+        return None
+    fit.search.run(fit.penalty, np.inf, 0)  # for its preconditioner
+    drift = drift.with_volatility(*parabolas(fit.search, fit.penalty))
+    return replace(drift, change=_UNDERSMOOTHING * drift.change)
 
 
 def _doubt_with_drift(fit: Fit) -> float:

@@ -22,6 +22,8 @@ _HORIZON, _CHANGE = 0.1, 0.2
 _SHORTEST, _LONGEST = 0.002, 20.0
 """Timescales, in spans."""
 _PROBE, _LONGEST_STEP = 0.5, 2.0
+_VOLATILITIES, _HOW_COMMON = np.array([1.0, 6, 36]), np.array([0.95, 0.04, 0.01])
+"""A few items change far more than the rest, as after an injury or a new owner."""
 _DAMPING = 0.7
 """The opponents move too, and so a whole step overshoots."""
 
@@ -101,6 +103,8 @@ class Drift:
     """The variance of an item's change over a tenth of the span."""
     timescale: float
     dispersion: float = 1.0
+    volatility: Floats | None = None
+    """Each item's variance, over the usual one."""
 
     @classmethod
     def of(cls, knots: Knots) -> Self:
@@ -112,15 +116,23 @@ class Drift:
         """That of an item about its long-run level."""
         return self.change / 2 / -np.expm1(-_HORIZON * self.knots.span / self.timescale)
 
+    def variances(self, item: Positions) -> Floats | float:
+        """The same for some items. -1 is the usual one."""
+        if self.volatility is None:
+            return self.variance
+        return self.variance * np.append(self.volatility, 1)[item]
+
     def change_over(self, time: Floats) -> Floats:
-        """The variance of an item's change over so much time."""
+        """The variance of the usual item's change over so much time."""
         return -2 * self.variance * np.expm1(-time / self.timescale)
 
     @cached_property
     def precision(self) -> tuple[Floats, Floats, Floats]:
         """Its diagonal, the cells beside that, and each knot's precision given the one before."""
         kept = np.exp(-self.knots.gaps / self.timescale)
-        steps = self.dispersion / self.variance / np.append(1, 1 - kept**2).clip(1e-9)
+        steps = (
+            self.dispersion / self.variances(self.knots.item) / np.append(1, 1 - kept**2).clip(1e-9)
+        )
         return steps + np.append(kept**2 * steps[1:], 0), -kept * steps[1:], steps
 
     def times(self, values: Floats) -> Floats:
@@ -137,7 +149,9 @@ class Drift:
         kept = np.exp(-gaps / self.timescale)
         lost, either = 1 - kept**2, (1 - kept.prod(axis=0) ** 2).clip(1e-15)
         weights = np.where(gaps[0] == 0, [[1], [0]], kept * lost[::-1] / either)
-        return Bridge(knots, gaps < np.inf, weights, self.variance * lost.prod(axis=0) / either)
+        return Bridge(
+            knots, gaps < np.inf, weights, self.variances(item) * lost.prod(axis=0) / either
+        )
 
     def updated(self, information: Floats, pull: Floats, ridge: Floats) -> Self:
         """A Newton step, in logs, towards the change and timescale that are most probable.
@@ -154,19 +168,32 @@ class Drift:
         shortest, longest = _SHORTEST * self.knots.span, _LONGEST * self.knots.span
         return replace(moved, timescale=min(max(moved.timescale, shortest), longest))
 
+    def with_volatility(self, information: Floats, pull: Floats, ridge: Floats) -> Self:
+        """With each item's at its posterior mean, as if the prior allowed only a few values."""
+        size = len(ridge)
+        tried = (replace(self, volatility=np.full(size, each)) for each in _VOLATILITIES)
+        logs = np.array([each._evidence(information, pull, ridge) for each in tried])
+        posterior = np.exp(logs - logs.max(axis=0)) * _HOW_COMMON[:, None]
+        return replace(self, volatility=_VOLATILITIES @ posterior / posterior.sum(axis=0))
+
     def _moved(self, logs: Floats) -> Self:
         change, timescale = np.exp(logs) * (self.change, self.timescale)
         return replace(self, change=float(change), timescale=float(timescale))
 
     def _log_posterior(self, information: Floats, pull: Floats, ridge: Floats) -> float:
         """The evidence, under a half-t prior on the change and a log-normal on the timescale."""
-        smoother = Smoother(self, information)
-        levels = smoother.effective + ridge
-        explained = pull @ smoother.solve(pull) + smoother.passed_on(pull) ** 2 @ (1 / levels)
-        determinants = np.log(self.precision[2] / smoother.pivots).sum() - np.log(levels).sum()
         ratio, timescale = self.change / _CHANGE**2, 2 * self.timescale / self.knots.span
         prior = np.log(ratio) - 5 * np.log1p(ratio / 4) - (np.log(timescale) / 2) ** 2
-        return float(explained / self.dispersion + determinants + prior) / 2
+        return float(self._evidence(information, pull, ridge).sum() + prior / 2)
+
+    def _evidence(self, information: Floats, pull: Floats, ridge: Floats) -> Floats:
+        """The log of each item's, but for a constant."""
+        smoother = Smoother(self, information)
+        levels = smoother.effective + ridge
+        of_knots = pull * smoother.solve(pull) / self.dispersion
+        of_knots += np.log(self.precision[2] / smoother.pivots)
+        of_levels = smoother.passed_on(pull) ** 2 / levels / self.dispersion - np.log(levels)
+        return (sums_by(self.knots.item, of_knots) + of_levels) / 2
 
 
 class Smoother:

@@ -121,9 +121,17 @@ def with_tuned_drift(search: LBFGS, profiles: Profiles, penalty: Penalty) -> Pen
 
 def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
     """The next guess at any drift, and whether it is near the last."""
-    if (drift := penalty.drift) is None or (smoother := search.preconditioner.smoother) is None:
+    if (drift := penalty.drift) is None:
         return None, True
-    assert search.knot is not None
+    found = drift.updated(*parabolas(search, penalty))
+    moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
+    return found, bool(np.abs(moves).max() < _SETTLED)
+
+
+def parabolas(search: LBFGS, penalty: Penalty) -> tuple[Floats, Floats, Floats]:
+    """The arguments of `Drift.updated`, for a search that has just run under the `penalty`."""
+    smoother = search.preconditioner.smoother
+    assert smoother is not None and search.knot is not None
     ridge, levels = search.preconditioner.ridge[penalty.items, 0], search.point[penalty.cells]
     if (modes := penalty.modes) is not None:  # what the schedule's levels explain is not the items'
         levels = levels - modes.vectors @ (penalty.relief * (levels @ modes.vectors)) / ridge
@@ -131,9 +139,7 @@ def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
     pull = smoother.information * strengths - search.gradient[search.size :]
     # Only gaps are seen, so the items are each taken to vary by more than their part of those.
     gains = smoother.information / (sums_by(search.knot, search.here.curvature) + 1e-100)
-    found = drift.updated(smoother.information, pull * np.sqrt(gains.clip(1, 2)), ridge)
-    moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
-    return found, bool(np.abs(moves).max() < _SETTLED)
+    return smoother.information, pull * np.sqrt(gains.clip(1, 2)), ridge
 
 
 def _levels(search: LBFGS, penalty: Penalty, effects: Floats) -> Floats:

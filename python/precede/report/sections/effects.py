@@ -5,6 +5,7 @@ import pandas as pd
 
 from precede.errors import quietly
 from precede.leaderboards.segments import Segmentation
+from precede.orders.items import ADVANTAGE
 from precede.registry import unfitted
 from precede.report import charts
 from precede.report.cells import as_text
@@ -18,10 +19,11 @@ _MOST_VALUES, _MOST_ROWS, _MOST_SHIFTS = 12, 60, 3
 def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
     """The effects of the attributes, and where they differ between the segments of some columns."""
     table = study.orders.item_table
-    wanted = table.fixed.columns.tolist() if study.kind == MATCHES else table.columns
-    if not (
-        study.model.uses_attributes and (wanted := table.columns if table.anonymous else wanted)
-    ):
+    is_held_level = study.kind == MATCHES and not table.anonymous
+    wanted = (
+        table.fixed.columns.drop(ADVANTAGE, errors="ignore") if is_held_level else table.columns
+    )
+    if not (study.model.uses_attributes and len(wanted)):
         return
     context = {column.name: column.labels() for column in columns}
     orders = study.orders.described_by(table, pd.DataFrame(context) if context else None)

@@ -85,7 +85,7 @@ def history(page: Page, study: Study) -> None:
         for item in own.index
     ]
     at = clock.spelled(clock.moment(study.options["at"]))
-    page.find(f"Strengths are as of {at}.", *sentences or ["None has changed clearly over time."])
+    page.find(f"Strengths are as of {at}.", *sentences)
 
     chosen = [item for own in movers.values() for item in own.index]
     chosen = list(dict.fromkeys([*chosen, *active[: charts.MOST_LINES]]))[: charts.MOST_LINES]
@@ -135,8 +135,9 @@ def chances(page: Page, study: Study) -> None:
 
 
 def _active(study: Study) -> pd.DataFrame:
-    is_idle = study.rated["note"].str.contains("idle since")
-    return study.rated[~is_idle] if (~is_idle).sum() > 1 else study.rated
+    board = study.connected
+    is_idle = board["note"].str.contains("idle since")
+    return board[~is_idle] if (~is_idle).sum() > 1 else board
 
 
 def _day(time: object) -> str:

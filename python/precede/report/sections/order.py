@@ -92,10 +92,11 @@ def _shares(study: Study) -> pd.Series:
 
 
 def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
-    board, top = study.rated, figures.loc[study.rated.index[0]]
-    lead, doubt = leader(board, f"of {len(board):,}, in {study.size}")
+    board = study.connected
+    top = figures.loc[board.index[0]]
+    lead, doubt = leader(board, f"of {len(study.rated):,}, in {study.size}", "That lead is clear.")
     who = "It" if (board["rank_lower"].fillna(0) == 1).sum() < 2 else named(board.index[0])
-    if (board["rank"] == 1).sum() > 1:
+    if (board["rank"] == board["rank"].min()).sum() > 1:
         figure = ""
     elif study.kind == MATCHES:
         drawn = f", drew {top['Drawn']:,.0f}" * bool(top["Drawn"])
@@ -113,10 +114,12 @@ def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
 
     lasts = board[board["rank"] == board["rank"].max()]
     if len(board) > 2 and len(lasts) < len(board):
-        is_clear = len(lasts) == 1 and (board["rank_upper"].fillna(0) == len(board)).sum() == 1
+        is_clear = (
+            len(lasts) == 1 and (board["rank_upper"].fillna(0) >= board["rank"].max()).sum() == 1
+        )
         verb = "are" if len(lasts) > 1 else "is clearly" if is_clear else "is"
         next_up = f"{named(board.index[1])} and {named(board.index[2])} follow. "
-        is_plain = len(board) > 4 and board["rank"].iloc[1] == 2
+        is_plain = len(board) > 4 and board["rank"].iloc[0] < board["rank"].iloc[1]
         page.find(f"{next_up * bool(is_plain)}{names(lasts.index)} {verb} last.")
-    if len(apart := board.index[board["note"].str.contains(r"group (?!1\b)")]):
+    if len(apart := study.rated.index.difference(board.index, sort=False)):
         page.find(f"{names(apart)} never met the rest, so their places among those are a guess.")

@@ -18,7 +18,7 @@ from precede.report.wording import count, names, ordinal
 FEWEST = 5
 """The least base of a segment, so that the page gives no one's answers away."""
 
-_MOST_FINDINGS, _MOST_CHARTED, _WIDEST = 3, 12, 14
+_MOST_FINDINGS, _MOST_CHARTED, _WIDEST = 3, 12, 12
 _FEWEST_TO_DIVIDE, _MOST_TO_DIVIDE, _MOST_ITEMS = 50, 1000, 200
 
 

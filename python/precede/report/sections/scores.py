@@ -14,13 +14,15 @@ from precede.report.page import Page, named
 from precede.report.wording import count, leader, likely_ranks, names
 from precede.tables.frames import Table
 
-_MOST_COLUMNS, _WIDEST = 60, 8
+_MOST_COLUMNS, _WIDEST = 60, 7
 
 
 def ranked(page: Page, board: pd.DataFrame, given: Table) -> None:
     """The leaderboard of the rows."""
     rated, width = board.dropna(subset="score"), as_censored(given).measured.shape[1]
-    lead, doubt = leader(rated, f"of {len(rated):,}, over {count(width, 'columns')}")
+    # Only gaps put a row in doubt, so nothing is claimed about noise.
+    sure = "The gaps are not likely to change that." if (rated["measured"] < width).any() else ""
+    lead, doubt = leader(rated, f"of {len(rated):,}, over {count(width, 'columns')}", sure)
     measured = rated["measured"].iloc[0]
     page.find(lead, f"It was measured on {measured:,} of them." * bool(measured < width), doubt)
     if len(rated) > 4:
@@ -28,7 +30,7 @@ def ranked(page: Page, board: pd.DataFrame, given: Table) -> None:
     page.heading("The overall order")
     page.text(
         "A higher score is better. The bar and the likely ranks show how far the cells that were "
-        "not measured could move a row."
+        "not measured could move a row. They don't allow for noise in those that were."
     )
     table = board[["score"]].assign(ranks=likely_ranks(board).array, cells=board["measured"].array)
     table.columns = ["Score", "Likely ranks", "Measured"]
