@@ -460,9 +460,9 @@ def checked(orders: object) -> Orders:
 
 def informative(orders: Orders) -> Flags:
     """Which orders have weight, and compare two items."""
-    lengths, unlisted = orders.lengths, orders.unlisted
-    compares = (lengths > 0) & (lengths + unlisted > 1) & (orders.weights > 0)
-    if (unordered := orders.unordered).any():
+    lengths, least = orders.lengths, 1 if orders.is_top_k and len(orders.labels) > 1 else 2
+    compares = (lengths >= least) & (orders.weights > 0)
+    if orders._entries.marks is not None and (unordered := orders.unordered).any():
         is_blank = (orders.per_order(unordered) == lengths) & (orders.per_order(~orders.tied) == 1)
-        return compares & ~(is_blank & (unlisted == 0))
+        return compares & ~(is_blank & (orders.unlisted == 0))
     return compares
