@@ -42,6 +42,21 @@ def test_values_are_correlated_as_in_scipy(ours, theirs, n, levels, seed):
     assert ours(x, y) == pytest.approx(theirs(x, y).statistic, abs=1e-12)
 
 
+def test_a_nan_spoils_only_its_own_row():
+    x, y = np.random.default_rng(0).integers(9, size=(2, 21, 12)).astype(float)
+    x[3, 0] = y[12, -1] = np.nan
+    expected = [stats.spearmanr(*pair).statistic for pair in zip(x, y, strict=True)]
+    np.testing.assert_allclose(spearman(x, y), expected, atol=1e-14)
+
+
+def test_orders_of_many_lengths_are_each_correlated_as_if_alone():
+    rng = np.random.default_rng(0)
+    lengths = rng.permutation(np.r_[2:140, [5] * 20])
+    a, b = ([rng.permutation(length).tolist() for length in lengths] for _ in "ab")
+    expected = [paper.rho(*pair) for pair in zip(a, b, strict=True)]
+    np.testing.assert_allclose(rho(Orders(a), Orders(b)), expected, atol=1e-14)
+
+
 def test_values_that_differ_in_their_last_bits_are_ranked_apart():
     x = np.append(1 + np.random.default_rng(0).permutation(1000) * 2.0**-52, [-np.inf, 1e300])
     assert spearman(x, x.argsort().argsort()) == 1

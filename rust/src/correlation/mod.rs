@@ -13,6 +13,7 @@ pub mod ranking;
 
 use std::ops::Range;
 
+use pulp::bytemuck::{cast_slice, cast_slice_mut};
 use pulp::{Simd, WithSimd};
 
 use crate::correlation::ranking::Ranking;
@@ -72,83 +73,99 @@ impl<F: Fn(usize) -> Range<usize>> WithSimd for Batch<'_, F> {
     type Output = Result<()>;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Result<()> {
-        for (at, out) in self.out.iter_mut().enumerate() {
-            let (x, y) = (
-                &self.sides.0[(self.span)(at)],
-                &self.sides.1[(self.span)(at)],
-            );
-            let is_short = x.len() <= 16 * S::F64_LANES;
-            let [xy, xx, yy] = match self.measure {
-                Measure::Rho if is_short => by_all_pairs(simd, Measure::Rho, x, y),
-                Measure::Tau if is_short => by_all_pairs(simd, Measure::Tau, x, y),
-                _ if x
-                    .iter()
-                    .chain(y)
-                    .fold(false, |any, value| any | value.is_nan()) =>
-                {
-                    [0.0; 3]
-                }
-                Measure::Rho => rho_by_sorting(x, y, self.job)?,
-                Measure::Tau => tau_by_sorting(x, y, self.job)?,
+    fn with_simd<S: Simd>(mut self, simd: S) -> Result<()> {
+        // Short spans wait until enough of about their length fill the lanes.
+        let mut waiting: [Vec<_>; 17] = Default::default();
+        let mut cells = Vec::new();
+        for at in 0..self.out.len() {
+            let span = (self.span)(at);
+            let Some(lanes) = waiting.get_mut(span.len().div_ceil(S::F64_LANES)) else {
+                let (x, y) = (&self.sides.0[span.clone()], &self.sides.1[span]);
+                self.out[at] = by_sorting(self.measure, x, y, self.job)?;
+                continue;
             };
-            *out = (xy / (xx * yy).sqrt()).clamp(-1.0, 1.0);
+            lanes.push((at, span));
+            if lanes.len() == S::F64_LANES {
+                self.settle(simd, lanes, &mut cells);
+            }
+        }
+        for lanes in waiting.iter_mut().filter(|lanes| !lanes.is_empty()) {
+            self.settle(simd, lanes, &mut cells);
         }
         Ok(())
     }
 }
 
-/// For few values, comparing all pairs in vector registers beats sorting.
+impl<F> Batch<'_, F> {
+    #[inline(always)]
+    fn settle<S: Simd>(
+        &mut self,
+        simd: S,
+        lanes: &mut Vec<(usize, Range<usize>)>,
+        cells: &mut Vec<[S::f64s; 4]>,
+    ) {
+        let found = [match self.measure {
+            Measure::Rho => by_all_pairs(simd, Measure::Rho, self.sides, lanes, cells),
+            Measure::Tau => by_all_pairs(simd, Measure::Tau, self.sides, lanes, cells),
+        }];
+        for ((at, _), found) in lanes.drain(..).zip(cast_slice::<_, f64>(&found)) {
+            self.out[at] = found.clamp(-1.0, 1.0);
+        }
+    }
+}
+
+/// For few values, comparing all pairs beats sorting. Each span takes one lane of the vectors.
 #[inline(always)]
-fn by_all_pairs<S: Simd>(simd: S, measure: Measure, x: &[f64], y: &[f64]) -> [f64; 3] {
-    let mut sums = [simd.splat_f64s(0.0); 3];
-    for (xs, ys) in x.chunks(S::F64_LANES).zip(y.chunks(S::F64_LANES)) {
-        let ((xs, mut x_ranks), (ys, mut y_ranks)) = (block(simd, xs), block(simd, ys));
-        for (&x, &y) in x.iter().zip(y) {
-            let (x, y) = (
-                add_signs(simd, x_ranks, xs, x),
-                add_signs(simd, y_ranks, ys, y),
-            );
+fn by_all_pairs<S: Simd>(
+    simd: S,
+    measure: Measure,
+    sides: (&[f64], &[f64]),
+    lanes: &[(usize, Range<usize>)],
+    cells: &mut Vec<[S::f64s; 4]>,
+) -> S::f64s {
+    let (zero, nan) = (simd.splat_f64s(0.0), simd.splat_f64s(f64::NAN));
+    // Each position's x and y, and their ranks. The padding is neither above nor below any value.
+    let longest = lanes.iter().map(|(_, span)| span.len()).max().unwrap_or(0);
+    cells.clear();
+    cells.resize(longest, [nan, nan, zero, zero]);
+    let mut lengths = [zero];
+    for (lane, (_, span)) in lanes.iter().enumerate() {
+        cast_slice_mut(&mut lengths)[lane] = span.len() as i32 as f64;
+        let values = sides.0[span.clone()].iter().zip(&sides.1[span.clone()]);
+        for (cell, (&x, &y)) in cells.iter_mut().zip(values) {
+            let cell: &mut [f64] = cast_slice_mut(cell);
+            (cell[lane], cell[S::F64_LANES + lane]) = (x, y);
+        }
+    }
+
+    let (mut sums, mut numbers, mut later) = ([zero; 3], zero, &mut cells[..]);
+    while let Some(&mut [x, y, mut x_rank, mut y_rank]) = later.split_off_first_mut() {
+        for other in later.iter_mut() {
+            let (x, y) = (sign(simd, x, other[0]), sign(simd, y, other[1]));
             match measure {
                 // The values below, less the values above, are twice the centred mid-rank.
-                Measure::Rho => (x_ranks, y_ranks) = (x, y),
+                Measure::Rho => {
+                    (x_rank, y_rank) = (simd.add_f64s(x_rank, x), simd.add_f64s(y_rank, y));
+                    (other[2], other[3]) = (simd.sub_f64s(other[2], x), simd.sub_f64s(other[3], y));
+                }
                 Measure::Tau => add_products(simd, &mut sums, x, y),
             }
         }
-        add_products(simd, &mut sums, x_ranks, y_ranks);
+        add_products(simd, &mut sums, x_rank, y_rank);
+        let is_number = simd.and_m64s(simd.equal_f64s(x, x), simd.equal_f64s(y, y));
+        let one_more = simd.add_f64s(numbers, simd.splat_f64s(1.0));
+        numbers = simd.select_f64s(is_number, one_more, numbers);
     }
-    [
-        simd.reduce_sum_f64s(sums[0]),
-        simd.reduce_sum_f64s(sums[1]),
-        simd.reduce_sum_f64s(sums[2]),
-    ]
+    let cosine = simd.div_f64s(sums[0], simd.sqrt_f64s(simd.mul_f64s(sums[1], sums[2])));
+    simd.select_f64s(simd.equal_f64s(numbers, lengths[0]), cosine, nan)
 }
 
-/// Some values padded with NaN, which is neither above nor below any; and zeros to count from,
-/// but for a NaN among the values, which spreads from there to the result.
+/// 1 where `a` is above `b`, -1 where it is below, and otherwise 0.
 #[inline(always)]
-fn block<S: Simd>(simd: S, values: &[f64]) -> (S::f64s, S::f64s) {
-    let (loaded, nan) = (simd.partial_load_f64s(values), simd.splat_f64s(f64::NAN));
-    let inside = simd.mask_between_m64s(0, values.len() as u64).mask();
-    let start = simd.select_f64s(simd.equal_f64s(loaded, loaded), simd.splat_f64s(0.0), nan);
-    (simd.select_f64s(inside, loaded, nan), start)
-}
-
-/// `counts`, plus 1 where the block is above `other`, less 1 where it is below.
-#[inline(always)]
-fn add_signs<S: Simd>(simd: S, counts: S::f64s, block: S::f64s, other: f64) -> S::f64s {
-    let (other, one) = (simd.splat_f64s(other), simd.splat_f64s(1.0));
-    let above = simd.select_f64s(
-        simd.greater_than_f64s(block, other),
-        one,
-        simd.splat_f64s(0.0),
-    );
-    let sign = simd.select_f64s(
-        simd.less_than_f64s(block, other),
-        simd.splat_f64s(-1.0),
-        above,
-    );
-    simd.add_f64s(counts, sign)
+fn sign<S: Simd>(simd: S, a: S::f64s, b: S::f64s) -> S::f64s {
+    let (one, zero) = (simd.splat_f64s(1.0), simd.splat_f64s(0.0));
+    let above = simd.select_f64s(simd.greater_than_f64s(a, b), one, zero);
+    simd.select_f64s(simd.less_than_f64s(a, b), simd.splat_f64s(-1.0), above)
 }
 
 #[inline(always)]
@@ -156,6 +173,17 @@ fn add_products<S: Simd>(simd: S, sums: &mut [S::f64s; 3], x: S::f64s, y: S::f64
     sums[0] = simd.mul_add_e_f64s(x, y, sums[0]);
     sums[1] = simd.mul_add_e_f64s(x, x, sums[1]);
     sums[2] = simd.mul_add_e_f64s(y, y, sums[2]);
+}
+
+#[inline(always)]
+fn by_sorting(measure: Measure, x: &[f64], y: &[f64], job: &Job) -> Result<f64> {
+    let has_nan = |side: &[f64]| side.iter().fold(false, |any, value| any | value.is_nan());
+    let [xy, xx, yy] = match measure {
+        _ if has_nan(x) || has_nan(y) => return Ok(f64::NAN),
+        Measure::Rho => rho_by_sorting(x, y, job)?,
+        Measure::Tau => tau_by_sorting(x, y, job)?,
+    };
+    Ok((xy / (xx * yy).sqrt()).clamp(-1.0, 1.0))
 }
 
 fn rho_by_sorting(x: &[f64], y: &[f64], job: &Job) -> Result<[f64; 3]> {
