@@ -52,6 +52,8 @@ def restored(kind: Any, state: Any) -> Any:
         names = set(state) if isinstance(state, dict) else None
         named = (each for each in parts if set(_fields(each)) == names)
         return restored(next(named, parts[0]), state)
+    if origin is list and parts[0] is Any:
+        return list(state)
     if origin is list:
         return [restored(parts[0], each) for each in state]
     if origin is tuple:
@@ -123,10 +125,10 @@ def _read(archive: zipfile.ZipFile, path: Path) -> State:
     @cache
     def array(name: str) -> NDArray[Any]:
         # The bytes come first, so a header that declares a huge shape allocates nothing.
-        member = io.BytesIO(archive.read(name))
+        member = io.BytesIO(content := archive.read(name))
         npy.read_magic(member)
         shape, _, dtype = npy.read_array_header_1_0(member)
-        return np.frombuffer(bytearray(member.read()), dtype).reshape(shape)
+        return np.frombuffer(content, dtype, offset=member.tell()).reshape(shape).copy()
 
     document = archive.read(DOCUMENT)
     version = json.loads(document)["format"]
