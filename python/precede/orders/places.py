@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precede._runtime.arrays import Floats, sums_by
+from precede import _core
+from precede._runtime.arrays import Floats
 from precede.orders.dataset import Orders
 
 
@@ -25,11 +26,8 @@ def earliness(orders: Orders, pad: int) -> Floats:
 
 def places(orders: Orders, pad: int) -> Places:
     """Sum the earliness of items that have no attributes, in time linear in the listed entries."""
-    early, weights = earliness(orders, pad), orders.per_entry(orders.weights)
-    # On a top-k ballot every item starts among the unlisted, and the listed ones then move up.
-    last = -orders.lengths / 2 / (len(orders.labels) + pad) * orders.is_top_k
-    moves = early - orders.per_entry(last) if orders.is_top_k else early
-    totals = sums_by(orders.item, weights * moves, len(orders.labels)) + orders.weights @ last
-    squares = weights @ early**2 + orders.weights @ (orders.unlisted * last**2)
-    counts = orders.exposure()
-    return Places(counts, totals / np.where(counts > 0, counts, 1), float(squares))
+    counts, totals, squares = _core.sum_places(
+        orders.flat, len(orders.labels), orders.is_top_k, pad
+    )
+    counts = orders.exposure() if orders.is_top_k else counts
+    return Places(counts, totals / np.where(counts > 0, counts, 1), squares)

@@ -9,8 +9,7 @@ use super::threads::run;
 use crate::correlation::{self, Measure};
 use crate::error::{Result, at_most, require};
 use crate::io::preflib;
-use crate::orders::arrange;
-use crate::orders::{MOST_ENTRIES, Orders, Spans};
+use crate::orders::{MOST_ENTRIES, Orders, Spans, arrange, places};
 use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -18,6 +17,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(first_repeat, module)?)?;
     module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(ranks, module)?)?;
+    module.add_function(wrap_pyfunction!(sum_places, module)?)?;
     module.add_function(wrap_pyfunction!(sort_within, module)?)?;
     module.add_function(wrap_pyfunction!(correlate_rows, module)?)?;
     module.add_function(wrap_pyfunction!(correlate_spans, module)?)
@@ -99,6 +99,23 @@ fn ranks<'py>(py: Python<'py>, orders: Flat) -> PyResult<Array<'py, f64>> {
             Orders::new(flat, MOST_ENTRIES, job)?.ranks(out, job)
         })
     })
+}
+
+#[pyfunction]
+fn sum_places<'py>(
+    py: Python<'py>,
+    orders: Flat,
+    size: usize,
+    top_k: bool,
+    pad: f64,
+) -> PyResult<(Array<'py, f64>, Array<'py, f64>, f64)> {
+    let flat = orders.slices()?;
+    room(size, 32)?;
+    let sums = run(py, orders.entries(), |job| {
+        places::sum(&Orders::new(flat, size, job)?, top_k, pad, job)
+    })?;
+    let [weights, totals] = [sums.weights, sums.totals].map(|each| each.into_pyarray(py));
+    Ok((weights, totals, sums.squares))
 }
 
 #[pyfunction]

@@ -11,12 +11,13 @@ use crate::error::{Error, Result, require};
 use crate::orders::Orders;
 use crate::orders::pairs::{self, Attribute, Counts};
 use crate::orders::preference::sorting::Preference;
-use crate::orders::preference::{Criterion, LogRatios};
+use crate::orders::preference::{Criterion, LogRatios, combined};
 use crate::orders::sparse::Sparse;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Tables>()?;
     module.add_function(wrap_pyfunction!(count_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(combine_orders, module)?)?;
     module.add_function(wrap_pyfunction!(dense_counts, module)?)
 }
 
@@ -95,6 +96,21 @@ fn dense_counts<'py>(py: Python<'py>, counts: CountsIn) -> PyResult<Array<'py, f
     .into_pyarray(py))
 }
 
+#[pyfunction]
+fn combine_orders<'py>(
+    py: Python<'py>,
+    orders: Flat,
+    size: usize,
+    top_k: bool,
+) -> PyResult<Array<'py, u32>> {
+    let flat = orders.slices()?;
+    let steps = (orders.pair_steps()? / 4).saturating_add(size.saturating_mul(size));
+    let steps = run(py, steps, |job| {
+        combined::steps(&Orders::new(flat, size, job)?, top_k, job)
+    })?;
+    Ok(steps.into_pyarray(py))
+}
+
 /// One table of log ratios per attribute.
 #[pyclass(frozen, module = "precede._core")]
 struct Tables {
@@ -102,6 +118,15 @@ struct Tables {
 }
 
 impl Tables {
+    /// A rough count of the steps in tabulating what is not yet, which any use may set off.
+    fn pending(&self) -> usize {
+        20 * self
+            .log_ratios
+            .iter()
+            .map(LogRatios::pending)
+            .sum::<usize>()
+    }
+
     fn over<'a>(
         &'a self,
         codes: &'a PyReadonlyArray2<i32>,
@@ -119,20 +144,17 @@ impl Tables {
 #[pymethods]
 impl Tables {
     #[new]
-    fn new(py: Python<'_>, counts: Vec<CountsIn>, priors: Vec<f64>) -> PyResult<Self> {
+    fn new(counts: Vec<CountsIn>, priors: Vec<f64>) -> PyResult<Self> {
         require(
             counts.len() == priors.len(),
             "there must be a prior per attribute",
         )?;
-        let counts: Vec<_> = counts
+        let table = |(counts, prior): (&CountsIn, f64)| LogRatios::new(counts.checked()?, prior);
+        let log_ratios = counts
             .iter()
-            .map(CountsIn::checked)
+            .zip(priors)
+            .map(table)
             .collect::<Result<_>>()?;
-        let steps = 20 * counts.iter().map(|each| each.pairs.listed()).sum::<usize>();
-        let log_ratios = run(py, steps, |job| {
-            let table = |(counts, prior)| LogRatios::new(counts, prior, job);
-            counts.into_iter().zip(priors).map(table).collect()
-        })?;
         Ok(Self { log_ratios })
     }
 
@@ -149,7 +171,10 @@ impl Tables {
         codes: PyReadonlyArray2<i32>,
     ) -> PyResult<Array<'py, f64>> {
         let preference = self.over(&codes, false)?;
-        let steps = codes.len().saturating_mul(codes.shape()[1]);
+        let steps = codes
+            .len()
+            .saturating_mul(codes.shape()[1])
+            .max(self.pending());
         Ok(run(py, steps, |job| preference.table(job))?.into_pyarray(py))
     }
 
@@ -168,7 +193,7 @@ impl Tables {
         let steps = if how == "exhaustive" {
             usize::MAX
         } else {
-            2 * sets.pair_steps()?
+            self.pending().max(2 * sets.pair_steps()?)
         };
         filled(py, sets.entries(), |out| {
             run(py, steps, |job| {

@@ -47,6 +47,13 @@ impl<'a> Spans<'a> {
         self.offsets[spans.start] as usize..self.offsets[spans.end] as usize
     }
 
+    /// The length of each of some neighbouring spans.
+    #[inline(always)]
+    pub fn lengths(&self, spans: &Range<usize>) -> impl Iterator<Item = usize> + use<'a> {
+        let offsets = &self.offsets[spans.start..=spans.end];
+        (offsets.iter().zip(&offsets[1..])).map(|(start, end)| (end - start) as usize)
+    }
+
     /// The number of entries in all spans.
     pub fn entries(&self) -> usize {
         self.offsets[self.count()] as usize
@@ -54,8 +61,8 @@ impl<'a> Spans<'a> {
 
     /// The number of pairs of entries that share a span.
     pub fn pairs(&self) -> usize {
-        let pairs = |span| self.of(span).len() * self.of(span).len().saturating_sub(1) / 2;
-        (0..self.count()).map(pairs).sum()
+        let pairs = |length: usize| length * length.saturating_sub(1) / 2;
+        self.lengths(&(0..self.count())).map(pairs).sum()
     }
 
     /// Has `write` fill each span's part of `out`, which holds a value per entry.
@@ -198,6 +205,19 @@ impl Order<'_> {
             start += tie.len();
             start - tie.len()..start
         })
+    }
+
+    /// The one of the [`Order::ties`] that holds a position.
+    #[inline(always)]
+    pub fn tie_of(&self, at: usize) -> Range<usize> {
+        let is_tied = |flag: &&u8| **flag != 0;
+        let before = self.tied[1..at + 1]
+            .iter()
+            .rev()
+            .take_while(is_tied)
+            .count();
+        let after = self.tied[at + 1..].iter().take_while(is_tied).count();
+        at - before..at + 1 + after
     }
 
     /// Whether the entries of one of the [`Order::ties`] say nothing about each other.

@@ -61,10 +61,33 @@ fn exp_of_minus(x: f64) -> f64 {
 /// ln(1 + x) for x in 0..=1, as 2 atanh(s), after halving 1 + x if that brings it nearer to 1.
 #[inline(always)]
 fn ln_1p(x: f64) -> f64 {
-    let series: [f64; 10] = std::array::from_fn(|k| 2.0 / (2 * k + 1) as f64);
     let halved = if x > SQRT_2 - 1.0 { 1.0 } else { 0.0 };
-    let s = (x - halved) / (x + 2.0 + halved);
-    s * polynomial(&series, s * s) + halved * LN_2
+    twice_atanh((x - halved) / (x + 2.0 + halved)) + halved * LN_2
+}
+
+/// The logarithm of a positive number that is not subnormal.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    let (mantissa, exponent) = split(x);
+    twice_atanh((mantissa - 1.0) / (mantissa + 1.0)) + exponent * LN_2
+}
+
+/// m and e such that x is m 2ᵉ, with m from √½ up to √2.
+#[inline(always)]
+pub fn split(x: f64) -> (f64, f64) {
+    const LEAST: u64 = (SQRT_2 / 2.0).to_bits();
+    // A whole number in the low bits of this is added to it.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    let bits = x.to_bits().wrapping_add(1_f64.to_bits() - LEAST);
+    let exponent = f64::from_bits(WHOLE.to_bits() | bits >> 52) - (WHOLE + 1023.0);
+    (f64::from_bits(LEAST + bits % (1 << 52)), exponent)
+}
+
+/// ln((1 + s) / (1 - s)), for |s| up to 0.172.
+#[inline(always)]
+fn twice_atanh(s: f64) -> f64 {
+    let series: [f64; 10] = std::array::from_fn(|k| 2.0 / (2 * k + 1) as f64);
+    s * polynomial(&series, s * s)
 }
 
 /// Horner's rule in x⁴, as four short chains that the processor runs side by side.

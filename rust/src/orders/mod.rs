@@ -6,6 +6,7 @@ mod dataset;
 pub mod likelihood;
 mod logistic;
 pub mod pairs;
+pub mod places;
 pub mod preference;
 pub mod rows;
 pub mod sparse;

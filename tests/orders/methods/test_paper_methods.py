@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import log_expit
+from scipy.special import expit, log_expit
 
 import precede
 from precede import Orders
 from precede.errors import DataWarning, LimitError
 from precede.orders.counts import wins
+from precede.orders.methods.regression import combined_ranks
 from tests.reference import paper
 from tests.strategies import as_sets, examples, random_orders
 
@@ -20,6 +21,29 @@ small_or_large = examples() | examples(most_items=90, most_orders=8, most_values
 
 def predicted(model, items):
     return model.predict(Orders([list(items)])).to_lists()
+
+
+def by_value(codes, size, weights=1):
+    """The weight with which each value precedes each, in orders that are the rows of `codes`."""
+    table, (first, second) = np.zeros((size, size)), np.triu_indices(codes.shape[1], 1)
+    np.add.at(table, (codes[:, first], codes[:, second]), np.reshape(weights, (-1, 1)))
+    return table
+
+
+@pytest.mark.parametrize("heaviest", [1, 15, 3000, 100_000])
+@pytest.mark.parametrize("size", [12, 100])
+def test_counts_outgrow_the_narrow_integers_that_they_are_added_in(size, heaviest):
+    array = random_orders(40_000, 10, size)
+    weights = np.random.default_rng(0).integers(1, heaviest + 1, len(array))
+    assert (wins(Orders(array, weights=weights)) == by_value(array, size, weights)).all()
+
+
+def test_a_few_items_are_sorted_alike_before_and_after_all_are():
+    model = precede.create("PC").fit(Orders(random_orders(2000, 10, 600)))
+    before = model.preference(range(20)), model.explain()
+    model.sort(range(600))
+    assert before[0].equals(model.preference(range(20)))
+    assert before[1].equals(model.explain())
 
 
 @given(small_or_large)
@@ -99,6 +123,30 @@ def test_r_combines_many_items_as_the_paper_does(seed, shape):
     assert predicted(precede.create("R").fit(Orders(array)), seen) == as_sets([expected])
 
 
+@settings(max_examples=20)
+@given(examples(most_items=5, most_orders=60) | examples(most_items=40, most_orders=4))
+def test_the_combined_order_is_the_papers_whether_pairs_repeat_or_not(example):
+    orders = example.orders(attributes=False)
+    every = np.ones(len(example.values), bool)
+    pref = paper.pref_prime(example.full, example.weights)
+    expected = paper.mid_ranks(paper.greedy(example.values, pref, math.prod))
+    assert combined_ranks(orders, every).tolist() == [expected[item] for item in example.values]
+
+
+def test_r_combines_a_few_pairs_with_ties_among_many_items():
+    lists = [[[a], [b, c]] for a, b, c in random_orders(14, 3, 70).tolist()]
+    pref = paper.pref_prime(lists, [1] * len(lists))
+    expected = paper.mid_ranks(paper.greedy(range(70), pref, math.prod))
+    ranks = combined_ranks(Orders(as_sets(lists), np.zeros((70, 1))), np.ones(70, bool))
+    assert ranks.tolist() == [expected[item] for item in range(70)]
+
+
+def test_r_combines_long_orders_of_thousands_of_items():
+    order = np.random.default_rng(0).permutation(2100)
+    ranks = combined_ranks(Orders(np.array([order, order[::-1], order])), np.ones(2100, bool))
+    assert np.argsort(ranks).tolist() == order.tolist()
+
+
 def test_r_finds_the_same_solution_with_many_columns(monkeypatch):
     made = precede.datasets.artificial_orders(6, 4, attributes=4, values=7).orders
     dense = precede.create("R").fit(made).coefficients_
@@ -106,16 +154,27 @@ def test_r_finds_the_same_solution_with_many_columns(monkeypatch):
     np.testing.assert_allclose(precede.create("R").fit(made).coefficients_, dense, atol=1e-10)
 
 
-def test_pc_sorts_two_thousand_items_like_a_log_space_reference():
-    items = pd.DataFrame(np.random.default_rng(0).integers(7, size=(2000, 4))).astype(str)
-    model = precede.create("PC").fit(Orders(random_orders(300, 10, 2000), items))
-    table = model.preference(range(2000)).to_numpy()
-    terms, left, expected = log_expit(np.log(table) - np.log(table.T)), np.ones(2000, bool), []
+@pytest.mark.parametrize("name", ["SC", "PC"])
+@pytest.mark.parametrize(
+    ("size", "values", "attributes", "weight"),
+    [(2000, 7, 4, 1), (500, 3, 13, 1), (400, 150, 2, 1), (300, 20, 12, 1e30)],
+    ids=["copies", "wide", "many values", "odds that could overflow"],
+)
+def test_many_items_are_sorted_like_a_log_space_reference(name, size, values, attributes, weight):
+    items = pd.DataFrame(np.random.default_rng(0).integers(values, size=(size, attributes)))
+    array = random_orders(300 if weight == 1 else 10, 10, size)
+    orders = Orders(array, items.astype(str), weights=np.full(len(array), weight))
+    odds, priors = 0, [1 / column.nunique() ** 2 for _, column in items.items()]
+    for codes, prior in zip(items.to_numpy().T, priors, strict=True):
+        logs = np.log(by_value(codes[array], values) * weight + prior)
+        odds = odds + (logs - logs.T)[np.ix_(codes, codes)]
+    model = precede.create(name).fit(orders)
+    terms, left, expected = (expit if name == "SC" else log_expit)(odds), np.ones(size, bool), []
     while left.any():
         sums = np.where(left, terms @ left, -np.inf)
         expected.append(np.flatnonzero(sums >= sums.max() - 1e-10).tolist())
         left[expected[-1]] = False
-    assert predicted(model, range(2000)) == as_sets([expected])
+    assert predicted(model, range(size)) == as_sets([expected])
 
 
 def test_long_orders_are_counted_like_their_pairs():

@@ -13,7 +13,6 @@ from precede import _core
 from precede._runtime.arrays import Floats, rounded
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
-from precede.orders.counts import count_pairs
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.registry import register
@@ -75,12 +74,10 @@ class Regression(OrderMethod):
 
 def combined_ranks(orders: Orders, seen: Any) -> Floats:
     """The mid-ranks of the seen rows in the combined order: PC's greedy search over PREF'."""
-    codes = np.arange(1, len(seen) + 1, dtype=np.int32)[None]
-    tables = _core.Tables(count_pairs(orders, codes, [len(seen)]), [0.5])
-    rows = np.flatnonzero(seen)
-    steps = tables.sort(
-        Orders(np.arange(len(rows))[None]).flat, codes[:, rows], True, "greedy", None
-    )
+    offsets, row, flags, weights = orders.flat
+    if not seen.all():
+        row = np.cumsum(seen, dtype=np.int32)[row] - 1
+    steps = _core.combine_orders((offsets, row, flags, weights), seen.sum(), orders.is_top_k)
     leaving = np.bincount(steps)
     return (np.cumsum(leaving) - (leaving - 1) / 2)[steps]
 

@@ -12,7 +12,7 @@ use crate::orders::Orders;
 use crate::orders::sparse::Sparse;
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
-use crate::runtime::vector;
+use crate::runtime::vector::{self, dispatched};
 
 const MOST_DENSE: usize = 2048;
 
@@ -56,28 +56,57 @@ pub fn count(
         MOST_PAIRS,
         "distinct pairs of items",
     )?;
-    let values = orders
-        .item
-        .iter()
-        .map(|&item| attribute.of(item) as u32)
+    let values: Vec<_> = (orders.item.iter())
+        .map(|&item| attribute.codes[item as usize])
         .collect();
     let scan = Scan {
         orders,
-        values,
+        values: &values,
         size,
         level,
         factors,
     };
     match size <= MOST_DENSE && size * size <= 4 * pairs {
-        true => scan.by_order((pairs / (2 * size * size + 50_000)).min(8), job),
+        true => compress(&scan.by_order(pairs, job)?),
         false => scan.by_value(job),
     }
+}
+
+/// The weight with which each item precedes each other, as a full table, row by row.
+///
+/// Its diagonal means nothing.
+pub fn count_items(orders: &Orders, level: Level, job: &Job) -> Result<Vec<f64>> {
+    let size = orders.size;
+    if size > MOST_DENSE {
+        let codes: Vec<i32> = (1..=size as i32).collect();
+        let counts = count(
+            orders,
+            &Attribute::new(&codes, size + 1, size)?,
+            level,
+            None,
+            job,
+        )?;
+        room(size * size, 8)?;
+        let mut table = vec![0.0; size * size];
+        for (row, v) in table.chunks_mut(size).zip(1..) {
+            counts.entries(v).for_each(|(w, cell)| row[w - 1] = cell);
+        }
+        return Ok(table);
+    }
+    let scan = Scan {
+        orders,
+        values: orders.item,
+        size,
+        level,
+        factors: None,
+    };
+    scan.by_order(orders.spans.pairs(), job)
 }
 
 struct Scan<'a> {
     orders: &'a Orders<'a>,
     /// Each entry's value, below `size`.
-    values: Vec<u32>,
+    values: &'a [i32],
     size: usize,
     level: Level,
     factors: Option<&'a [f64]>,
@@ -102,10 +131,11 @@ impl Scan<'_> {
                 let tie = start + tie.start..start + tie.end;
                 for entry in tie.clone() {
                     job.check()?;
+                    let value = self.values[entry] as usize;
                     let weight = order.weight * self.factors.map_or(1.0, |factors| factors[entry]);
-                    add(self.values[entry] as usize, tie.end..end, weight);
+                    add(value, tie.end..end, weight);
                     if tie.len() > 1 && level != 0.0 {
-                        add(self.values[entry] as usize, tie.clone(), level * weight);
+                        add(value, tie.clone(), level * weight);
                     }
                 }
             }
@@ -113,20 +143,34 @@ impl Scan<'_> {
         Ok(())
     }
 
-    fn by_order(&self, count: usize, job: &Job) -> Result<Sparse> {
-        let size = self.size;
-        room(count.max(1) * size * size, 8)?;
-        let tables = job.map(pieces(self.orders.spans.count(), count), |piece| {
-            let mut table = vec![0.0; size * size];
-            self.followers(piece, job, |v, later, weight| {
-                let row = &mut table[v * size..][..size];
-                self.values[later]
-                    .iter()
-                    .for_each(|&w| row[w as usize] += weight);
-            })?;
-            Ok(table)
+    fn by_order(&self, pairs: usize, job: &Job) -> Result<Vec<f64>> {
+        let (size, cells) = (self.size, self.size * self.size);
+        let count = (pairs / (2 * cells + 50_000)).clamp(1, 8);
+        room((count + 1) * cells, 9)?;
+        let tallies = job.map(pieces(self.orders.spans.count(), count), |piece| {
+            let mut tally = Tally::new(size);
+            for at in piece {
+                let (order, span) = (self.orders.get(at), self.orders.spans.of(at));
+                let byte = order.weight as u8;
+                let is_small = byte < 16 && f64::from(byte) == order.weight;
+                if is_small && self.factors.is_none() && order.tied.iter().all(|&flag| flag == 0) {
+                    tally.add_pairs(&self.values[span], byte, job)?;
+                    continue;
+                }
+                let table = allocated(&mut tally.rest, cells);
+                self.followers(at..at + 1, job, |v, later, weight| {
+                    let row = &mut table[v * size..][..size];
+                    (self.values[later].iter()).for_each(|&w| row[w as usize] += weight);
+                })?;
+            }
+            Ok(tally)
         })?;
-        compress(&vector::total(tables))
+        let (bytes, rests): (Vec<_>, Vec<_>) =
+            (tallies.into_iter().map(|each| (each.bytes, each.rest))).unzip();
+        let mut table = vector::total(rests.into_iter().filter(|rest| !rest.is_empty()));
+        table.resize(cells, 0.0);
+        bytes.iter().for_each(|bytes| add_bytes(&mut table, bytes));
+        Ok(table)
     }
 
     fn by_value(&self, job: &Job) -> Result<Sparse> {
@@ -158,11 +202,67 @@ impl Scan<'_> {
     }
 }
 
+/// A dense table that adds small whole weights in a byte a cell, so that it stays in the cache.
+struct Tally {
+    size: usize,
+    bytes: Vec<u8>,
+    /// Other weights, and what the bytes carry. Empty until there is any.
+    rest: Vec<f64>,
+}
+
+impl Tally {
+    fn new(size: usize) -> Self {
+        Self {
+            size,
+            bytes: vec![0; size * size],
+            rest: Vec::new(),
+        }
+    }
+
+    /// Adds the pairs of an order that has no ties.
+    #[inline(always)]
+    fn add_pairs(&mut self, mut values: &[i32], weight: u8, job: &Job) -> Result<()> {
+        let (size, bytes) = (self.size, &mut self.bytes[..]);
+        while let Some(&v) = values.split_off_first() {
+            job.check()?;
+            for cell in values.iter().map(|&w| v as usize * size + w as usize) {
+                let carries;
+                (bytes[cell], carries) = bytes[cell].overflowing_add(weight);
+                if carries {
+                    carry(&mut self.rest, size, cell);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn carry(rest: &mut Vec<f64>, size: usize, cell: usize) {
+    allocated(rest, size * size)[cell] += 256.0;
+}
+
+#[inline]
+fn allocated(cells: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    if cells.is_empty() {
+        *cells = vec![0.0; len];
+    }
+    cells
+}
+
+dispatched! {
+    fn add_bytes(sums: &mut [f64], bytes: &[u8]) {
+        for (sum, &byte) in sums.iter_mut().zip(bytes) {
+            *sum += f64::from(byte);
+        }
+    }
+}
+
 /// A dense row that is quick to empty when little was added.
 struct Row {
     cells: Vec<f64>,
     /// The columns added to, until there are so many that reading every cell is quicker.
-    touched: Vec<u32>,
+    touched: Vec<i32>,
 }
 
 impl Row {
@@ -185,7 +285,7 @@ impl Row {
     }
 
     #[inline(always)]
-    fn add(&mut self, values: &[u32], weight: f64) {
+    fn add(&mut self, values: &[i32], weight: f64) {
         values
             .iter()
             .for_each(|&w| self.cells[w as usize] += weight);

@@ -1,4 +1,4 @@
-//! Greedy search that visits only the compared pairs, for R's combined order.
+//! Greedy search that visits only the compared pairs, where those are few.
 //!
 //! A pair that was never compared has a preference of a half either way. Measured from that,
 //! its term is zero, so an item that leaves changes only the sums of those it was compared with.
@@ -12,7 +12,7 @@ use crate::runtime::job::Job;
 use crate::search::greedy::tie_tolerance;
 
 /// The step at which each of some distinct `values` leaves. Each stands for one item or more.
-pub fn steps(
+pub fn steps_of_values(
     log_odds: &Sparse,
     values: &[i32],
     multiplicities: &[f64],
@@ -26,7 +26,7 @@ pub fn steps(
         .for_each(|(at, &value)| position[value as usize] = at);
 
     let mut terms = Vec::new();
-    let mut column = |y: usize, visit: &mut dyn FnMut(usize, f64)| {
+    steps(values.len(), job, |y, column| {
         let (others, odds) = log_odds.row(values[y] as usize);
         terms.clear();
         terms.extend(odds.iter().map(|z| -z).chain([0.0]));
@@ -34,16 +34,26 @@ pub fn steps(
         let even = terms[odds.len()];
         for (&other, term) in others.iter().zip(&terms) {
             if position[other as usize] != usize::MAX {
-                visit(position[other as usize], multiplicities[y] * (term - even));
+                column.push((position[other as usize], multiplicities[y] * (term - even)));
             }
         }
-        job.check()
-    };
+    })
+}
 
-    let mut sums = vec![0.0; values.len()];
-    (0..values.len()).try_for_each(|y| column(y, &mut |x, term| sums[x] += term))?;
+/// The step at which each item leaves. `list` gives an item's terms in the row sums of others.
+pub fn steps(
+    items: usize,
+    job: &Job,
+    mut list: impl FnMut(usize, &mut Vec<(usize, f64)>),
+) -> Result<Vec<u32>> {
+    let (mut sums, mut column) = (vec![0.0; items], Vec::new());
+    for y in 0..items {
+        job.check()?;
+        list(y, &mut column);
+        column.drain(..).for_each(|(x, term)| sums[x] += term);
+    }
     let (tolerance, mut tree) = (tie_tolerance(&sums), TournamentTree::new(&sums));
-    let (mut steps, mut leaders) = (vec![0; values.len()], Vec::new());
+    let (mut steps, mut leaders) = (vec![0; items], Vec::new());
     for step in 0.. {
         let floor = tree.largest() - tolerance;
         if !floor.is_finite() {
@@ -54,7 +64,9 @@ pub fn steps(
         }
         for y in leaders.drain(..) {
             steps[y] = step;
-            column(y, &mut |x, term| tree.add(x, -term))?;
+            job.check()?;
+            list(y, &mut column);
+            column.drain(..).for_each(|(x, term)| tree.add(x, -term));
         }
     }
     Ok(steps)

@@ -3,27 +3,32 @@
 //!
 //! Naive Bayes makes the log odds of PREF(x, y) a sum over attributes of
 //! `ln((#(v, w) + prior) / (#(w, v) + prior))`, where v and w are the values of x and y.
-//! PREF' is the same with the item itself as the one attribute, and a prior of a half.
+//! For PREF', see [`combined`].
 
+pub mod combined;
 mod compared;
+mod odds;
 mod remaining;
 pub mod sorting;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use crate::error::{Result, require};
 use crate::orders::logistic::{Odds, log_logistic, logistic};
-use crate::orders::pairs::{Counts, MOST_PAIRS, less};
+use crate::orders::pairs::{Attribute, Counts, MOST_PAIRS, less};
 use crate::orders::sparse::Sparse;
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::vector::{self, dispatched};
+
+type Attributes<'a> = &'a [(&'a LogRatios, Attribute<'a>)];
 
 /// What a search adds up.
 #[derive(Clone, Copy, Debug)]
 pub enum Criterion {
     /// PREF itself, for SC.
     Sum,
-    /// Its logarithm, for PC and R: the product itself underflows on long orders.
+    /// Its logarithm, for PC: the product itself underflows on long orders.
     Product,
 }
 
@@ -52,7 +57,8 @@ pub struct LogRatios {
     prior: f64,
     /// ln(count + prior) for the small whole counts, which are most of them.
     logs: Vec<f64>,
-    ratios: Storage,
+    /// Until [`LogRatios::tabulate`] fills this, each ratio is found from the counts.
+    ratios: OnceLock<Storage>,
 }
 
 #[derive(Debug)]
@@ -65,25 +71,38 @@ enum Storage {
 
 impl LogRatios {
     /// The table for some counts.
-    pub fn new(counts: Counts, prior: f64, job: &Job) -> Result<Self> {
+    pub fn new(counts: Counts, prior: f64) -> Result<Self> {
         require(prior > 0.0 && prior.is_finite(), "a prior must be positive")?;
-        let (size, listed) = (counts.pairs.size(), counts.pairs.listed());
-        let logs = (0..(4 * size).min(4096))
+        let logs = (0..(4 * counts.pairs.size()).min(4096))
             .map(|count| (count as f64 + prior).ln())
             .collect();
-        let mut this = Self {
+        Ok(Self {
             counts,
             prior,
             logs,
-            ratios: Storage::Dense(Vec::new()),
-        };
-        this.ratios = if size * size <= (16 * listed + 16_384).min(MOST_PAIRS) {
-            let both = |counts| (this.log_ratio(counts), -this.log_ratio(counts));
-            Storage::Dense(this.counts.dense(both, job)?)
+            ratios: OnceLock::new(),
+        })
+    }
+
+    /// Works out every ratio ahead, unless so many `look_ups` cost less. No result changes.
+    pub fn tabulate(&self, look_ups: usize, job: &Job) -> Result<()> {
+        let (size, listed) = (self.size(), self.counts.pairs.listed());
+        if self.ratios.get().is_some() || look_ups < listed / 8 {
+            return Ok(());
+        }
+        let ratios = if size * size <= (16 * listed + 16_384).min(MOST_PAIRS) {
+            let both = |counts| (self.log_ratio(counts), -self.log_ratio(counts));
+            Storage::Dense(self.counts.dense(both, job)?)
         } else {
-            Storage::Sparse(this.counted_ratios(job)?)
+            Storage::Sparse(self.counted_ratios(job)?)
         };
-        Ok(this)
+        self.ratios.get_or_init(|| ratios);
+        Ok(())
+    }
+
+    /// The number of counts that [`LogRatios::tabulate`] has yet to visit.
+    pub fn pending(&self) -> usize {
+        self.ratios.get().map_or(self.counts.pairs.listed(), |_| 0)
     }
 
     fn counted_ratios(&self, job: &Job) -> Result<Sparse> {
@@ -111,12 +130,20 @@ impl LogRatios {
     }
 
     #[inline(always)]
-    fn log_ratio(&self, (wins, losses): (f64, f64)) -> f64 {
-        let log = |count: f64| match self.logs.get(count as u32 as usize) {
+    fn log(&self, count: f64) -> f64 {
+        match self.logs.get(count as u32 as usize) {
             Some(&log) if f64::from(count as u32) == count => log,
             _ => (count + self.prior).ln(),
-        };
-        log(wins) - log(losses)
+        }
+    }
+
+    #[inline(always)]
+    fn log_ratio(&self, (wins, losses): (f64, f64)) -> f64 {
+        self.log(wins) - self.log(losses)
+    }
+
+    fn counted_afresh(&self, v: usize, w: usize) -> f64 {
+        self.log_ratio(self.counts.get(v, w))
     }
 
     #[inline(always)]
@@ -130,9 +157,14 @@ impl LogRatios {
     /// The log ratio of `v` to every value.
     #[inline]
     pub fn row(&self, v: usize) -> Cow<'_, [f64]> {
-        let counted = match &self.ratios {
-            Storage::Dense(table) => return table[v * self.size()..][..self.size()].into(),
-            Storage::Sparse(counted) => counted,
+        let counted = match self.ratios.get() {
+            Some(Storage::Dense(table)) => return table[v * self.size()..][..self.size()].into(),
+            Some(Storage::Sparse(counted)) => counted,
+            None => {
+                return (0..self.size())
+                    .map(|w| self.counted_afresh(v, w))
+                    .collect();
+            }
         };
         let mut row = match self.counts.is_top_k() {
             true => (0..self.size()).map(|w| self.uncounted(v, w)).collect(),
@@ -146,15 +178,20 @@ impl LogRatios {
     #[inline(always)]
     pub fn add_column(&self, values: &[i32], w: usize, out: &mut [f64]) {
         let cells = out.iter_mut().zip(values.iter().map(|&v| v as usize));
-        match &self.ratios {
-            Storage::Sparse(counted) if self.size() > 16 * values.len() => {
+        match self.ratios.get() {
+            Some(Storage::Dense(table)) => {
+                let row = &table[w * self.size()..][..self.size()];
+                cells.for_each(|(cell, v)| *cell -= row[v]);
+            }
+            Some(Storage::Sparse(counted)) if self.size() > 16 * values.len() => {
                 let ratio = |v| counted.get(w, v).unwrap_or_else(|| self.uncounted(w, v));
                 cells.for_each(|(cell, v)| *cell -= ratio(v));
             }
-            _ => {
+            Some(Storage::Sparse(_)) => {
                 let row: &[f64] = &self.row(w);
                 cells.for_each(|(cell, v)| *cell -= row[v]);
             }
+            None => cells.for_each(|(cell, v)| *cell -= self.counted_afresh(w, v)),
         }
     }
 
@@ -167,19 +204,28 @@ impl LogRatios {
 
     /// Each value's mean log ratio against all values, the missing one aside.
     pub fn means(&self, job: &Job) -> Result<Vec<f64>> {
-        job.map(1..self.size(), |v| {
-            let sum = match self.sparse() {
-                Some(counted) => vector::sum(counted.row(v).1),
-                None => vector::sum(&self.row(v)),
-            };
-            Ok(sum / (self.size() - 1) as f64)
-        })
+        let others = (self.size() - 1) as f64;
+        if self.counts.is_top_k() {
+            self.tabulate(usize::MAX, job)?;
+            return job.map(1..self.size(), |v| Ok(vector::sum(&self.row(v)) / others));
+        }
+        // Measured from that of no count, only the logarithms of the counted pairs are left.
+        let (mut wins, mut losses) = (vec![0.0; self.size()], vec![0.0; self.size()]);
+        for (v, wins) in wins.iter_mut().enumerate() {
+            job.check()?;
+            for (w, count) in self.counts.pairs.entries(v) {
+                let gain = self.log_ratio((count, 0.0));
+                *wins += gain;
+                losses[w] += gain;
+            }
+        }
+        Ok(((1..self.size()).map(|v| (wins[v] - losses[v]) / others)).collect())
     }
 
-    /// The log ratios of the counted pairs, if every other is zero.
+    /// The log ratios of the counted pairs, if they are tabulated and every other is zero.
     pub fn sparse(&self) -> Option<&Sparse> {
-        match &self.ratios {
-            Storage::Sparse(counted) if !self.counts.is_top_k() => Some(counted),
+        match self.ratios.get() {
+            Some(Storage::Sparse(counted)) if !self.counts.is_top_k() => Some(counted),
             _ => None,
         }
     }

@@ -59,10 +59,15 @@ impl<'a> Preference<'a> {
         })
     }
 
+    fn tabulate(&self, look_ups: usize, job: &Job) -> Result<()> {
+        (self.attributes.iter()).try_for_each(|(log_ratios, _)| log_ratios.tabulate(look_ups, job))
+    }
+
     /// The criterion's term for every pair of items, row by row.
     pub fn table(&self, job: &Job) -> Result<Vec<f64>> {
         let n = self.items;
         at_most(n.saturating_mul(n), MOST_PAIRS, "pairs of items")?;
+        self.tabulate(n * n, job)?;
         room(n * n, 8)?;
         let mut table = vec![0.0; n * n];
         job.map(table.chunks_mut(n.max(1)).enumerate(), |(x, row)| {
@@ -78,7 +83,10 @@ impl<'a> Preference<'a> {
 
     /// Writes the step at which greedy search takes each entry of each set.
     pub fn sort_greedily(&self, sets: &Orders, out: &mut [u32], job: &Job) -> Result<()> {
-        let worth_sharing = self.items <= SHARED_TABLE && self.items.pow(2) <= sets.spans.pairs();
+        let pairs = sets.spans.pairs();
+        let has_large = (sets.spans.lengths(&(0..sets.spans.count()))).any(|n| n > SMALL_SET);
+        self.tabulate(if has_large { usize::MAX } else { 2 * pairs }, job)?;
+        let worth_sharing = self.items <= SHARED_TABLE && self.items.pow(2) <= pairs;
         let shared = worth_sharing.then(|| self.table(job)).transpose()?;
         sets.spans
             .fill(out, job, Scratch::default, |scratch, set, out| {
@@ -108,6 +116,7 @@ impl<'a> Preference<'a> {
         out: &mut [u32],
         job: &Job,
     ) -> Result<()> {
+        self.tabulate(2 * sets.spans.pairs(), job)?;
         sets.spans.fill(
             out,
             job,
@@ -222,10 +231,10 @@ impl<'a> Preference<'a> {
         let (items, multiplicities, kind) = self.distinct(set);
         let (log_ratios, attribute) = self.attributes[0];
         let steps = match log_ratios.sparse().filter(|_| self.attributes.len() == 1) {
-            // With few counted pairs, such as those of R's combined order, visit only those.
+            // With few counted pairs, as among many labels, visit only those.
             Some(ratios) if 8 * ratios.listed() < items.len().pow(2) => {
                 let values: Vec<_> = items.iter().map(|&x| attribute.codes[x as usize]).collect();
-                compared::steps(ratios, &values, &multiplicities, self.criterion, job)?
+                compared::steps_of_values(ratios, &values, &multiplicities, self.criterion, job)?
             }
             _ => greedy::steps(
                 Remaining::new(&self.attributes, self.criterion, items, multiplicities),
