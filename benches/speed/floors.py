@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ def cases(size: str) -> Iterator[Case]:
         return
     data, threads = made("plain", 1_000_000), _core.thread_count()
     orders, (x, y) = data.orders(), np.random.default_rng(0).random((2, 1_000_000, 10))
+    shares = [orders[part] for part in np.array_split(np.arange(len(orders)), threads)]
     block = -np.random.default_rng(0).random(50_000)
 
     with ThreadPoolExecutor(threads) as pool:
@@ -33,21 +35,34 @@ def cases(size: str) -> Iterator[Case]:
             for _ in range(blocks):
                 np.log1p(np.exp(block, out=out), out=out)
 
+        def logarithms() -> None:
+            out, positive = np.empty_like(block), 1 - block
+            for _ in range(250):
+                np.log(positive, out=out)
+
+        def count_entries() -> Any:
+            return list(pool.map(precede.Orders.appearances, shares))
+
         reading = "reading the input once"
         title = f"pair counting, {data.title}"
-        yield Case(
-            title, lambda: precede.create("PC").fit(orders), reading, lambda: read(*orders.flat)
-        )
+        fit = partial(precede.create("PC").fit, orders)
+        yield Case(title, fit, reading, lambda: read(*orders.flat))
+        # Reading streams 64 bytes to an instruction, but a count must go where its item says.
+        yield Case(title, fit, "one addition to memory for each entry", count_entries)
         yield Case(
             "spearman, 1,000,000 pairs of 10",
             lambda: precede.spearman(x, y),
             reading,
             lambda: read(x, y),
         )
-        # Each pair's term is found once for the first row sums, and once when an item leaves.
+        # Each pair's term is needed for the first row sums, and again when an item leaves. Those
+        # sums take one logarithm of a product, and products of odds need no exponential.
+        title, sort = "greedy search by PC, 5,000 items", sort_case(5000, 12).ours
         yield Case(
-            "greedy search by PC, 5,000 items",
-            sort_case(5000, 12).ours,
-            "its 25 million exp and log1p alone, in cache",
+            title,
+            sort,
+            "25 million exp and log1p alone, in cache",
             lambda: list(pool.map(softplus, [500 // threads] * threads)),
         )
+        # Each step waits for the leader of the last, so one thread takes them all.
+        yield Case(title, sort, "the 12.5 million logarithms of its steps, in cache", logarithms)

@@ -129,9 +129,9 @@ def _scipys_run(search: LBFGS, penalty: Any, tolerance: float, most_steps: int) 
 
 def _pair_counts(shape: str, count: int) -> Case:
     data = made(shape, count)
-    fit = partial(_coefficients, data.orders())
+    fit = partial(_counts, data.orders(attributes=False))
     return Case(
-        f"R fit, {data.title}",
+        f"PC fit to labels, {data.title}",
         fit,
         "the same with scipy.sparse",
         partial(_replacing, fit, count_pairs=_count_pairs),
@@ -139,8 +139,8 @@ def _pair_counts(shape: str, count: int) -> Case:
     )
 
 
-def _coefficients(orders: precede.Orders) -> Any:
-    return precede.create("R").fit(orders).coefficients_
+def _counts(orders: precede.Orders) -> Any:
+    return precede.create("PC").fit(orders).counts_[0].pairs
 
 
 def _count_pairs(flat: Any, codes: Any, sizes: list[int], top_k: bool) -> list[tuple[Any, ...]]:

@@ -13,6 +13,7 @@ from precede import best_order
 # A table has ten times the cells at about three times the items.
 EXACT_ITEMS = {"tiny": 5, "usual": 16, "large": 50}
 LOCAL_ITEMS = {"tiny": 5, "usual": 100, "large": 320}
+LOCAL_SECONDS = {"tiny": 0.01, "usual": 0.01, "large": 0.1}
 GREEDY_ITEMS = {"tiny": 5, "usual": 1000, "large": 3200}
 
 
@@ -20,11 +21,12 @@ def cases(size: str) -> Iterator[Case]:
     for kind in ("noisy", "uniform"):
         yield _exhaustive(EXACT_ITEMS[size], kind, labelled=False)
     yield _exhaustive(EXACT_ITEMS[size], "noisy", labelled=True)
-    for kind in ("noisy", "uniform"):
-        orders = lop.ballots(LOCAL_ITEMS[size], kind)
+    # With no limit, search goes on long after it has passed the peer's order.
+    for kind, limit in (("noisy", None), ("uniform", None), ("uniform", LOCAL_SECONDS[size])):
+        orders, note = lop.ballots(LOCAL_ITEMS[size], kind), f", time_limit={limit}" * bool(limit)
         yield Case(
-            f"local search, {LOCAL_ITEMS[size]} items, {kind} voters",
-            partial(_disagreements, orders),
+            f"local search, {LOCAL_ITEMS[size]} items, {kind} voters{note}",
+            partial(_disagreements, orders, limit),
             "corankco BioConsert",
             lop.bioconsert(orders),
             lambda ours, peer: ours <= peer,
@@ -55,9 +57,9 @@ def _exhaustive(items: int, kind: str, labelled: bool) -> Case:
     )
 
 
-def _disagreements(orders: np.ndarray) -> float:
+def _disagreements(orders: np.ndarray, limit: float | None) -> float:
     weights = lop.wins(orders)
-    return weights.sum() - best_order(weights, "local").value
+    return weights.sum() - best_order(weights, "local", limit).value
 
 
 def _greedy(weights: np.ndarray) -> tuple[list[int], float, float]:
