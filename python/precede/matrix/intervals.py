@@ -8,12 +8,13 @@ quantiles of the held-out errors in units of that size.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import DataError
+from precede.matrix.composite import Composite
 from precede.matrix.dataset import Matrix
 from precede.matrix.folds import MOST_ROWS, canonical, row_folds, sampled_cells
 from precede.matrix.masking import Masking, squared_errors
@@ -24,6 +25,8 @@ from precede.tables.folds import FOLDS, fold_of
 REPEATS = 1000
 # Cases share patterns of known cells, since some methods fit a model for each pattern.
 SHARING = 8
+SUM_PRIOR = 16
+"""A row has one sum and many cells, so the sizes of errors in sums get a ridge of more rows."""
 
 
 class Predictor(Protocol):
@@ -31,6 +34,17 @@ class Predictor(Protocol):
 
     def filled(self, rows: Matrix) -> Floats: ...
     def extended(self, rows: Matrix, features: Floats) -> Floats: ...
+
+
+class SumErrors(NamedTuple):
+    """The error in a row's sum is its size times one of the ratios."""
+
+    sizes: Floats
+    ratios: Floats
+    evidence: int
+    """How many distinct rows the ratios come from."""
+    cell: float
+    """The mean squared error in one cell's standard score."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,9 @@ class Intervals:
     The method sees the columns as they are listed. All else here has them in canonical order.
     """
 
-    def __init__(self, learn: Callable[[Matrix], Predictor], matrix: Matrix):
+    def __init__(
+        self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False
+    ):
         rows, self._order = order = canonical(matrix.values)
         ordered, self._back = matrix.part(rows[:MOST_ROWS], self._order), np.argsort(self._order)
         known, cells = sampled_cells(matrix.values, order)
@@ -58,7 +74,7 @@ class Intervals:
         self._learn = learn
         self._sample = matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back])
         self._scores = self._model.scale.scores(self._values)
-        self._fold = row_folds(self._scores, self._sample.groups)
+        self._fold = row_folds(self._scores, self._sample.groups, own_gaps)
         if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):
             raise DataError(
                 f"errors are measured on held-out rows, so train on at least {FOLDS} rows that "
@@ -90,6 +106,45 @@ class Intervals:
                         self._lone, open_end, self._model.values(guesses + half_width)
                     )
         return np.minimum(bounds[0], filled), np.maximum(bounds[1], filled)
+
+    def sum_errors(
+        self, rows: Floats, filled: Floats, unknown: Flags, composite: Composite
+    ) -> SumErrors | None:
+        """How far off its `unknown` cells put each row's `composite` score, if held-out rows tell.
+
+        Errors in a row's gaps go together, so whole sums are calibrated, and not their cells.
+        """
+        scale, composite, parts, squares = self._model.scale, composite.part(self._order), [], []
+
+        def described(judge: ErrorFeatures, shown: Floats, guesses: Floats, summed: Flags) -> Any:
+            guesses = np.nan_to_num(scale.scores(guesses))
+            below, above = (composite.terms(scale.values(guesses + step)) for step in (-1, 1))
+            return judge.of_sums(scale.scores(shown), guesses, summed * (above - below) / 2)
+
+        repeats = int(np.clip(REPEATS * 200 / rows.shape[1], REPEATS / 4, REPEATS))
+        masking = Masking.like_gaps(self._values, self._fold, repeats)
+        shown = masking.shown(self._values)
+        for fold, run, guesses in self._held_out(masking):
+            cases, hidden = masking.rows[run], masking.hidden[run] & ~np.isnan(guesses)
+            misses = composite.standard(self._values[cases]) - composite.standard(guesses)
+            errors = np.where(hidden, misses, 0) @ composite.shares
+            squares.append(misses[hidden & (composite.shares != 0)].clip(-10, 10) ** 2)
+            features, sds = described(fold.features, shown[run], guesses, hidden)
+            at = np.flatnonzero(sds > 0)
+            parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], 0 * at))
+
+        features, sds = np.empty((len(rows), ErrorFeatures.COUNT)), np.empty(len(rows))
+        for batch in batches(*rows.shape):
+            given, guesses = rows[batch][:, self._order], filled[batch][:, self._order]
+            for own, judge in self._judges(given):
+                summed = unknown[batch][own][:, self._order]
+                features[batch][own], sds[batch][own] = described(
+                    judge, given[own], guesses[own], summed
+                )
+        if not (found := ErrorModel(parts, 1, SUM_PRIOR).distribution(features)):
+            return None
+        count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
+        return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows lie too far outside the other training rows for any held-out error to tell."""

@@ -21,6 +21,7 @@ from precede.orders.linear.lbfgs import LBFGS
 from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.schedule import Modes
+from precede.tables.csr import column_squares
 
 # The prior scale of each group, in log odds: attributes, splines, the random effects of
 # items, and shifts with context.
@@ -35,7 +36,7 @@ results, as in a Swiss tournament, items seem far closer to their opponents than
 _MOST_ENTRIES = 20_000_000
 _FACTOR_FREEDOM = 1.5
 _LARGEST_VARIANCE = 1e4
-_ROUNDS, _SETTLED = 15, 0.05
+_ROUNDS, _SETTLED = 15, 0.1
 
 
 class Variances:
@@ -132,7 +133,7 @@ def _drifted(search: LBFGS, penalty: Penalty) -> tuple[Drift | None, bool]:
     gains = smoother.information / (sums_by(search.knot, search.here.curvature) + 1e-100)
     found = drift.updated(smoother.information, pull * np.sqrt(gains.clip(1, 2)), ridge)
     moves = np.log([found.change / drift.change, found.timescale / drift.timescale])
-    return found, bool(np.abs(moves).max() < 2 * _SETTLED)
+    return found, bool(np.abs(moves).max() < _SETTLED)
 
 
 def _levels(search: LBFGS, penalty: Penalty, effects: Floats) -> Floats:
@@ -157,7 +158,7 @@ def _design_effects(search: LBFGS, block: Positions) -> Floats:
         return np.ones(block.max() + 1)
     scores, matrix = search.scores, search.columns.matrix()
     whole, apart = (
-        sums_by(block, (loss.unit_gradients(scores, units) @ matrix).power(2).sum(axis=0)) + 1e-100
+        sums_by(block, column_squares(loss.unit_gradients(scores, units), matrix)) + 1e-100
         for units in (orders.units, None)
     )
     return np.maximum(whole / apart, 1)

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import scipy
 
+from precede import _core
 from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
 from precede._runtime.threads import SMALL, one_blas_thread
@@ -89,8 +89,13 @@ class Linear(OrderMethod):
             warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
 
     def rate(self, sets: Orders) -> Floats:
-        profiles = self._profiles(sets)
-        return self.model_.scores(profiles)[profiles.orders.item]
+        if sets.context_names or sets.time is not None or self.model_.paths is not None:
+            profiles = self._profiles(sets)
+            return self.model_.scores(profiles)[profiles.orders.item]
+        return self.by_row(sets, self._rate_rows)[sets.row]
+
+    def _rate_rows(self, sets: Orders) -> Floats:
+        return self.model_.scores(Profiles.of(sets.all_items()))
 
     def effects(self, level: float) -> pd.DataFrame:
         return self._summarised().table(level)
@@ -116,7 +121,7 @@ class Linear(OrderMethod):
         with quietly():
             table = unfitted(self, "orders")._standing(self._orders.without_context()).history()
         free = freedom(self._orders.weights, self._orders.units)
-        margins = scipy.special.stdtrit(free, (1 + level) / 2) * table.pop("variance") ** 0.5
+        margins = _core.student_quantile(free, (1 + level) / 2) * table.pop("variance") ** 0.5
         table.insert(3, "lower", table["score"] - margins)
         table.insert(4, "upper", table["score"] + margins)
         return table.assign(item=self.labels_[table["item"]], time=clock.times(table["time"]))
