@@ -84,6 +84,19 @@ def test_rho_ranks_places_and_not_labels():
     assert rho(list("ABDC"), list("BCDA")) == pytest.approx(-0.4)
 
 
+@pytest.mark.parametrize("measure", [rho, tau])
+@pytest.mark.parametrize("size", [0, 1, 2, 9000])
+def test_strings_are_matched_as_the_numbers_that_they_spell(measure, size):
+    a, b = np.random.default_rng(0).random((2, size)).argsort().tolist()
+    spelled = ([f"é{n}" * (1 + n % 9) for n in order] for order in (a, b))
+    np.testing.assert_equal(measure(*spelled), measure(a, b))
+
+
+def test_a_string_that_both_orders_list_twice_is_refused():
+    with pytest.raises(PrecedeError, match="'a' twice"):
+        rho(["a", "b", "a"], ["b", "a", "a"])
+
+
 @given(examples(), seeds)
 def test_orders_with_ties_are_correlated_by_mid_rank(example, seed):
     rng = np.random.default_rng(seed)

@@ -25,6 +25,7 @@ ROWS, SQUARE_ROWS = (*FLAT[:2], np.ones(6), 4), (np.arange(5), CODES[0], SCORES,
 CALLS = {
     "number_labels": [np.array([5, 9, 5])],
     "number_lists": [[[1, {2, 3}], ["a"]]],
+    "match_strings": [["a", "b", "c"], ["c", "a", "b"]],
     "parse_preflib": ["2: 1,{2,3}"],
     "first_repeat": [FLAT, 4],
     "ranks": [FLAT],

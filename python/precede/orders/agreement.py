@@ -66,11 +66,7 @@ def _of_orders(a: Any, b: Any, kendall: bool) -> Any:
     if isinstance(a, Orders) != isinstance(b, Orders):
         raise DataError("compare two Orders, or two lists of labels, not one of each")
     if not isinstance(a, Orders):
-        both, labels, *_ = as_listed([a, b])
-        ranks = np.full((2, len(labels)), np.nan)
-        ranks[np.repeat([0, 1], np.diff(both.offsets)), both.item] = _core.ranks(both.flat())
-        if np.isnan(ranks).any():
-            raise _different("the orders", *(labels[~np.isnan(side)] for side in ranks))
+        ranks = _ranks_by_label(a, b)
         return float(_core.correlate_rows(ranks[:1], ranks[1:], kendall)[0])
 
     if len(a) != len(b):
@@ -85,6 +81,18 @@ def _of_orders(a: Any, b: Any, kendall: bool) -> Any:
         first, second = (side.labels[side[odd[0]].item] for side in (a, b))
         raise _different(f"the orders at position {odd[0]}", first, second)
     return _core.correlate_spans(a.offsets, x, y, kendall)
+
+
+def _ranks_by_label(a: Order, b: Order) -> Floats:
+    """A row for each order, and a column for each label."""
+    if (in_b := _core.match_strings(a, b)) is not None:
+        return np.array([np.arange(len(in_b)), in_b], float)
+    both, labels, *_ = as_listed([a, b])
+    ranks = np.full((2, len(labels)), np.nan)
+    ranks[np.repeat([0, 1], np.diff(both.offsets)), both.item] = _core.ranks(both.flat())
+    if np.isnan(ranks).any():
+        raise _different("the orders", *(labels[~np.isnan(side)] for side in ranks))
+    return ranks
 
 
 def _by_item(orders: Orders, item: Codes) -> tuple[Codes, Floats]:

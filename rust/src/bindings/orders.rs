@@ -2,7 +2,7 @@
 
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyString, PyTuple};
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
@@ -14,6 +14,7 @@ use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(match_strings, module)?)?;
     module.add_function(wrap_pyfunction!(first_repeat, module)?)?;
     module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(ranks, module)?)?;
@@ -66,6 +67,37 @@ fn number_labels<'py>(
         Ok(())
     })?;
     Ok((codes, distinct.map(|labels| labels.into_pyarray(py))))
+}
+
+/// `None` unless both are lists of the same distinct strings.
+#[pyfunction]
+fn match_strings<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+) -> PyResult<Option<Array<'py, i64>>> {
+    let (Ok(a), Ok(b)) = (a.cast_exact::<PyList>(), b.cast_exact::<PyList>()) else {
+        return Ok(None);
+    };
+    room(a.len() + b.len(), 64)?;
+    // Unlike a list, a tuple keeps its strings alive while other threads run.
+    let (py, a, b) = (a.py(), a.to_tuple(), b.to_tuple());
+    let (Some(a), Some(b)) = (strings(&a), strings(&b)) else {
+        return Ok(None);
+    };
+    let positions = run(py, 60 * a.len(), |job| arrange::matched([&a, &b], job))?;
+    Ok(positions.map(|positions| positions.into_pyarray(py)))
+}
+
+fn strings<'a>(labels: &'a Bound<'_, PyTuple>) -> Option<Vec<&'a str>> {
+    let mut texts = Vec::with_capacity(labels.len());
+    for label in labels.iter_borrowed() {
+        texts.push(
+            label
+                .is_instance_of::<PyString>()
+                .then(|| label.extract().ok())??,
+        );
+    }
+    Some(texts)
 }
 
 #[pyfunction]

@@ -102,45 +102,57 @@ impl<F> Batch<'_, F> {
         &mut self,
         simd: S,
         lanes: &mut Vec<(usize, Range<usize>)>,
-        cells: &mut Vec<[S::f64s; 4]>,
+        cells: &mut Vec<Position<S>>,
     ) {
-        let found = [match self.measure {
+        let found = match self.measure {
             Measure::Rho => by_all_pairs(simd, Measure::Rho, self.sides, lanes, cells),
             Measure::Tau => by_all_pairs(simd, Measure::Tau, self.sides, lanes, cells),
-        }];
-        for ((at, _), found) in lanes.drain(..).zip(cast_slice::<_, f64>(&found)) {
-            self.out[at] = found.clamp(-1.0, 1.0);
+        };
+        let (cosines, numbers) = cast_slice::<_, f64>(&found).split_at(S::F64_LANES);
+        for (((at, span), cosine), &numbers) in lanes.iter().zip(cosines).zip(numbers) {
+            let has_nan = numbers < f64::from(span.len() as u32);
+            self.out[*at] = if has_nan {
+                f64::NAN
+            } else {
+                cosine.clamp(-1.0, 1.0)
+            };
         }
+        lanes.clear();
     }
 }
 
+/// One position of some spans: x, y, and their ranks. No vector straddles two cache lines.
+#[repr(align(64))]
+struct Position<S: Simd>([S::f64s; 4]);
+
 /// For few values, comparing all pairs beats sorting. Each span takes one lane of the vectors.
+///
+/// Returns the cosines, and how many positions hold a number on both sides.
 #[inline(always)]
 fn by_all_pairs<S: Simd>(
     simd: S,
     measure: Measure,
     sides: (&[f64], &[f64]),
     lanes: &[(usize, Range<usize>)],
-    cells: &mut Vec<[S::f64s; 4]>,
-) -> S::f64s {
+    cells: &mut Vec<Position<S>>,
+) -> [S::f64s; 2] {
     let (zero, nan) = (simd.splat_f64s(0.0), simd.splat_f64s(f64::NAN));
-    // Each position's x and y, and their ranks. The padding is neither above nor below any value.
-    let longest = lanes.iter().map(|(_, span)| span.len()).max().unwrap_or(0);
+    // The padding is neither above nor below any value.
     cells.clear();
-    cells.resize(longest, [nan, nan, zero, zero]);
-    let mut lengths = [zero];
     for (lane, (_, span)) in lanes.iter().enumerate() {
-        cast_slice_mut(&mut lengths)[lane] = span.len() as i32 as f64;
+        while cells.len() < span.len() {
+            cells.push(Position([nan, nan, zero, zero]));
+        }
         let values = sides.0[span.clone()].iter().zip(&sides.1[span.clone()]);
         for (cell, (&x, &y)) in cells.iter_mut().zip(values) {
-            let cell: &mut [f64] = cast_slice_mut(cell);
+            let cell: &mut [f64] = cast_slice_mut(&mut cell.0);
             (cell[lane], cell[S::F64_LANES + lane]) = (x, y);
         }
     }
 
     let (mut sums, mut numbers, mut later) = ([zero; 3], zero, &mut cells[..]);
-    while let Some(&mut [x, y, mut x_rank, mut y_rank]) = later.split_off_first_mut() {
-        for other in later.iter_mut() {
+    while let Some(&mut Position([x, y, mut x_rank, mut y_rank])) = later.split_off_first_mut() {
+        for Position(other) in later.iter_mut() {
             let (x, y) = (sign(simd, x, other[0]), sign(simd, y, other[1]));
             match measure {
                 // The values below, less the values above, are twice the centred mid-rank.
@@ -157,7 +169,7 @@ fn by_all_pairs<S: Simd>(
         numbers = simd.select_f64s(is_number, one_more, numbers);
     }
     let cosine = simd.div_f64s(sums[0], simd.sqrt_f64s(simd.mul_f64s(sums[1], sums[2])));
-    simd.select_f64s(simd.equal_f64s(numbers, lengths[0]), cosine, nan)
+    [cosine, numbers]
 }
 
 /// 1 where `a` is above `b`, -1 where it is below, and otherwise 0.

@@ -1,4 +1,8 @@
-//! Putting entries in order: numbering integer labels, and sorting within each order.
+//! Putting entries in order: numbering integer labels, matching strings, and sorting within each order.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 use crate::correlation::ranking::sortable;
 use crate::error::{Result, require};
@@ -50,6 +54,44 @@ pub fn number(labels: &[i64], codes: &mut [i32], job: &Job) -> Result<Option<Vec
         })?;
     }
     Ok(Some(used.into_iter().map(|at| low + at as i64).collect()))
+}
+
+/// The position in the second side of each string of the first, if both hold the same ones once.
+///
+/// This is a sort-merge join on hashes, since a hash table of many strings misses the cache.
+pub fn matched(sides: [&[&str]; 2], job: &Job) -> Result<Option<Vec<i64>>> {
+    let len = sides[0].len();
+    if len != sides[1].len() {
+        return Ok(None);
+    }
+    let mask = len.next_power_of_two() as u64 - 1;
+    let at = |word: &u64| (word & mask) as usize;
+    let sorted = job.map(sides, |texts| {
+        let pack = |(text, at): (&&str, u64)| FxBuildHasher.hash_one(text) & !mask | at;
+        let mut words: Vec<u64> = texts.iter().zip(0..).map(pack).collect();
+        words.sort_unstable();
+        for alike in (words.chunk_by_mut(|a, b| a ^ b <= mask)).filter(|alike| alike.len() > 1) {
+            alike.sort_unstable_by_key(|word| texts[at(word)]);
+            if !alike.is_sorted_by(|a, b| texts[at(a)] < texts[at(b)]) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(words))
+    })?;
+    let [Some(first), Some(second)] = &sorted[..] else {
+        return Ok(None);
+    };
+    let mut positions = vec![0; len];
+    (first.iter().zip(second)).for_each(|(a, b)| positions[at(a)] = at(b) as i64);
+    let same = job.map(
+        sides[0].chunks(4096).zip(positions.chunks(4096)),
+        |(texts, positions)| {
+            // In a loop of their own, many are fetched at once.
+            let others: Vec<&str> = positions.iter().map(|&at| sides[1][at as usize]).collect();
+            Ok(others == texts)
+        },
+    )?;
+    Ok((!same.contains(&false)).then_some(positions))
 }
 
 /// Writes the entries of each span sorted by key, if there are keys, and then by item.

@@ -1,8 +1,8 @@
 //! Square tables that are mostly zero, in compressed rows.
 //!
-//! With pairs counted by scipy.sparse instead, PC's fit to labels on one core takes 1.9 times as long
-//! on 10,000 orders of 10 among 1,000 items, and 29 times on a million. Where items are so many that
-//! few pairs repeat, the two are about level (`python -m benches.speed libraries`).
+//! With pairs counted by scipy.sparse instead, PC's fit to labels on one core takes 1.9 times as
+//! long on 10,000 orders of 10 among 1,000 items, and 29 times on a million. Where items are so
+//! many that few pairs repeat, the two are about level (`python -m benches.speed libraries`).
 
 use crate::error::{Result, require};
 use crate::orders::{Spans, check_codes};

@@ -4,8 +4,8 @@
 //! the table counts all of an entry's pairs at once. The values of all attributes lie side by side
 //! in one vector, so a single addition serves them all.
 //!
-//! Whole weights are added in 16 bits, which makes that vector one cache line. Its first lane counts
-//! every value, and so tells when the others are about to overflow.
+//! Whole weights are added in 16 bits, which makes that vector one cache line. Its first lane
+//! counts every value, and so tells when the others are about to overflow.
 
 use std::array::from_fn;
 use std::ops::{AddAssign, Mul, Range};
