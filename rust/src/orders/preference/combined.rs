@@ -6,7 +6,7 @@
 use std::hint::black_box;
 
 use super::compared;
-use crate::error::{Result, require};
+use crate::error::{Result, at_most, require};
 use crate::orders::Orders;
 use crate::orders::logistic::ln;
 use crate::orders::pairs::{MOST_PAIRS, less, scan};
@@ -21,6 +21,7 @@ pub fn steps(orders: &Orders, top_k: bool, job: &Job) -> Result<Vec<u32>> {
     let (n, pairs) = (orders.size, orders.spans.pairs());
     let is_finite = (2.0 * vector::sum(orders.weights)).is_finite();
     require(is_finite, "the weights are too large to add up")?;
+    at_most(pairs.min(n * n), MOST_PAIRS, "distinct pairs of items")?;
     room(n, 96)?;
     let meetings = &Meetings::new(orders, top_k, pairs, job)?;
     if !top_k && n * n > pairs.saturating_mul(64) {
