@@ -3,6 +3,8 @@
 Each command imports what it uses as it runs, so that help needs no numerical library.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -12,7 +14,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede.cli.board_commands import history, rank
+from precede.cli.board_commands import crosstab, history, rank
 from precede.cli.general import compare, demo, methods, report, suggest
 from precede.cli.matrix_commands import complete
 from precede.cli.options import as_arguments
@@ -33,7 +35,7 @@ precede report survey.csv -o report.html
 ```
 """
 _COMMANDS = {
-    "Leaderboards": (rank, history),
+    "Leaderboards": (rank, crosstab, history),
     "Example orders": (fit, sort, preference, explain, convert),
     "Each respondent's own order": (utilities, shares, segments),
     "Tables of scores": (complete,),
@@ -53,6 +55,10 @@ def application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return 0 if it worked, 1 for bad input or 2 for a wrong call."""
+    if arguments is None:  # the process is ours
+        # Imports make many objects that last, and searching those for cycles is time lost.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)

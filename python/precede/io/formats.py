@@ -5,7 +5,9 @@ import io
 import json
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +23,8 @@ Files: TypeAlias = PathLike | Sequence[PathLike] | Source
 
 MOST_BYTES = 2 << 30
 
+_SAMPLE = 1 << 16
+_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -102,8 +106,7 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
             return _from_frame(name, "Parquet", pd.read_parquet(io.BytesIO(data)))
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
-        encoding = encoding or _encoding(name, data)
-        text = "\0" if encoding is None else data.decode(encoding)
+        text, encoding = _decoded(name, data, encoding)
         if "\0" in text:
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
@@ -129,6 +132,16 @@ def _bytes(name: str, path: str) -> bytes:
     return gzip.decompress(data)
 
 
+def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str | None]:
+    """Text and its encoding. Valid UTF-8 is taken as that, unless it has control codes."""
+    if encoding is None and not _CONTROLS.search(data, 0, _SAMPLE):
+        with suppress(UnicodeDecodeError):
+            text = data.decode(form := "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8")
+            return text, "ascii" if len(text) == len(data) else form
+    encoding = encoding or _encoding(name, data)
+    return "\0" if encoding is None else data.decode(encoding), encoding
+
+
 def _encoding(name: str, data: bytes) -> str | None:
     """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
     import chardet
@@ -148,10 +161,18 @@ def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
         text = _MARKDOWN.sub("", text)
     if stated := re.match(r"sep=([,;\t|])$", text[:6], re.MULTILINE):  # as Excel writes it
         text, delimiter = text[5:], delimiter or stated[1]
-    start = text.rfind("\n", 0, len(text.rstrip("\n,;\t "))) + 1
+    start = text.rfind("\n", 0, _end_of_cells(text)) + 1
     if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
         form, text = f"{form}, less a footer", text[:start]
-    return Text(name, form, text=text.removesuffix("\n") + "\n", stated_delimiter=delimiter)
+    text = text if text.endswith("\n") else text + "\n"
+    return Text(name, form, text=text, stated_delimiter=delimiter)
+
+
+def _end_of_cells(text: str) -> int:
+    """Where the last cell with anything in it ends. A long text is not copied to find that."""
+    start = max(len(text) - _SAMPLE, 0)
+    tail = text[start:].rstrip("\n,;\t ")
+    return start + len(tail) if tail else len(text.rstrip("\n,;\t "))
 
 
 def _with_line_feeds(text: str) -> str:

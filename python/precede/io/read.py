@@ -27,6 +27,7 @@ from precede.tables.frames import Columns, Table, column_names
 from precede.tables.words import vocabulary, words_in
 
 _TALLIES = {*COUNTS, *vocabulary("n voters ballots respondents people anzahl stimmen nombre")}
+_TIMES = {*vocabulary("date datum fecha tstamp timestamp season year")}
 
 
 def read_orders(
@@ -111,7 +112,9 @@ def read_orders(
     unused = [] if extras is None else extras.set_aside(orders, reading)
     orders = _without_empty(orders, grid, reading)
     notes = [] if extras is None or not reading.used else grid.notes
-    orders.source = "\n".join(_account(grid, reading, orders, total, notes) + _unused(unused))
+    orders.source = "\n".join(
+        _account(grid, reading, orders, total, notes) + _unused(unused, reading)
+    )
     return orders
 
 
@@ -129,9 +132,8 @@ def _reading(
 
 def _without_empty(orders: FileOrders, grid: Grid, reading: Reading) -> FileOrders:
     orders = orders if (ranks_any := orders.lengths > 0).all() else orders[ranks_any]
-    files = set(orders.rows // ROWS_APART)
     for offset, part in grid.parts.items():
-        if offset // ROWS_APART not in files:
+        if not ((orders.rows >= offset) & (orders.rows < offset + ROWS_APART)).any():
             where = f" of {part.source.name}" * bool(offset)
             raise ReadError(
                 f"none of the rows{where} holds a valid order, read as {reading.description}"
@@ -146,11 +148,9 @@ def _account(
     if reading.unit == "orders" and (unranked := len(reading.frame) - len(orders.row)):
         what += f"; {unranked:,} of {len(reading.frame):,} rows are unranked"
     elif reading.unit == "rows":
-        used, has_tie = (
-            int(np.count_nonzero(np.diff(orders.rows))) + 1,
-            orders.per_order(orders.tied) > 0,
-        )
-        what += f"; {has_tie.sum():,} rows have ties" * bool(has_tie.any())
+        used = int(np.count_nonzero(orders.rows[1:] != orders.rows[:-1])) + 1
+        if orders.tied.any():
+            what += f"; {np.count_nonzero(orders.per_order(orders.tied)):,} rows have ties"
     skipped = f"; {reading.skipped:,} invalid rows were skipped" if reading.skipped else ""
     notes = [f"{grid.source.account} as {what}.", *left_out]
     notes.append(
@@ -176,9 +176,13 @@ def _account(
     return notes
 
 
-def _unused(names: list[str]) -> list[str]:
+def _unused(names: list[str], reading: Reading) -> list[str]:
     counts = [name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4]
     counts = [name for name in counts if not any(map(rank_of, name.split()))]  # as "1st votes"
-    return [f"Not used: {listed(map(shortened, names))}."] * bool(names) + [
-        f"If {name!r} says how often an order was given, name it with `weights`." for name in counts
+    are_matches = reading.constructor == "from_pairs"
+    dates = [name for name in names if are_matches and _TIMES & {*words_in(name)}][:1]
+    return [
+        *[f"Not used: {listed(map(shortened, names))}."] * bool(names),
+        *(f"If {x!r} says how often an order was given, name it with `weights`." for x in counts),
+        *(f"If strengths change over time, name {name!r} with `time`." for name in dates),
     ]
