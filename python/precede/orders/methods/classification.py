@@ -44,7 +44,8 @@ class _Classification(OrderMethod):
 
     def pair_chances(self, items: Orders) -> Floats:
         """The paper's PREF(x, y)."""
-        return self._tables.table(encode(self.domains_, items)).reshape((len(items.row),) * 2)
+        codes = encode(self.domains_, items).take(items.row, axis=1)
+        return self._tables.table(codes).reshape((len(items.row),) * 2)
 
     def effects(self, level: float) -> pd.DataFrame:
         """Each value's mean log odds of preceding a value of the same attribute."""
