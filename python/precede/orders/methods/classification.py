@@ -10,7 +10,7 @@ import pandas as pd
 
 from precede import _core
 from precede._runtime.arguments import check_choice, check_count, check_number
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Codes, Floats
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.counts import Counts, count_pairs
@@ -44,7 +44,7 @@ class _Classification(OrderMethod):
 
     def pair_chances(self, items: Orders) -> Floats:
         """The paper's PREF(x, y)."""
-        codes = encode(self.domains_, items).take(items.row, axis=1)
+        codes = self._codes(items).take(items.row, axis=1)
         return self._tables.table(codes).reshape((len(items.row),) * 2)
 
     def effects(self, level: float) -> pd.DataFrame:
@@ -86,9 +86,18 @@ class _Classification(OrderMethod):
         # The Dirichlet prior 1 / #a². The paper's denominator, #P + 1, cancels in PREF.
         priors = [1 / max(1, domain.size) ** 2 for domain in self.domains_]
         self._tables = _core.Tables(self.counts_, priors)
+        self._known_codes: Codes | None = None
+
+    def _codes(self, sets: Orders) -> Codes:
+        """Those of training's items are kept, since finding them is most of sorting a few."""
+        if sets.item_table is not self.schema_.known.item_table:
+            return encode(self.domains_, sets)
+        if self._known_codes is None:
+            self._known_codes = encode(self.domains_, sets)
+        return self._known_codes
 
     def _sorted(self, sets: Orders, how: str) -> Floats:
-        codes = encode(self.domains_, sets)
+        codes = self._codes(sets)
         steps = self._tables.sort(sets.flat, codes, self._product, how, self.time_limit)
         return np.negative(steps, dtype=float)
 
