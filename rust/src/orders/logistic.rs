@@ -2,9 +2,9 @@
 //!
 //! Both are good to a few units in the last place, and neither overflows.
 //!
-//! On one AVX-512 core, PC's sort of 1,000 to 10,000 items takes 2.2 to 5 times as long with std's
-//! `exp` and `ln_1p`, and BT's fit twice as long; with the `wide` crate, 2.2 to 3.7 and at least
-//! 1.5 times. `wide` draws level only if compiled for one processor, which a wheel can't be.
+//! On one AVX-512 core, BT's fit takes twice as long with std's `exp` and `ln_1p`, and at least 1.5
+//! times with the `wide` crate. That draws level only if compiled for one processor, which a wheel
+//! can't be.
 
 use std::f64::consts::{LN_2, LOG2_E, SQRT_2};
 
