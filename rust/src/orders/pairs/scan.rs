@@ -14,7 +14,8 @@ use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
 use crate::runtime::vector::{self, dispatched};
 
-const MOST_DENSE: usize = 2048;
+/// The most values whose pairs go straight into a dense table.
+pub const MOST_DENSE: usize = 2048;
 
 /// What a pair counts, each way, if neither of its entries precedes the other.
 #[derive(Clone, Copy, Debug)]

@@ -38,7 +38,7 @@ pub fn steps(orders: &Orders, top_k: bool, job: &Job) -> Result<Vec<u32>> {
 
 /// Where to find the pairs of listed items. On top-k ballots, a tie counts in both directions.
 enum Meetings<'a> {
-    /// The count of every pair, where pairs repeat so often that this is less than the orders hold.
+    /// The count of every pair, where the orders hold enough pairs to repay a full table.
     Counted { table: Vec<f64>, size: usize },
     /// An inverted index: each item's orders, and its position in each.
     Indexed {
@@ -52,7 +52,12 @@ enum Meetings<'a> {
 impl<'a> Meetings<'a> {
     fn new(orders: &'a Orders, top_k: bool, pairs: usize, job: &Job) -> Result<Self> {
         let size = orders.size;
-        if (size + 1).pow(2) <= pairs.min(MOST_PAIRS) {
+        let repaid = if size <= scan::MOST_DENSE {
+            2 * pairs
+        } else {
+            pairs
+        };
+        if (size + 1).pow(2) <= repaid.min(MOST_PAIRS) {
             let table = scan::count_items(orders, scan::Level::both(top_k.into()), job)?;
             return Ok(Self::Counted { table, size });
         }
