@@ -2,22 +2,23 @@
 
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyList, PyString, PyTuple};
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::correlation::{self, Measure};
 use crate::error::{Result, at_most, require};
 use crate::io::preflib;
-use crate::orders::arrange;
-use crate::orders::{MOST_ENTRIES, Orders, Spans};
+use crate::orders::{MOST_ENTRIES, Orders, Spans, arrange, places};
 use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;
+    module.add_function(wrap_pyfunction!(match_strings, module)?)?;
     module.add_function(wrap_pyfunction!(first_repeat, module)?)?;
     module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(ranks, module)?)?;
+    module.add_function(wrap_pyfunction!(sum_places, module)?)?;
     module.add_function(wrap_pyfunction!(sort_within, module)?)?;
     module.add_function(wrap_pyfunction!(correlate_rows, module)?)?;
     module.add_function(wrap_pyfunction!(correlate_spans, module)?)
@@ -68,6 +69,37 @@ fn number_labels<'py>(
     Ok((codes, distinct.map(|labels| labels.into_pyarray(py))))
 }
 
+/// `None` unless both are lists of the same distinct strings.
+#[pyfunction]
+fn match_strings<'py>(
+    a: &Bound<'py, PyAny>,
+    b: &Bound<'py, PyAny>,
+) -> PyResult<Option<Array<'py, i64>>> {
+    let (Ok(a), Ok(b)) = (a.cast_exact::<PyList>(), b.cast_exact::<PyList>()) else {
+        return Ok(None);
+    };
+    room(a.len() + b.len(), 64)?;
+    // Unlike a list, a tuple keeps its strings alive while other threads run.
+    let (py, a, b) = (a.py(), a.to_tuple(), b.to_tuple());
+    let (Some(a), Some(b)) = (strings(&a), strings(&b)) else {
+        return Ok(None);
+    };
+    let positions = run(py, 60 * a.len(), |job| arrange::matched([&a, &b], job))?;
+    Ok(positions.map(|positions| positions.into_pyarray(py)))
+}
+
+fn strings<'a>(labels: &'a Bound<'_, PyTuple>) -> Option<Vec<&'a str>> {
+    let mut texts = Vec::with_capacity(labels.len());
+    for label in labels.iter_borrowed() {
+        texts.push(
+            label
+                .is_instance_of::<PyString>()
+                .then(|| label.extract().ok())??,
+        );
+    }
+    Some(texts)
+}
+
 #[pyfunction]
 fn parse_preflib<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyTuple>> {
     room(text.len(), 16)?;
@@ -99,6 +131,23 @@ fn ranks<'py>(py: Python<'py>, orders: Flat) -> PyResult<Array<'py, f64>> {
             Orders::new(flat, MOST_ENTRIES, job)?.ranks(out, job)
         })
     })
+}
+
+#[pyfunction]
+fn sum_places<'py>(
+    py: Python<'py>,
+    orders: Flat,
+    size: usize,
+    top_k: bool,
+    pad: f64,
+) -> PyResult<(Array<'py, f64>, Array<'py, f64>, f64)> {
+    let flat = orders.slices()?;
+    room(size, 32)?;
+    let sums = run(py, orders.entries(), |job| {
+        places::sum(&Orders::new(flat, size, job)?, top_k, pad, job)
+    })?;
+    let [weights, totals] = [sums.weights, sums.totals].map(|each| each.into_pyarray(py));
+    Ok((weights, totals, sums.squares))
 }
 
 #[pyfunction]
