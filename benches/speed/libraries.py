@@ -113,17 +113,13 @@ def _lbfgs(method: str, count: int) -> Case:
     return Case(f"{method} fit, {data.title}", fit, "the same with L-BFGS-B", with_scipy, agree)
 
 
-def _scipys_run(search: LBFGS, penalty: Any, tolerance: float, most_steps: int) -> bool:
-    shape = search.coefficients.shape
+def _scipys_run(search: LBFGS, penalty: Any, *_: Any) -> bool:
+    def objective(point: Any) -> tuple[float, Any]:
+        here, (value, gradient) = search.loss(search.scores_at(point)), penalty.at(point)
+        return here.loss + value, gradient + search.gradient_of(here.gradient)
 
-    def objective(flat: Any) -> tuple[float, Any]:
-        here = search.loss(search.columns.scores(flat.reshape(shape)))
-        value, gradient = penalty.at(flat.reshape(shape))
-        return here.loss + value, (gradient + search.columns.gradient(here.gradient)).ravel()
-
-    start = search.coefficients.ravel()
-    found = scipy.optimize.minimize(objective, start, jac=True, method="L-BFGS-B")
-    search.restart(found.x.reshape(shape))
+    found = scipy.optimize.minimize(objective, search.point, jac=True, method="L-BFGS-B")
+    search.restart(found.x)
     return bool(found.success)
 
 

@@ -176,6 +176,11 @@ class Orders(Constructors):
         return self._marked(UNORDERED)
 
     @property
+    def has_unordered(self) -> bool:
+        """Whether any entry is."""
+        return self._entries.marks is not None and bool(self.unordered.any())
+
+    @property
     def worst(self) -> Flags:
         """Whether each entry was picked as the worst, rather than being left till last."""
         return self._marked(WORST)
@@ -478,7 +483,8 @@ def informative(orders: Orders) -> Flags:
     """Which orders have weight, and compare two items."""
     lengths, least = orders.lengths, 1 if orders.is_top_k and len(orders.labels) > 1 else 2
     compares = (lengths >= least) & (orders.weights > 0)
-    if orders._entries.marks is not None and (unordered := orders.unordered).any():
+    if orders.has_unordered:
+        unordered = orders.unordered
         is_blank = (orders.per_order(unordered) == lengths) & (orders.per_order(~orders.tied) == 1)
         return compares & ~(is_blank & (orders.unlisted == 0))
     return compares

@@ -9,6 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::error::Error;
 use crate::runtime::memory::{push, room};
 
+const ADDRESSES: usize = 8192;
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_lists, module)?)
 }
@@ -24,6 +26,7 @@ fn number_lists<'py>(orders: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyTuple
         numbers: FxHashMap::default(),
         others: PyDict::new(py),
         distinct: Vec::new(),
+        by_address: vec![0; ADDRESSES],
     };
     let (mut lengths, mut codes, mut tied) = (Vec::new(), Vec::new(), Vec::new());
     for order in orders {
@@ -65,11 +68,17 @@ struct Known<'py> {
     numbers: FxHashMap<i64, i32>,
     others: Bound<'py, PyDict>,
     distinct: Vec<Bound<'py, PyAny>>,
+    /// A guess at an object's code, since lists often hold the very same objects.
+    by_address: Vec<i32>,
 }
 
 impl<'py> Known<'py> {
     #[inline]
     fn code(&mut self, label: &Bound<'py, PyAny>) -> PyResult<i32> {
+        let guess = &mut self.by_address[label.as_ptr().addr() / 32 % ADDRESSES];
+        if (self.distinct.get(*guess as usize)).is_some_and(|known| known.is(label)) {
+            return Ok(*guess);
+        }
         let next = i32::try_from(self.distinct.len())?;
         let code = if let Ok(text) = label.cast::<PyString>() {
             match self.texts.get(
@@ -87,6 +96,7 @@ impl<'py> Known<'py> {
             let code = self.others.call_method1("setdefault", (label, next));
             code.and_then(|code| code.extract()).unwrap_or(next)
         };
+        *guess = code;
         if code == next {
             if self.distinct.len().is_power_of_two() {
                 room(self.distinct.len(), 256)?; // for the maps, until the next power

@@ -86,15 +86,9 @@ class _Classification(OrderMethod):
         # The Dirichlet prior 1 / #a². The paper's denominator, #P + 1, cancels in PREF.
         priors = [1 / max(1, domain.size) ** 2 for domain in self.domains_]
         self._tables = _core.Tables(self.counts_, priors)
-        self._known_codes: Codes | None = None
 
     def _codes(self, sets: Orders) -> Codes:
-        """Those of training's items are kept, since finding them is most of sorting a few."""
-        if sets.item_table is not self.schema_.known.item_table:
-            return encode(self.domains_, sets)
-        if self._known_codes is None:
-            self._known_codes = encode(self.domains_, sets)
-        return self._known_codes
+        return self.by_row(sets, lambda rows: encode(self.domains_, rows))
 
     def _sorted(self, sets: Orders, how: str) -> Floats:
         codes = self._codes(sets)

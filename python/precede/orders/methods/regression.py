@@ -46,7 +46,7 @@ class Regression(OrderMethod):
         self.coefficients_ = _least_squares(columns, self.features_, earliness)
 
     def rate(self, sets: Orders) -> Floats:
-        scores = self.features_.matrix(sets.attributes) @ self.coefficients_
+        scores = self.by_row(sets, lambda x: self.features_.rows(x.attributes) @ self.coefficients_)
         return rounded(scores)[sets.row] * self.places_
 
     def effects(self, level: float) -> pd.DataFrame:
