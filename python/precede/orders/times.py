@@ -35,7 +35,9 @@ def as_times(column: pd.Series) -> pd.Index:
         dates = pd.to_datetime(column.astype(str), errors="coerce", format="mixed", utc=True)
         return pd.Index(dates if dates.hasnans else numbers)
     if numbers[known].min() > 1800_00_00 and numbers[known].max() < 2200_00_00:
-        dates = pd.to_datetime(numbers, errors="coerce", format="%Y%m%d")
+        codes, days = pd.factorize(numbers, use_na_sentinel=False)
+        written = [f"{day:.0f}" for day in days]
+        dates = pd.to_datetime(written, errors="coerce", format="%Y%m%d")[codes]
         if 2 * dates.notna().sum() > known.sum() and not (numbers[known] % 1).any():
             return dates
     return pd.Index(np.where(known, numbers, np.nan))
