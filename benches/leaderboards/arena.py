@@ -48,7 +48,8 @@ def arena() -> str:
     board, theirs = ranked.result.loc[found["models"]], np.array(found["ratings"])
     widths = np.subtract(found["rating_upper"], found["rating_lower"])
     gaps = (board["score"] - board["score"].mean() - (theirs - theirs.mean())).abs() / widths
-    seconds = np.array([[built.seconds, ranked.seconds], np.min(found["seconds"], axis=0)])
+    first, *later = found["seconds"]
+    seconds = np.array([[built.seconds, ranked.seconds], np.min(later, axis=0)])
     times = pd.DataFrame(
         seconds.T, ["from the table", "the leaderboard"], ["precede", "arena-rank"]
     )
@@ -58,4 +59,5 @@ def arena() -> str:
     agreement = (
         f"Scores differ by at most {gaps.max():.4f} of an interval, which is {ratio:.2f} as wide."
     )
-    return f"{markdown(times, 'seconds')}\n{agreement}\n"
+    compiling = f"arena-rank's first run, in which it compiles, takes {sum(first):.1f} s."
+    return f"{markdown(times, 'seconds')}\n{agreement} {compiling}\n"

@@ -24,4 +24,4 @@ for _ in range(4):
     found = model.compute_ratings_and_cis(data)
     ends = {name: found[name].tolist() for name in ("ratings", "rating_lower", "rating_upper")}
     seconds.append([built - began, time.perf_counter() - built])
-print(json.dumps({"seconds": seconds[1:], "models": found["competitors"], **ends}))
+print(json.dumps({"seconds": seconds, "models": found["competitors"], **ends}))

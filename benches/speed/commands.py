@@ -1,6 +1,6 @@
 """Each command as a new process, beside the shortest script that does the same with a peer.
 
-A second row sets it beside a process that only imports the libraries which it can't do without.
+Another row sets it beside a process that only imports the libraries which it can't do without.
 """
 
 import compileall
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 import precede
+from benches.respondents import simulated
 from benches.speed.case import Case
 from benches.speed.shapes import made
 
@@ -78,46 +79,64 @@ figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots())
 figure.savefig("one.svg")""",
     ),
 }
-_FLOORS = dict.fromkeys(("rank", "sort", "explain", "convert", "compare"), "pandas") | {
-    "fit": "pandas, lightgbm",
-    "complete": "pandas, scipy.optimize",
-    "suggest": "pandas, scipy.sparse",
-    "report": "pandas, matplotlib.figure",
+_FLOORS = {
+    "rank pairs.csv": "pandas",
+    "fit orders.csv --items items.csv -o model": "pandas, lightgbm",
+    "sort model items.csv": "pandas",
+    "explain model": "pandas",
+    "compare orders.csv --items items.csv --methods BT --cv 2": "pandas",
+    "convert orders.csv -o copy.csv": "pandas",
+    "complete matrix.csv -o filled.csv": "pandas, scipy.optimize",
+    "suggest matrix.csv": "pandas, scipy.sparse",
+    "report pairs.csv -o page.html": "pandas",
+    "crosstab pairs.csv --by group": "pandas",
+    "history dated.csv --time day": "pandas, scipy.linalg",
+    "preference model few.csv": "pandas",
+    "segments people.csv --respondent respondent": "pandas, sklearn.cluster",
+    "utilities tastes -o utilities.csv": "pandas, scipy.sparse",
+    "shares tastes few.txt": "pandas, scipy.sparse",
 }
 
 
 def cases(size: str) -> Iterator[Case]:
     compileall.compile_dir(Path(precede.__file__).parent, quiet=1)  # as installing does
-    data = made("strings", ORDERS[size])
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
-        precede.write_orders(data.orders(attributes=False), Path(folder, "orders.csv"))
-        data.items.map("v{}".format).to_csv(Path(folder, "items.csv"))
-        sides = data.labels[data.array[:, [2, 6]] % 60]
-        pairs = pd.DataFrame(sides, columns=["winner", "loser"])[np.not_equal(*sides.T)]
-        pairs.to_csv(Path(folder, "pairs.csv"), index=False)
-        precede.datasets.low_rank_matrix(max(20, ORDERS[size] // 10), 20, gaps=0.2).to_csv(
-            Path(folder, "matrix.csv")
-        )
-        scripts = _SCRIPTS | (
-            {"--help": ("import pandas", "import pandas")} if size == "tiny" else {}
-        )
-        for line, (name, script) in scripts.items():
-            ours = partial(run, [sys.executable, "-m", "precede", *line.split()])
-            rows = (
-                len(pairs)
-                if "pairs" in line
-                else ORDERS[size] // 10
-                if "matrix" in line
-                else 10 * ORDERS[size]
-            )
-            note = (
-                f", {max(rows, 20):,} rows"
-                if line.split()[0] not in ("--help", "sort", "explain")
-                else ""
-            )
-            title = f"`precede {line.split()[0]}`{note}"
-            yield Case(title, ours, name, partial(run, [sys.executable, "-c", script]))
-            if floor := _FLOORS.get(line.split()[0]):
-                imports = partial(run, [sys.executable, "-c", f"import {floor}"])
-                yield Case(title, ours, f"only `import {floor}`", imports)
+        rows = _write_inputs(Path(folder), ORDERS[size])
+        for line, floor in (_FLOORS | ({"--help": "pandas"} if size == "tiny" else {})).items():
+            command, *arguments = line.split()
+            ours = partial(run, [sys.executable, "-m", "precede", command, *arguments])
+            sizes = [f", {rows[name]:,} rows" for name in arguments if name in rows]
+            title = f"`precede {command}`{''.join(sizes)}"
+            peers = [_SCRIPTS[line]] if line in _SCRIPTS else []
+            for name, script in [*peers, (f"only `import {floor}`", f"import {floor}")]:
+                yield Case(title, ours, name, partial(run, [sys.executable, "-c", script]))
+
+
+def _write_inputs(folder: Path, count: int) -> dict[str, int]:
+    """Also gives the number of rows in each file that grows with `count`."""
+    data = made("strings", count)
+    precede.write_orders(data.orders(attributes=False), folder / "orders.csv")
+    items = data.items.map("v{}".format)
+    items.to_csv(folder / "items.csv")
+    items[:5].to_csv(folder / "few.csv")
+
+    sides = data.labels[data.array[:, [2, 6]] % 60]
+    pairs = pd.DataFrame(sides, columns=["winner", "loser"])[np.not_equal(*sides.T)]
+    pairs.assign(group=np.resize(list("abc"), len(pairs))).to_csv(folder / "pairs.csv", index=False)
+    pairs.assign(day=pairs.index // 10).to_csv(folder / "dated.csv", index=False)
+
+    people = simulated.rankings(simulated.low_rank(max(30, count // 10), 20), 5, tasks=4)
+    precede.write_orders(people, folder / "people.csv")
+    precede.create("mixed").fit(people).save(folder / "tastes")
+    (folder / "few.txt").write_text("0\n1\n2\n")
+
+    matrix = precede.datasets.low_rank_matrix(max(20, count // 10), 20, gaps=0.2)
+    matrix.to_csv(folder / "matrix.csv")
+    return {
+        "orders.csv": data.array.size,
+        "pairs.csv": len(pairs),
+        "dated.csv": len(pairs),
+        "people.csv": 5 * len(people),
+        "matrix.csv": len(matrix),
+    }
