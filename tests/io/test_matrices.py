@@ -5,7 +5,7 @@ import pytest
 
 from precede import PrecedeError, read_table
 from precede.cli import main
-from precede.cli.options import AsMatrix, as_arguments
+from precede.cli.reading import AsMatrix, as_arguments
 from precede.errors import AmbiguousError
 from tests.io.files import CASES, advice
 

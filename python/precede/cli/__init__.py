@@ -17,9 +17,9 @@ from precede import __version__
 from precede.cli.board_commands import crosstab, history, rank
 from precede.cli.general import compare, demo, methods, report, suggest
 from precede.cli.matrix_commands import complete
-from precede.cli.options import as_arguments
 from precede.cli.order_commands import convert, explain, fit, preference, sort
 from precede.cli.output import note
+from precede.cli.reading import as_arguments
 from precede.cli.respondent_commands import segments, shares, utilities
 from precede.errors import AmbiguousError, PrecedeError
 

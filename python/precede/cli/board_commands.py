@@ -5,15 +5,11 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from precede._runtime.progress import working
-from precede.cli.matrix_commands import orders_unless_scores, scores_to_rank
 from precede.cli.options import (
     Adjust,
-    AsMatrix,
-    AsOrders,
     By,
     Cuts,
     File,
-    Saved,
     Settings,
     Units,
     adjusted,
@@ -21,7 +17,9 @@ from precede.cli.options import (
     banded,
     model,
 )
+from precede.cli.orders_or_matrix import orders_unless_scores, scores_to_rank
 from precede.cli.output import Output, note
+from precede.cli.reading import AsMatrix, AsOrders, Dialect
 
 
 def rank(
@@ -43,7 +41,7 @@ def rank(
     seed: int = 0,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """One overall order of the items, or of the rows of a table of scores, with intervals.
@@ -71,17 +69,19 @@ def rank(
     from precede.leaderboards import leaderboard
 
     out.check(file, *reading.files, *matrix.files.values())
-    source, extended = saved.open(file), reading.grouped_by(*by or (), cluster)
-    data: Any = orders_unless_scores(source, saved, extended.described_by(adjust), matrix)
+    source = dialect.open(file)
+    extended = reading.grouped_by(*by or (), cluster).described_by(adjust)
+    data: Any = orders_unless_scores(source, dialect, extended, matrix)
+    method = method or ("blend" if data is None else "BT")
     if data is None:
-        data, options = scores_to_rank(source, saved, reading, matrix)
+        data, options = scores_to_rank(source, dialect, reading, matrix)
         options |= {"sides": matrix.sides(), "reference": reference}
     else:
         options = {"reference": as_given([reference], data)[0] if reference else None}
     with working("ranking"):
         board = leaderboard(
             data,
-            model(method or ("blend" if "best" in options else "BT"), settings),
+            model(method, settings),
             cluster,
             banded(by, cuts),
             adjust=adjusted(adjust) or (),
@@ -111,7 +111,7 @@ def crosstab(
     fewest: int = 5,
     level: float = 0.95,
     reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Each item's rank in each segment, with the differences that chance can't explain.
@@ -138,7 +138,7 @@ def crosstab(
     reading = reading.grouped_by(*by or (), cluster).described_by(adjust)
     with working("ranking"):
         found = crosstabs.crosstab(
-            reading.read(saved.open(file), saved),
+            reading.read(dialect.open(file), dialect),
             banded(by, cuts),
             model(method, settings),
             cluster,
@@ -170,7 +170,7 @@ def history(
     scale: Units = "log-odds",
     level: float = 0.95,
     reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Each item's strength over time, with intervals.
@@ -190,7 +190,7 @@ def history(
     out.check(file, *reading.files)
     chosen = registry.unfitted(model(method, settings), "orders")
     units = Scale.named(scale, chosen)
-    orders = reading.described_by(adjust).read(saved.open(file), saved)
+    orders = reading.described_by(adjust).read(dialect.open(file), dialect)
     with working("fitting"):
         table = chosen.fit(orders).history(level)
     out.write(table.assign(**{end: units.of(table[end]) for end in ("score", "lower", "upper")}))

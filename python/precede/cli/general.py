@@ -8,23 +8,10 @@ from cyclopts import Parameter
 
 from precede._runtime.arguments import check_unused
 from precede._runtime.progress import working
-from precede.cli.matrix_commands import orders_unless_scores, scores_to_rank
-from precede.cli.options import (
-    Adjust,
-    AsMatrix,
-    AsOrders,
-    By,
-    Cuts,
-    File,
-    Names,
-    Saved,
-    Units,
-    adjusted,
-    as_given,
-    banded,
-    read_either,
-)
+from precede.cli.options import Adjust, By, Cuts, File, Names, Units, adjusted, as_given, banded
+from precede.cli.orders_or_matrix import orders_unless_scores, read_either, scores_to_rank
 from precede.cli.output import Destination, Output, check_destination, note
+from precede.cli.reading import AsMatrix, AsOrders, Dialect
 from precede.errors import ParameterError
 
 _USUAL = {"orders": ["auto", "BT", "PC", "R"], "matrix": ["blend", "row", "transposed"]}
@@ -39,7 +26,7 @@ def suggest(
     known: Names = None,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """What to measure next: the pairs most worth comparing, or the columns for a new row.
@@ -65,7 +52,7 @@ def suggest(
         raise ParameterError(
             f"suggest goes by the scores alone, so drop `{next(iter(matrix.files))}`"
         )
-    data = read_either(saved.open(file), saved, reading, matrix)
+    data = read_either(dialect.open(file), dialect, reading, matrix)
     if isinstance(data, pd.DataFrame):
         table = pd.DataFrame({"column": suggestion.suggest(data, k, allowed, known or ())})
     else:
@@ -91,7 +78,7 @@ def compare(
     jobs: int = 1,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Score methods on held-out orders or rows, beside a trivial baseline.
@@ -121,7 +108,7 @@ def compare(
     out.check(file, *reading.files, *matrix.files.values())
     folds = int(cv) if cv and cv.isdecimal() else cv
     column = folds if isinstance(folds, str) and folds not in ("loo", "forward") else None
-    data = read_either(saved.open(file), saved, reading.grouped_by(groups, column), matrix)
+    data = read_either(dialect.open(file), dialect, reading.grouped_by(groups, column), matrix)
     is_count = known and len(known) == 1 and known[0].isdecimal()
     result = evaluation.compare(
         methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
@@ -159,7 +146,7 @@ def report(
     title: str | None = None,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
 ) -> None:
     """Write one self-contained page: the findings in plain words, and the tables behind them.
 
@@ -180,12 +167,13 @@ def report(
     from precede.report import write_report
 
     check_destination(output, file, *reading.files, *matrix.files.values())
-    source, options = saved.open(file), dict[str, Any]()
+    source = dialect.open(file)
+    options: dict[str, Any] = {}
     extended = reading.grouped_by(*by or (), cluster).described_by(adjust)
     if not reading.best:
-        data = read_either(source, saved, extended, matrix)
-    elif (data := orders_unless_scores(source, saved, extended, matrix)) is None:
-        data, options = scores_to_rank(source, saved, reading, matrix)
+        data = read_either(source, dialect, extended, matrix)
+    elif (data := orders_unless_scores(source, dialect, extended, matrix)) is None:
+        data, options = scores_to_rank(source, dialect, reading, matrix)
     with working("writing the report"):
         write_report(
             data,
@@ -219,11 +207,8 @@ def methods(*, task: Literal["orders", "matrix"] | None = None, out: Output = Ou
         (name, m.task, inspect.cleandoc(m.__doc__ or "").split("\n")[0])
         for name, m in found.items()
     ]
-    out.write(
-        pd.DataFrame(rows, columns=["method", "task", "about"]).sort_values(
-            "task", ascending=False, kind="stable"
-        )
-    )
+    table = pd.DataFrame(rows, columns=["method", "task", "about"])
+    out.write(table.sort_values("task", ascending=False, kind="stable"))
 
 
 def demo(*, write: Path | None = None) -> None:

@@ -1,24 +1,16 @@
-"""The options that say how to read a file, and which method to use."""
+"""The options that several commands share, and the values that their text stands for."""
 
 import csv
-import io
 import json
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
-from cyclopts import Group, Parameter, Token
+from cyclopts import Parameter, Token
 
-from precede.cli.output import note
-from precede.errors import AmbiguousError, ParameterError, PrecedeError
+from precede.errors import ParameterError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from precede.io.sources import Source
     from precede.orders.dataset import Orders
 
 
@@ -50,276 +42,16 @@ Units: TypeAlias = Annotated[
 ]
 
 
-_FILE, _LAYOUT, _SURVEY, _LONG, _PAIRS, _CHOICES, _BESIDE, _MATRIX = (
-    Parameter(group=Group(title, sort_key=place))
-    for place, title in enumerate(
-        [
-            "The file",
-            "Its layout, if that is not plain (lists take commas)",
-            "Surveys and ballots",
-            "Long tables",
-            "Matches",
-            "Choices and best-worst",
-            "Beside the orders",
-            "Reading a matrix",
-        ]
-    )
-)
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class Saved:
-    sheet: Annotated[str | None, _FILE] = None
-    """The workbook's sheet, if it has several."""
-    encoding: Annotated[str | None, _FILE] = None
-    """Such as utf-8 or cp1252."""
-    delimiter: Annotated[str | None, _FILE] = None
-    """What separates cells."""
-    decimal: Annotated[Literal[".", ","] | None, _FILE] = None
-    """The decimal mark."""
-    missing: Annotated[Names, _FILE] = None
-    """Cells that mean blank, such as 0,99."""
-
-    def open(self, path: Path | list[Path]) -> "Source":
-        """The rows of one file or of several."""
-        from precede.io.formats import open_source
-
-        return open_source(path, self.sheet, self.encoding, self.delimiter)
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class AsOrders:
-    layout: Annotated[str | None, _LAYOUT] = None
-    """lines, positions, ranks, ratings, cell, ballots, marks, long, pairs, choices, tasks, blocks,
-    design, preflib or matrix."""
-    question: Annotated[str | None, _LAYOUT] = None
-    """One of several questions, by a part of its name."""
-    invalid: Annotated[Literal["error", "skip"] | None, _LAYOUT] = None
-    """Stop at an invalid row, or skip it."""
-
-    columns: Annotated[Names, _SURVEY] = None
-    """The columns that hold the ranking."""
-    separator: Annotated[str | None, _SURVEY] = None
-    """What parts the items of a ranking in one cell."""
-    unranked: Annotated[Literal["unseen", "last"] | None, _SURVEY] = None
-    """What an item left out was."""
-
-    order: Annotated[Names, _LONG] = None
-    """The columns that name a row's order or task."""
-    item: Annotated[str | None, _LONG] = None
-    """The column of items."""
-    rank: Annotated[str | None, _LONG] = None
-    """The column in which lower is better."""
-    score: Annotated[str | None, _LONG] = None
-    """The column in which higher is better."""
-    non_numeric: Annotated[Names, _LONG] = None
-    """drop or last; or by word: DNF=last,DNS=drop."""
-
-    left: Annotated[str | None, _PAIRS] = None
-    """The column of one side."""
-    right: Annotated[str | None, _PAIRS] = None
-    """The column of the other side."""
-    winner: Annotated[str | None, _PAIRS] = None
-    """The column that names the winner."""
-    outcomes: Annotated[Names, _PAIRS] = None
-    """Its codes: H=left,A=right,D=tie. Or ratings: Bad=1,Good=2."""
-    scores: Annotated[Names, _PAIRS] = None
-    """Or each side's column of scores."""
-    wins: Annotated[Names, _PAIRS] = None
-    """Or counts of left wins, right wins and ties."""
-    advantage: Annotated[bool | None, _PAIRS, Parameter(negative="--no-advantage")] = None
-    """Learn what the left is worth; on for home and away."""
-    neutral: Annotated[str | None, _PAIRS] = None
-    """A column that is true on neutral ground."""
-
-    best: Annotated[list[str] | None, _CHOICES] = None
-    """The column, or the code, of what was chosen. To rank a table's rows: high or low, or by
-    column, as seconds=low."""
-    worst: Annotated[str | None, _CHOICES] = None
-    """The same for the worst."""
-    design: Annotated[Path | None, _CHOICES] = None
-    """A file that says what each task showed."""
-    answers: Annotated[Literal["positions", "items"] | None, _CHOICES] = None
-    """What picks name."""
-
-    items: Annotated[Path | None, _BESIDE] = None
-    """A file of attributes, a row per item."""
-    label: Annotated[str | None, _BESIDE] = None
-    """Its column of labels."""
-    attributes: Annotated[Names, _BESIDE] = None
-    """Columns about an item; by side: size=len_a:len_b."""
-    context: Annotated[Names, _BESIDE] = None
-    """Columns about a whole order, such as age."""
-    categorical: Annotated[Names, _BESIDE] = None
-    """Columns of numbers that are really codes."""
-    respondent: Annotated[str | None, _BESIDE] = None
-    """A column that says who gave each order."""
-    respondents: Annotated[Path | None, _BESIDE] = None
-    """A file of more columns, a row per respondent."""
-    time: Annotated[str | None, _BESIDE] = None
-    """A column that says when each order was given."""
-    weights: Annotated[list[str] | None, _BESIDE] = None
-    """A column of counts, or of survey weights. To rank a table's rows: maths=2,cost=0."""
-    weighting: Annotated[Literal["counts", "sampling"] | None, _BESIDE] = None
-    """Which they are."""
-    group_columns: Annotated[tuple[str, ...], Parameter(parse=False)] = ()
-
-    @property
-    def files(self) -> list[Path]:
-        """The other files that were named."""
-        return [path for path in vars(self).values() if isinstance(path, Path)]
-
-    def described_by(self, attributes: list[str] | None) -> Self:
-        """The same options, with any of these attributes that they don't yet name."""
-        named = [text.partition("=")[0] for text in self.attributes or ()]
-        new = [text for text in attributes or () if text not in named]
-        return replace(self, attributes=(self.attributes or []) + new) if new else self
-
-    def grouped_by(self, *columns: str | None) -> Self:
-        """The same options, with columns that name groups set aside. No model learns from them."""
-        return replace(self, group_columns=(*self.group_columns, *filter(None, columns)))
-
-    def read(self, source: "Source", saved: Saved, advise: bool = True) -> "Orders":
-        """The orders in a file. Says how it was read."""
-        from precede.io import read_orders
-
-        given = {each.name: getattr(self, each.name) for each in fields(self)}
-        given["groups"], given["advise"] = given.pop("group_columns"), advise
-        for name in ("best", "weights"):
-            given[name], *more = given[name] or [None]
-            if more:
-                raise ParameterError(f"orders take `{name}` once")
-        if rules := self.non_numeric:
-            given["non_numeric"] = pairs(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
-        if self.outcomes:  # a code such as A=B may hold the sign itself
-            given["outcomes"] = dict(text.rpartition("=")[::2] for text in self.outcomes)
-        if any("=" in text and ":" in text for text in self.attributes or ()):
-            parts = (text.partition("=") for text in self.attributes or ())
-            given["attributes"] = {
-                name: both.split(":") if both else None for name, _, both in parts
-            }
-        options = {name: value for name, value in given.items() if value is not None}
-        orders = read_orders(source, decimal=saved.decimal, missing=saved.missing, **options)
-        note(orders.source)
-        return orders
-
-
-@Parameter(name="*")
-@dataclass(frozen=True, kw_only=True)
-class AsMatrix:
-    row_labels: Annotated[Names, _MATRIX] = None
-    """The columns that label the rows."""
-    value_columns: Annotated[Names, _MATRIX] = None
-    """The columns of scores."""
-    cells: Annotated[Names, _MATRIX] = None
-    """A long table's columns: row,column,value."""
-    runs: Annotated[Literal["median", "mean", "min", "max"] | None, _MATRIX] = None
-    """Of repeated runs."""
-    words: Annotated[Names, _MATRIX] = None
-    """What words mean: "timeout=>5000,crash=gap"."""
-    row_attributes: Annotated[Path | None, _MATRIX] = None
-    """A file that describes each row."""
-    column_attributes: Annotated[Path | None, _MATRIX] = None
-    """A file that describes each column."""
-    row_similarity: Annotated[Path | None, _MATRIX] = None
-    """A square table of how alike the rows are."""
-    column_similarity: Annotated[Path | None, _MATRIX] = None
-    """The same for the columns."""
-
-    @property
-    def files(self) -> dict[str, Path]:
-        """The side tables that were given, by their keyword."""
-        return {name: path for name, path in vars(self).items() if isinstance(path, Path)}
-
-    def read(self, source: "Source", saved: Saved) -> "pd.DataFrame":
-        """The matrix in a file. Says how it was read."""
-        from precede.io import read_table
-
-        if self.cells and len(self.cells) < 3:
-            raise ParameterError("`cells` takes three columns: row,column,value")
-        *row, column, value = self.cells or ["", ""]
-        table = read_table(
-            source,
-            row_labels=self.row_labels,
-            value_columns=self.value_columns,
-            row=row,
-            column=column or None,
-            value=value or None,
-            runs=self.runs,
-            words=pairs(self.words),
-            text="drop",
-            missing=saved.missing,
-            decimal=saved.decimal,
-        )
-        note(table.attrs["source"])
-        return table
-
-    def sides(self) -> "dict[str, pd.DataFrame]":
-        """The side tables, by their keyword."""
-        from precede.io import read_table
-
-        return {name: read_table(path, text="keep") for name, path in self.files.items()}
-
-
-def read_either(
-    source: "Source", saved: Saved, orders: AsOrders, matrix: AsMatrix
-) -> "Orders | pd.DataFrame":
-    """Orders, if the file holds any, and else a matrix."""
-    from precede.io.layouts.reading import NoRanking
-
-    if orders.layout == "matrix" or matrix != AsMatrix():
-        return matrix.read(source, saved)
-    if replace(orders, group_columns=()) != AsOrders():
-        return orders.read(source, saved)
-    with suppress(NoRanking):
-        return orders.read(source, saved, advise=False)
-    try:
-        return matrix.read(source, saved)
-    except PrecedeError as error:
-        as_matrix = error if isinstance(error, AmbiguousError) else AmbiguousError(str(error))
-    try:
-        return orders.read(source, saved)
-    except NoRanking as error:
-        cause = f"{error.cause}. Nor is it a matrix as it stands: {as_matrix.cause}"
-        raise AmbiguousError(cause, as_matrix.readings or error.readings) from None
-
-
-def as_arguments(options: Mapping[str, Any]) -> str:
-    """A reader's keywords as they are typed in a shell.
-
-    >>> as_arguments({"non_numeric": "last", "missing": [-1, 99], "outcomes": {"A>B": "left"}})
-    "--non-numeric last --missing=-1,99 --outcomes 'A>B=left'"
-    """
-    given, typed = dict(options), []
-    if "row" in given:
-        given["cells"] = [*given.pop("row"), given.pop("column"), given.pop("value")]
-    for name, value in given.items():
-        if isinstance(value, Mapping):
-            value = [f"{code}={meaning}" for code, meaning in value.items()]
-        text = _joined(value) if isinstance(value, list) else str(value)
-        typed.append(
-            f"--{name.replace('_', '-')}{'=' if text[:1] == '-' else ' '}{shlex.quote(text)}"
-        )
-    return " ".join(typed)
-
-
-def _joined(values: Iterable[Any]) -> str:
-    csv.writer(text := io.StringIO(), lineterminator="").writerow(values)
-    return text.getvalue()
-
-
 def banded(by: list[str] | None, cuts: list[str] | None) -> dict[str, list[str] | None] | None:
-    """`By` and `Cuts` as `leaderboard` takes them."""
-    stated = {name: text.split(",") for name, text in pairs(cuts).items()}
+    """--by and --cuts as `leaderboard` takes them: each column, and where its bands start."""
+    stated = {name: text.split(",") for name, text in key_values(cuts).items()}
     if others := [name for name in stated if name not in (by or ())]:
         raise ParameterError(f"`cuts` names {others[0]!r}, and `by` doesn't")
     return {name: stated.get(name) for name in by} if by else None
 
 
 def adjusted(adjust: list[str] | None) -> list[str] | None:
-    """The names in an `Adjust`."""
+    """The attributes that --adjust names, without their columns."""
     return adjust and [text.partition("=")[0] for text in adjust]
 
 
@@ -333,11 +65,13 @@ def model(method: str, settings: list[str] | None) -> Any:
     """A method with parameters from the command line. Values are JSON where they can be."""
     from precede import registry
 
-    return registry.create(method, **{name: _value(text) for name, text in pairs(settings).items()})
+    return registry.create(
+        method, **{name: _value(text) for name, text in key_values(settings).items()}
+    )
 
 
-def pairs(texts: list[str] | None) -> dict[str, str]:
-    """From NAME=VALUE."""
+def key_values(texts: list[str] | None) -> dict[str, str]:
+    """A dict from texts of the form NAME=VALUE."""
     for text in texts or ():
         if "=" not in text:
             raise ParameterError(f"{text!r} is not of the form NAME=VALUE")

@@ -1,16 +1,10 @@
 """The commands for example orders."""
 
-from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
-
 from precede._runtime.progress import working
-from precede.cli.options import AsOrders, File, Saved, Settings, model, pairs
+from precede.cli.models import ModelFile, Query, order_model
+from precede.cli.options import File, Settings, model
 from precede.cli.output import Destination, Output, check_destination, note
-from precede.errors import MethodError
-
-ModelFile = Annotated[Path, Parameter(name="MODEL")]
+from precede.cli.reading import AsOrders, Dialect
 
 
 def fit(
@@ -22,7 +16,7 @@ def fit(
     population: bool = False,
     settings: Settings = None,
     reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
 ) -> None:
     """Learn a rule for sorting items, and save it.
 
@@ -42,7 +36,7 @@ def fit(
 
     check_destination(output, file, *reading.files)
     chosen = registry.unfitted(model(method, settings), "orders")
-    orders = reading.read(saved.open(file), saved)
+    orders = reading.read(dialect.open(file), dialect)
     with working("fitting"):
         is_personal = chosen.fit(orders).uses_respondent
         (chosen.population() if is_personal and population else chosen).save(output)
@@ -56,11 +50,8 @@ def sort(
     items: File,
     /,
     *,
-    context: list[str] | None = None,
-    respondent: str | None = None,
-    at: str | None = None,
-    label: str | None = None,
-    saved: Saved = Saved(),
+    query: Query = Query(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Sort items with a saved model, best first, and give their scores.
@@ -72,15 +63,11 @@ def sort(
     Args:
         model_file: What `precede fit` wrote.
         items: A table of items with their attributes, or a label per line; - for standard input.
-        context: NAME=VALUE, for each thing that is known about this order.
-        respondent: Whose own order to give.
-        at: For a model with times, a date or a number. By default the latest.
-        label: The column of labels, if it is not the one that training used.
     """
     out.check(model_file, items)
-    fitted = order_model(model_file, respondent)
-    asked = candidates(fitted, items, label, saved), pairs(context) or None
-    table = fitted.scores(*asked, respondent=respondent, at=at).reset_index()
+    fitted = order_model(model_file, query.respondent)
+    asked = query.arguments(fitted, items, dialect)
+    table = fitted.scores(**asked).reset_index()
     table.insert(0, "rank", range(1, len(table) + 1))
     out.write(table)
 
@@ -90,11 +77,8 @@ def preference(
     items: File,
     /,
     *,
-    context: list[str] | None = None,
-    respondent: str | None = None,
-    at: str | None = None,
-    label: str | None = None,
-    saved: Saved = Saved(),
+    query: Query = Query(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """For each pair of some items, the chance that one beats the other, and of a draw.
@@ -106,31 +90,19 @@ def preference(
     Args:
         model_file: What `precede fit` wrote.
         items: A table of items with their attributes, or a label per line; - for standard input.
-        context: NAME=VALUE, for each thing that is known about the comparison.
-        respondent: Who compares them.
-        at: For a model with times, a date or a number. By default the latest.
-        label: The column of labels, if it is not the one that training used.
     """
     import pandas as pd
 
     out.check(model_file, items)
-    fitted = order_model(model_file, respondent)
-    asked = candidates(fitted, items, label, saved), pairs(context) or None
-    columns = {
-        each: fitted.preference(*asked, outcome=each, respondent=respondent, at=at).stack()
-        for each in ("first", "win", "draw")[: 3 if fitted.even_draw_ else 1]
-    }
+    fitted = order_model(model_file, query.respondent)
+    asked = query.arguments(fitted, items, dialect)
+    outcomes = ["first", "win", "draw"] if fitted.even_draw_ else ["first"]
+    columns = {each: fitted.preference(**asked, outcome=each).stack() for each in outcomes}
     table = pd.DataFrame(columns).rename_axis(["item", "against"]).reset_index()
     out.write(table[table["item"] != table["against"]])
 
 
-def explain(
-    model_file: ModelFile,
-    /,
-    *,
-    level: float = 0.95,
-    out: Output = Output(),
-) -> None:
+def explain(model_file: ModelFile, /, *, level: float = 0.95, out: Output = Output()) -> None:
     """Show which attributes drive a saved model's orders. A higher effect is earlier.
 
     ```
@@ -153,7 +125,12 @@ def explain(
 
 
 def convert(
-    file: File, /, *, output: Destination, reading: AsOrders = AsOrders(), saved: Saved = Saved()
+    file: File,
+    /,
+    *,
+    output: Destination,
+    reading: AsOrders = AsOrders(),
+    dialect: Dialect = Dialect(),
 ) -> None:
     """Write orders as long CSV or as PrefLib.
 
@@ -168,23 +145,4 @@ def convert(
     from precede.io import write_orders
 
     check_destination(output, file, *reading.files)
-    write_orders(reading.read(saved.open(file), saved), output)
-
-
-def candidates(fitted: Any, path: File, label: str | None, saved: Saved) -> Any:
-    """The items in a file, as a model takes them."""
-    from precede.io.items import read_candidates
-
-    return read_candidates(saved.open(path), fitted.schema_, label, saved.decimal)
-
-
-def order_model(path: Path, respondent: str | None = None) -> Any:
-    """The model in a file. Says so if a `respondent` will get the population's order."""
-    from precede import registry
-
-    fitted = registry.load(path)
-    if fitted.task != "orders":
-        raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
-    if respondent and fitted.uses_respondent and respondent not in map(str, fitted.respondents_):
-        note(f"warning: {path} doesn't know {respondent!r}, who gets the population's order")
-    return fitted
+    write_orders(reading.read(dialect.open(file), dialect), output)

@@ -15,8 +15,10 @@ from precede.errors import ParameterError
 if TYPE_CHECKING:
     import pandas as pd
 
+_OUTPUT = Parameter(name=["--output", "-o"])
+
 Input = Path | list[Path] | None
-Destination = Annotated[Path, Parameter(name=["--output", "-o"])]
+Destination = Annotated[Path, _OUTPUT]
 
 
 @Parameter(name="*", group="Output")
@@ -24,24 +26,26 @@ Destination = Annotated[Path, Parameter(name=["--output", "-o"])]
 class Output:
     format: Literal["table", "csv", "json"] | None = None
     """By default a table, or what the name of the output file implies."""
-    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    output: Annotated[Path | None, _OUTPUT] = None
     """Write to this file, and not to standard output."""
 
     @property
     def kind(self) -> str:
         """The format in force."""
         suffix = self.output.suffix.lower() if self.output else ".txt"
-        if not self.format and suffix in (".xlsx", ".xls", ".parquet", ".tsv"):
-            raise ParameterError(f"can't write {suffix}: name the output .csv, .json or .txt")
         return self.format or {".txt": "table", ".json": "json"}.get(suffix, "csv")
 
     def check(self, *inputs: Input) -> None:
         """Refuse, before any work is done, an output that can't or mustn't be written."""
-        if self.kind and self.output:
-            check_destination(self.output, *inputs)
+        if self.output is None:
+            return
+        suffix = self.output.suffix.lower()
+        if not self.format and suffix in (".xlsx", ".xls", ".parquet", ".tsv"):
+            raise ParameterError(f"can't write {suffix}: name the output .csv, .json or .txt")
+        check_destination(self.output, *inputs)
 
     def write(self, table: "pd.DataFrame", *more: "pd.DataFrame") -> None:
-        """Write a table whose index is not shown. `more` tables are only for readers."""
+        """Write a table whose index is not shown. CSV and JSON leave out any `more` tables."""
         from precede.io.write import as_csv, as_json
         from precede.report.plain import aligned
 

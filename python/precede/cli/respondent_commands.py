@@ -3,9 +3,10 @@
 from typing import Literal
 
 from precede._runtime.progress import working
-from precede.cli.options import AsOrders, File, Saved, pairs
-from precede.cli.order_commands import ModelFile, candidates, order_model
+from precede.cli.models import ModelFile, Query, order_model
+from precede.cli.options import File
 from precede.cli.output import Output, note
+from precede.cli.reading import AsOrders, Dialect
 from precede.errors import DataError, MethodError, ParameterError
 
 
@@ -16,7 +17,7 @@ def utilities(
     *,
     per: Literal["item", "coefficient"] | None = None,
     reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Each respondent's utilities, and how well they fit that person's answers.
@@ -36,8 +37,8 @@ def utilities(
     if not fitted.uses_respondent:
         raise MethodError(f"{model_file} has one order for all: fit it with `method` mixed")
     if file:
-        fitted = fitted.population().with_answers(reading.read(saved.open(file), saved))
-    elif (reading, saved) != (AsOrders(), Saved()):
+        fitted = fitted.population().with_answers(reading.read(dialect.open(file), dialect))
+    elif (reading, dialect) != (AsOrders(), Dialect()):
         raise ParameterError("options for reading a file were given, but no file of orders")
     table = fitted.utilities(per, fit=True)
     if table.empty:
@@ -53,11 +54,8 @@ def shares(
     items: File,
     /,
     *,
-    context: list[str] | None = None,
-    respondent: str | None = None,
-    at: str | None = None,
-    label: str | None = None,
-    saved: Saved = Saved(),
+    query: Query = Query(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Each item's chance of being chosen first among these: a market simulator.
@@ -69,15 +67,11 @@ def shares(
     Args:
         model_file: What `precede fit` wrote.
         items: A table of items with their attributes, or a label per line; - for standard input.
-        context: NAME=VALUE, for each thing that is known about who chooses.
-        respondent: One person who chooses, in place of the population.
-        at: For a model with times, a date or a number. By default the latest.
-        label: The column of labels, if it is not the one that training used.
     """
     out.check(model_file, items)
-    fitted = order_model(model_file, respondent)
-    asked = candidates(fitted, items, label, saved), pairs(context) or None
-    found = fitted.shares(*asked, respondent=respondent, at=at)
+    fitted = order_model(model_file, query.respondent)
+    asked = query.arguments(fitted, items, dialect)
+    found = fitted.shares(**asked)
     out.write(found.sort_values(ascending=False, kind="stable").reset_index())
 
 
@@ -90,7 +84,7 @@ def segments(
     per: Literal["item", "coefficient"] | None = None,
     seed: int = 0,
     reading: AsOrders = AsOrders(),
-    saved: Saved = Saved(),
+    dialect: Dialect = Dialect(),
     out: Output = Output(),
 ) -> None:
     """Find groups of respondents with like tastes: their sizes, their orders and who is in them.
@@ -110,7 +104,7 @@ def segments(
     from precede.orders.methods.segments import Segments
 
     out.check(file, *reading.files)
-    orders = reading.read(saved.open(file), saved)
+    orders = reading.read(dialect.open(file), dialect)
     with working("fitting"):
         fitted = Segments("auto" if count is None else count, seed).fit(orders)
     note(f"The model is {fitted.chosen_}.")

@@ -33,11 +33,8 @@ def orders() -> None:
     print(
         f"Learning from 200 of them, with {new.sum()} dishes hidden. Those, as auto sorts them:\n"
     )
-    print(
-        aligned(
-            survey.attributes.loc[models["auto"].sort(survey.labels[new])].reset_index(names="dish")
-        )
-    )
+    dishes = survey.attributes.loc[models["auto"].sort(survey.labels[new])]
+    print(aligned(dishes.reset_index(names="dish")))
     scores = {"method": list(models), "held-out rho": [m.score(test) for m in models.values()]}
     print("On the other 100 people, where 1 is perfect and 0 is chance:\n")
     print(aligned(pd.DataFrame(scores)))

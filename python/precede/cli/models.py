@@ -1,0 +1,51 @@
+"""Opening a saved model, and the options for asking it about some items."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from precede.cli.options import File, key_values
+from precede.cli.output import note
+from precede.cli.reading import Dialect
+from precede.errors import MethodError
+
+ModelFile = Annotated[Path, Parameter(name="MODEL")]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    context: list[str] | None = None
+    """NAME=VALUE, for each thing that is known about who chooses, or about the occasion."""
+    respondent: str | None = None
+    """One person whose own taste to use, in place of the population's."""
+    at: str | None = None
+    """For a model with times, a date or a number. By default the latest."""
+    label: str | None = None
+    """The column of labels, if it is not the one that training used."""
+
+    def arguments(self, fitted: Any, items: File, dialect: Dialect) -> dict[str, Any]:
+        """The keywords with which to ask a model about the items in a file."""
+        from precede.io.items import read_candidates
+
+        source = dialect.open(items)
+        return {
+            "items": read_candidates(source, fitted.schema_, self.label, dialect.decimal),
+            "context": key_values(self.context) or None,
+            "respondent": self.respondent,
+            "at": self.at,
+        }
+
+
+def order_model(path: Path, respondent: str | None = None) -> Any:
+    """The model in a file. Says so if a `respondent` will get the population's order."""
+    from precede import registry
+
+    fitted = registry.load(path)
+    if fitted.task != "orders":
+        raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
+    if respondent and fitted.uses_respondent and respondent not in map(str, fitted.respondents_):
+        note(f"warning: {path} doesn't know {respondent!r}, who gets the population's order")
+    return fitted
