@@ -1,27 +1,25 @@
-"""A header and the rows below it, of one file or of several."""
+"""A file's columns, by position or by heading, as text, numbers or ranks. Layouts look at these."""
 
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Floats
 from precede.errors import ReadError, listed
+from precede.io.body import Body
+from precede.io.cleaning import as_text
 from precede.io.headers import Header, Heading
 from precede.io.names import meant
-from precede.io.sources import ROWS_APART, Source, as_text, cleaned
+from precede.io.sources import ROWS_APART, Source
 from precede.tables.cells import (
     EITHER,
     Cells,
     Missing,
     as_flags,
-    as_numbers,
     as_ranks,
     blanked,
     missing_codes,
@@ -30,16 +28,6 @@ from precede.tables.words import key, partings
 
 SAMPLE = 2000
 """How many rows the evidence for a layout is taken from."""
-
-FILE = "file"
-"""The column that says which of several files a row is from."""
-
-_NO_RESPONSE = 0b1011
-"""The bits of Qualtrics' status that mark a preview, a test and spam."""
-_TRIAL = (
-    r"(?i)preview|spam|\btest\b|umfragetest|vorschau|aperçu|prévisuali|vista previa|prueba|"
-    r"anteprima|visualização|voorbeeld"
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +47,7 @@ class Grid:
 
     @cached_property
     def parts(self) -> dict[int, Self]:
-        """Each file alone, under the number that is added to those of its rows."""
+        """Each file alone, by the offset of its rows' numbers (see `ROWS_APART`)."""
         if len(files := self.source.parts) == 1:
             return {0: self}
         alone = (replace(self, source=file, people=None) for file in files)
@@ -72,33 +60,33 @@ class Grid:
 
     @cached_property
     def header(self) -> Header:
-        """That of the first file."""
+        """The header of the first file."""
         return Header.of(self.source.parts[0])
 
     @property
     def cells(self) -> pd.DataFrame:
         """The cells below the header, indexed by their rows' numbers."""
-        return self._table.cells
+        return self._body.cells
 
     @property
     def headings(self) -> dict[int, Heading]:
-        """Those of the columns that have a heading or a cell."""
-        return self._table.headings
+        """The heading at each position. A column with no heading and no cell is left out."""
+        return self._body.headings
 
     @property
     def own(self) -> list[int]:
-        """The columns that were not added to the file's own."""
+        """The file's own columns: not `file`, nor those from a table of respondents."""
         return [at for at in self.headings if at >= 0]
 
     @property
     def notes(self) -> list[str]:
         """Which rows were left out as no answers."""
-        return [f"Left out {count:,} {what}." for what, count in self._table.left_out.items()]
+        return [f"Left out {count:,} {what}." for what, count in self._body.left_out.items()]
 
     def with_missing(self, missing: Missing) -> Self:
         """The same cells, which are not read again, with other codes for a blank."""
         other = replace(self, missing=missing_codes(missing))
-        vars(other)["_table"] = self._table
+        vars(other)["_body"] = self._body
         return other
 
     def __getitem__(self, at: int) -> pd.Series:
@@ -129,7 +117,7 @@ class Grid:
         return self._ranks[at]
 
     def is_numbers(self, at: int) -> bool:
-        """Whether those answers are mostly numbers."""
+        """Whether a column's first answers are mostly numbers."""
         return self.sample(at).mostly_numbers
 
     def is_flags(self, at: int) -> bool:
@@ -150,7 +138,7 @@ class Grid:
     def typed(
         self, columns: Mapping[Any, int], codes: Collection[Any] = (), kept: Collection[Any] = ()
     ) -> pd.DataFrame:
-        """Some columns that describe, with their types, under the names given.
+        """Some columns of attributes or context, with their types, under the names given.
 
         Those in `codes` are text. In those that are `kept`, no cell is `missing`.
         """
@@ -172,7 +160,10 @@ class Grid:
         return next((found[name] for name in names if name in found), None)
 
     def twins(self, one: str, other: str) -> dict[str, tuple[int, int]]:
-        """The pairs of columns whose headings differ in just these words, by what they share."""
+        """The pairs of columns whose headings differ in just these words, by what they share.
+
+        For "home" and "away", the columns `home_team` and `away_team` are under "team".
+        """
         ones, others = (self._without.get(word, {}) for word in (one, other))
         return {stem: (at, others[stem]) for stem, at in ones.items() if stem in others}
 
@@ -194,7 +185,7 @@ class Grid:
 
     @cached_property
     def _without(self) -> dict[str, dict[str, int]]:
-        """For each word, the columns whose headings have it, by the rest of those."""
+        """For each word, the columns whose headings have it, by the rest of the heading."""
         found: dict[str, dict[str, int]] = {}
         for at in self.own:
             for word, rest in partings(self.headings[at].name):
@@ -202,87 +193,14 @@ class Grid:
         return found
 
     @cached_property
-    def _table(self) -> "_Table":
+    def _body(self) -> Body:
         if len(self.parts) == 1:
-            table = _Table.of(self.source, self.header)
+            body = Body.of(self.source, self.header)
         else:
-            table = _Table.stacked({offset: grid._table for offset, grid in self.parts.items()})
-        return table if self.people is None else table.joined(self.people, self.respondent)
-
-
-@dataclass(frozen=True)
-class _Table:
-    """Columns that were added to a file's own have negative positions."""
-
-    name: str
-    headings: dict[int, Heading]
-    cells: pd.DataFrame
-    left_out: Counter[str]
-
-    @classmethod
-    def of(cls, source: Source, header: Header) -> Self:
-        cells, given = source.cells(header.end), dict(enumerate(header.headings))
-        above = [row for row in source.head[: header.end] if any(row)][header.titles :]
-        repeats = _repeats(cells, above)
-        trials = _trials(cells, header) & ~repeats
-        left_out = {"rows that repeat the header": repeats, "previews, tests and spam": trials}
-        if (repeats | trials).any():
-            cells = cleaned(cells[~(repeats | trials)].astype(object).infer_objects())
-        headings = {
-            at: given.get(at, Heading(""))
-            for at, column in cells.items()
-            if given.get(at, Heading("")).name or column.notna().any()
-        }
-        counts = +Counter({what: int(rows.sum()) for what, rows in left_out.items()})
-        return cls(source.name, headings, cells, counts)
-
-    @classmethod
-    def stacked(cls, parts: dict[int, Self]) -> Self:
-        """Columns are matched by their headings, in any order."""
-        places: dict[Any, int] = {}
-        headings, frames = dict[int, Heading](), []
-        for offset, part in parts.items():
-            seen, columns = Counter[Any](), {}
-            for at, heading in part.headings.items():
-                seen[name := (heading.name.casefold(), heading.item.casefold())] += 1
-                place = places.setdefault((name, seen[name]), len(places))
-                headings.setdefault(place, heading)
-                columns[place] = part.cells[at].astype(object)
-            frame = pd.DataFrame(columns, part.cells.index)
-            frame[-1] = Path(part.name).name
-            frames.append(frame.set_axis(frame.index + offset))
-        cells = cleaned(pd.concat(frames).infer_objects())
-        if all(key(heading.name) != FILE for heading in headings.values()):
-            headings[-1] = Heading(FILE)
-        return cls(
-            "the files", headings, cells, sum((p.left_out for p in parts.values()), Counter())
-        )
-
-    def joined(self, people: Grid, respondent: str | None) -> Self:
-        """With the columns of a table that has a row per respondent."""
-        names = {at: heading.name for at, heading in self.headings.items()}
-        own = {key(name): at for at, name in reversed(names.items())}
-        theirs = [at for at in people.own if key(people.headings[at].name) in own]
-        if respondent is not None:
-            ours = meant(respondent, names, self.name)
-            found = people.named(key(names[ours]))
-            link = people.own[0] if found is None else found
-        elif theirs := [at for at in theirs if people[at].is_unique]:
-            link, ours = theirs[0], own[key(people.headings[theirs[0]].name)]
-        else:
-            raise ReadError(f"name the column that {people.source.name} lists with `respondent`")
-        known, who = pd.Index(people[link].astype(object)), as_text(self.cells[ours]).astype(object)
-        if known.has_duplicates:
-            raise ReadError(f"{people.source.name} repeats {listed(known[known.duplicated()])}")
-        if len(absent := who[~who.isin(known)].dropna().unique()):
-            raise ReadError(f"{people.source.name} lacks the respondents {listed(absent)}")
-        added = {-2 - at: at for at in people.own if key(people.headings[at].name) not in own}
-        rows = people.cells[list(added.values())].set_axis(known).reindex(who)
-        rows = rows.set_axis(list(added), axis=1).set_axis(self.cells.index)
-        headings = self.headings | {
-            new: Heading(people.headings[at].name) for new, at in added.items()
-        }
-        return replace(self, headings=headings, cells=pd.concat([self.cells, rows], axis=1))
+            body = Body.stacked({offset: grid._body for offset, grid in self.parts.items()})
+        if self.people is None:
+            return body
+        return _with_respondents(body, self.people, self.respondent)
 
 
 def check_distinct(names: pd.Index) -> None:
@@ -292,31 +210,27 @@ def check_distinct(names: pd.Index) -> None:
         raise ReadError(f"more than one column is headed {twice}")
 
 
-def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
-    """The rows that repeat a row of the header, as where exports were pasted together."""
-    found = np.zeros(len(cells), bool)
-    for row in (row for row in header if re.search(r"[^\W\d]", "".join(row))):
-        same = np.ones(len(cells), bool)
-        for at, name in enumerate(row[: cells.shape[1]]):
-            if name and same.any():
-                column = as_text(cells[at]) if cells[at].dtype == "category" else cells[at]
-                same &= column.isin({name, name.lower(), name.upper(), name.title()}).to_numpy()
-        found |= same
-    return found
-
-
-def _trials(cells: pd.DataFrame, header: Header) -> Flags:
-    """The rows that Qualtrics marks as a preview, a test or spam, in words or by a code."""
-    headings = list(enumerate(header.headings[: cells.shape[1]]))
-    named = {key(text): at for at, each in headings for text in (each.wording, each.name)}
-    found, is_export = np.zeros(len(cells), bool), header.kind == "a Qualtrics export"
-    if not is_export and "responseid" not in named:
-        return found
-    for name in named.keys() & {"status", "responsetype", "distributionchannel"}:
-        column = as_text(cells[named[name]])
-        words = column.array.categories.str.contains(_TRIAL)
-        found |= np.append(words, False)[column.array.codes]
-        if is_export or {"responseid", "finished"} <= named.keys():
-            codes = as_numbers(column, EITHER).numbers
-            found |= np.where(abs(codes) < 64, codes, 0).astype(int) & _NO_RESPONSE > 0
-    return found
+def _with_respondents(body: Body, people: Grid, respondent: str | None) -> Body:
+    """A body with the columns of a table that has a row per respondent."""
+    names = {at: heading.name for at, heading in body.headings.items()}
+    own = {key(name): at for at, name in reversed(names.items())}
+    theirs = [at for at in people.own if key(people.headings[at].name) in own]
+    if respondent is not None:
+        ours = meant(respondent, names, body.name)
+        found = people.named(key(names[ours]))
+        link = people.own[0] if found is None else found
+    elif theirs := [at for at in theirs if people[at].is_unique]:
+        link, ours = theirs[0], own[key(people.headings[theirs[0]].name)]
+    else:
+        raise ReadError(f"name the column that {people.source.name} lists with `respondent`")
+    known = pd.Index(people[link].astype(object))
+    who = as_text(body.cells[ours]).astype(object)
+    if known.has_duplicates:
+        raise ReadError(f"{people.source.name} repeats {listed(known[known.duplicated()])}")
+    if len(absent := who[~who.isin(known)].dropna().unique()):
+        raise ReadError(f"{people.source.name} lacks the respondents {listed(absent)}")
+    added = {-2 - at: at for at in people.own if key(people.headings[at].name) not in own}
+    rows = people.cells[list(added.values())].set_axis(known).reindex(who)
+    rows = rows.set_axis(list(added), axis=1).set_axis(body.cells.index)
+    headings = body.headings | {new: Heading(people.headings[at].name) for new, at in added.items()}
+    return replace(body, headings=headings, cells=pd.concat([body.cells, rows], axis=1))

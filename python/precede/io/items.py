@@ -6,10 +6,11 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike
 from precede.errors import ReadError
+from precede.io.cleaning import as_text, clean
 from precede.io.formats import open_source
 from precede.io.grid import Grid
 from precede.io.labelled import as_table, names_of, without_summary
-from precede.io.sources import Source, as_text, clean
+from precede.io.sources import Source
 from precede.orders.schema import OrderSchema
 from precede.tables.frames import Columns, column_names
 from precede.tables.labels import label_column

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,14 +16,12 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arrays import Floats
 from precede.errors import AmbiguousError, DataError, LimitError, PrecedeError, ReadError
-from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values, plain
+from precede.io.cleaning import all_clean, as_text, cell_text, clean, clean_categories, cleaned
+from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values
 from precede.tables.frames import is_text
 from precede.tables.quantities import without_unit
 
 MOST_CELLS = 200_000_000
-FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
-"""What a spreadsheet may take for the start of a formula, full-width signs included."""
-
 ROWS_APART = 10**9
 """Among several files, a row's number is its own plus this for each file up to its own."""
 
@@ -64,13 +61,13 @@ class Source:
     @cached_property
     def head(self) -> list[list[str]]:
         """The first rows as text, from which to find a header."""
-        return [list(map(_spelled, row)) for row in self._rows(0, _HEAD).to_numpy().tolist()]
+        return [list(map(cell_text, row)) for row in self._rows(0, _HEAD).to_numpy().tolist()]
 
     @cached_property
     def lines(self) -> list[str]:
         """Each row as one text."""
         rows = self._rows(0).to_numpy().tolist()
-        return [",".join(map(_spelled, row)).strip(",") for row in rows]
+        return [",".join(map(cell_text, row)).strip(",") for row in rows]
 
     def cells(self, skipped: int) -> pd.DataFrame:
         """The rows after some, with their text as cleaned categories. Empty rows are left out."""
@@ -163,7 +160,9 @@ class Text(Source):
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
         columns = self._parsed(_core.parse_columns, skipped)
-        return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
+        return pd.DataFrame(
+            {at: clean_categories(*each) for at, each in enumerate(columns)}, copy=False
+        )
 
     def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
         most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
@@ -216,33 +215,6 @@ def _is_within_cells(mark: str, lines: list[str]) -> bool:
     return any(all(other in lines[at] for at in (having[0] - 1, *having)) for other in _MARKS)
 
 
-def cleaned(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with its text as categories that are `clean`."""
-    return pd.DataFrame({at: _cleaned(column) for at, column in table.items()}, table.index)
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """Some `cells` as categories of text, which is what labels are. The number 7.0 is "7"."""
-    if column.dtype == "category" and column.array.categories.dtype == "str":
-        return column
-    codes, values = distinct_values(column)
-    return pd.Series(_merged(codes, list(map(_spelled, values))), column.index, name=column.name)
-
-
-def clean(text: str) -> str:
-    """A cell without stray spaces, or the mark that keeps it from being read as a formula."""
-    text = text.strip()
-    if text[:1] == "'" and re.match(FORMULA_START, text[1:]):
-        text = text[1:].strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
-
-
-def all_clean(texts: list[str]) -> list[str]:
-    """Many cells, each `clean`."""
-    joined = "".join(texts)
-    return list(map(str.strip if joined.isascii() and "'" not in joined else clean, texts))
-
-
 @contextmanager
 def naming_files(source: Source) -> Iterator[None]:
     """Where there are several files, make errors say which one a row is in."""
@@ -274,34 +246,6 @@ def blamed_on(name: str) -> Iterator[None]:
     except Exception as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise ReadError(f"can't read {name}: {cause}") from error
-
-
-def _spelled(cell: Any) -> str:
-    return "" if pd.isna(cell) is True else clean(str(plain(cell)))
-
-
-def _cleaned(column: pd.Series) -> Any:
-    """A column of text as cleaned categories, and any other as it is."""
-    if column.notna().any() and not is_text(column):
-        return column.array
-    codes, values = pd.factorize(column)
-    if values.dtype == "str":
-        return _categories(codes, values.tolist())
-    return _merged(codes, [clean(value) if isinstance(value, str) else value for value in values])
-
-
-def _categories(codes: Any, texts: list[str]) -> pd.Categorical:
-    """Cleaned categories from codes into distinct texts."""
-    if (tidy := all_clean(texts)) != texts or not all(tidy):
-        return _merged(codes, tidy)
-    return pd.Categorical.from_codes(codes, pd.Index(texts, str), validate=False)
-
-
-def _merged(codes: Any, values: list[Any]) -> pd.Categorical:
-    """Categories from codes into values that may repeat, or be blank."""
-    merged, distinct = pd.factorize(pd.Series([*values, None], dtype=object).replace("", None))
-    categories = distinct.infer_objects() if len(distinct) else distinct.astype(str)
-    return pd.Categorical.from_codes(merged[codes], categories, validate=False)
 
 
 def _uncoded(column: pd.Series) -> pd.Series:

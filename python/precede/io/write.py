@@ -15,9 +15,9 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import DataError, ParameterError, listed
+from precede.io.cleaning import FORMULA_START
 from precede.io.extras import KEPT_AS
 from precede.io.layouts import preflib
-from precede.io.sources import FORMULA_START
 from precede.orders.about import usual_weighting
 from precede.orders.dataset import Orders, checked
 

@@ -8,8 +8,9 @@ import numpy as np
 from precede import _core
 from precede._runtime.arrays import Codes, Flags, Positions, offsets_of
 from precede.errors import ReadError
+from precede.io.cleaning import clean
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Source, Text, clean
+from precede.io.sources import Source, Text
 from precede.tables.frames import used_codes
 
 _NOT_BARE = re.compile(r'["#]|->|[,;\t]\s*\n')

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from precede.io.sources import as_text
+from precede.io.cleaning import as_text
 from precede.tables.cells import is_gap
 from precede.tables.words import key, vocabulary
 

@@ -10,8 +10,8 @@ import pandas as pd
 from precede._runtime.arrays import Flags
 from precede.errors import Advice, AmbiguousError, ReadError, listed
 from precede.io.grid import Grid
+from precede.io.layouts.batteries import Battery, batteries, items_of
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.ranks import Battery, batteries, items_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import BEST_AND_WORST, EXTREMES, PEOPLE
 from precede.tables.cells import is_gap, plain

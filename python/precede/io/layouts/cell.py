@@ -9,12 +9,12 @@ from itertools import chain
 import numpy as np
 
 from precede.errors import ReadError, are_few
+from precede.io.cleaning import clean
 from precede.io.grid import Grid
 from precede.io.layouts import arrows
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
-from precede.io.sources import clean
 from precede.tables.cells import is_gap, plain
 from precede.tables.frames import column_names
 

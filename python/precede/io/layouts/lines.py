@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from precede.errors import ReadError
+from precede.io.cleaning import as_text
 from precede.io.grid import Grid
 from precede.io.layouts import arrows, ballots
 from precede.io.layouts.blanks import may_be_blank
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
-from precede.io.sources import as_text
 from precede.tables.cells import blanked
 
 OPTIONS = ()

@@ -13,7 +13,7 @@ from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
 from precede.io.layouts.numbered import Run, runs
-from precede.io.layouts.ranks import are_rankings
+from precede.io.layouts.rank_patterns import are_rankings
 from precede.io.layouts.reading import ITEM, ORDER, Reading
 from precede.io.layouts.vocabulary import ITEMS
 from precede.io.layouts.wording import is_upside_down

@@ -9,9 +9,10 @@ import pandas as pd
 
 from precede import _core
 from precede.errors import ReadError
+from precede.io.cleaning import clean
 from precede.io.grid import Grid
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Source, Text, clean
+from precede.io.sources import Source, Text
 from precede.tables.labels import encode
 
 OPTIONS = ()

@@ -4,34 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import Advice, AmbiguousError, ReadError, are_few, listed
+from precede.errors import Advice, AmbiguousError, are_few, listed
 from precede.io.grid import SAMPLE, Grid
-from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
+from precede.io.layouts.batteries import Battery, batteries, items_of
+from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.rank_patterns import are_rankings, share_of_permutations
 from precede.io.layouts.reading import MOST_CODES, Reading
-from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
 from precede.tables.cells import EITHER, distinct_ranks
-from precede.tables.frames import column_names
-from precede.tables.words import key
 
 OPTIONS = ("question", "columns")
 
-_NOT_ITEMS = {*ORDERS, *PEOPLE, *COUNTS, "", "no", "row", "index"}
 _SIDE_BY_SIDE = re.compile(r"#[0-9]+_[0-9]+$")
-
-
-class Battery(NamedTuple):
-    """Columns that may be one question, with an item in each."""
-
-    columns: list[int]
-    question: str = ""
-    wording: str = ""
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -61,30 +50,6 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             yield Found(meaning, read, is_sure, columns, options, question, wording)
 
 
-def batteries(grid: Grid, hints: Hints, free: list[int]) -> list[Battery]:
-    """The questions that have a column per item. A plain table's other columns are one more."""
-    if columns := [grid.find(name) for name in column_names(hints.columns)]:
-        return [Battery(columns)] if set(columns) <= set(free) or hints.layout else []
-    groups: dict[str, list[int]] = {}
-    for at in free:
-        name, question, *_ = grid.headings[at]
-        if question or (grid.header.kind == "a table" and key(name) not in _NOT_ITEMS):
-            groups.setdefault(question, []).append(at)
-    return [
-        Battery(columns, name, grid.headings[columns[0]].wording if name else "")
-        for name, columns in groups.items()
-    ]
-
-
-def items_of(grid: Grid, columns: list[int]) -> pd.Index:
-    """The labels that some columns stand for. In an SPSS file they are the variables' labels."""
-    headings, is_plain = [grid.headings[at] for at in columns], grid.header.kind == "a table"
-    names = pd.Index([each.item or each.wording * is_plain or each.name for each in headings])
-    if names.has_duplicates:
-        raise ReadError(f"more than one column ranks {listed(names[names.duplicated()].unique())}")
-    return names
-
-
 def has_ranks(grid: Grid, columns: list[int]) -> bool:
     """Whether some columns can only be a ranking in which 1 is best."""
     headings = [grid.headings[at] for at in columns]
@@ -94,61 +59,6 @@ def has_ranks(grid: Grid, columns: list[int]) -> bool:
     if any(is_upside_down(value) for at in columns[:3] for value in grid.values(at)[:20]):
         return False  # such as "1 (worst)"
     return are_rankings(_table(grid, columns), all(map(says_rank, asked)))
-
-
-def are_rankings(table: Floats, is_named: bool = False) -> bool:
-    """Whether rows of numbers are rankings. If the question `is_named` one, less is needed.
-
-    >>> are_rankings(np.array([[1, 2, 3], [3, 1, 1]])), are_rankings(np.array([[3, 3, 2.0]] * 2))
-    (True, False)
-    """
-    table = table[~np.isnan(table).all(axis=1)]
-    counts = np.count_nonzero(~np.isnan(table), axis=1)
-    compares, size = counts > 1, table.shape[1]
-    if not compares.any():
-        return False
-    # A ticked box may hold its column's own number, and a code may be the same in every row.
-    varies = (np.fmax.reduce(table) > np.fmin.reduce(table)).any()
-    if not (varies or ((counts == size).all() and (size > 2 or is_named or len(table) == 1))):
-        return False
-    beyond = (table > size).any(axis=1)
-    strict = has_no_repeat(table) & ~beyond
-    exact, tied = strict & (np.fmin.reduce(table, axis=1) == 1), _ties_skip(table) & ~strict
-    if is_named and (strict | tied)[compares].mean() >= 0.5:
-        return True
-    is_valid = exact | tied | (beyond & are_few(int(beyond.sum()), len(table)))
-    if size == 2:  # any two codes of 1 and 2 differ half the time
-        is_plain = exact.all() and (compares.sum() > 11 or 2 * compares.sum() > len(table))
-    else:
-        is_plain = exact[compares].mean() >= (0.5 if is_valid.all() else 0.9)
-    if is_plain:
-        return True
-    return any(
-        rule(table[compares]).mean() >= share and beyond_chance(table[compares], rule, 1e-5)
-        for rule, share in ((_is_strict, 0.5), (_ties_skip, 0.8), (_ties_go_on, 0.95))
-    )
-
-
-def _is_strict(table: Floats) -> Flags:
-    return (
-        has_no_repeat(table)
-        & (np.fmin.reduce(table, axis=1) == 1)
-        & ~(table > table.shape[1]).any(axis=1)
-    )
-
-
-def _ties_skip(table: Floats) -> Flags:
-    """The rows of two levels or more that go 1, 1, 3 or 1.5, 1.5, 3."""
-    ranks = pd.DataFrame(table)
-    ways = (ranks.rank(axis=1, method=method).to_numpy() for method in ("min", "average"))
-    fits = [(np.isnan(table) | (table == way)).all(axis=1) for way in ways]
-    return (fits[0] | fits[1]) & (np.fmax.reduce(table, axis=1) > np.fmin.reduce(table, axis=1))
-
-
-def _ties_go_on(table: Floats) -> Flags:
-    """The rows of three levels or more that go 1, 1, 2, 3."""
-    steps = np.nan_to_num(np.diff(np.sort(table, axis=1), prepend=0))
-    return np.isin(steps, (0, 1)).all(axis=1) & (steps.sum(axis=1) > min(2, table.shape[1] - 1))
 
 
 def _is_code(numbers: Floats, size: int) -> Flags:
@@ -200,7 +110,7 @@ def _share(grid: Grid, at: int, most: int) -> float:
 def _parts(grid: Grid, columns: list[int], is_ranking: bool) -> list[Battery]:
     """The rankings among some columns, where all of them together are none, or a worse one."""
     table = _table(grid, columns)
-    whole = _share_of_permutations(table)
+    whole = share_of_permutations(table)
     if is_ranking and whole >= 0.7:
         return []
     stems: dict[str, list[int]] = {}
@@ -213,20 +123,9 @@ def _parts(grid: Grid, columns: list[int], is_ranking: bool) -> list[Battery]:
     for start, cut in sorted(product(range(4), repeat=2), key=sum)[1:]:
         part = table[:, start : max(start, len(columns) - cut)]
         is_large = 2 * part.shape[1] >= max(4, len(columns)) and len(table) > 2
-        if (
-            is_large
-            and _share_of_permutations(part) >= max(0.9, whole + 0.3)
-            and are_rankings(part)
-        ):
+        if is_large and share_of_permutations(part) >= max(0.9, whole + 0.3) and are_rankings(part):
             return [Battery(columns[start : len(columns) - cut])]
     return []
-
-
-def _share_of_permutations(table: Floats) -> float:
-    """The share of the rows that use each rank once, as far as they go."""
-    table = np.sort(table[~np.isnan(table).all(axis=1)], axis=1)
-    exact = (np.isnan(table) | (table == np.arange(1, table.shape[1] + 1))).all(axis=1)
-    return float(exact.mean()) if len(table) else 0.0
 
 
 def _ask_which(grid: Grid, columns: list[int], part: list[int]) -> Reading:

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from precede.io.grid import SAMPLE, Grid
+from precede.io.layouts.batteries import batteries, items_of
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.ranks import batteries, has_ranks, items_of
+from precede.io.layouts.ranks import has_ranks
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.wording import says_rank
 from precede.tables.cells import EITHER, as_numbers, decimal_mark

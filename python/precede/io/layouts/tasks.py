@@ -11,13 +11,13 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Positions
 from precede.errors import Advice, AmbiguousError, ReadError, are_few, listed
+from precede.io.cleaning import as_text, cleaned
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.picks import picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.shown import BLANK, UNKNOWN, Shown
 from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
-from precede.io.sources import as_text, cleaned
 from precede.tables.cells import as_flags, blanked
 from precede.tables.encoding import NONE
 from precede.tables.frames import column_names

@@ -1,0 +1,113 @@
+"""The rows below a header, less those that are no answers, of one file or of several."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Flags
+from precede.io.cleaning import as_text, cleaned
+from precede.io.headers import Header, Heading
+from precede.io.sources import Source
+from precede.tables.cells import (
+    EITHER,
+    as_numbers,
+)
+from precede.tables.words import key
+
+FILE = "file"
+"""The column that says which of several files a row is from."""
+
+_NO_RESPONSE = 0b1011
+"""The bits of Qualtrics' status that mark a preview, a test and spam."""
+_TEST_WORDS = (
+    r"(?i)preview|spam|\btest\b|umfragetest|vorschau|aperçu|prévisuali|vista previa|prueba|"
+    r"anteprima|visualização|voorbeeld"
+)
+
+
+@dataclass(frozen=True)
+class Body:
+    """Cells and headings by position. Columns added to a file's own have negative positions."""
+
+    name: str
+    headings: dict[int, Heading]
+    cells: pd.DataFrame
+    left_out: Counter[str]
+
+    @classmethod
+    def of(cls, source: Source, header: Header) -> Self:
+        """The rows of one file."""
+        cells = source.cells(header.end)
+        given = dict(enumerate(header.headings))
+        above = [row for row in source.head[: header.end] if any(row)][header.titles :]
+        repeats = _repeats(cells, above)
+        tests = _test_responses(cells, header) & ~repeats
+        left_out = {"rows that repeat the header": repeats, "previews, tests and spam": tests}
+        if (repeats | tests).any():
+            cells = cleaned(cells[~(repeats | tests)].astype(object).infer_objects())
+        headings = {
+            at: given.get(at, Heading(""))
+            for at, column in cells.items()
+            if given.get(at, Heading("")).name or column.notna().any()
+        }
+        counts = Counter({what: int(rows.sum()) for what, rows in left_out.items() if rows.any()})
+        return cls(source.name, headings, cells, counts)
+
+    @classmethod
+    def stacked(cls, parts: dict[int, Self]) -> Self:
+        """Several files, by the offset of their rows. Columns are matched by their headings."""
+        places: dict[Any, int] = {}
+        headings, frames = dict[int, Heading](), []
+        for offset, part in parts.items():
+            seen, columns = Counter[Any](), {}
+            for at, heading in part.headings.items():
+                name = heading.name.casefold(), heading.item.casefold()
+                seen[name] += 1
+                place = places.setdefault((name, seen[name]), len(places))
+                headings.setdefault(place, heading)
+                columns[place] = part.cells[at].astype(object)
+            frame = pd.DataFrame(columns, part.cells.index)
+            frame[-1] = Path(part.name).name
+            frames.append(frame.set_axis(frame.index + offset))
+        cells = cleaned(pd.concat(frames).infer_objects())
+        if all(key(heading.name) != FILE for heading in headings.values()):
+            headings[-1] = Heading(FILE)
+        left_out = sum((part.left_out for part in parts.values()), Counter[str]())
+        return cls("the files", headings, cells, left_out)
+
+
+def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
+    """The rows that repeat a row of the header, as where exports were pasted together."""
+    found = np.zeros(len(cells), bool)
+    for row in (row for row in header if re.search(r"[^\W\d]", "".join(row))):
+        same = np.ones(len(cells), bool)
+        for at, name in enumerate(row[: cells.shape[1]]):
+            if name and same.any():
+                column = as_text(cells[at]) if cells[at].dtype == "category" else cells[at]
+                same &= column.isin({name, name.lower(), name.upper(), name.title()}).to_numpy()
+        found |= same
+    return found
+
+
+def _test_responses(cells: pd.DataFrame, header: Header) -> Flags:
+    """The rows that Qualtrics marks as a preview, a test or spam, in words or by a code."""
+    headings = list(enumerate(header.headings[: cells.shape[1]]))
+    named = {key(text): at for at, each in headings for text in (each.wording, each.name)}
+    found = np.zeros(len(cells), bool)
+    is_export = header.kind == "a Qualtrics export"
+    if not is_export and "responseid" not in named:
+        return found
+    for name in named.keys() & {"status", "responsetype", "distributionchannel"}:
+        column = as_text(cells[named[name]])
+        words = column.array.categories.str.contains(_TEST_WORDS)
+        found |= np.append(words, False)[column.array.codes]
+        if is_export or {"responseid", "finished"} <= named.keys():
+            codes = as_numbers(column, EITHER).numbers
+            status = np.where(abs(codes) < 64, codes, 0).astype(int)
+            found |= (status & _NO_RESPONSE) > 0
+    return found
