@@ -68,7 +68,8 @@ class About:
 
     def with_context(self, context: Table, categorical: list[Any]) -> Self:
         """The same with a table of context in place of its own."""
-        frame, count = as_frame(context, "the context table").rename(columns=str), len(self.weights)
+        frame = as_frame(context, "the context table").rename(columns=str)
+        count = len(self.weights)
         if not frame.shape[1]:
             return replace(self, context=None)
         if len(frame) != count:
@@ -82,9 +83,10 @@ class About:
 
     def with_respondent(self, labels: Any) -> Self:
         """The same with these respondents, or with none."""
-        given = None if labels is None else _per_order(labels, len(self.weights), "respondent")
-        known = None if given is None else as_categories(given)
-        if known is not None and (blank := known.isna().sum()):
+        if labels is None:
+            return replace(self, respondent=None)
+        known = as_categories(_per_order(labels, len(self.weights), "respondent"))
+        if blank := known.isna().sum():
             message = f"{blank:,} orders have a blank respondent or cluster"
             warn(f"{message}, so each counts as a person of its own", DataWarning)
         return replace(self, respondent=known)
@@ -120,7 +122,8 @@ def _per_order(values: Any, count: int, name: str) -> pd.Series:
         raise DataError(f"there is no table with a column {values!r}: give {name} for each order")
     is_kept = isinstance(values, list | pd.Series | pd.Index | pd.Categorical)
     given = values if is_kept else np.asarray(values)
-    if (shape := (len(given),) if is_kept else given.shape) != (count,):
+    shape = (len(given),) if is_kept else given.shape
+    if shape != (count,):
         kind = "number" if name == "weights" else "value"
         raise DataError(f"{name} must be one {kind} for each of {count} orders, not {shape}")
     return pd.Series(given, name=name, copy=False).reset_index(drop=True)
@@ -129,7 +132,8 @@ def _per_order(values: Any, count: int, name: str) -> pd.Series:
 def _times(given: pd.Series, empty: Flags) -> pd.Index:
     dates = as_dates(given)
     times = pd.Index(as_numbers(given).numbers if dates is None else dates).rename(None)
-    if (unknown := ~empty & (~np.isfinite(times) if dates is None else times.isna())).any():
+    unknown = ~empty & (~np.isfinite(times) if dates is None else times.isna())
+    if unknown.any():
         raise DataError(
             f"order {unknown.argmax()} has the time {listed(given[unknown][:1])}: give every order "
             "a number, or a date such as 2024-12-31"

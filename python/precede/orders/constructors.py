@@ -96,7 +96,8 @@ class Constructors:
         """
         if (rank is None) == (score is None):
             raise ParameterError("give either rank (lower is better) or score (higher is better)")
-        value, described = score if rank is None else rank, column_names(attributes)
+        value = score if rank is None else rank
+        described = column_names(attributes)
         keys = column_names(order)
         frame = _table(table, [*keys, item, *column_names(worst)], [value], described, options)
         long = Long.of(frame, keys)
@@ -187,13 +188,16 @@ class Constructors:
         [['y', 'x'], ['x', 'z']]
         """
         results = pairs.result_columns(winner, scores, wins, outcomes)
-        described = pairs.side_columns(attributes := attributes or {})
+        attributes = attributes or {}
+        described = pairs.side_columns(attributes)
         frame = _table(table, [left, right, *column_names(neutral)], results, described, options)
         games = pairs.Games.of(frame, (left, right), results)
         if scores is not None:
             tally = games.by_scores(results)
+        elif wins is not None:
+            tally = games.by_wins(results)
         else:
-            tally = games.by_winner(winner, outcomes) if wins is None else games.by_wins(results)
+            tally = games.by_winner(winner, outcomes)
         values = {name: (games.frame[a], games.frame[b]) for name, (a, b) in attributes.items()}
         if advantage or neutral is not None:
             if {left, right} & set(results):
@@ -206,24 +210,31 @@ class Constructors:
 
     @classmethod
     def _made(cls: Any, listing: Listing, table: Any, options: Options, item: Any = None) -> Any:
-        """Orders with the columns that `options` name, of a frame or a `Long`, in their place."""
-        names, given = named_columns(options), dict[str, Any](options)
+        """The orders of a listing. Where an option names a column, it gets that of the `table`.
+
+        The table is a frame with a row per order, or a `Long`.
+        """
+        names = named_columns(options)
+        given: dict[str, Any] = dict(options)
         given.pop("missing", None)
         check_columns(table.frame if isinstance(table, Long) else table, names, "the table")
         frame = table.per_order(names) if isinstance(table, Long) else table
         if names_columns(options.get("context")):
             given["context"] = frame[column_names(options["context"])]
-        for key in (key for key in _ONE_PER_ORDER if isinstance(given.get(key), str)):
-            given[key] = frame[given[key]]
-        return cls(listing, **({"label": item} if options.get("items") is None else {}) | given)
+        for key in _ONE_PER_ORDER:
+            if isinstance(given.get(key), str):
+                given[key] = frame[given[key]]
+        if options.get("items") is None:
+            given.setdefault("label", item)
+        return cls(listing, **given)
 
 
 def _table(
     table: Table, keys: list[Any], answers: Any, attributes: list[Any], options: Options
 ) -> pd.DataFrame:
     """A table that has all these columns, with a blank for each `missing` code."""
-    frame, context = as_frame(table, "the table"), options.get("context")
-    described = attributes + (column_names(context) if names_columns(context) else [])
+    frame = as_frame(table, "the table")
+    described = attributes + context_columns(options)
     check_columns(frame, [*keys, *answers, *described], "the table")
     if missing := missing_codes(options.get("missing")):
         frame = frame.copy(deep=False)
@@ -250,8 +261,14 @@ def _counted(frame: pd.DataFrame, options: Options, rows: Positions, counts: Flo
     return given | {"weights": about.weights[rows] * counts, "weighting": about.weighting}
 
 
+def context_columns(options: Mapping[str, Any]) -> list[Any]:
+    """The columns that `context` names. There are none if it is a table."""
+    context = options.get("context")
+    return column_names(context) if names_columns(context) else []
+
+
 def named_columns(options: Mapping[str, Any]) -> list[Any]:
     """The columns that the keywords name."""
-    names = column_names(options["context"]) if names_columns(options.get("context")) else []
+    names = context_columns(options)
     names += [options[key] for key in _ONE_PER_ORDER if isinstance(options.get(key), str)]
     return column_names(names)

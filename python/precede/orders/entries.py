@@ -71,7 +71,7 @@ class Entries:
         return self.offsets, self.item, flags, weights
 
     def with_last_ties_unordered(self, among: Flags) -> Self:
-        """In some orders, take a tie at the end, below another place, for what was not picked."""
+        """The same, where a last tie is `UNORDERED` in the orders `among`, unless it is all."""
         starts = np.flatnonzero(~self.tied)
         ends = self.offsets[1:]
         last = np.append(0, starts)[np.searchsorted(starts, ends)]
@@ -83,7 +83,7 @@ class Entries:
         return replace(self, marks=marks)
 
     def repeats(self, size: int) -> Positions:
-        """The entries whose item, one of `size`, stands earlier in their order too."""
+        """The entries that repeat an item of their order. There are `size` items in all."""
         if _core.first_repeat(self.flat(), size) is None:
             return np.zeros(0, np.int64)
         order = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))

@@ -49,7 +49,7 @@ def left_shares(
 
     named = labels.astype(str).get_indexer(pd.Index(codes, str))
     spoken = [code.strip().casefold() for code in codes]
-    ties = np.array([0.5 if _TIE.fullmatch(f"{code} ") else np.nan for code in spoken])
+    ties = np.array([0.5 if _TIE.fullmatch(code) else np.nan for code in spoken])
     by_item = ties[said]
     if (named >= 0).any():
         item = named[said]
@@ -76,8 +76,10 @@ def left_shares(
         raise _unknown_codes(winner[unknown], dict(zip(codes, by_code, strict=True)), names)
 
     def describe(at: int) -> str:
-        which = "names neither item, nor a side (left, right), nor a tie"
-        which = "could name a side or the other side's item" if either[at] else which
+        if either[at]:
+            which = "could name a side or the other side's item"
+        else:
+            which = "names neither item, nor a side (left, right), nor a tie"
         return f"has the winner {listed([values[said[at]]])}, which {which}"
 
     refuse(winner, unknown, describe)
@@ -85,6 +87,7 @@ def left_shares(
 
 
 def _stated(codes: list[str], outcomes: Mapping[Any, Any]) -> Floats:
+    """The share that `outcomes` gives each code, or NaN."""
     if not isinstance(outcomes, Mapping):
         raise ParameterError('outcomes must be a dict such as {"H": "left", "A": "right"}')
     exact = {str(plain(code)): _share(meaning) for code, meaning in outcomes.items()}
@@ -93,8 +96,9 @@ def _stated(codes: list[str], outcomes: Mapping[Any, Any]) -> Floats:
 
 
 def _share(meaning: Any) -> float:
-    share = meaning if isinstance(meaning, Real) else number_of(str(meaning), ".")
-    if not 0 <= (share := _SHARES.get(str(meaning), float(share))) <= 1:
+    number = meaning if isinstance(meaning, Real) else number_of(str(meaning), ".")
+    share = _SHARES.get(str(meaning), float(number))
+    if not 0 <= share <= 1:
         raise ParameterError(
             f"an outcome is left, right, tie, or the left side's share from 0 to 1, not {meaning!r}"
         )
@@ -102,7 +106,8 @@ def _share(meaning: Any) -> float:
 
 
 def _normal(code: str) -> str | float:
-    return code.strip().casefold() if np.isnan(number := number_of(code, EITHER)) else number
+    number = number_of(code, EITHER)
+    return code.strip().casefold() if np.isnan(number) else number
 
 
 def _conventions(codes: list[str], names: tuple[Any, Any]) -> list[Floats]:
@@ -117,7 +122,7 @@ def _conventions(codes: list[str], names: tuple[Any, Any]) -> list[Floats]:
     if 2 in numbers and 0 not in numbers:
         tables.append({"1": 1.0, "2": 0.0})
     found = [by_name, *(np.array([table.get(code, np.nan) for code in spoken]) for table in tables)]
-    if len(tables) > 1:
+    if len(tables) > 1:  # some rows may name a side, and others give its position
         found.append(np.where(np.isnan(by_name), found[2], by_name))
     draws = {_DRAWS_BY_LANGUAGE.get(word): 0.5 for name in names for word in words_in(str(name))}
     letters = np.array([draws.get(code, _TIE_LETTERS.get(code, np.nan)) for code in spoken])
@@ -135,7 +140,8 @@ def _named_side(code: str, names: tuple[Any, Any]) -> float:
     left, right = (set(words_in(str(name))) for name in names)
     own = [left - right, right - left]
     for side, other in ((0, 1), (1, 0)):
-        own[other] |= {"away"} if own[side] == {"home"} else set()
+        if own[side] == {"home"}:
+            own[other].add("away")
     said = set(words_in(code)) if re.fullmatch(r"\w[\w ]*", code.strip()) else set()
     core = said - (left & right) - set(_FILLERS)
     initials = [{word[0] for word in words if word.isalpha()} for words in own]
@@ -157,8 +163,9 @@ def _score(code: str) -> float:
 def _unknown_codes(
     unknown: pd.Series, shares: dict[str, float], names: tuple[Any, Any]
 ) -> AmbiguousError:
-    """Ask for `outcomes`, and spell them out where the codes fall into two camps and ties."""
-    codes, readings = sorted(shares), []
+    """Ask for `outcomes`, and spell them out where the codes part into each side's wins."""
+    codes = sorted(shares)
+    readings = []
     meant = {share: side for side, share in _SHARES.items()}
     known = {code: meant[share] for code, share in shares.items() if share in meant}
     others = [code for code in codes if code not in known]
@@ -167,12 +174,14 @@ def _unknown_codes(
         ties = {"outcomes": known | dict.fromkeys(others, "tie")}
         readings.append(Advice(f"{listed(others)} as a tie", ties))
         readings.append(Advice(f"{listed(others)} as no result", {"missing": others}))
-    for camps in [] if readings else _camps(codes):
-        for left, right in (camps, camps[::-1]):
-            meanings = dict.fromkeys(left, "left") | dict.fromkeys(right, "right")
-            meanings |= {code: "tie" for code in codes if code not in meanings}
-            meaning = f"{listed(left or right, 3)} as a win for {names[not left]!r}"
-            readings.append(Advice(meaning, {"outcomes": meanings}))
+    else:
+        for both in _splits(codes):
+            for left, right in (both, both[::-1]):
+                meanings = dict.fromkeys(left, "left") | dict.fromkeys(right, "right")
+                meanings |= {code: "tie" for code in codes if code not in meanings}
+                wins, side = (left, names[0]) if left else (right, names[1])
+                meaning = f"{listed(wins, 3)} as a win for {side!r}"
+                readings.append(Advice(meaning, {"outcomes": meanings}))
     return AmbiguousError(
         f"row {listed(unknown.index[:1])} has the winner {listed(unknown[:1])}, which names no "
         f"item or side. Column {unknown.name!r} holds {listed(codes, _MOST_CODES)}, and `outcomes` "
@@ -181,7 +190,7 @@ def _unknown_codes(
     )
 
 
-def _camps(codes: list[str]) -> list[tuple[list[str], list[str]]]:
+def _splits(codes: list[str]) -> list[tuple[list[str], list[str]]]:
     """The plausible ways to part the codes into two sides' wins. The rest are ties."""
     if len(codes) > _MOST_CODES:
         return []
@@ -193,13 +202,13 @@ def _camps(codes: list[str]) -> list[tuple[list[str], list[str]]]:
         if sorted(numbers) in ([0, 1, 2], [1, 2, 3]):
             found.insert(0, (given[numbers == 1].tolist(), given[numbers == 2].tolist()))
         return found
-    camps: dict[str, list[str]] = {}
+    by_word: dict[str, list[str]] = {}
     for code in codes:
         spoken = code.casefold()
-        if not (_TIE.fullmatch(f"{spoken} ") or "=" in spoken or spoken in _TIE_LETTERS):
+        if not (_TIE.fullmatch(spoken) or "=" in spoken or spoken in _TIE_LETTERS):
             words = words_in(code) or (code,)
-            camps.setdefault(words[-1] if "<" in code else words[0], []).append(code)
-    parts = list(camps.values())
+            by_word.setdefault(words[-1] if "<" in code else words[0], []).append(code)
+    parts = list(by_word.values())
     if len(parts) == 3 and len(codes) == 3:
         return [(parts[0], parts[1]), (parts[0], parts[2]), (parts[1], parts[2])]
     found = [(parts[0], parts[1] if parts[1:] else [])] if len(parts) in (1, 2) else []

@@ -50,8 +50,11 @@ class Games:
     results: pd.DataFrame
     """Its columns of results, with their text as categories."""
     names: tuple[Any, Any]
+    """The columns of the left and the right item."""
     played: Flags
+    """For each row of the whole table, whether it is here."""
     sides: Codes
+    """Each game's left and right item, as positions among the labels."""
     labels: pd.Index
 
     @classmethod
@@ -109,9 +112,11 @@ class Games:
 
         Also gives each order's row of the whole table, and how many games it stands for.
         """
-        twice, labels = self.sides[:, 0] == self.sides[:, 1], self.labels
+        labels = self.labels
+        twice = self.sides[:, 0] == self.sides[:, 1]
         refuse(self.frame, twice, lambda at: f"lists {listed([labels[self.sides[at, 0]]])} twice")
-        game, drawn = tally.game, tally.kind == TIE
+        game = tally.game
+        drawn = tally.kind == TIE
         sides = self.sides.take(game, axis=0)
 
         # The left side goes first if it won, or if it drew and has the earlier label.
@@ -121,8 +126,11 @@ class Games:
         if not (self.played.all() and used_codes(game, len(self.played)).all()):
             kinds = np.bincount(np.flatnonzero(self.played)[game], minlength=len(self.played))
             rows = np.arange(len(kinds)).repeat(np.maximum(kinds, 1))
-            counts, offsets = np.ones(len(rows)), offsets_of(2 * (filled := kinds[rows] > 0))
+            filled = kinds[rows] > 0
+            offsets = offsets_of(2 * filled)
+            counts = np.ones(len(rows))
             counts[filled] = tally.times
+        # Exchange the sides of the swapped games in place.
         step = (sides[:, 1] - sides[:, 0]) * swapped
         sides[:, 0] += step
         sides[:, 1] -= step
@@ -138,9 +146,8 @@ class Games:
         def column(both: tuple[pd.Series, pd.Series]) -> Any:
             return pd.concat(both, ignore_index=True).array.take(cells.ravel())
 
-        columns = dict(
-            zip(attributes, in_threads(column, attributes.values(), len(game)), strict=True)
-        )
+        found = in_threads(column, attributes.values(), len(game))
+        columns = dict(zip(attributes, found, strict=True))
         return pd.DataFrame(columns, self.frame.index[game].repeat(2), copy=False)
 
     def _refuse(self, cells: Flags, names: Sequence[Any], fault: str) -> None:
@@ -156,7 +163,9 @@ def result_columns(winner: Any, scores: Any, wins: Any, outcomes: Any) -> list[A
         raise ParameterError("`scores` takes two columns: the left side's, then the right's")
     if wins is not None and np.shape(wins) not in ((2,), (3,)):
         raise ParameterError("`wins` takes the columns of left wins, right wins and, if any, ties")
-    return [winner] if scores is None and wins is None else list(wins if scores is None else scores)
+    if scores is not None:
+        return list(scores)
+    return [winner] if wins is None else list(wins)
 
 
 def side_columns(attributes: Any) -> list[Any]:

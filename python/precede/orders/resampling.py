@@ -26,7 +26,8 @@ def distinct(orders: Orders) -> tuple[Orders, Positions]:
     >>> merged.weights, position
     (array([3.]), array([0, 0]))
     """
-    given, position = np.flatnonzero(orders.weights), np.full(len(orders), -1)
+    given = np.flatnonzero(orders.weights)
+    position = np.full(len(orders), -1)
     orders = orders if len(given) == len(orders) else orders[given]
     place = combine(orders.rank.view(np.int64), orders.unordered + 2 * orders.worst)
     context = hash_rows(orders.context)
@@ -37,11 +38,13 @@ def distinct(orders: Orders) -> tuple[Orders, Positions]:
     group = pd.factorize(content)[0] if is_counts else np.arange(len(orders))
     first = first_rows(group)
     weights = sums_by(group, orders.weights, len(first))
+    # Only whole numbers are hashed, so sampling weights are rounded on a scale of their own.
     size = copies(weights if is_counts else weights / weights.max() * 997)
 
     # Colour refinement: an item is known by its attributes and the orders that it stands in, and
     # an order by its items. Only orders that are alike up to renaming fall back on their labels.
-    item, own = orders.item, orders.per_entry(first[group] == np.arange(len(orders)))
+    item = orders.item
+    own = orders.per_entry(first[group] == np.arange(len(orders)))  # a copy counts for nothing
     place = combine(place, hash_rows(orders.attributes)[orders.row])
     shape = combine(orders.per_order(place) + context, size[group])
     for _ in range(2):
@@ -61,16 +64,18 @@ def folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
 
 
 def answer_folds(orders: Orders, count: int, seed: int) -> Iterator[Floats]:
-    """Like `folds`, but each respondent's orders are dealt among them. A lone one is in none."""
+    """Like `folds`, but each respondent's orders are spread over them. A lone one is in none."""
     merged, position = distinct(orders)
     units = np.arange(len(merged)) if merged.units is None else merged.units
     shuffled = np.random.default_rng(seed).permutation(len(merged))
-    _, first, unit, sizes = np.unique(units[shuffled], True, True, True)
+    _, first, unit, sizes = np.unique(
+        units[shuffled], return_index=True, return_inverse=True, return_counts=True
+    )
     fold = np.full(len(merged) + 1, -1)
-    dealt = np.argsort(first[unit], kind="stable")
-    dealt = shuffled[dealt[sizes[unit[dealt]] > 1]]
-    fold[dealt] = fold_of(len(dealt), count)
-    return (orders.weights * (fold[position] == at) for at in range(min(count, len(dealt))))
+    by_unit = np.argsort(first[unit], kind="stable")
+    spread = shuffled[by_unit[sizes[unit[by_unit]] > 1]]
+    fold[spread] = fold_of(len(spread), count)
+    return (orders.weights * (fold[position] == at) for at in range(min(count, len(spread))))
 
 
 def part(orders: Orders, weights: Floats) -> Orders:
@@ -98,7 +103,8 @@ def normalised(orders: Orders) -> Orders:
 
 def evidence(orders: Orders) -> Orders:
     """The orders that teach something, with their weights `normalised`."""
-    return normalised(orders if (teaches := informative(orders)).all() else orders[teaches])
+    teaches = informative(orders)
+    return normalised(orders if teaches.all() else orders[teaches])
 
 
 def has_one_respondent(orders: Orders) -> bool:

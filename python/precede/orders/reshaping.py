@@ -1,4 +1,4 @@
-"""From a table to entries: a column per item, a row per entry, or a row per pair."""
+"""From a table to entries: a column per item, or a row per entry."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -52,7 +52,8 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
 
     # A rank and its item make one whole number, and NumPy sorts rows of those quickly.
     levels = np.unique(np.concatenate([[], *(ranks[ranks >= 0] for _, (ranks, _) in columns)]))
-    blank = len(levels) << (bits := len(labels).bit_length())
+    bits = len(labels).bit_length()
+    blank = len(levels) << bits
     keys = np.empty(frame.shape[::-1], np.int32 if blank < 2**31 else np.int64)
     for item, (codes, (ranks, _)) in enumerate(columns):
         known = np.where(ranks >= 0, np.searchsorted(levels, ranks) << bits | item, blank)
@@ -63,7 +64,8 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
         lengths, keys = np.full(len(keys), len(labels)), keys.ravel()
     else:
         lengths, keys = (keys < blank).sum(axis=1), keys[keys < blank]
-    offsets, items = offsets_of(lengths), (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
+    offsets = offsets_of(lengths)
+    items = (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
     keys >>= bits
     return Listing(Entries(offsets, items, neighbours(np.equal, keys, offsets)), labels[by_label])
 
@@ -76,18 +78,21 @@ def _check_ranks(frame: pd.DataFrame, labels: pd.Index, by_label: Positions) -> 
     ranks, words = np.empty(frame.shape), np.empty(frame.shape, bool)
     for position, column in enumerate(by_label):
         ranks[:, position], words[:, position] = as_ranks(frame.iloc[:, column])
-    ranked, count = ~np.isnan(ranks), frame.shape[1]
+    count = frame.shape[1]
 
     invalid = _is_odd(ranks, words, count)
     if invalid.any():
         # Ranks may count from 0, or be those of a longer ranking, if the whole table shows it.
-        filled, untied = ranked.any(axis=1), (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
+        filled = ~np.isnan(ranks).all(axis=1)
+        untied = (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
         least = 0 if ((ranks == 0).any(axis=1) & untied)[filled].all() else 1
         is_part = 2 * ((ranks > count).any(axis=1) & untied).sum() >= filled.sum()
         most = np.inf if is_part else 10 if _has_longer_scale(ranks) else count
         invalid = _is_odd(ranks, words, most, least)
     if (rows := invalid.any(axis=1)).any():
-        cell = frame.iloc[rows.argmax(), column := by_label[invalid[rows.argmax()].argmax()]]
+        row = rows.argmax()
+        column = by_label[invalid[row].argmax()]
+        cell = frame.iloc[row, column]
         raise InvalidRowsError(
             f"column {listed([labels[column]])} holds {listed([cell])} in row "
             f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: name the value "
@@ -193,7 +198,8 @@ class Long:
         self, item: Any, places: Floats, attributes: list[Any], marks: NDArray[np.uint8] | None
     ) -> Listing:
         """The entries, lowest place first. NaN leaves one out. With no `item` they are nameless."""
-        frame, ranked = self.frame, ~np.isnan(places)
+        frame = self.frame
+        ranked = ~np.isnan(places)
         column = self._spelled_out(attributes) if item is None else frame[item]
         named = column.notna().to_numpy()
         refuse(frame, ranked & ~named, lambda _: f"has no {item!r}, so no item")
@@ -245,7 +251,8 @@ class Long:
         option = group_rows(self.frame[attributes])
         repeat = pd.Series(option).groupby([self.order, option]).cumcount()
         kind = group_rows(pd.DataFrame({"option": option, "repeat": repeat}))
-        rows = self.frame[attributes].take(first := first_rows(kind)).to_numpy(object).tolist()
+        first = first_rows(kind)
+        rows = self.frame[attributes].take(first).to_numpy(object).tolist()
         labels = [
             (NONE if pd.isna(row).all() else ", ".join(str(plain(cell)) for cell in row))
             + (f" ({count + 1})" if count else "")
@@ -254,7 +261,8 @@ class Long:
         return pd.Series(np.array(labels, object)[kind])
 
     def _listed_twice(self, rows: Positions, label: Any) -> InvalidRowsError:
-        index, first = self.frame.index, self.first[self.order[rows[0]]]
+        index = self.frame.index
+        first = self.first[self.order[rows[0]]]
         keys = ", ".join(f"{key}={listed([self.frame[key].iloc[first]])}" for key in self.keys)
         where = "" if index[first] == index[rows[0]] else f"is where the order with {keys} "
         fault = f"row {listed([index[rows[0]]])} {where}lists {listed([label])} twice"

@@ -64,12 +64,12 @@ class Schema:
             if known is None:
                 columns[name] = _numbers(frame[name])
                 continue
-            codes, given = _plain_values(column := frame[name])
+            column = frame[name]
+            codes, given = _plain_values(column)
             columns[name] = _recoded(codes, given, known)
             if set(map(str, given)) - {"", *map(str, known)}:
-                new.append(
-                    f"{name} {listed(as_categories(column[columns[name].isna()]).categories)}"
-                )
+                unseen = as_categories(column[columns[name].isna()]).categories
+                new.append(f"{name} {listed(unseen)}")
         if new:
             warn(f"training never saw {'; '.join(new)}, which counts for nothing", DataWarning)
         return pd.DataFrame(columns, index=frame.index, copy=False)
@@ -83,9 +83,11 @@ def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
         return as_categories(column)
     if column.dtype.kind in "iufm" or as_dates(column) is not None:
         return _numbers(column)
-    if (bare := without_unit(column)) is not column and not as_numbers(bare, EITHER).words.any():
+    bare = without_unit(column)
+    cells = as_numbers(bare, EITHER)
+    if bare is not column and not cells.words.any():
         return _numbers(column)
-    cells = as_numbers(column := bare, EITHER)
+    column = bare
     if cells.mostly_numbers and cells.words.any():
         raise DataError(
             f"column {column.name!r} is mostly numbers, but also holds "
@@ -142,5 +144,5 @@ def _recoded(codes: Any, values: list[Any], categories: list[Any]) -> pd.Categor
 
 @lru_cache(maxsize=256, typed=True)
 def _few_categories(*values: Any) -> pd.CategoricalDtype:
-    """pandas takes longer to make one than a small model takes to sort."""
+    """Cached, since pandas takes longer to make a dtype than a small model takes to sort."""
     return pd.CategoricalDtype(list(values))

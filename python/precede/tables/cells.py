@@ -47,6 +47,7 @@ _DATE = re.compile(
 
 
 def _notation(point: str, thousands: str) -> tuple[re.Pattern[str], dict[int, str | None]]:
+    """The pattern of a number with these marks, and the translation that `float` then needs."""
     whole = rf"[1-9][0-9]{{0,2}}(?:[{thousands} \xa0\u202f'][0-9]{{3}})+|[0-9]+"
     digits = rf"(?:{whole})(?:[{point}][0-9]*)?|[{point}][0-9]+"
     marks = str.maketrans({**dict.fromkeys(".,' \xa0\u202f"), point: ".", "\u2212": "-"})
@@ -92,7 +93,8 @@ def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
     """
     marks = decimal or decimal_mark([column])
     ranks, words = _parsed(column, marks, lambda text: rank_of(text) or number_of(text, marks))
-    is_code = len(negative := ranks[ranks < 0]) and (negative == -99).all()
+    negative = ranks[ranks < 0]
+    is_code = len(negative) and (negative == -99).all()
     return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
 
 
@@ -124,14 +126,11 @@ def as_dates(column: pd.Series) -> pd.Series | None:
     if not given or not (are_months or all(map(is_date, given))):
         return None
     if are_months or any(_SPELLED_DATE.fullmatch(str(each)) for each in given):
-        texts, forms = pd.Series([each and str(each) for each in values]), ["mixed"]
+        texts = pd.Series([each and str(each) for each in values])
+        forms = ["mixed"]
     else:
         texts = pd.Series([each and re.sub("[-/.]", "-", str(each), count=2) for each in values])
-        first = str(given[0])
-        year = "%y" if re.match(r"([0-9]+/){2}[0-9]{2}\b", first) else "%Y"
-        clock = "%I:%M{} %p" if first.upper().endswith("M") else "%H:%M{}"
-        clock = " " + clock.format(":%S" * (first.count(":") > 1)) if ":" in first else ""
-        forms = ["ISO8601", f"%d-%m-{year}{clock}", f"%m-%d-{year}{clock}"]
+        forms = _date_formats(str(given[0]))
     tried = (pd.to_datetime(texts, format=form, errors="coerce", utc=True) for form in forms)
     readings = [each for each in tried if each.count() == len(given)]
     if len(readings) > 1 and not readings[0].equals(readings[1]):
@@ -143,6 +142,16 @@ def as_dates(column: pd.Series) -> pd.Series | None:
         return None
     dates = readings[0].dt.tz_localize(None).reindex(codes)
     return dates.set_axis(column.index).rename(column.name)
+
+
+def _date_formats(example: str) -> list[str]:
+    """The formats that dates like this one may have, once dashes part their numbers."""
+    year = "%y" if re.match(r"([0-9]+/){2}[0-9]{2}\b", example) else "%Y"
+    clock = ""
+    if ":" in example:
+        seconds = ":%S" if example.count(":") > 1 else ""
+        clock = f" %I:%M{seconds} %p" if example.upper().endswith("M") else f" %H:%M{seconds}"
+    return ["ISO8601", f"%d-%m-{year}{clock}", f"%m-%d-{year}{clock}"]
 
 
 def days(dates: pd.Series) -> Floats:
@@ -184,7 +193,8 @@ def plain(value: Any) -> str | int | float:
 
 def is_gap(text: str) -> bool:
     """Whether some text stands for no value, as do NA and a spreadsheet's #DIV/0!."""
-    return (text := text.casefold()) in GAPS or bool(_ERROR.fullmatch(text))
+    text = text.casefold()
+    return text in GAPS or bool(_ERROR.fullmatch(text))
 
 
 def is_date(cell: Any) -> bool:
@@ -194,7 +204,9 @@ def is_date(cell: Any) -> bool:
 
 def missing_codes(missing: Missing) -> list[str | float]:
     """Each code as a number if it is one, and else as text in lower case."""
-    given = [missing] if isinstance(missing, str | Real) else [] if missing is None else missing
+    if missing is None:
+        return []
+    given = [missing] if isinstance(missing, str | Real) else missing
     return [_code(each) for each in given]  # type: ignore[union-attr]
 
 
@@ -214,7 +226,8 @@ def blanked(column: pd.Series, missing: Missing, is_answer: bool = True) -> pd.S
 
 def _code(cell: Any) -> str | float:
     text = str(plain(cell)).casefold()
-    return text if np.isnan(number := number_of(text, EITHER)) else number
+    number = number_of(text, EITHER)
+    return text if np.isnan(number) else number
 
 
 def number_of(text: str, marks: str) -> float:

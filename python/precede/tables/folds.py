@@ -33,8 +33,10 @@ def held_out(weights: Floats, units: Positions | None, count: int, seed: int) ->
         fold[weights > 0] = fold_of(len(present), count, seed)[unit]
         yield from (weights * (fold == at) for at in range(min(count, len(present))))
         return
-    rng, total = np.random.default_rng(seed), copies(weights)
-    left, count = total.copy(), min(count, int(total.sum()))
+    rng = np.random.default_rng(seed)
+    total = copies(weights)
+    left = total.copy()
+    count = min(count, int(total.sum()))
     for size in (total.sum() + np.arange(count)) // count:
         drawn = rng.multivariate_hypergeometric(left, size)
         left -= drawn

@@ -68,21 +68,24 @@ class Groups(NamedTuple):
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
-        """Of the rows that are alike. Gaps equal each other."""
+        """The groups of rows that are alike. Gaps equal each other."""
         keys, size = np.zeros(len(frame), np.int64), 1
         for _, column in frame.items():
             codes, count = _keys(column)
             if size * count > _room(len(frame)):
-                keys, size = (groups := cls.by(keys, size)).group, len(groups.first)
-            keys, size = keys * count + codes if size > 1 else codes, size * count
+                keys, first = cls.by(keys, size)  # renumbered, the keys stay small
+                size = len(first)
+            keys = keys * count + codes if size > 1 else codes
+            size *= count
         return cls.by(keys, size)
 
     @classmethod
     def by(cls, keys: Positions, size: int) -> Self:
-        """Of whole numbers from 0 and below `size`."""
+        """The groups of equal keys, which are whole numbers from 0 and below `size`."""
         if size <= _room(len(keys)):
             return cls(*_core.number_keys(np.require(keys, np.int64, ["C", "A"]), size))
-        return cls(group := pd.factorize(keys)[0], first_rows(group))
+        group = pd.factorize(keys)[0]
+        return cls(group, first_rows(group))
 
     def changes(self, column: pd.Series) -> Flags:
         """The rows whose cell is not that of their group's first row."""
@@ -97,10 +100,16 @@ def group_rows(frame: pd.DataFrame) -> Positions:
 
 
 def used_codes(codes: Any, size: int) -> Flags:
-    """Which of `size` codes stand in an array, where -1 is none. Most stand near its start."""
-    used, start = np.zeros(size + 1, bool), 0
+    """Which of `size` codes stand in an array, where -1 is none.
+
+    It looks at ever longer stretches, since all codes mostly turn up near the start.
+    """
+    used = np.zeros(size + 1, bool)
+    start = 0
     while start < len(codes) and not used[:-1].all():
-        used[codes[start : (start := 2 * start + 8 * size)]] = True
+        end = 2 * start + 8 * size
+        used[codes[start:end]] = True
+        start = end
     return used[:-1]
 
 
@@ -113,9 +122,8 @@ def column_names(columns: Columns) -> list[Any]:
 
 def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> None:
     """Refuse names that are not columns of the frame."""
-    if missing := [
-        name for name in names if not isinstance(name, Hashable) or name not in frame.columns
-    ]:
+    missing = [name for name in names if not (isinstance(name, Hashable) and name in frame.columns)]
+    if missing:
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )

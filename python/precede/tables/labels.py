@@ -111,19 +111,22 @@ def label_column(
     >>> label_column(pd.DataFrame({"size": [2, 1], "name": ["b", "c"]}), pd.Index(["b"]), "it")
     'name'
     """
-    in_index, numbered = known.isin(frame.index).sum(), counts_rows(frame.index)
+    in_index = known.isin(frame.index).sum()
+    numbered = counts_rows(frame.index)
     if in_index == len(known) > 0 and not numbered:
         return None
     columns = {name: column for name, column in frame.items() if name not in (attributes or ())}
     hits = {name: _hits(column, known, attributes is None) for name, column in columns.items()}
     most = max(hits.values(), default=0)
-    if most < in_index + (in_index > 0 and not numbered):
+    # The index wins a tie, unless it only counts the rows.
+    if most < in_index or (most == in_index > 0 and not numbered):
         return None
     found = [name for name in hits if hits[name] == most]
     if not most:
         texts = [name for name in found if is_text(columns[name]) and attributes is not None]
         found = [name for name in texts if as_numbers(columns[name], EITHER).words.any()] or texts
-    found = [name for name in found if columns[name].is_unique] or found[: bool(most)]
+    unique = [name for name in found if columns[name].is_unique]
+    found = found[:1] if most and not unique else unique
     if len(found) > 1:
         raise DataError(
             f"in {what}, columns {listed(found)} all hold what may be its labels: make one of them "
@@ -137,7 +140,10 @@ def label_column(
 
 def with_row_labels(frame: pd.DataFrame) -> pd.DataFrame:
     """A table of numbers, indexed by its first column if that is text and it has no other index."""
-    if not (frame.shape[1] and has_default_index(frame) and is_text(first := frame.iloc[:, 0])):
+    if not (frame.shape[1] and has_default_index(frame)):
+        return frame
+    first = frame.iloc[:, 0]
+    if not is_text(first):
         return frame
     cells = as_numbers(first, EITHER)
     # Digits as text, such as "007", are labels only where the cells beside them are not text.

@@ -27,12 +27,17 @@ def mean(values: Floats, weights: Floats, units: Positions | None = None) -> Mea
         return Mean(np.nan, np.nan, 0)
     values, weights = values[counted], weights[counted]
     units = None if units is None else units[counted]
-    shares, count = weights / weights.sum(), effective_size(weights, units)
-    errors = values - (value := float(shares @ values))
+    shares = weights / weights.sum()
+    count = effective_size(weights, units)
+    value = float(shares @ values)
+    errors = values - value
     if count < 1 + 1e-9:
         return Mean(value, np.nan, count)
-    by_unit = None if units is None else np.bincount(units, shares * errors)
-    variance = shares @ errors**2 if by_unit is None else count * by_unit @ by_unit
+    if units is None:
+        variance = shares @ errors**2
+    else:  # the cluster-robust variance
+        by_unit = np.bincount(units, shares * errors)
+        variance = count * by_unit @ by_unit
     return Mean(value, float(np.sqrt(variance / (count - 1))), count)
 
 

@@ -22,7 +22,7 @@ class Fences(NamedTuple):
     high: float = np.inf
 
     def strays(self, numbers: Floats) -> Flags:
-        """Those beyond the bounds, and codes that training did not meet.
+        """Which numbers are beyond the bounds, or are far codes that training did not meet.
 
         >>> Fences(1, 5).strays(np.array([3, 120, -999.0])).tolist()
         [False, False, True]
@@ -36,7 +36,7 @@ class Fences(NamedTuple):
 
 
 def fences(numbers: Floats, weights: Floats) -> Fences:
-    """Those of a column in training.
+    """The fences of a column in training.
 
     >>> fences(np.array([*range(1, 21), -999.0]), np.ones(21))
     Fences(least=1.0, most=20.0, low=-499.5, high=inf)
@@ -46,15 +46,17 @@ def fences(numbers: Floats, weights: Floats) -> Fences:
     if weights.sum() < _FEWEST_ROWS:
         return Fences(0.0, 0.0)
     whole = Fences(float(numbers.min()), float(numbers.max()))
-    codes = np.unique(numbers[numbers < 0]) if _is_sign(whole.least) else np.zeros(0)
-    if 0 < len(codes) <= _MOST_VALUES and all(map(_is_sign, codes)) and whole.most > 0:
+    codes = np.unique(numbers[numbers < 0]) if _is_negative_code(whole.least) else np.zeros(0)
+    if 0 < len(codes) <= _MOST_VALUES and all(map(_is_negative_code, codes)) and whole.most > 0:
         rest = fences(numbers[numbers >= 0], weights[numbers >= 0])
         return Fences(rest.least, rest.most, float(codes[-1] / 2), rest.high)
     if not _has_wide_gap(numbers, whole.least, whole.most):
         return whole
     values, value = np.unique(numbers, return_inverse=True)
     shares = sums_by(value, weights) / weights.sum()
-    for low, high in sorted(product(range(_MOST_VALUES + 1), repeat=2), key=sum, reverse=True)[:-1]:
+    # How many of the lowest and the highest values to take for strays, from the most down to one.
+    trims = sorted(product(range(_MOST_VALUES + 1), repeat=2), key=sum, reverse=True)[:-1]
+    for low, high in trims:
         core = slice(low, max(low, len(values) - high))
         ends = [(slice(low), 0), (slice(len(values) - high, None), -1)]
         if len(values[core]) > 1 and all(
@@ -76,8 +78,8 @@ def _has_wide_gap(numbers: Floats, least: float, most: float) -> bool:
     return all((np.histogram(each, 12, (least, most))[0] == 0).sum() >= 6 for each in samples)
 
 
-def _is_sign(number: float) -> bool:
-    """Whether it is a code that is stray, however near, where no true value is negative."""
+def _is_negative_code(number: float) -> bool:
+    """Whether it is a code such as -99, whose sign gives it away if no true value is negative."""
     return number < -90 and _is_code(number)
 
 
@@ -87,7 +89,9 @@ def _is_code(number: float) -> bool:
 
 
 def _are_stray(far: Floats, share: float, core: Floats, shares: Floats, edge: int) -> bool:
-    gap, width = np.abs(far - core[edge]).min(), core[-1] - core[0]
+    """Whether some `far` values, with a `share` of the weight, lie apart from the `core`'s edge."""
+    gap = np.abs(far - core[edge]).min()
+    width = core[-1] - core[0]
     if all(map(_is_code, far)) and np.mean(core % 10 == 9) < 0.5:  # not among prices that end in 9
         return bool(gap > 2 * width and shares.sum() > 0.4)
     if share > 0.1 or gap < 5 * width or len(core) < 3:

@@ -4,6 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+LETTER = re.compile(r"[^\W\d]")
+
+
+def has_letter(text: str) -> bool:
+    """Whether some text holds more than digits, spaces and punctuation."""
+    return bool(LETTER.search(text))
+
 
 @lru_cache(4096)
 def key(name: str) -> str:
@@ -31,11 +38,12 @@ def partings(name: str) -> Iterator[tuple[str, str]]:
     words = words_in(name)
     for place, word in enumerate(words if len(words) < 20 else ()):
         yield word, " ".join(words[:place] + words[place + 1 :])
-    if len(words) == 1 and words[0].isalpha() and 4 < len(whole := words[0]) < 30:
+    if len(words) == 1 and words[0].isalpha() and 4 < len(words[0]) < 30:
+        whole = words[0]
         for cut in range(1, len(whole)):
             yield from ((whole[:cut], whole[cut:]), (whole[cut:], whole[:cut]))
 
 
 def vocabulary(words: str) -> tuple[str, ...]:
-    """Words that stand between spaces."""
+    """A list of words, written as one string with spaces between them."""
     return tuple(words.split())
