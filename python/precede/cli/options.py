@@ -65,9 +65,8 @@ def model(method: str, settings: list[str] | None) -> Any:
     """A method with parameters from the command line. Values are JSON where they can be."""
     from precede import registry
 
-    return registry.create(
-        method, **{name: _value(text) for name, text in key_values(settings).items()}
-    )
+    parameters = {name: _value(text) for name, text in key_values(settings).items()}
+    return registry.create(method, **parameters)
 
 
 def key_values(texts: list[str] | None) -> dict[str, str]:

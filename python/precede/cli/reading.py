@@ -20,21 +20,14 @@ if TYPE_CHECKING:
     from precede.io.sources import Source
     from precede.orders.dataset import Orders
 
-_FILE, _LAYOUT, _SURVEY, _LONG, _PAIRS, _CHOICES, _BESIDE, _MATRIX = (
-    Parameter(group=Group(title, sort_key=place))
-    for place, title in enumerate(
-        [
-            "The file",
-            "Its layout, if that is not plain (lists take commas)",
-            "Surveys and ballots",
-            "Long tables",
-            "Matches",
-            "Choices and best-worst",
-            "Beside the orders",
-            "Reading a matrix",
-        ]
-    )
-)
+_FILE = Parameter(group=Group("The file", sort_key=0))
+_LAYOUT = Parameter(group=Group("Its layout, if that is not plain (lists take commas)", sort_key=1))
+_SURVEY = Parameter(group=Group("Surveys and ballots", sort_key=2))
+_LONG = Parameter(group=Group("Long tables", sort_key=3))
+_PAIRS = Parameter(group=Group("Matches", sort_key=4))
+_CHOICES = Parameter(group=Group("Choices and best-worst", sort_key=5))
+_BESIDE = Parameter(group=Group("Beside the orders", sort_key=6))
+_MATRIX = Parameter(group=Group("Reading a matrix", sort_key=7))
 
 
 @Parameter(name="*")
@@ -155,16 +148,15 @@ class AsOrders:
         """The orders in a file. Says how it was read."""
         from precede.io import read_orders
 
-        given = vars(self) | {"advise": advise}
+        given: dict[str, Any] = vars(self) | {"advise": advise}
         given["groups"] = given.pop("group_columns")
         for name in ("best", "weights"):  # only a table of scores takes several
             given[name], *more = given[name] or [None]
             if more:
                 raise ParameterError(f"orders take `{name}` once")
         if rules := self.non_numeric:
-            given["non_numeric"] = (
-                key_values(rules) if len(rules) > 1 or "=" in rules[0] else rules[0]
-            )
+            is_by_word = len(rules) > 1 or "=" in rules[0]
+            given["non_numeric"] = key_values(rules) if is_by_word else rules[0]
         if self.outcomes:  # a code such as A=B may hold the sign itself
             given["outcomes"] = dict(text.rpartition("=")[::2] for text in self.outcomes)
         if any("=" in text and ":" in text for text in self.attributes or ()):

@@ -1,6 +1,5 @@
 """The rows below a header, less those that are no answers, of one file or of several."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from precede.tables.cells import (
     EITHER,
     as_numbers,
 )
-from precede.tables.words import key
+from precede.tables.words import has_letter, key
 
 FILE = "file"
 """The column that says which of several files a row is from."""
@@ -84,7 +83,9 @@ class Body:
 def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
     """The rows that repeat a row of the header, as where exports were pasted together."""
     found = np.zeros(len(cells), bool)
-    for row in (row for row in header if re.search(r"[^\W\d]", "".join(row))):
+    for row in header:
+        if not has_letter("".join(row)):
+            continue
         same = np.ones(len(cells), bool)
         for at, name in enumerate(row[: cells.shape[1]]):
             if name and same.any():

@@ -12,13 +12,13 @@ from precede.io.grid import Grid
 from precede.io.headers import shortened
 from precede.io.layouts.reading import Reading
 from precede.io.names import matching, meant
-from precede.orders.constructors import Options, named_columns
+from precede.orders.constructors import Options, context_columns, named_columns
 from precede.orders.dataset import Orders
 from precede.orders.entries import Listing
 from precede.orders.reshaping import Long
 from precede.tables.attributes import as_categories
 from precede.tables.cells import blanked
-from precede.tables.frames import column_names, names_columns
+from precede.tables.frames import column_names
 from precede.tables.words import key
 
 KEPT_AS = {
@@ -69,7 +69,9 @@ class Extras:
     options: dict[str, Any]
     """The keywords for a constructor."""
     columns: dict[str, int]
+    """The position of each column that those name."""
     groups: list[int]
+    """The columns that are only set aside, for `by`, `cluster` or `groups`."""
 
     @classmethod
     def of(cls, grid: Grid, options: dict[str, Any], groups: list[str]) -> Self:
@@ -109,17 +111,15 @@ class Extras:
         columns |= {name: self.grid.find(name) for name in described if name not in asked}
         if not (columns or asked):
             return reading, options
-        if len(both := reading.labels.intersection(reading.frame.columns).intersection([*columns])):
+        both = reading.labels.intersection(reading.frame.columns).intersection(list(columns))
+        if len(both):
             raise ReadError(f"{listed(both)} is both an item and a column beside the ranking")
 
-        # A respondent is a label, and so text.
-        frame, respondent, context = (
-            reading.frame,
-            options.get("respondent"),
-            options.get("context"),
-        )
-        codes = column_names(options["categorical"]) + [respondent] * isinstance(respondent, str)
-        blankable = described + (column_names(context) if names_columns(context) else [])
+        frame = reading.frame
+        codes = column_names(options["categorical"])
+        if isinstance(options.get("respondent"), str):  # a label, and so text
+            codes.append(options["respondent"])
+        blankable = described + context_columns(options)
         keys = column_names(reading.arguments.get("order"))
         kept = [name for name in columns if name not in blankable or name in keys]
         for name, column in self.grid.typed(columns, codes, kept).items():
@@ -129,11 +129,8 @@ class Extras:
         )
         for name, column in self.grid.source.typed(answers, codes, self.grid.decimal).items():
             frame[name] = column.array
-        reading.used = [
-            *reading.used,
-            *columns.values(),
-            *(at for own in asked.values() for at in own),
-        ]
+        by_item = [at for question in asked.values() for at in question]
+        reading.used = [*reading.used, *columns.values(), *by_item]
         return reading, options
 
     def _answers(self, name: str, question: list[int], reading: Reading) -> Any:
@@ -151,10 +148,11 @@ class Extras:
         return answers
 
     def set_aside(self, orders: FileOrders, reading: Reading) -> list[str]:
-        """Give the orders each column that has one value in each. Says which columns are unused."""
+        """Keep each column that has one value per order. Returns the names of the unused ones."""
         if reading.used == [*self.columns.values()]:  # the file has no header
             return []
-        grid, columns = self.grid, dict[str, Any]()
+        grid = self.grid
+        columns: dict[str, Any] = {}
         own = grid.cells.index.get_indexer(orders.rows)
         plain = {p: each.name for p, each in grid.headings.items() if each.name and not each.item}
         groups = None if reading.unit == "rows" else reading.groups()
@@ -192,6 +190,7 @@ def _columns_by_item(grid: Grid, name: str) -> list[int]:
     headings = {at: heading for at, heading in grid.headings.items() if heading.item}
     texts = ((at, text) for at, each in headings.items() for text in (each.question, each.wording))
     found = matching(name, texts)
-    if len(asked := dict.fromkeys(headings[at].question for at in found)) > 1:
+    asked = dict.fromkeys(headings[at].question for at in found)
+    if len(asked) > 1:
         raise ReadError(f"{name!r} could be any of the questions {listed(map(shortened, asked))}")
     return found

@@ -25,6 +25,7 @@ MOST_BYTES = 2 << 30
 
 _SAMPLE = 1 << 16
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -81,8 +82,10 @@ def open_source(
     if len({Path(each).resolve() for each in paths}) < len(paths):
         raise ReadError(f"a file is named twice in {listed(paths)}, and would count twice")
     files = tuple(_opened(each, sheet, encoding, delimiter) for each in paths)
+    if len(files) == 1:
+        return files[0]
     typed = all(file.has_types for file in files)
-    return Stack(listed(paths), "", has_types=typed, files=files) if files[1:] else files[0]
+    return Stack(listed(paths), "", has_types=typed, files=files)
 
 
 def side_source(given: Table | PathLike, what: str) -> Source:
@@ -107,7 +110,7 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
         text, encoding = _decoded(name, data, encoding)
-        if "\0" in text:
+        if encoding is None or "\0" in text:
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
                 "SPSS file in .sav"
@@ -116,7 +119,7 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
             raise ReadError(f"{name} is empty")
         if suffix in _JSON or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text[:2000]):
             return _from_json(name, text)
-    return _from_text(name, f"{str(encoding).lower()} text", text, delimiter)
+    return _from_text(name, f"{encoding.lower()} text", text, delimiter)
 
 
 def _bytes(name: str, path: str) -> bytes:
@@ -133,13 +136,14 @@ def _bytes(name: str, path: str) -> bytes:
 
 
 def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str | None]:
-    """Text and its encoding. Valid UTF-8 is taken as that, unless it has control codes."""
+    """Text and its encoding, if any fits. Valid UTF-8 without control codes is taken as that."""
     if encoding is None and not _CONTROLS.search(data, 0, _SAMPLE):
         with suppress(UnicodeDecodeError):
-            text = data.decode(form := "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8")
+            form = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
+            text = data.decode(form)
             return text, "ascii" if len(text) == len(data) else form
     encoding = encoding or _encoding(name, data)
-    return "\0" if encoding is None else data.decode(encoding), encoding
+    return ("", None) if encoding is None else (data.decode(encoding), encoding)
 
 
 def _encoding(name: str, data: bytes) -> str | None:
@@ -163,7 +167,8 @@ def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
         text, delimiter = text[5:], delimiter or stated[1]
     start = text.rfind("\n", 0, _end_of_cells(text)) + 1
     if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
-        form, text = f"{form}, less a footer", text[:start]
+        text = text[:start]
+        form += ", less a footer"
     text = text if text.endswith("\n") else text + "\n"
     return Text(name, form, text=text, stated_delimiter=delimiter)
 
@@ -198,11 +203,14 @@ def _from_workbook(name: str, data: bytes, wanted: str | None) -> Source:
     if len(filled) > 1:
         readings = (Advice(repr(title), {"sheet": title}) for title in filled)
         raise AmbiguousError(f"{name} has several sheets", readings)
-    rows, form = sheets[filled[0]].to_python(skip_empty_area=False), f"sheet {filled[0]!r}"
+    sheet = sheets[filled[0]]
+    form = f"sheet {filled[0]!r}"
+    rows = sheet.to_python(skip_empty_area=False)
     if len(rows) > 1 and _FOOTER.fullmatch(f'"{rows[-1][0]}"') and not any(rows[-1][1:]):
-        rows, form = rows[:-1], f"{form}, less a footer"
+        rows = rows[:-1]
+        form += ", less a footer"
     table = pd.DataFrame(rows, dtype=object).replace("", None)
-    for (top, left), (bottom, right) in sheets[filled[0]].merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if top < len(table) and left < table.shape[1]:
             # Text that spans columns is a title or a question, which is known by its first column.
             right = left if isinstance(table.iat[top, left], str) else right
@@ -237,28 +245,36 @@ def _from_spss(name: str, data: bytes) -> Source:
 
 def _from_json(name: str, text: str) -> Source:
     """Records, in a list or one to a line; a list of rows; or an object of columns or of rows."""
-    decoder, values, at = json.JSONDecoder(), [], 0
-    while found := re.compile(r"[^\s\ufeff]").search(text, at):
+    values = _json_values(text)
+    rows = values[0] if len(values) == 1 else values
+    if isinstance(rows, dict):
+        rows = _rows_of(rows)
+    if _is_list_of(rows, dict):
+        is_nested = any(type(cell) is dict for row in rows for cell in row.values())
+        table = pd.json_normalize(rows) if is_nested else pd.DataFrame(rows, dtype=object)
+        rows = [table.columns.tolist(), *table.to_numpy(object).tolist()]
+    if not _is_list_of(rows, list):
+        raise ReadError(f"{name} is JSON, but holds no list of records or of rows")
+    table = pd.DataFrame([list(map(_flat, row)) for row in rows], dtype=object)
+    return Source(name, "JSON Lines" if len(values) > 1 else "JSON", table)
+
+
+def _json_values(text: str) -> list[Any]:
+    """The values that follow one another in some text."""
+    decoder = json.JSONDecoder()
+    values, at = [], 0
+    while found := _NOT_SPACE.search(text, at):
         value, at = decoder.raw_decode(text, found.start())
         values.append(value)
-    found_rows = values[0] if len(values) == 1 else values
-    if isinstance(found_rows, dict):
-        found_rows = _rows_of(found_rows)
-    if isinstance(found_rows, list) and {type(row) for row in found_rows} == {dict}:
-        is_nested = any(type(cell) is dict for row in found_rows for cell in row.values())
-        table = (
-            pd.json_normalize(found_rows) if is_nested else pd.DataFrame(found_rows, dtype=object)
-        )
-        found_rows = [table.columns.tolist(), *table.to_numpy(object).tolist()]
-    if not (isinstance(found_rows, list) and {type(row) for row in found_rows} == {list}):
-        raise ReadError(f"{name} is JSON, but holds no list of records or of rows")
-    rows = [list(map(_flat, row)) for row in found_rows]
-    return Source(
-        name, "JSON Lines" if len(values) > 1 else "JSON", pd.DataFrame(rows, dtype=object)
-    )
+    return values
+
+
+def _is_list_of(rows: Any, kind: type) -> bool:
+    return isinstance(rows, list) and {type(row) for row in rows} == {kind}
 
 
 def _rows_of(document: dict[str, Any]) -> Any:
+    """The records in a JSON object, in any of the ways in which programs write a table."""
     kinds = {type(value) for value in document.values()}
     if {"columns", "data"} <= document.keys():  # pandas' "split"
         return _from_columns(pd.DataFrame(**document))

@@ -24,7 +24,8 @@ from precede.tables.cells import (
     blanked,
     missing_codes,
 )
-from precede.tables.words import key, partings
+from precede.tables.frames import Columns, column_names
+from precede.tables.words import key, partings, words_in
 
 SAMPLE = 2000
 """How many rows the evidence for a layout is taken from."""
@@ -48,9 +49,9 @@ class Grid:
     @cached_property
     def parts(self) -> dict[int, Self]:
         """Each file alone, by the offset of its rows' numbers (see `ROWS_APART`)."""
-        if len(files := self.source.parts) == 1:
+        if len(self.source.parts) == 1:
             return {0: self}
-        alone = (replace(self, source=file, people=None) for file in files)
+        alone = (replace(self, source=file, people=None) for file in self.source.parts)
         return {number * ROWS_APART: grid for number, grid in enumerate(alone, 1)}
 
     @property
@@ -129,6 +130,10 @@ class Grid:
         """The headings of some columns."""
         return [self.headings[at].name for at in columns]
 
+    def words(self, at: int) -> tuple[str, ...]:
+        """The words of a column's heading."""
+        return words_in(self.headings[at].name)
+
     def frame(self, columns: Iterable[int]) -> pd.DataFrame:
         """The text of some columns, under their names."""
         table = pd.concat([self.cells[[]], *(self[at] for at in dict.fromkeys(columns))], axis=1)
@@ -166,6 +171,10 @@ class Grid:
         """
         ones, others = (self._without.get(word, {}) for word in (one, other))
         return {stem: (at, others[stem]) for stem, at in ones.items() if stem in others}
+
+    def find_all(self, names: Columns) -> list[int]:
+        """The columns that a user means by one name or by several."""
+        return [self.find(name) for name in column_names(names)]
 
     def find(self, name: str) -> int:
         """The column that a user means."""
@@ -227,7 +236,8 @@ def _with_respondents(body: Body, people: Grid, respondent: str | None) -> Body:
     who = as_text(body.cells[ours]).astype(object)
     if known.has_duplicates:
         raise ReadError(f"{people.source.name} repeats {listed(known[known.duplicated()])}")
-    if len(absent := who[~who.isin(known)].dropna().unique()):
+    absent = who[~who.isin(known)].dropna().unique()
+    if len(absent):
         raise ReadError(f"{people.source.name} lacks the respondents {listed(absent)}")
     added = {-2 - at: at for at in people.own if key(people.headings[at].name) not in own}
     rows = people.cells[list(added.values())].set_axis(known).reindex(who)

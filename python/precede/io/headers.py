@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 
 from precede.errors import ReadError
 from precede.io.sources import Source
-from precede.tables.words import key
+from precede.tables.words import has_letter, key
 
+_PLAIN = "a table"
 _DISPLAY = re.compile(
     r"^DO-|_DO(_|$)|(?i:^do-[a-z]+-|[0-9]_do(_|$)|order[ _]?(shown|presented|displayed)|"
     r"(display|viewing|presentation|condition|random)[ _]?order)"
@@ -37,9 +38,15 @@ class Header:
 
     headings: list[Heading]
     titles: int
+    """The number of rows above the headings that are not empty."""
     end: int
     """The number of rows above the data."""
-    kind: str = "a table"
+    kind: str = _PLAIN
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is an ordinary table's, and not Qualtrics' or SurveyMonkey's."""
+        return self.kind == _PLAIN
 
     @classmethod
     def of(cls, source: Source) -> Self:
@@ -50,11 +57,8 @@ class Header:
         if source.wordings:
             return cls(_qualtrics(source.head[0], list(source.wordings)), 0, 1)
         titles = 0 if source.has_types else _titles(rows)
-        (first_at, first), (second_at, second), (third_at, third) = [
-            *rows[titles:],
-            (0, []),
-            (0, []),
-        ][:3]
+        padded = [*rows[titles:], (0, []), (0, [])]
+        (first_at, first), (second_at, second), (third_at, third) = padded[:3]
         if any("importid" in cell.casefold() for cell in third):
             return cls(_qualtrics(first, second), titles, third_at + 1, "a Qualtrics export")
         if "responseid" in map(key, second) or "startdate" in map(key, second[:3]):
@@ -123,7 +127,7 @@ def _has_items_beneath(first: list[str], second: list[str]) -> bool:
     """Whether the second row names items, under questions that head only their first column."""
     pairs = list(zip_longest(first, second, fillvalue=""))
     under_blanks = [below for above, below in pairs[1:] if below and not above]
-    words = sum(bool(re.search(r"[^\W\d]", below)) for below in under_blanks)
+    words = sum(has_letter(below) for below in under_blanks)
     spanned = len(under_blanks) > 1 or bool(pairs[-1][0])
     starts_so = not pairs[0][1] or (spanned and all(below for _, below in pairs))
     return bool(words) and 2 * words >= len(under_blanks) and starts_so
@@ -132,7 +136,8 @@ def _has_items_beneath(first: list[str], second: list[str]) -> bool:
 def _surveymonkey(questions: list[str], items: list[str]) -> list[Heading]:
     headings, question = [], ""
     for above, below in zip_longest(questions, items, fillvalue=""):
-        question, item = " ".join(above.split()) or question, " ".join(below.split())
+        question = " ".join(above.split()) or question
+        item = " ".join(below.split())
         if key(item) in ("", "response", "openendedresponse") or above == below:
             headings.append(Heading(question if above else ""))
         else:

@@ -40,22 +40,25 @@ def read_candidates(
     lines = [line for line in map(clean, source.lines) if line]
     if set(lines) <= original.keys():
         return [original[line] for line in lines]
-    grid, column = Grid(source, decimal), schema.items.column or ""
+    grid = Grid(source, decimal)
+    column = schema.items.column or ""
     if len(grid.headings) == 1:
         heading, *cells = as_text(source.cells(0)[min(grid.headings)]).tolist()
-        if heading in original or not (
-            wanted or key(heading) in ("item", "name", "label", key(column))
-        ):
+        is_heading = wanted or key(heading) in ("item", "name", "label", key(column))
+        if heading in original or not is_heading:
             cells.insert(0, heading)
         return [original.get(cell, cell) for cell in cells]
 
     spelling = {key(name): name for name in wanted} | {name: name for name in wanted}
     headings = (heading.name for heading in grid.headings.values())
     names = {name: spelling.get(name) or spelling.get(key(name)) for name in headings}
-    at = grid.find(label) if label else grid.named(key(column)) if column else None
+    at = grid.named(key(column)) if column else None
+    if label:
+        at = grid.find(label)
     if at is None:
         attributes = [name for name in names if names[name]]
-        if (label := label_column(_text(grid), known.astype(str), source.name, attributes)) is None:
+        label = label_column(_text(grid), known.astype(str), source.name, attributes)
+        if label is None:
             raise ReadError(f"{source.name} has no column of labels beside the attributes: add one")
         at = grid.find(label)
     codes = [name for name, own in names.items() if own is None or wanted[own] is not None]

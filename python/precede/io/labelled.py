@@ -1,7 +1,6 @@
 """A grid as a frame with labelled rows and columns."""
 
 from collections.abc import Collection
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -56,7 +55,7 @@ def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
     given = dict(enumerate(grid.header.headings)) if len(grid.parts) == 1 else grid.headings
     headings = [given.get(at, Heading("")) for at in columns]
     names = pd.Index([heading.item or heading.name for heading in headings])
-    if grid.header.kind == "a table" or names.has_duplicates:
+    if grid.header.is_plain or names.has_duplicates:
         names = pd.Index([heading.name for heading in headings])
     check_distinct(names)
     return names.tolist()
@@ -64,7 +63,9 @@ def names_of(grid: Grid, columns: Collection[int]) -> list[str]:
 
 def without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A table less the last rows that only sum up the others, and a note on those."""
-    count = sum(1 for _ in takewhile(lambda label: key(label) in _SUMMARIES, table.index[:1:-1]))
+    count = 0
+    while count < len(table) - 2 and key(table.index[-1 - count]) in _SUMMARIES:
+        count += 1
     numbers = table.select_dtypes("number")
     for label, row in numbers.iloc[len(table) - count :].iterrows():
         expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])

@@ -68,18 +68,21 @@ def read_table(
     grid = Grid(source, decimal, missing_codes(missing))
     named = [column_names(each) for each in (row_labels, value_columns, row, column, value)]
     is_plain = not (any(named) or categorical or grid.missing or decimal == ",")
-    layout, notes = "a wide table", list[str]()
-    if (table := _all_numbers(grid) if is_plain else None) is None:
+    table = _all_numbers(grid) if is_plain else None
+    layout = "a wide table"
+    notes: list[str] = []
+    if table is None:
         with naming_files(source):
             if grid.cells.empty:
                 raise ReadError(f"{source.name} has a header but no rows")
             grid.check_width()
             columns = ScoreColumns(grid, words or {})
-            codes = list(map(grid.find, column_names(categorical)))
+            codes = grid.find_all(categorical)
             numbers = [at for at in columns.likely(_MOST_WORDS[text]) if at not in codes]
             shape = _shape(grid, numbers, named, text, codes)
             table, notes = _read(grid, columns, shape, runs, codes)
-        layout = layout if shape.across is None else "a long table"
+        if shape.across is not None:
+            layout = "a long table"
     table, summary = without_summary(table)
     size = f"{len(table):,} rows and {table.shape[1]:,} columns"
     gaps = f"{table.isna().to_numpy().sum():,} gaps"
@@ -90,13 +93,11 @@ def read_table(
 
 def _all_numbers(grid: Grid) -> pd.DataFrame | None:
     """A wide table of plain numbers, which is parsed without making a string of each."""
-    source, (first, *others) = grid.source, (each.name for each in grid.header.headings)
-    if (
-        not isinstance(source, Text)
-        or source.delimiter == ";"
-        or len(others) < 3
-        or not all(others)
-    ):
+    source = grid.source
+    first, *others = (each.name for each in grid.header.headings)
+    if not isinstance(source, Text) or source.delimiter == ";":  # which goes with decimal commas
+        return None
+    if len(others) < 3 or not all(others):
         return None
     if (found := source.matrix(grid.header.end, len(others))) is None:
         return None
@@ -125,7 +126,7 @@ def _shape(
     if text == "drop" and len(others) > len(shape.values):
         readings = [Advice("the numbers alone", {"value_columns": grid.names(shape.values)})]
         cause = f"column {grid.headings[others[0]].name!r} holds text, as most columns do"
-        raise AmbiguousError(f"{cause}: this may be no matrix", readings * bool(shape.values))
+        raise AmbiguousError(f"{cause}: this may be no matrix", readings if shape.values else [])
     described = (at for at in others if at not in numbers and not is_remark(grid, at))
     kept = others if text == "keep" else [*codes, *(described if text is None else ())]
     return replace(shape, texts=[at for at in others if at in kept])
@@ -135,16 +136,19 @@ def _read(
     grid: Grid, columns: ScoreColumns, shape: Shape, runs: str | None, codes: list[int]
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table in a shape, and notes on what was done to it."""
-    (scores, notes), (cell, index) = columns.read(shape.values), labels_of(grid, shape.labels)
+    scores, notes = columns.read(shape.values)
+    cell, index = labels_of(grid, shape.labels)
     if shape.across is not None:
         column, headings = labels_of(grid, [shape.across])
         cell = cell * len(headings) + column
     run, cells = pd.factorize(cell)
     if (counts := np.bincount(run)).max() > 1:
-        if not (runs or shape.runs or shape.across is not None or counts.min() > 1 < len(cells)):
+        all_repeat = len(cells) > 1 and counts.min() > 1
+        if not (runs or shape.runs or shape.across is not None or all_repeat):
             readings = [Advice("the median of such rows", {"runs": "median"})]
             raise AmbiguousError(first_repeat(grid, cell, index), readings)
-        scores, shape = scores.combined(run, runs or "median"), replace(shape, texts=[])
+        scores = scores.combined(run, runs or "median")
+        shape = replace(shape, texts=[])
         notes.append(f"A cell is the {runs or 'median'} of its runs, up to {counts.max():,}.")
     if len(shape.labels) > 1:
         notes.append(f"Rows are labelled by {listed(grid.names(shape.labels))} together.")
@@ -163,7 +167,7 @@ def _read(
 
 
 def _pivoted(scores: Scores, cells: Any, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
-    """One column of scores as the matrix of which they are some cells, numbered row by row."""
+    """A column of scores as a matrix. `cells` gives the place of each, counting row by row."""
     if len(rows) * len(columns) > MOST_CELLS:
         size = f"{len(rows):,} by {len(columns):,}"
         raise LimitError(f"{size} is past the limit of {MOST_CELLS:,} cells")

@@ -88,17 +88,12 @@ def read_orders(
     check_choice("decimal", decimal or ".", (".", ","))
     people = None if respondents is None else Grid(side_source(respondents, "the respondents"))
     source = open_source(path, sheet, encoding, delimiter)
-    grid = Grid(
-        source,
-        decimal,
-        missing_codes(missing),
-        people,
-        respondent if isinstance(respondent, str) else None,
-    )
+    respondent_column = respondent if isinstance(respondent, str) else None
+    grid = Grid(source, decimal, missing_codes(missing), people, respondent_column)
     options = {"context": context, "weights": weights, "respondent": respondent, "time": time}
     options |= {"attributes": told.attributes, "weighting": weighting, "unranked": unranked}
     options = {name: value for name, value in options.items() if value is not None}
-    options |= {"categorical": categorical}
+    options["categorical"] = categorical
 
     with naming_files(source):
         reading, extras = _reading(grid, told, options, column_names(groups))
@@ -106,8 +101,10 @@ def read_orders(
         if extras is not None:
             reading, options = extras.joined(reading, skips)
         if isinstance(items, str | os.PathLike):
-            items, label = read_items(items, reading.labels, label, categorical, grid), None
-        options |= {} if items is None else {"items": items, "label": label}
+            items = read_items(items, reading.labels, label, categorical, grid)
+            label = None  # that column is now the index
+        if items is not None:
+            options |= {"items": items, "label": label}
         orders = reading.construct(FileOrders, options, skips)
     unused = [] if extras is None else extras.set_aside(orders, reading)
     orders = _without_empty(orders, grid, reading)
@@ -131,10 +128,11 @@ def _reading(
 
 
 def _without_empty(orders: FileOrders, grid: Grid, reading: Reading) -> FileOrders:
-    orders = orders if (ranks_any := orders.lengths > 0).all() else orders[ranks_any]
+    if not orders.lengths.all():
+        orders = orders[orders.lengths > 0]
     for offset, part in grid.parts.items():
         if not ((orders.rows >= offset) & (orders.rows < offset + ROWS_APART)).any():
-            where = f" of {part.source.name}" * bool(offset)
+            where = f" of {part.source.name}" if offset else ""
             raise ReadError(
                 f"none of the rows{where} holds a valid order, read as {reading.description}"
             )
@@ -144,7 +142,9 @@ def _without_empty(orders: FileOrders, grid: Grid, reading: Reading) -> FileOrde
 def _account(
     grid: Grid, reading: Reading, orders: FileOrders, total: int, left_out: list[str]
 ) -> list[str]:
-    what, used = reading.description, len(orders)
+    """The lines that say what a file was taken for, and which of its rows were used."""
+    what = reading.description
+    used = len(orders)
     if reading.unit == "orders" and (unranked := len(reading.frame) - len(orders.row)):
         what += f"; {unranked:,} of {len(reading.frame):,} rows are unranked"
     elif reading.unit == "rows":
@@ -163,9 +163,8 @@ def _account(
         notes.append(f"The counts stand for {orders.weights.sum():,.0f} games.")
     if (who := reading.arguments.get("respondent")) and orders.respondent is not None:
         notes.append(f"Each {who!r} is one `respondent`, and so one unit of evidence.")
-    if reading.constructor == "from_pairs" or reading.unit == "tasks":
-        pass
-    elif (orders.lengths < len(orders.labels)).any():
+    are_rankings = reading.constructor != "from_pairs" and reading.unit != "tasks"
+    if are_rankings and (orders.lengths < len(orders.labels)).any():
         meaning = "last" if orders.is_top_k else "unseen, not as last"
         notes.append(f"Items that an order leaves out count as {meaning} (see `unranked`).")
     if orders.weighting == "sampling":
@@ -177,12 +176,19 @@ def _account(
 
 
 def _unused(names: list[str], reading: Reading) -> list[str]:
-    counts = [name for name in names if _TALLIES & {*words_in(name)} and len(words_in(name)) < 4]
-    counts = [name for name in counts if not any(map(rank_of, name.split()))]  # as "1st votes"
-    are_matches = reading.constructor == "from_pairs"
-    dates = [name for name in names if are_matches and _TIMES & {*words_in(name)}][:1]
-    return [
-        *[f"Not used: {listed(map(shortened, names))}."] * bool(names),
-        *(f"If {x!r} says how often an order was given, name it with `weights`." for x in counts),
-        *(f"If strengths change over time, name {name!r} with `time`." for name in dates),
-    ]
+    """Notes on the columns that nothing took, and on what some of them may be for."""
+    if not names:
+        return []
+    notes = [f"Not used: {listed(map(shortened, names))}."]
+    for name in filter(_is_tally, names):
+        notes.append(f"If {name!r} says how often an order was given, name it with `weights`.")
+    dates = [name for name in names if _TIMES & {*words_in(name)}]
+    if dates and reading.constructor == "from_pairs":
+        notes.append(f"If strengths change over time, name {dates[0]!r} with `time`.")
+    return notes
+
+
+def _is_tally(name: str) -> bool:
+    """Whether a heading may count the people who gave an order, as "1st votes" does not."""
+    words = words_in(name)
+    return len(words) < 4 and not _TALLIES.isdisjoint(words) and not any(map(rank_of, name.split()))

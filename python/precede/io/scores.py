@@ -42,7 +42,8 @@ class Scores(NamedTuple):
         def combine(numbers: Floats) -> Floats:
             return pd.DataFrame(numbers).groupby(group).agg(runs).to_numpy()
 
-        result, far = combine(self.numbers), 1e300
+        far = 1e300  # for infinity, of which a mean or a median may be NaN
+        result = combine(self.numbers)
         rises = combine(np.where(self.signs > 0, far, self.numbers)) > result
         falls = combine(np.where(self.signs < 0, -far, self.numbers)) < result
         return Scores(np.where(rises & falls, np.nan, result), rises.astype(np.int8) - falls)
@@ -54,7 +55,7 @@ class Scores(NamedTuple):
             cells = self.numbers[:, at].astype(object)
             for row in np.flatnonzero(self.signs[:, at]):
                 number = np.format_float_positional(cells[row], trim="-")
-                cells[row] = "<>"[int(self.signs[row, at] > 0)] + number
+                cells[row] = (">" if self.signs[row, at] > 0 else "<") + number
             table.isetitem(at, pd.Series(cells, rows, object))
         return table
 
@@ -74,12 +75,15 @@ class _Written:
 
     @classmethod
     def of(cls, cells: pd.Series, meanings: Mapping[str, Quantity]) -> Self:
-        (codes, values), quantities, words, count = distinct_values(cells), [], {}, 0
+        codes, values = distinct_values(cells)
+        quantities, words, count = [], {}, 0
         counts = np.bincount(codes[codes >= 0], minlength=len(values)).tolist()
         for value, times in zip(values, counts, strict=True):
             meaning = meanings.get(str(value).casefold())
-            quantities.append((found := meaning or quantity_of(value)) or Quantity(np.nan))
-            count += times * bool(meaning or (found and not found.bound))
+            found = meaning or quantity_of(value)
+            quantities.append(found or Quantity(np.nan))
+            if meaning or (found and not found.bound):
+                count += times
             if times and not found and not is_gap(str(value)):
                 words[str(value)] = times
         return cls(cells, codes, [*quantities, Quantity(np.nan)], words, count)
@@ -126,12 +130,13 @@ class ScoreColumns:
         }
 
     def likely(self, most_words: float) -> list[int]:
-        """Those that are mostly numbers, or that hold only such words as stand among numbers.
+        """The columns of scores: mostly numbers, or only words that other columns of numbers have.
 
         A column with more than `most_words` kinds of word is text. So are digits that the file
         holds as text, unless there is no such limit.
         """
-        grid, is_strict = self._grid, most_words == np.inf
+        grid = self._grid
+        is_strict = most_words == np.inf
         mostly = {at for at, each in self._written.items() if each.count > sum(each.words.values())}
         strays = {word for at in mostly for word in self._written[at].words}
         strays = strays if len(strays) <= FEW_WORDS else set()
@@ -161,25 +166,22 @@ class ScoreColumns:
                 numbers[:, place], signs[:, place] = written[at].scores(decimal, len(times) > 1)
             else:
                 numbers[:, place] = as_numbers(given[at], decimal).numbers
-        notes = ["Times are in seconds."] * (len(times) > 1 or times == {"s"})
-        cells = (self._cells[at] for at in columns)
-        if mixed := [
-            each.name
-            for each, own in zip(cells, numbers.T, strict=True)
-            if _mixes_shares(each, own)
-        ]:
+        notes = []
+        if len(times) > 1 or times == {"s"}:
+            notes.append("Times are in seconds.")
+        pairs = zip((self._cells[at] for at in columns), numbers.T, strict=True)
+        if mixed := [cells.name for cells, own in pairs if _mixes_shares(cells, own)]:
             notes.append(f"In {listed(mixed)}, a cell such as 0.8 among percentages is 0.8%.")
-        notes += [f"{np.count_nonzero(signs):,} cells are bounds."] * bool(signs.any())
+        if signs.any():
+            notes.append(f"{np.count_nonzero(signs):,} cells are bounds.")
         return Scores(numbers, signs), notes
 
     def _check_words(self, odd: list[_Written], columns: list[pd.Series]) -> None:
         """A word among the numbers is a question: a timeout is no gap, and no high score either."""
         if not odd:
             return
-        words, cells = (
-            list(dict.fromkeys(word for each in odd for word in each.words)),
-            odd[0].cells,
-        )
+        words = list(dict.fromkeys(word for each in odd for word in each.words))
+        cells = odd[0].cells
         numbers = np.concatenate([[0], *(as_numbers(each, EITHER).numbers for each in columns)])
         most = plain(np.fmax.reduce(numbers[np.isfinite(numbers)]))
         ways = {"a gap": "gap", f"at least {most}": f">{most}", "a score of 0": 0}
@@ -190,7 +192,7 @@ class ScoreColumns:
         raise AmbiguousError(
             f"row {(cells.astype(str) == words[0]).idxmax()} holds {words[0]!r} in column "
             f"{cells.name!r}, and `words` says if {listed(words)} is a gap, a number or a bound",
-            readings * (len(words) <= 2 * FEW_WORDS),
+            readings if len(words) <= 2 * FEW_WORDS else [],
         )
 
 

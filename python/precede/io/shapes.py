@@ -70,7 +70,7 @@ def shape_of(
     while len(values) > 1 and not chosen and _is_level(grid, values[0], texts + runs):
         texts.append(values.pop(0))
     keys = _needed(grid, texts)
-    measured = [at for at in values if not _ERRORS & {*words_in(grid.headings[at].name)}]
+    measured = [at for at in values if not _ERRORS & {*grid.words(at)}]
     if len(keys) > 1 and len(measured) == 1:
         return _long(grid, keys, measured[0], runs)
     if len(keys) > 1 and not chosen and any(key(name) in _VALUES for name in grid.names(values)):
@@ -82,8 +82,9 @@ def shape_of(
 
 def is_remark(grid: Grid, at: int) -> bool:
     """Whether a column of text only comments: by its heading, or as it says little."""
-    cells, is_named = grid[at], bool(_REMARKS & {*words_in(grid.headings[at].name)})
-    is_constant = cells.nunique(dropna=False) == 1 < len(cells)
+    cells = grid[at]
+    is_named = not _REMARKS.isdisjoint(grid.words(at))
+    is_constant = len(cells) > 1 and cells.nunique(dropna=False) == 1
     return bool(is_named or is_constant or 2 * cells.count() < len(cells))
 
 
@@ -117,14 +118,18 @@ def _is_unique(grid: Grid, columns: list[int]) -> bool:
 
 def _is_counter(grid: Grid, at: int, is_matrix: bool) -> bool:
     """Whether a first column only numbers the rows. In a table of attributes, ids may do so too."""
-    if at != grid.own[0] or key(grid.headings[at].name) in _COUNTERS:
-        return at == grid.own[0]
+    if at != grid.own[0]:
+        return False
+    if key(grid.headings[at].name) in _COUNTERS:
+        return True
     values = as_numbers(grid[at], EITHER).numbers
     return bool(is_matrix and values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def _is_level(grid: Grid, at: int, keys: list[int]) -> bool:
-    alike = np.bincount(group := group_rows(grid.cells[keys]))[group] > 1
+    """Whether a column of numbers is a factor with a few levels, which the `keys` leave open."""
+    group = group_rows(grid.cells[keys])
+    alike = np.bincount(group)[group] > 1
     levels, rows = grid[at].nunique(), len(grid.cells)
     is_few = 2 * levels <= rows + 1 or (len(grid.own) == 3 and levels < rows)
     return bool(alike.mean() >= 0.5 and is_few and not grid[at].hasnans and at <= max(keys) + 1)
@@ -141,6 +146,7 @@ def _needed(grid: Grid, texts: list[int]) -> list[int]:
 
 
 def _long(grid: Grid, keys: list[int], value: int, runs: list[int]) -> Shape:
+    """The shape of a long table, without the keys that another implies."""
     for at in keys[::-1]:  # such as a task's category, which stands before the task
         others = [other for other in keys if other != at]
         if len(keys) > 2 and any(_count(grid, [o]) == _count(grid, [o, at]) for o in others):
@@ -152,9 +158,7 @@ def _long(grid: Grid, keys: list[int], value: int, runs: list[int]) -> Shape:
 
 
 def _as_long(grid: Grid, keys: list[int], across: int, value: int) -> Advice:
-    rows, (column, scores) = (
-        grid.names(at for at in keys if at != across),
-        grid.names([across, value]),
-    )
+    rows = grid.names(at for at in keys if at != across)
+    column, scores = grid.names([across, value])
     meaning = f"{scores!r} by {listed(rows)} and {column!r}"
     return Advice(meaning, {"row": rows, "column": column, "value": scores})

@@ -23,12 +23,15 @@ from precede.tables.quantities import without_unit
 
 MOST_CELLS = 200_000_000
 ROWS_APART = 10**9
-"""Among several files, a row's number is its own plus this for each file up to its own."""
+"""Among several files, row r of the nth has the number n * ROWS_APART + r."""
 
 _T = TypeVar("_T")
 _EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
 _MARKS = [",", ";", "\t", "|"]
+_NO_MARK = "\x1f"
+"""The delimiter of a file with one column: a control code, which text does not hold."""
+_STACKED_ROW = re.compile(r"row ([0-9]{10,18})\b")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Source:
 
     @property
     def account(self) -> str:
-        """Leaves out the folder, since it goes into reports that are passed around."""
+        """Says what was read. It leaves out the folder, since reports are passed around."""
         return f"Read {Path(self.name).name} ({self.form})"
 
     @property
@@ -96,7 +99,8 @@ class Source:
         """Whether to parse some cells. In a workbook, digits with zeros in front are a code."""
         if self.has_types or column.dtype.kind == "b":
             return False
-        cells, texts = as_numbers(column, EITHER), distinct_values(column)[1] * is_text(column)
+        cells = as_numbers(column, EITHER)
+        texts = distinct_values(column)[1] if is_text(column) else []
         is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
         return (cells.mostly_numbers or not cells.words.any()) and not is_code
 
@@ -135,7 +139,7 @@ class Text(Source):
         marks = [mark for mark in _MARKS if not _is_within_cells(mark, lines)]
         with blamed_on(self.name):
             dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-        return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
+        return dialect.delimiter if dialect and dialect.delimiter else _NO_MARK
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -204,7 +208,8 @@ def _only_mark(lines: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "", line) for line in lines if line.endswith("\n")]
     counts = {mark: {line.count(mark) for line in bare} for mark in _MARKS}
     found = [mark for mark in _MARKS if counts[mark] != {0}]
-    return found[0] if len(found) == 1 == len(counts[found[0]]) < len(bare) else ""
+    is_plain = len(bare) > 1 and len(found) == 1 and len(counts[found[0]]) == 1
+    return found[0] if is_plain else ""
 
 
 def _is_within_cells(mark: str, lines: list[str]) -> bool:
@@ -227,9 +232,9 @@ def naming_files(source: Source) -> Iterator[None]:
     try:
         yield
     except PrecedeError as error:
-        error.args = (re.sub(r"row ([0-9]{10,18})\b", place, str(error)),)
+        error.args = (_STACKED_ROW.sub(place, str(error)),)
         if isinstance(error, AmbiguousError):
-            error.cause = re.sub(r"row ([0-9]{10,18})\b", place, error.cause)
+            error.cause = _STACKED_ROW.sub(place, error.cause)
         raise
 
 
@@ -249,5 +254,6 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 def _uncoded(column: pd.Series) -> pd.Series:
+    """Categories of text as plain text. Any other column is as it was."""
     is_coded = column.dtype == "category" and column.array.categories.dtype.kind == "O"
     return column.astype(column.array.categories.dtype) if is_coded else column

@@ -28,7 +28,8 @@ def write_orders(orders: Orders, path: PathLike) -> None:
     CSV keeps all that is known of the items and of each order. PrefLib keeps only labels and
     counts. Top-k ballots are written out in full.
     """
-    orders, suffix = checked(orders).completed(), Path(path).suffix.lower()
+    orders = checked(orders).completed()
+    suffix = Path(path).suffix.lower()
     if suffix not in (".csv", *preflib.SUFFIXES):
         raise ParameterError(f"the file must end in one of {listed(['.csv', *preflib.SUFFIXES])}")
     text = as_csv(_long(orders), index=False) if suffix == ".csv" else _preflib(orders, Path(path))
@@ -43,8 +44,9 @@ def as_csv(table: pd.DataFrame, index: bool = True) -> str:
     """
     table = table.reset_index(allow_duplicates=True) if index else table
     cells = np.empty((len(table) + 1, table.shape[1]), object)
+    blank = '""' if table.shape[1] == 1 else ""  # or the row would be an empty line
     for at, (name, column) in enumerate(table.items()):
-        end, blank = "\n" if at == table.shape[1] - 1 else ",", '""' * (table.shape[1] == 1)
+        end = "\n" if at == table.shape[1] - 1 else ","
         # Objects that are equal may be spelled differently, as 1 and True are.
         codes, values = pd.factorize(column) if column.dtype != object else (slice(-1), column)
         if values.dtype.kind in "biuf":
@@ -64,12 +66,15 @@ def _quoted(cells: Iterable[Any]) -> list[str]:
 
 
 def _inert(cell: Any) -> Any:
-    is_formula = isinstance(cell, str) and re.match(FORMULA_START, cell)
-    return f"'{cell}" if is_formula else None if pd.isna(cell) is True else cell
+    """A cell that no spreadsheet will run as a formula, or None for a blank."""
+    if isinstance(cell, str) and re.match(FORMULA_START, cell):
+        return f"'{cell}"
+    return None if pd.isna(cell) is True else cell
 
 
 def _long(orders: Orders) -> pd.DataFrame:
-    order, starts = orders.per_entry(np.arange(len(orders))), np.flatnonzero(~orders.tied)
+    order = orders.per_entry(np.arange(len(orders)))
+    starts = np.flatnonzero(~orders.tied)
     rank = starts[np.cumsum(~orders.tied) - 1] - orders.offsets[order] + 1
     columns = {
         "order": order + 1,
@@ -99,7 +104,8 @@ def _long(orders: Orders) -> pd.DataFrame:
 
 
 def _preflib(orders: Orders, path: Path) -> str:
-    kind, labels = path.suffix.lower()[1:], orders.labels.astype(str)
+    kind = path.suffix.lower()[1:]
+    labels = orders.labels.astype(str)
     if (orders.weights % 1).any() or orders.worst.any():
         raise DataError(
             "PrefLib holds whole numbers of voters, and no best-worst answers: write .csv instead"
@@ -116,14 +122,23 @@ def _preflib(orders: Orders, path: Path) -> str:
     for order, weight in zip(orders.over(orders.item, len(labels)), orders.weights, strict=True):
         counts[",".join(map(_place, order))] += int(weight)
     today = datetime.now(UTC).date().isoformat()
-    headers = {"FILE NAME": path.name, "TITLE": path.stem, "DESCRIPTION": ""}
-    headers |= {"DATA TYPE": narrowest, "MODIFICATION TYPE": "original", "RELATES TO": ""}
-    headers |= {"RELATED FILES": "", "PUBLICATION DATE": today, "MODIFICATION DATE": today}
-    headers |= {"NUMBER ALTERNATIVES": str(len(labels)), "NUMBER VOTERS": str(counts.total())}
-    headers |= {"NUMBER UNIQUE ORDERS": str(len(+counts))}
+    headers = {
+        "FILE NAME": path.name,
+        "TITLE": path.stem,
+        "DESCRIPTION": "",
+        "DATA TYPE": narrowest,
+        "MODIFICATION TYPE": "original",
+        "RELATES TO": "",
+        "RELATED FILES": "",
+        "PUBLICATION DATE": today,
+        "MODIFICATION DATE": today,
+        "NUMBER ALTERNATIVES": len(labels),
+        "NUMBER VOTERS": counts.total(),
+        "NUMBER UNIQUE ORDERS": len(counts),
+    }
     headers |= {f"ALTERNATIVE NAME {number}": label for number, label in enumerate(labels, 1)}
     lines = [f"# {name}: {value}\n" for name, value in headers.items()]
-    return "".join(lines + [f"{count}: {order}\n" for order, count in (+counts).most_common()])
+    return "".join(lines + [f"{count}: {order}\n" for order, count in counts.most_common()])
 
 
 def _place(place: int | set[int]) -> str:

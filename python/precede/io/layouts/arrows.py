@@ -24,9 +24,13 @@ class _Lines(NamedTuple):
 
     codes: Codes
     offsets: Positions
+    """Where each line starts among the codes."""
     rows: Positions
+    """Each line's number in the file."""
     texts: list[str]
+    """Each distinct tie as it was written, with the `>` or the line feed after it."""
     ties: list[list[str]]
+    """The labels in each of those."""
 
     @classmethod
     def of(cls, text: str) -> Self:
@@ -80,14 +84,15 @@ def read(source: Source) -> Reading:
         raise ReadError(
             f"each line of {source.name} starts with a count: repeat it, or use PrefLib"
         )
-    if starts and (first := (lines.lengths > 1).argmax()):
+    first = (lines.lengths > 1).argmax() if starts else 0
+    if first:  # a line above the first `>` is a title, unless it names an item
         below = lines.distinct(lines.codes[lines.offsets[first] :])
         known = {label for code in below for label in lines.ties[code]}
         lines = lines.only(np.array([tie[0] in known for tie in lines.ties])[lines.at(0)])
     _check_no_columns(source, lines.only(lines.lengths > 1))
     _check_no_affixes(source, lines)
-    rows, lists = lines.rows.repeat(lines.lengths), [[tie] for tie in lines.ties]
-    return Reading.of_lists("an order per line", rows, lines.codes, lists)
+    rows = lines.rows.repeat(lines.lengths)
+    return Reading.of_lists("an order per line", rows, lines.codes, [[tie] for tie in lines.ties])
 
 
 def split(order: str) -> list[list[str]]:
@@ -107,15 +112,18 @@ def _shortened(order: str) -> str:
 
 def _bare(line: str) -> str:
     """A line with short arrows, less what a spreadsheet put around it. A comment is blank."""
-    if not line.strip(',;" \t') or (line := line.strip()).startswith("#"):
+    if not line.strip(',;" \t') or line.lstrip().startswith("#"):
         return ""
-    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line := line.rstrip(",;\t"))
+    line = line.strip().rstrip(",;\t")
+    quoted = re.fullmatch(r'"((?:[^"]|"")*)"', line)
     return _shortened(quoted[1].replace('""', '"') if quoted else line)
 
 
 def _check_no_columns(source: Source, lines: _Lines) -> None:
     """In `7,a > b` the 7 is another column, if only the first labels ever hold a delimiter."""
-    for end in (0, -1) if len(lines.rows) > 1 else ():
+    if len(lines.rows) < 2:
+        return
+    for end in (0, -1):
         is_joined = all(map(_DELIMITER.search, lines.outer(end)))
         if is_joined and not any(map(_DELIMITER.search, lines.inner(end))):
             raise ReadError(
@@ -127,8 +135,10 @@ def _check_no_affixes(source: Source, lines: _Lines) -> None:
     """In `Ann: a > b` or `a > b (50)`, a known item stands beside something else at an end."""
     for end, affix in ((0, _PREFIX), (-1, _SUFFIX)):
         outer = lines.outer(end)
-        is_joined = all(map(affix.search, outer)) and (inner := lines.inner(end)).isdisjoint(outer)
-        if is_joined and any(affix.sub("", label) in inner for label in outer):
+        if not all(map(affix.search, outer)):
+            continue
+        inner = lines.inner(end)
+        if inner.isdisjoint(outer) and any(affix.sub("", label) in inner for label in outer):
             raise ReadError(
                 f"each line of {source.name} seems to hold more than its items, as in "
                 f"{lines.ties[lines.at(end)[0]][end]!r}: take that off, or give it a column of its "

@@ -30,15 +30,15 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     has_record = any(map(is_record, cells))  # if one contest is, so are the others
     for run, values in zip(found, cells, strict=True):
         said = {*map(key, values)}
-        is_sure = is_record(values) or (
-            has_record and run.is_named and not all(map(str.isdecimal, said))
-        )
-        if not is_sure and is_election and run.is_named and not all(map(str.isdecimal, said)):
+        has_names = run.is_named and not all(map(str.isdecimal, said))
+        is_sure = is_record(values) or (has_record and has_names)
+        if not is_sure and is_election and has_names:
             codes = item_codes([grid.answer(at).iloc[:SAMPLE] for at in run.columns])[0]
             has_repeats = not has_no_repeat(np.where(codes < 0, np.nan, codes)).all()
             is_sure = has_repeats or bool(said & {*_BLANK})
         if is_sure or hints.layout == "ballots":
-            how, wording = partial(_read, grid, run.columns), grid.headings[run.columns[0]].wording
+            how = partial(_read, grid, run.columns)
+            wording = grid.headings[run.columns[0]].wording
             is_sure |= run.is_named
             yield Found("a cast vote record", how, is_sure, run.columns, {}, run.question, wording)
 
@@ -58,9 +58,10 @@ def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over:
     codes[row[again], place[again]] = -1
     reading = Reading.of_positions(f"a cast vote record with {what}", rows, codes, labels)
     reading.arguments["unranked"] = "last"
-    counts = {"An overvote ended": over.any(axis=1).sum()}
-    counts["A repeated mark counted once on"] = len(np.unique(row[again]))
-    reading.notes += [f"{rule} {count:,} ballots." for rule, count in counts.items() if count]
+    if ended := over.any(axis=1).sum():
+        reading.notes.append(f"An overvote ended {ended:,} ballots.")
+    if repeated := len(np.unique(row[again])):
+        reading.notes.append(f"A repeated mark counted once on {repeated:,} ballots.")
     return reading
 
 

@@ -8,7 +8,6 @@ from precede.errors import ReadError, listed
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import COUNTS, ORDERS, PEOPLE
-from precede.tables.frames import column_names
 from precede.tables.words import key
 
 _NOT_ITEMS = {*ORDERS, *PEOPLE, *COUNTS, "", "no", "row", "index"}
@@ -24,12 +23,12 @@ class Battery(NamedTuple):
 
 def batteries(grid: Grid, hints: Hints, free: list[int]) -> list[Battery]:
     """The questions that have a column per item. A plain table's other columns are one more."""
-    if columns := [grid.find(name) for name in column_names(hints.columns)]:
+    if columns := grid.find_all(hints.columns):
         return [Battery(columns)] if set(columns) <= set(free) or hints.layout else []
     groups: dict[str, list[int]] = {}
     for at in free:
         name, question, *_ = grid.headings[at]
-        if question or (grid.header.kind == "a table" and key(name) not in _NOT_ITEMS):
+        if question or (grid.header.is_plain and key(name) not in _NOT_ITEMS):
             groups.setdefault(question, []).append(at)
     return [
         Battery(columns, name, grid.headings[columns[0]].wording if name else "")
@@ -39,8 +38,11 @@ def batteries(grid: Grid, hints: Hints, free: list[int]) -> list[Battery]:
 
 def items_of(grid: Grid, columns: list[int]) -> pd.Index:
     """The labels that some columns stand for. In an SPSS file they are the variables' labels."""
-    headings, is_plain = [grid.headings[at] for at in columns], grid.header.kind == "a table"
-    names = pd.Index([each.item or each.wording * is_plain or each.name for each in headings])
+    headings = [grid.headings[at] for at in columns]
+    if grid.header.is_plain:
+        names = pd.Index([each.item or each.wording or each.name for each in headings])
+    else:
+        names = pd.Index([each.item or each.name for each in headings])
     if names.has_duplicates:
         raise ReadError(f"more than one column ranks {listed(names[names.duplicated()].unique())}")
     return names

@@ -35,7 +35,8 @@ def item_codes(columns: Sequence[pd.Series]) -> tuple[NDArray[np.signedinteger],
     names, if no item ever follows it.
     """
     items = pd.api.types.union_categoricals([as_text(column) for column in columns])
-    codes, labels = np.column_stack(np.split(items.codes, len(columns))), items.categories
+    codes = np.column_stack(np.split(items.codes, len(columns)))
+    labels = items.categories
     texts = labels.tolist()
     gaps = np.array([*map(may_be_blank, texts), True])
     is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])

@@ -33,7 +33,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             exercises.append(sorted([block, *(other for each in sharing for other in each)]))
     for blocks in exercises:
         columns = [at for block in blocks for at in block.columns]
-        codes, (_, question, wording) = _codes(grid, columns), blocks[0]
+        codes = _codes(grid, columns)
+        _, question, wording = blocks[0]
         words = {*words_in(" ".join([question, wording, *codes]))}
         is_worded = any({best, worst} <= words for best, worst in EXTREMES)
         # One question in which two items have a 1 and a 2 is a top two, unless it says otherwise.
@@ -66,12 +67,17 @@ def _has_two_picks(grid: Grid, columns: list[int]) -> bool:
     )
 
 
+def _other(codes: list[str], code: str | None) -> str:
+    """The other of two codes."""
+    return codes[1] if codes[0] == code else codes[0]
+
+
 def _best_code(hints: Hints, blocks: list[Battery], codes: list[str], is_worded: bool) -> str:
     best, worst = (None if code is None else str(plain(code)) for code in (hints.best, hints.worst))
-    if {best, worst} - {None, *codes} or best == worst is not None:
+    if {best, worst} - {None, *codes} or (best is not None and best == worst):
         raise ReadError(f"`best` and `worst` must each be one of the codes {listed(codes)}")
     if best or worst:
-        return best or codes[codes[0] == worst]
+        return best or _other(codes, worst)
     for first, second in (codes, codes[::-1]):
         if any(b in words_in(first) and w in words_in(second) for b, w in BEST_AND_WORST):
             return first
@@ -87,7 +93,8 @@ def _best_code(hints: Hints, blocks: list[Battery], codes: list[str], is_worded:
 def _shown(grid: Grid, block: Battery) -> Flags | None:
     """Which items each row saw: by the display order, or by a code for "seen but unanswered"."""
     ids = [grid.headings[at].name.rpartition("_")[2] for at in block.columns]
-    labels, tag = items_of(grid, block.columns), re.escape(block.question.lower())
+    labels = items_of(grid, block.columns)
+    tag = re.escape(block.question.lower())
     orders = {at: each.name.lower() for at, each in grid.headings.items() if each.is_display_order}
     by_item = {
         m[1]: at for at, name in orders.items() if (m := re.fullmatch(f"{tag}_do_([0-9]+)", name))
@@ -107,14 +114,16 @@ def _shown(grid: Grid, block: Battery) -> Flags | None:
 def _read(
     grid: Grid, hints: Hints, blocks: list[Battery], codes: list[str], is_worded: bool
 ) -> Reading:
-    best, frames, faults = _best_code(hints, blocks, codes, is_worded), [], dict[int, str]()
+    best = _best_code(hints, blocks, codes, is_worded)
+    frames = []
+    faults: dict[int, str] = {}
     notes: list[str] = []
     for number, block in enumerate(blocks):
-        first, last = (
-            _marks(grid, block.columns, code) for code in (best, codes[codes[0] == best])
-        )
+        first = _marks(grid, block.columns, best)
+        last = _marks(grid, block.columns, _other(codes, best))
         if (shown := _shown(grid, block)) is None:
-            shown, notes = np.ones_like(first), [_ALL_SHOWN]
+            shown = np.ones_like(first)
+            notes = [_ALL_SHOWN]
         unseen = grid.cells.index[((first | last) & ~shown).any(axis=1)]
         faults |= dict.fromkeys(unseen, f"picks an item that {block.question!r} did not show")
         row, item = np.nonzero(shown)
@@ -124,7 +133,8 @@ def _read(
     frame = pd.concat(frames).sort_values(ORDER, kind="stable")
     what = f"{grid.header.kind} with {len(blocks)} best-worst tasks, where {best!r} is the best"
     reading = Reading.of_choices(what, frame, [], (frame[BEST] | frame[WORST]).to_numpy())
-    reading.faults, reading.used = faults, [at for block in blocks for at in block.columns]
+    reading.faults = faults
+    reading.used = [at for block in blocks for at in block.columns]
     reading.notes += notes
     worded = [at for at in grid.own if key(grid.headings[at].wording) == "responseid"]
     reading.answered_by(grid, next(iter(worded), grid.named(*PEOPLE)), is_row=True)

@@ -16,7 +16,7 @@ from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
 from precede.tables.cells import is_gap, plain
-from precede.tables.frames import column_names
+from precede.tables.words import has_letter
 
 OPTIONS = ("question", "columns", "separator")
 
@@ -27,10 +27,13 @@ _MOST_ANSWERS = 200
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """The separator is the one that gives every row the same items. Ticked boxes differ by row."""
-    named = [grid.find(name) for name in column_names(hints.columns)]
-    for at in (named if len(named) == 1 else []) if named else free:
+    named = grid.find_all(hints.columns)
+    if len(named) > 1:
+        return
+    for at in named or free:
         answers = grid.answer(at).array.categories[:_MOST_ANSWERS].tolist()
-        answers, heading = [each for each in answers if not is_gap(each)], grid.headings[at]
+        answers = [each for each in answers if not is_gap(each)]
+        heading = grid.headings[at]
         splits = {
             separator: [list(chain(*_split(answer, separator))) for answer in answers]
             for separator in ([hints.separator] if hints.separator else _SEPARATORS)
@@ -49,8 +52,10 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
                 "a ranking in one cell", refuse, True, [at], {}, heading.name, heading.wording
             )
             continue
-        for separator in fitting[:1] or list(splits)[:1] or [";"] * (len(named) == 1):
-            read, meaning = partial(_read, grid, at, separator), "a ranking in one cell, best first"
+        if fitting or splits or named:
+            separator = [*fitting, *splits, ";"][0]
+            read = partial(_read, grid, at, separator)
+            meaning = "a ranking in one cell, best first"
             options = {"separator": separator} if separator in ";|>, " else {}
             yield Found(meaning, read, is_sure, [at], options, heading.name, heading.wording)
 
@@ -93,6 +98,7 @@ def _unnumbered(labels: list[str]) -> list[str]:
 
 
 def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:
+    """Whether some answers, split at a separator, can only be rankings."""
     if separator == " " and not is_named and max(map(len, lists)) < 3:  # such as a person's name
         return False
     if any(re.fullmatch(r"[0-9]+[.):]", label) for label in lists[0]):  # 1. pear 2. fig
@@ -102,7 +108,7 @@ def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:
     odd = sum(own != usual or len(own) < len(all_) for own, all_ in zip(sets, lists, strict=True))
     if len(usual) > 1 and (not odd or (len(lists) > 9 and are_few(odd, len(lists)))):
         if len(lists) > 1:
-            return len(usual) > 2 or any(re.search(r"[^\W\d]", label) for label in usual)
+            return len(usual) > 2 or any(map(has_letter, usual))
         return is_named and separator in (";", ">", _LIST)
     # An arrow or a list has a direction of its own, so each row may rank other items.
     is_directed = separator in (">", "\N{RIGHTWARDS ARROW}") or (separator == _LIST and is_named)
@@ -127,7 +133,9 @@ def _read(grid: Grid, at: int, separator: str) -> Reading:
     answers = grid.answer(at).array
     parsed = [[] if is_gap(text) else _split(text, separator) for text in answers.categories]
     given = np.array([*map(bool, parsed), False])[answers.codes]
-    what, rows = f"{grid.header.kind} with a ranking in one cell", grid.cells.index.to_numpy()
+    what = f"{grid.header.kind} with a ranking in one cell"
+    rows = grid.cells.index.to_numpy()
     reading = Reading.of_lists(what, rows[given], answers.codes[given], parsed)
-    reading.used, reading.blank = [at], int(np.count_nonzero(~given))
+    reading.used = [at]
+    reading.blank = int(np.count_nonzero(~given))
     return reading

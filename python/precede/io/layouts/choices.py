@@ -17,7 +17,7 @@ from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.tables.cells import EITHER, as_flags, as_numbers
 from precede.tables.frames import column_names
-from precede.tables.words import vocabulary, words_in
+from precede.tables.words import vocabulary
 
 OPTIONS = ("question", "order", "item", "best", "worst")
 
@@ -31,21 +31,15 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     named = picks_of(grid, hints, free)
     others = [at for at in free if not any(at in picks for picks in named.values())]
     tried = list(named.items())
-    if (
-        hints.guesses
-        and not named
-        and len(free) <= 3 * _MOST_TRIED
-        and grid.header.kind == "a table"
-    ):
+    if hints.guesses and not named and len(free) <= 3 * _MOST_TRIED and grid.header.is_plain:
         marked = (at for at in free if grid.is_flags(at) or {*grid.values(at)} == {"-1", "0", "1"})
         tried = [("", [at]) for at in marked][-_MOST_TRIED:]
     for question, picks in tried:
         marks = _marks(grid, picks)
         for order, is_plain in _tasks(grid, hints, picks, marks[BEST] == 1, bool(named)):
             options: dict[str, Any] = {"order": grid.names(order)}
-            options |= (
-                {} if question else dict(zip(("best", "worst"), grid.names(picks), strict=False))
-            )
+            if not question:
+                options |= zip(("best", "worst"), grid.names(picks), strict=False)
             meaning = f"choices within {listed(grid.names(order))}, by {listed(grid.names(picks))}"
             read = partial(_read, grid, hints, others, order, picks)
             claimed = [at for at in grid.own if at != grid.named("rank")]
@@ -76,7 +70,7 @@ def _tasks(
     """The columns that tell one task from another, and whether there is evidence for them."""
     if hints.order:
         is_plain = bool(best.any() or hints.layout or hints.best)
-        return [(list(map(grid.find, column_names(hints.order))), True)] * is_plain
+        return [(grid.find_all(hints.order), True)] if is_plain else []
     if not 0 < best.mean() <= 0.5:
         return []
     others = [at for at in grid.own if at not in picks and has_repeats(grid, at)]
@@ -102,7 +96,8 @@ def _has_one_each(best: Flags, group: Positions) -> bool:
 
 
 def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: list[int]) -> Reading:
-    task, marks = groups_of(grid, order), _marks(grid, picks)
+    task = groups_of(grid, order)
+    marks = _marks(grid, picks)
     varying = [at for at in free if at not in (*order, *picks) and _varies(grid, at, task)]
     item, attributes = _options(grid, hints, varying, task, WORST in marks)
     frame = pd.DataFrame({ORDER: task} | marks, grid.cells.index).join(grid.typed(attributes))
@@ -110,7 +105,8 @@ def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: li
     if item is not None:
         frame[ITEM] = grid[item]
         parts.append(f"the item in {grid.headings[item].name!r}")
-    parts += [f"the attributes {listed(attributes, 12)}"] * bool(attributes)
+    if attributes:
+        parts.append(f"the attributes {listed(attributes, 12)}")
     kind = "best-worst answers" if WORST in marks else "choices"
     what = f"{kind} with {', '.join(parts)} and the pick in {listed(grid.names(picks))}"
 
@@ -133,7 +129,7 @@ def _options(
     stated = {name: grid.find(name) for name in column_names(hints.attributes)}
     places = [at for at in varying if _is_position(grid, at, task)]
     others = [at for at in varying if at not in places and not _tells_the_answer(grid, at)]
-    others = [at for at in others if not (np.diff(as_numbers(grid[at], EITHER)[0]) == 1).all()]
+    others = [at for at in others if not _counts_rows(grid, at)]
     item = grid.find(hints.item) if hints.item else grid.named(*ITEMS, "mode", among=others)
     if item is None and not stated and (has_worst or len(others) == 1):
         words = (at for at in others if not grid.is_numbers(at))
@@ -151,8 +147,12 @@ def _options(
 
 def _tells_the_answer(grid: Grid, at: int) -> bool:
     """Whether a column is headed as another form of the pick, which must not be an attribute."""
-    words = words_in(grid.headings[at].name)
+    words = grid.words(at)
     return words == ("rank",) or not _ANSWERS.isdisjoint(words)
+
+
+def _counts_rows(grid: Grid, at: int) -> bool:
+    return bool((np.diff(as_numbers(grid[at], EITHER).numbers) == 1).all())
 
 
 def _varies(grid: Grid, at: int, task: Positions) -> bool:

@@ -20,11 +20,12 @@ from precede.io.layouts.vocabulary import BEST_AND_WORST, ITEMS, PEOPLE, POSITIO
 from precede.tables.cells import EITHER, as_numbers
 from precede.tables.encoding import NONE
 from precede.tables.frames import column_names
-from precede.tables.words import key, words_in
+from precede.tables.words import key
 
 OPTIONS = ("design", "question", "answers")
 
 _VERSION, _TASK, _POSITION, _ROW = range(10, 14)
+"""More names for a frame's own columns, beside `ORDER`, `ITEM`, `BEST` and `WORST`."""
 _VERSIONS = ("version", "block", "versión", "versione")
 _PICKS = {
     word: pick for pair in BEST_AND_WORST for word, pick in zip(pair, (BEST, WORST), strict=True)
@@ -69,14 +70,15 @@ def _exercises(grid: Grid, free: list[int]) -> dict[tuple[str, bool], dict[int, 
     """Numbered columns by their exercise's name, and whether their headings mark them as tasks."""
     found: dict[tuple[str, bool], dict[int, Answer]] = {}
     for at in free:
-        words = words_in(grid.headings[at].name)
+        words = grid.words(at)
         numbers = [place for place, word in enumerate(words) if word.isdecimal() and len(word) < 5]
         if not numbers or words[0] == "sys":
             continue
         head, tail = words[: numbers[-1]], words[numbers[-1] + 1 :]
         if set(tail) <= {*_PICKS, "none"}:
             pick = next((_PICKS[word] for word in (*tail, *head[::-1]) if word in _PICKS), BEST)
-            task, is_fixed = int(words[numbers[-1]]), bool({"fixed", "fix"} & {*head})
+            task = int(words[numbers[-1]])
+            is_fixed = "fixed" in head or "fix" in head
             name = "".join(word for word in head if word not in _MARKERS)
             own = found.setdefault((name, bool(_MARKERS & {*head, *tail})), {})
             own[at] = Answer(task, is_fixed, None if "none" in words else pick)
@@ -113,10 +115,8 @@ def _design(hints: Hints, decimal: str | None) -> tuple[pd.DataFrame, list[str],
             frame[_POSITION] = frame.groupby([_VERSION, _TASK]).cumcount() + 1
         if (item := grid.named(*ITEMS, among=others)) is not None:
             frame[ITEM] = grid[item].astype(object)
-        attributes = {grid.headings[at].name: at for at in others if at != item}
-        attributes = {
-            name: grid.find(name) for name in column_names(hints.attributes)
-        } or attributes
+        stated = {name: grid.find(name) for name in column_names(hints.attributes)}
+        attributes = stated or {grid.headings[at].name: at for at in others if at != item}
         frame = frame.join(grid.typed(attributes))
     if (twice := frame.duplicated([_VERSION, _TASK, _POSITION])).any():
         raise ReadError(f"row {twice.idxmax()} of {grid.source.name} repeats a concept of its task")
@@ -156,9 +156,8 @@ def _read(grid: Grid, hints: Hints, exercise: str, answers: dict[int, Answer]) -
     picks = [pick for pick in (BEST, WORST) if pick in tasks]
     answered = tasks[picks].notna().any(axis=1)
     frame = tasks[answered].merge(design, "left", on=[_VERSION, _TASK])
-    for row, version, task in frame.loc[
-        frame[_POSITION].isna(), [_ROW, _VERSION, _TASK]
-    ].to_numpy():
+    lacking = frame.loc[frame[_POSITION].isna(), [_ROW, _VERSION, _TASK]]
+    for row, version, task in lacking.to_numpy():
         faults[int(row)] = f"answers task {task:g} of version {version:g}, which the design lacks"
     frame = frame.dropna(subset=_POSITION)
 
@@ -185,7 +184,9 @@ def _read(grid: Grid, hints: Hints, exercise: str, answers: dict[int, Answer]) -
     what = f"{kind} in {tasks[ORDER].nunique() // len(grid.cells)} tasks of a design"
     frame = frame.set_axis(frame[_ROW].to_numpy())
     reading = Reading.of_choices(what, frame, attributes, np.ones(len(frame), bool))
-    reading.faults, reading.used, reading.blank = faults, [*answers, *used], int((~answered).sum())
+    reading.faults = faults
+    reading.used = [*answers, *used]
+    reading.blank = int((~answered).sum())
     given = np.unique(tasks[picks])
     reading.offer_as_missing(given[(given < 1) | (given == 99)].tolist(), grid.missing)
     if levels:
@@ -196,8 +197,9 @@ def _read(grid: Grid, hints: Hints, exercise: str, answers: dict[int, Answer]) -
         reading.notes.append(
             f"Left out the follow-up questions {listed(grid.names(follow_ups), 3)}."
         )
-    who, first = grid.named(*PEOPLE), grid.own[0]
-    who = first if who is None and first not in reading.used else who
+    who = grid.named(*PEOPLE)
+    if who is None and grid.own[0] not in reading.used:
+        who = grid.own[0]
     reading.answered_by(grid, who, is_row=True)
     return reading
 

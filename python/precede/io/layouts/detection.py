@@ -40,19 +40,18 @@ from precede.io.layouts.reading import NoRanking, Reading
 from precede.io.names import matching
 from precede.orders.dataset import Orders
 
-LAYOUTS: dict[str, ModuleType] = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (
-        *(design, pairs, tasks, choices, long, blocks, marks),
-        *(ballots, positions, cell, ranks, ratings, lines, preflib),
-    )
-}
+_MODULES = (
+    design, pairs, tasks, choices, long, blocks, marks,
+    ballots, positions, cell, ranks, ratings, lines, preflib,
+)  # fmt: skip
+LAYOUTS: dict[str, ModuleType] = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
 """Each has `OPTIONS`, the hints that it takes, and `find`. The more particular ones come first."""
 
 _ALSO = {"positions": ["ballots"], "ratings": ["long"]}
 """A cast vote record is a table of positions too, and ratings may have a row each."""
 
 _OF_ANY = ("layout", "non_numeric", "attributes", "advise", "guesses")
+"""The hints that every layout takes."""
 _MOST_OFFERS = 8
 _OTHERWISE = (
     "Columns can also be named: with `columns` if a row is a person; with `left`, `right` and "
@@ -68,12 +67,17 @@ def detect(grid: Grid, hints: Hints, taken: list[int]) -> Reading:
         raise ReadError(" ".join([f"{grid.source.name} has a header but no rows.", *grid.notes]))
 
     free = [at for at in grid.own if at not in taken and not grid.headings[at].is_display_order]
-    if len(sure := _evident(grid, hints, free)) != 1:
-        raise _undecided(grid, sure) if sure else _no_ranking(grid, hints, free)
-    if sure[0][0] != "lines":
+    sure = _evident(grid, hints, free)
+    if not sure:
+        raise _no_ranking(grid, hints, free)
+    if len(sure) > 1:
+        raise _undecided(grid, sure)
+    layout, found = sure[0]
+    if layout != "lines":
         grid.check_width()
-    reading, question = sure[0][1].read(), sure[0][1].question
-    reading.description += f", in {shortened(question)!r}" * bool(question)
+    reading = found.read()
+    if found.question:
+        reading.description += f", in {shortened(found.question)!r}"
     return reading
 
 
@@ -139,7 +143,8 @@ def _works(grid: Grid, hints: Hints, free: list[int], options: dict[str, Any]) -
         grid = grid.with_missing(options.pop("missing"))
     skips = options.pop("invalid", None) == "skip"
     with suppress(PrecedeError), quietly():
-        if len(found := _evident(grid, replace(hints, **options), free)) == 1:
+        found = _evident(grid, replace(hints, **options), free)
+        if len(found) == 1:
             return bool(found[0][1].read().construct(Orders, {}, skips).lengths.any())
     return False
 
@@ -169,14 +174,13 @@ def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
     """The options for each reading, with those that it asks for in its turn."""
     for layout, each in found:
         options: dict[str, Any] = {"layout": layout} | each.options
-        what, short = each.meaning, shortened(each.question)
+        what = each.meaning
         if each.question:
+            short = shortened(each.question)
             others = [other.question for _, other in found if other is not each]
             is_shared = matching(short.removesuffix("..."), enumerate(others))
-            options["question"], what = (
-                each.question if is_shared else short,
-                f"{short!r} as {what}",
-            )
+            options["question"] = each.question if is_shared else short
+            what = f"{short!r} as {what}"
             if each.is_sure and each.question not in others:
                 options = {"question": options["question"]}
         try:
@@ -184,9 +188,9 @@ def _offers(found: list[tuple[str, Found]]) -> Iterator[Advice]:
                 each.read().construct(Orders, {}, skips=False)
         except PrecedeError as error:
             further = error.readings if isinstance(error, AmbiguousError) else []
-            for meaning, more in (
-                way for way in further if each.is_sure or "invalid" not in way[1]
-            ):
+            for meaning, more in further:
+                if "invalid" in more and not each.is_sure:
+                    continue  # with no evidence, invalid rows speak against the reading
                 own = {} if "columns" in more and not each.is_sure else options
                 yield Advice(f"{what} and {meaning}", own | more)
             if each.is_sure and not further:

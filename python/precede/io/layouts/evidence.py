@@ -65,9 +65,11 @@ class Found:
 def beyond_chance(table: Floats, holds: Callable[[Floats], Flags], level: float) -> bool:
     """Whether a rule holds in more rows than it would if the columns were unrelated.
 
-    This is a binomial test, whose chance comes from drawing each column's cells on their own.
+    This is a one-sided binomial test. The rule's chance under the null hypothesis is estimated by
+    resampling each column on its own.
     """
-    rng, drawn = np.random.default_rng(0), np.resize(table, (SAMPLE, table.shape[1]))
+    rng = np.random.default_rng(0)
+    drawn = np.resize(table, (SAMPLE, table.shape[1]))
     for column, cells in zip(drawn.T, table.T, strict=True):
         if (given := ~np.isnan(column)).any():
             column[given] = rng.choice(cells[~np.isnan(cells)], given.sum())

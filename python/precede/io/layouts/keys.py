@@ -16,9 +16,9 @@ _MOST_KEYS = 30
 def groups_of(grid: Grid, keys: list[int]) -> Positions:
     """Number the rows by their values in some columns. No group spans two files."""
     cells = grid.cells[list(dict.fromkeys(keys))]
-    return group_rows(
-        cells.assign(file=cells.index // ROWS_APART) if grid.parts.keys() - {0} else cells
-    )
+    if len(grid.parts) > 1:
+        cells = cells.assign(file=cells.index // ROWS_APART)
+    return group_rows(cells)
 
 
 def keys_that_fit(
@@ -29,7 +29,8 @@ def keys_that_fit(
     for size in (1, 2):
         found: dict[bytes, list[int]] = {}
         for keys in map(list, combinations(columns, size)):
-            if fits(group := groups_of(grid, keys)):
+            group = groups_of(grid, keys)
+            if fits(group):
                 found.setdefault(group.tobytes(), keys)
         if found:
             return list(found.values())

@@ -1,6 +1,5 @@
 """An order per line, with no header: `a > b = c > d`, or a cell for each position."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,10 +11,9 @@ from precede.io.layouts.blanks import may_be_blank
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import Reading
 from precede.tables.cells import blanked
+from precede.tables.words import has_letter
 
 OPTIONS = ()
-
-_LETTER = re.compile(r"[^\W\d]")
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -23,7 +21,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     if has_no_header(grid.first):
         names = [heading.name for heading in grid.header.headings if heading.name]
         is_counting = set(names) == {str(number + 1) for number in range(len(names))}
-        is_words = any(map(_LETTER.search, names)) and len(free) == len(grid.own)
+        is_words = any(map(has_letter, names)) and len(free) == len(grid.own)
         yield Found(
             "an order per line, with no header", partial(read, grid), is_words or is_counting
         )
@@ -46,19 +44,18 @@ def has_arrows(grid: Grid) -> bool:
     if 2 * sum(marked) < len(rows) - grid.header.titles - 1 or not any(marked):
         return False
     first = marked.index(True)
-    if first == 0 and len(rows) > 1 and sum(map(bool, rows[0])) > 1:
+    widths = [sum(map(bool, row)) for row in rows]
+    if first > 0:
+        return widths[first - 1] == 1 or max(widths[first:]) == 1
+    if len(rows) > 1 and widths[0] > 1:
         return sum(marked) > 1 and not _is_header(rows)
-    if first == 0:
-        return True
-    return sum(map(bool, rows[first - 1])) == 1 or all(
-        sum(map(bool, row)) == 1 for row in rows[first:]
-    )
+    return True
 
 
 def _is_header(rows: list[list[str]]) -> bool:
     """Whether a first row with a `>` heads the others: they are as wide, and name other things."""
     own, *others = ({x for cell in row for tie in arrows.split(cell) for x in tie} for row in rows)
-    again = [label for label in own & set().union(*others) if _LETTER.search(label)]
+    again = [label for label in own & set().union(*others) if has_letter(label)]
     return {len(row) for row in rows} == {len(rows[0])} and not again
 
 
@@ -66,16 +63,16 @@ def has_no_header(grid: Grid) -> bool:
     """Whether most of the first row's cells come up again, in rows that seldom repeat a cell."""
     first, *rows = [row for row in grid.source.head if any(row)][grid.header.titles :]
     below = {label for row in rows for label in row}
-    if grid.header.kind != "a table" or not below & {*first} - {""}:
+    if not grid.header.is_plain or not below & {*first} - {""}:
         return False
     below |= {label for at in grid.own for label in grid.values(at)}
     labels = [label for label in first if label]
     inner = {cell for row in rows for cell in row[1:] if not may_be_blank(cell)}
-    if inner and not any(map(_LETTER.search, inner)) and all(map(_LETTER.search, labels)):
+    if inner and not any(map(has_letter, inner)) and all(map(has_letter, labels)):
         return False  # a square table of numbers, labelled both ways
     lists = [[label for label in row if not may_be_blank(label)] for row in (first, *rows)]
     is_distinct = 3 * sum(len(set(row)) == len(row) for row in lists) >= 2 * len(lists)
-    is_again = 2 * sum(label in below for label in labels) > len(labels) > 1
+    is_again = len(labels) > 1 and 2 * sum(label in below for label in labels) > len(labels)
     # A header that is only repeated is no order: its cells stand in no other row.
     others = {label for row in rows if row != first for label in row}
     return (
@@ -92,7 +89,7 @@ def _read_cells(grid: Grid) -> Reading:
         cells = cells.apply(lambda column: column.cat.remove_unused_categories())
     names, others = cells[0].dropna(), cells.iloc[:, 1:].stack().dropna()
     is_counts = names.astype(str).str.isdecimal().all() and len(others) > 0
-    is_counts = is_counts and all(map(_LETTER.search, others.unique()))
+    is_counts = is_counts and all(map(has_letter, others.unique()))
     is_ids = len(names) > 2 and names.is_unique and others.duplicated().any()
     if (is_counts or is_ids) and not names.isin(others).any():
         raise ReadError(

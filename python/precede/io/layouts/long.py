@@ -17,7 +17,8 @@ from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
 from precede.orders.reshaping import RANK_NAMES
-from precede.tables.frames import Groups, column_names, used_codes
+from precede.tables.frames import Groups, used_codes
+from precede.tables.words import LETTER
 
 OPTIONS = ("order", "item", "rank", "score")
 
@@ -45,11 +46,11 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 
 def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, bool]]:
     """The columns that may order the items, their direction, and whether a heading says so."""
-    if hints.rank or hints.score:
-        return [
-            (grid.find(hints.rank or hints.score or ""), "rank" if hints.rank else "score", True)
-        ]
-    if grid.header.kind != "a table" or len(grid.own) < 3:
+    if hints.rank:
+        return [(grid.find(hints.rank), "rank", True)]
+    if hints.score:
+        return [(grid.find(hints.score), "score", True)]
+    if not grid.header.is_plain or len(grid.own) < 3:
         return []
     named = {"rank": grid.named(*RANK_NAMES, among=free)}
     result = grid.named("result", "finish", among=free)
@@ -72,10 +73,9 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
     if found or not hints.guesses or not 2 < len(free) <= _MOST_KEYS:
         return found
     numbers = [at for at in free if grid.is_numbers(at) and at != grid.named(*ORDERS, *ITEMS)]
-    if not any(
-        at not in numbers and not grid.is_numbers(at) and has_repeats(grid, at) for at in free
-    ):
+    if not any(not grid.is_numbers(at) and has_repeats(grid, at) for at in free):
         return []
+    # The likeliest are those that start from 1, and then those furthest right.
     numbers.sort(key=lambda at: (np.fmin.reduce(grid.ranks(at)) != 1, -at))
     return [(at, kind, False) for at in numbers[:2] for kind in ("rank", "score")]
 
@@ -94,19 +94,20 @@ def _orders(
 ) -> Iterator[tuple[list[int], bool]]:
     """The columns that may tell one order from another, and whether there is evidence for them."""
     if hints.order:
-        yield [grid.find(name) for name in column_names(hints.order)], True
+        yield grid.find_all(hints.order), True
         return
     others = [at for at in grid.own if at != value and has_repeats(grid, at)]
     item = grid.find(hints.item) if hints.item else grid.named("item")
     others = [at for at in others if at != item]
     fits = partial(_ranks_fit, grid.ranks(value))
     if (named := grid.named(*ORDERS, among=others)) is not None:
-        keys, task = [named], grid.named(*TASKS, among=[at for at in others if at != named])
+        keys = [named]
+        task = grid.named(*TASKS, among=[at for at in others if at != named])
         if task is not None and (not is_rank or fits(groups_of(grid, [named, task]))):
             count = groups_of(grid, keys).max()
             is_split = count < groups_of(grid, [named, task]).max() < len(grid.cells) - 1
             keys = [named, task] if is_split else keys
-        if not is_rank or fits(group := groups_of(grid, keys)) or _is_near(group, grid, value):
+        if not is_rank or _are_ranks_within(grid, value, groups_of(grid, keys)):
             yield keys, True
             return
     if is_rank and (fitting := keys_that_fit(grid, others, fits)):
@@ -123,13 +124,16 @@ def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     count, tops = (used_codes(each, size).sum() for each in (group, group[ranks <= 1]))
     if len(ranks) <= count or tops / count < 0.9:
         return False
-    is_whole = (whole := ranks.clip(0, len(ranks)).astype(np.int64)) == ranks
-    table = pd.DataFrame({"group": group, "rank": whole if is_whole.all() else ranks}, copy=False)
+    whole = ranks.clip(0, len(ranks)).astype(np.int64)  # integers are quicker to group
+    is_whole = (whole == ranks).all()
+    table = pd.DataFrame({"group": group, "rank": whole if is_whole else ranks}, copy=False)
     return len(Groups.of(table).first) >= 0.75 * len(ranks)
 
 
-def _is_near(group: Positions, grid: Grid, value: int) -> bool:
-    """Under a heading that names the order, ranks may start anywhere, or tie as ranks do."""
+def _are_ranks_within(grid: Grid, value: int, group: Positions) -> bool:
+    """Under a heading that names the order, ranks may also start anywhere, or tie as ranks do."""
+    if _ranks_fit(grid.ranks(value), group):
+        return True
     table = pd.DataFrame({"group": group, "rank": grid.ranks(value)}).dropna()
     ranks = table.groupby("group")["rank"]
     is_usual = max((ranks.rank(method=way) == table["rank"]).mean() for way in ("min", "dense"))
@@ -146,7 +150,7 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
     filled = [at for at in free if len(grid[at].array.categories) > 1]
     repeats = {at: repeats_within(grid, at, group).mean() for at in filled}
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
-    words = [at for at in fitting if grid[at].array.categories.str.contains(r"[^\W\d]").any()]
+    words = [at for at in fitting if grid[at].array.categories.str.contains(LETTER.pattern).any()]
     words = [at for at in words if not grid.is_numbers(at)]
     recurring = [at for at in words or fitting if has_repeats(grid, at) or not group.any()]
     distinct = {pd.factorize(grid[at])[0].tobytes(): at for at in reversed(recurring or words)}
@@ -154,7 +158,7 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
 
 
 def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kind: str) -> Reading:
-    (name, label), keys = grid.names([value, item]), grid.names(order)
+    name, label, *keys = grid.names([value, item, *order])
     frame = grid.frame([*order, item, value])
     frame[name] = grid.numbers({name: value})[name]
     what = (
@@ -162,7 +166,8 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
         f"{'its rank' if kind == 'rank' else 'a score, higher being better,'} in {name!r}"
     )
     if len(grid.parts) > 1:
-        frame["the file"], keys = frame.index // ROWS_APART, [*keys, "the file"]
+        frame["the file"] = frame.index // ROWS_APART
+        keys.append("the file")
     arguments = {"order": keys, "item": label, kind: name, "non_numeric": hints.non_numeric}
     labels = grid[item].array.categories
     reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")

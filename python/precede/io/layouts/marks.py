@@ -35,14 +35,11 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     for contest, boxes in _contests(grid, free).items():
         places = list(range(1, 1 + max(map(len, boxes.values()))))
         columns = [at for own in boxes.values() for at in own.values()]
-        if (
-            len(boxes) < 2
-            or len(places) < 2
-            or any(sorted(own) != places for own in boxes.values())
-        ):
+        is_full = all(sorted(own) == places for own in boxes.values())
+        if len(boxes) < 2 or len(places) < 2 or not is_full:
             continue
         cells = [as_flags(grid.answer(at).iloc[:SAMPLE]) for at in columns]
-        if any(words.any() or (np.nan_to_num(n) * (n != 1)).any() for n, words in cells):
+        if any(words.any() or not np.isin(np.nan_to_num(n), (0, 1)).all() for n, words in cells):
             continue
         marked = _marked(grid, boxes, SAMPLE)
         marked = marked[marked.any(axis=(1, 2))]
@@ -75,7 +72,7 @@ def _contests(grid: Grid, free: list[int]) -> dict[str, Boxes]:
 
 
 def _marked(grid: Grid, boxes: Boxes, most: int | None = None) -> Flags:
-    """By ballot, place and candidate."""
+    """Whether each box is marked: an array by ballot, place and candidate."""
     cells = [
         [as_flags(grid.answer(own[place]).iloc[:most]).numbers == 1 for place in sorted(own)]
         for own in boxes.values()
@@ -84,11 +81,13 @@ def _marked(grid: Grid, boxes: Boxes, most: int | None = None) -> Flags:
 
 
 def _read(grid: Grid, boxes: Boxes, columns: list[int]) -> Reading:
-    marked, labels = _marked(grid, boxes), pd.Index(list(boxes), str)
+    marked = _marked(grid, boxes)
+    labels = pd.Index(list(boxes), str)
     count = marked.sum(axis=2)
     codes = np.where(count == 1, marked.argmax(axis=2), -1)
     reading = counted(
         "a column per candidate and place", grid.cells.index, codes, labels, count > 1
     )
-    reading.used, reading.arguments["items"] = columns, pd.DataFrame(index=labels)
+    reading.used = columns
+    reading.arguments["items"] = pd.DataFrame(index=labels)
     return reading

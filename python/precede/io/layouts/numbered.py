@@ -8,7 +8,6 @@ from precede.io.grid import Grid
 from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import RANK_WORDS
 from precede.tables.cells import ORDINAL, rank_of
-from precede.tables.frames import column_names
 from precede.tables.words import key, words_in
 
 _STEMS = (
@@ -24,6 +23,7 @@ _MARK = r"\.(?= )|[ºª°]|(?:er|ère|ème|e)\b"
 _PODIUM = {"gold": "1st", "silver": "2nd", "bronze": "3rd"}
 _PODIUM |= {"winner": "1st", "champion": "1st", "runnerup": "2nd"}
 _TOP = re.compile(r"\btop(?= (choice|pick|preference|priority)$)")
+_BRACKETED = re.compile(r"\(.*\)")
 _NUMBER = re.compile(
     rf"(?<![^\W_])(?P<word>{_WORD})(?![^\W_])"
     rf"|(?<![0-9])(?P<digits>[0-9]{{1,4}})(?![0-9])(?P<mark>{_MARK})?"
@@ -44,22 +44,24 @@ class Run:
 
 
 def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
-    """Each column is in one at most. A number beside a word for a rank is tried first."""
-    if columns := [grid.find(name) for name in column_names(hints.columns)]:
-        yield from [Run(columns)] * (len(columns) > 1 and set(columns) <= set(free))
+    """The runs among some columns. No two share one, and those beside a word for a rank win."""
+    if columns := grid.find_all(hints.columns):
+        if len(columns) > 1 and set(columns) <= set(free):
+            yield Run(columns)
         return
     groups: dict[tuple[bool, bool, str, str], list[tuple[int, int]]] = {}
     for at in free:
         name, question, item, wording = grid.headings[at]
         is_tag = bool(wording) and not {*words_in(name)} & {*RANK_WORDS}
-        if "%" in (text := (item or (wording if is_tag else name)).casefold()):
+        text = (item or (wording if is_tag else name)).casefold()
+        if "%" in text:
             continue
         if key(text) in _PODIUM and not grid.is_numbers(at):
             text = _PODIUM[key(text)]
-        for found in _NUMBER.finditer(text := _TOP.sub("1st", text)):
-            before, after = (
-                re.sub(r"\(.*\)", "", part) for part in (text[: found.start()], text[found.end() :])
-            )
+        text = _TOP.sub("1st", text)
+        for found in _NUMBER.finditer(text):
+            before = _BRACKETED.sub("", text[: found.start()])
+            after = _BRACKETED.sub("", text[found.end() :])
             is_named = bool({*words_in(before)[-1:], *words_in(after)[:1]} & {*RANK_WORDS})
             is_ordinal = bool(found["word"] or found["mark"])
             rest = " ".join(word for word in f"{before} {after}".split() if word not in RANK_WORDS)
@@ -70,7 +72,8 @@ def runs(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Run]:
             kind = is_named, is_ordinal, question, rest
             groups.setdefault(kind, []).append((_place(found), at))
 
-    seen, found_runs = set[int](), []
+    seen: set[int] = set()
+    found_runs = []
     for (is_named, is_ordinal, question, rest), places in sorted(groups.items(), reverse=True):
         words = tuple(word for word in words_in(rest) if word not in RANK_WORDS)
         for columns in _counting(grid, [(n, at) for n, at in places if at not in seen]):
@@ -92,7 +95,10 @@ def _place(found: re.Match[str]) -> int:
 
 
 def _counting(grid: Grid, places: list[tuple[int, int]]) -> Iterator[list[int]]:
-    """Where a number comes again, a second run starts, or the column is a tally beside the item."""
+    """The runs that count from 1, among pairs of a number and its column.
+
+    Where a number comes again, a second run starts, or the column is a tally beside the item.
+    """
     if len({place for place, _ in places}) < len(places):
         words = [(n, at) for n, at in places if not grid.is_numbers(at)]
         places = words or places

@@ -27,7 +27,7 @@ from precede.io.layouts.sides import (
 from precede.orders.outcomes import left_shares
 from precede.tables.cells import as_flags, is_gap
 from precede.tables.frames import column_names
-from precede.tables.words import key, words_in
+from precede.tables.words import key
 
 OPTIONS = ("left", "right", "winner", "scores", "wins", "outcomes", "advantage", "neutral")
 
@@ -46,10 +46,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             is_open = result.kind == "scores" and result.is_named and not hints.scores
             rivals = rival_scores(grid, sides, result.columns) if is_open else []
             for each in (result, *(Result("scores", both) for both in rivals)):
-                read, options = (
-                    partial(_read, grid, hints, sides, each),
-                    _arguments(grid, sides, each),
-                )
+                read = partial(_read, grid, hints, sides, each)
+                options = _arguments(grid, sides, each)
                 yield Found(_described(grid, sides, each), read, each.is_named, grid.own, options)
             if result.is_named:
                 return
@@ -69,22 +67,24 @@ def _described(grid: Grid, sides: Sides, result: Result) -> str:
     what = f"pairs of {left!r} and {right!r}"
     if result.kind == "scores":
         return f"{what}, where {left!r} wins if {names[0]!r} is higher than {names[1]!r}"
-    return what + f", decided by {listed(names)}" * (names != [left])
+    return what if names == [left] else f"{what}, decided by {listed(names)}"
 
 
 def _read(grid: Grid, hints: Hints, sides: Sides, result: Result) -> Reading:
-    frame, arguments = grid.frame(sides[:2]), _arguments(grid, sides, result)
+    frame = grid.frame(sides[:2])
+    arguments = _arguments(grid, sides, result)
     if result.kind == "winner":
-        _check_direction(grid, hints, sides, result.columns[0])
-        frame[arguments["winner"]] = grid.answer(result.columns[0])
-        arguments["outcomes"] = hints.outcomes or _outcomes(grid, sides, result.columns[0])
-        if not arguments["outcomes"] and _is_reversed(grid, sides, result.columns[0]):
-            frame[arguments["winner"]], arguments["outcomes"] = _reversed(
-                frame, arguments["winner"]
-            )
+        winner, name = result.columns[0], arguments["winner"]
+        _check_direction(grid, hints, sides, winner)
+        frame[name] = grid.answer(winner)
+        outcomes = hints.outcomes or _outcomes(grid, sides, winner)
+        if not outcomes and _is_reversed(grid, sides, winner):
+            frame[name], outcomes = _reversed(frame, name)
+        arguments["outcomes"] = outcomes
     else:
         numbers = _tallies(grid, result.columns)
-        frame, arguments[result.kind] = frame.assign(**numbers), numbers.columns.tolist()
+        frame = frame.assign(**numbers)
+        arguments[result.kind] = numbers.columns.tolist()
     labels = grid[sides.left].array.categories.union(grid[sides.right].array.categories)
     used = [*sides[:2], *result.columns]
     reading = Reading(_described(grid, sides, result), "from_pairs", frame, arguments, labels, used)
@@ -119,16 +119,17 @@ def _tallies(grid: Grid, columns: list[int]) -> pd.DataFrame:
 
 def _add_draws(grid: Grid, reading: Reading) -> None:
     """Beside `winner` and `loser`, or `home_win`, a flag may say that neither side won."""
-    if flags := [at for at in ties_of(grid) if at not in reading.used and grid.is_flags(at)][:1]:
-        name, drawn = grid.headings[flags[0]].name, as_flags(grid[flags[0]]).numbers == 1
-        outcomes, winners = (
-            reading.arguments["outcomes"],
-            reading.frame[reading.arguments["winner"]],
-        )
-        reading.frame[name] = np.where(drawn, "tie", winners if outcomes else "left")
-        outcomes = (outcomes or {"left": "left"}) | {"tie": "tie"}
-        reading.arguments |= {"winner": name, "outcomes": outcomes}
-        reading.used += flags
+    flags = (at for at in ties_of(grid) if at not in reading.used and grid.is_flags(at))
+    if (flag := next(flags, None)) is None:
+        return
+    name = grid.headings[flag].name
+    drawn = as_flags(grid[flag]).numbers == 1
+    outcomes = reading.arguments["outcomes"]
+    winners = reading.frame[reading.arguments["winner"]] if outcomes else "left"
+    reading.frame[name] = np.where(drawn, "tie", winners)
+    outcomes = (outcomes or {"left": "left"}) | {"tie": "tie"}
+    reading.arguments |= {"winner": name, "outcomes": outcomes}
+    reading.used.append(flag)
 
 
 def _drop_unplayed(grid: Grid, reading: Reading) -> None:
@@ -144,7 +145,7 @@ def _drop_unplayed(grid: Grid, reading: Reading) -> None:
 
 def _is_reversed(grid: Grid, sides: Sides, winner: int) -> bool:
     """Whether a column names the loser, or says whether the right side won or lost."""
-    words = words_in(grid.headings[winner].name)
+    words = grid.words(winner)
     is_the_rights = bool(sides.words and sides.words[1] in words and _says_won(grid, winner))
     return winner not in sides[:2] and (is_the_rights or names_the_loser(grid, winner))
 
@@ -197,7 +198,7 @@ def _outcomes(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
     said = {*grid.values(winner)}
     if sides.words in GROUNDS and said <= _BY_GROUND.keys() - {*grid.values(sides.left)}:
         return _BY_GROUND
-    words = words_in(grid.headings[winner].name)
+    words = grid.words(winner)
     named = [word in words for word in sides.words or ()]
     if sum(named) != 1 or winner in sides[:2]:
         return None
@@ -211,15 +212,14 @@ def _outcomes(grid: Grid, sides: Sides, winner: int) -> dict[str, float] | None:
 
 def _add_attributes(grid: Grid, hints: Hints, sides: Sides, reading: Reading) -> None:
     """A value per side is named by its two columns, or by the words that they share."""
-    given, reading.arguments["attributes"] = hints.attributes or {}, {}
+    reading.arguments["attributes"] = {}
+    given = hints.attributes or {}
     given = given if isinstance(given, Mapping) else dict.fromkeys(column_names(given))
     for name, both in given.items():
         twins = (grid.twins(*words) for words in (sides.words, *SIDES) if words)
         found = (each[stem] for each in twins for stem in each if key(stem) == key(name))
-        if (
-            len(columns := list(map(grid.find, column_names(both)) if both else next(found, ())))
-            != 2
-        ):
+        columns = grid.find_all(both) if both else list(next(found, ()))
+        if len(columns) != 2:
             raise ReadError(f"found no column of {name!r} for each side: name both in `attributes`")
         names = reading.arguments["attributes"][name] = grid.names(columns)
         reading.frame = reading.frame.assign(**grid.typed(dict(zip(names, columns, strict=True))))
@@ -233,6 +233,7 @@ def _add_advantage(grid: Grid, hints: Hints, reading: Reading) -> None:
     note = f"The side in {reading.arguments['left']!r} has the advantage"
     if (neutral := grid.find(hints.neutral) if hints.neutral else flagged) is not None:
         name = reading.arguments["neutral"] = grid.headings[neutral].name
-        reading.frame[name], note = grid[neutral], f"{note}, except where {name!r} is true"
+        reading.frame[name] = grid[neutral]
+        note += f", except where {name!r} is true"
         reading.used.append(neutral)
     reading.notes.append(f"{note} (see `advantage`).")

@@ -23,10 +23,12 @@ def picks_of(grid: Grid, hints: Hints, free: list[int]) -> dict[str, list[int]]:
     }
     if len(traits) > 1:
         return {trait or grid.headings[both[0]].name: both for trait, both in traits.items()}
-    if traits or (choice := grid.named(*CHOICES, among=free)) is None:
-        worded = [at for at in free if not grid.headings[at].item and ends_of(grid, at)]
-        return traits or ({"": worded} if len(worded) == 1 else {})
-    return {"": [choice, *map(grid.find, worst)]}
+    if traits:
+        return traits
+    if (choice := grid.named(*CHOICES, among=free)) is not None:
+        return {"": [choice, *map(grid.find, worst)]}
+    worded = [at for at in free if not grid.headings[at].item and ends_of(grid, at)]
+    return {"": worded} if len(worded) == 1 else {}
 
 
 def ends_of(grid: Grid, at: int) -> list[str]:

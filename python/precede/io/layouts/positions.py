@@ -1,6 +1,5 @@
 """A row per person and a column per position, with items in the cells."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,7 +17,7 @@ from precede.io.layouts.reading import ITEM, ORDER, Reading
 from precede.io.layouts.vocabulary import ITEMS
 from precede.io.layouts.wording import is_upside_down
 from precede.tables.cells import EITHER, as_ranks, is_date
-from precede.tables.words import vocabulary
+from precede.tables.words import has_letter, vocabulary
 
 OPTIONS = ("question", "columns")
 
@@ -35,7 +34,8 @@ _THINGS = {
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Numbered headings, above cells that come from one list and don't repeat within a row."""
-    found, is_told = list(runs(grid, hints, free)), hints.layout == "positions"
+    found = list(runs(grid, hints, free))
+    is_told = hints.layout == "positions"
     if is_told and not found and not hints.columns and free:
         found = [Run(free)]
     others = [at for at in free if not any(at in run.columns for run in found)]
@@ -43,7 +43,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         codes, labels = item_codes([grid.answer(at).iloc[:SAMPLE] for at in run.columns])
         codes = codes[(codes >= 0).any(axis=1)]
         numbers = np.append(as_ranks(pd.Series(labels), EITHER).numbers, np.nan)[codes]
-        table, claimed = np.where(codes < 0, np.nan, codes), run.columns
+        table = np.where(codes < 0, np.nan, codes)
+        claimed = run.columns
         is_numbers = 2 * np.count_nonzero(~np.isnan(numbers)) > np.count_nonzero(codes >= 0)
         is_measure = 2 * np.count_nonzero(numbers % 1 > 0) > np.count_nonzero(codes >= 0)
         is_items = not ({*labels} <= {"0", "1"} or is_measure or any(map(is_date, labels[:3])))
@@ -98,6 +99,7 @@ def _may_be_codes(run: Run, numbers: Floats, labels: pd.Index) -> bool:
 
 
 def _is_one_list(grid: Grid, run: Run, table: Floats, is_numbers: bool) -> bool:
+    """Whether the cells are items from one list, and not answers on a scale."""
     distinct = has_no_repeat(table).mean() if len(table) else 0
     if run.is_named:
         return bool(distinct >= 0.5)
@@ -108,7 +110,8 @@ def _is_one_list(grid: Grid, run: Run, table: Floats, is_numbers: bool) -> bool:
     if run.is_ordinal:
         return is_shared
     # If the cells were ratings on one scale, some row would be likely to repeat a level.
-    sizes, is_grid = (~np.isnan(table)).sum(axis=1), bool(grid.headings[run.columns[0]].item)
+    sizes = (~np.isnan(table)).sum(axis=1)
+    is_grid = bool(grid.headings[run.columns[0]].item)
     chance = np.prod(np.cumprod(1 - np.arange(table.shape[1]) / levels)[sizes - 1])
     is_plain = distinct == 1 and chance < (0.05 if is_grid and run.words else 0.001)
     is_whole = 2 < table.shape[1] == levels
@@ -128,7 +131,8 @@ def _read(grid: Grid, run: Run, others: list[int]) -> Reading:
     reading = Reading.of_columns(what, [grid.answer(at) for at in run.columns])
     for at in {min(run.columns) - 1, max(run.columns) + 1}.intersection(others):
         _check_beside(grid, run.columns, at, reading.labels)
-    reading.used, entries = run.columns, reading.frame.iloc[:SAMPLE]
+    reading.used = run.columns
+    entries = reading.frame.iloc[:SAMPLE]
     # What fills several places of a row, and never the first, is more likely a blank than an item.
     fillers = {*entries[ITEM][entries.duplicated([ORDER, ITEM])]} - {*grid.values(run.columns[0])}
     reading.offer_as_missing(sorted(fillers), grid.missing)
@@ -143,7 +147,7 @@ def _check_beside(grid: Grid, columns: list[int], at: int, labels: pd.Index) -> 
     answers = pd.DataFrame({each: grid[each].iloc[:SAMPLE] for each in (*columns, at)})
     answers = answers.astype(object).dropna(subset=at)
     repeats = answers[columns].eq(answers[at], axis=0).any(axis=None)
-    has_words = any(re.search(r"[^\W\d]", label) for label in labels)
+    has_words = any(map(has_letter, labels))
     if has_words and answers[at].isin(labels).any() and not repeats:
         name, names = grid.headings[at].name, grid.names(columns)
         raise AmbiguousError(

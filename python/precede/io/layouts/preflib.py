@@ -65,7 +65,8 @@ def _read(source: Source) -> Reading:
     entry_rows = np.repeat(rows, lengths)
     items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels, validate=False)
     reading = Reading.of_entries("PrefLib", entry_rows, items, places)
-    reading.frame["count"], reading.arguments["weights"] = np.repeat(counts, lengths), "count"
+    reading.frame["count"] = np.repeat(counts, lengths)
+    reading.arguments["weights"] = "count"
     if names:  # a declared alternative is an item even if no one lists it
         reading.arguments["items"] = pd.DataFrame(index=labels[position[found.isin(names)]])
 

@@ -16,7 +16,8 @@ def are_rankings(table: Floats, is_named: bool = False) -> bool:
     """
     table = table[~np.isnan(table).all(axis=1)]
     counts = np.count_nonzero(~np.isnan(table), axis=1)
-    compares, size = counts > 1, table.shape[1]
+    compares = counts > 1
+    size = table.shape[1]
     if not compares.any():
         return False
     # A ticked box may hold its column's own number, and a code may be the same in every row.
@@ -25,10 +26,8 @@ def are_rankings(table: Floats, is_named: bool = False) -> bool:
         return False
     beyond = (table > size).any(axis=1)
     strict = has_no_repeat(table) & ~beyond
-    exact, tied = (
-        strict & (np.fmin.reduce(table, axis=1) == 1),
-        _is_competition_ranking(table) & ~strict,
-    )
+    exact = strict & (np.fmin.reduce(table, axis=1) == 1)
+    tied = _is_competition_ranking(table) & ~strict
     if is_named and (strict | tied)[compares].mean() >= 0.5:
         return True
     is_valid = exact | tied | (beyond & are_few(int(beyond.sum()), len(table)))
@@ -49,6 +48,7 @@ def are_rankings(table: Floats, is_named: bool = False) -> bool:
 
 
 def _is_strict(table: Floats) -> Flags:
+    """The rows that start at 1, have no tie, and stay within the number of items."""
     return (
         has_no_repeat(table)
         & (np.fmin.reduce(table, axis=1) == 1)

@@ -25,7 +25,8 @@ _SIDE_BY_SIDE = re.compile(r"#[0-9]+_[0-9]+$")
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Rows that use their numbers as ranks are used, and as ratings or codes seldom would be."""
-    meaning, is_told = "ranks, where 1 is best", hints.layout == "ranks"
+    meaning = "ranks, where 1 is best"
+    is_told = hints.layout == "ranks"
     for columns, question, wording in batteries(grid, hints, free):
         if not question and not hints.columns:
             ranked = _ranked(grid, columns, len(columns))
@@ -37,14 +38,14 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             continue
         is_sure = has_ranks(grid, columns)
         parts = [] if question or hints.columns else _parts(grid, columns, is_sure)
-        for part in parts if len(parts) > 1 else ():
-            read = partial(_read, grid, part.columns, is_told)
-            yield Found(meaning, read, True, part.columns, {}, part.question)
-        if len(parts) == 1 and not is_told:
-            yield Found(
-                meaning, partial(_ask_which, grid, columns, parts[0].columns), True, columns
-            )
-        elif len(parts) <= 1:
+        if len(parts) > 1:
+            for part in parts:
+                read = partial(_read, grid, part.columns, is_told)
+                yield Found(meaning, read, True, part.columns, {}, part.question)
+        elif parts and not is_told:
+            ask = partial(_ask_which, grid, columns, parts[0].columns)
+            yield Found(meaning, ask, True, columns)
+        else:
             read = partial(_read, grid, columns, is_told)
             options = {} if question or hints.columns else {"columns": grid.names(columns)}
             yield Found(meaning, read, is_sure, columns, options, question, wording)
@@ -69,7 +70,7 @@ def _is_code(numbers: Floats, size: int) -> Flags:
 
 
 def _table(grid: Grid, columns: list[int]) -> Floats:
-    """Some rows' numbers, with a blank for each word or code if there are only a few kinds."""
+    """The first rows' numbers. Codes for no answer are blank if few, and else out of range."""
     table = np.column_stack([grid.sample(at).numbers for at in columns])
     codes = _is_code(table, len(columns))
     return np.where(codes, np.nan if len(np.unique(table[codes])) <= MOST_CODES else 1e9, table)
@@ -78,17 +79,20 @@ def _table(grid: Grid, columns: list[int]) -> Floats:
 def _ranked(grid: Grid, columns: list[int], most: int) -> list[int]:
     """Which of a plain table's columns are items: those that hold ranks, and any between them."""
     shares = {at: _share(grid, at, most) for at in columns}
-    if len(ranked := [at for at in columns if shares[at] >= 0.5]) < 2:
+    ranked = [at for at in columns if shares[at] >= 0.5]
+    if len(ranked) < 2:
         return []
     found = [at for at in columns if ranked[0] <= at <= ranked[-1] and shares[at] != 0]
     # A column with no rank is an item too, if it holds the same code or the ranks run that high.
     highest = np.fmax.reduce(_table(grid, ranked), axis=None)
     said = {value for at in ranked for value in grid[at].array.categories[:50]}
     for end, step in ((-1, 1), (0, -1)):
-        while np.isnan(shares.get(at := found[end] + step, 0)):
+        at = found[end] + step
+        while np.isnan(shares.get(at, 0)):
             if not (len(found) < highest or said & {*grid[at].array.categories}):
                 break
             found = sorted([*found, at])
+            at += step
     return found
 
 
@@ -98,12 +102,11 @@ def _share(grid: Grid, at: int, most: int) -> float:
     if len(ranks) > most and (np.diff(ranks) == 1).all():  # it counts the rows
         return 0.0
     fitting = (ranks >= 1) & (ranks <= most) & (ranks % 0.5 == 0)
-    is_coded = (
-        words.any() and fitting.any() and grid[at].iloc[:SAMPLE][words].nunique() < MOST_CODES
-    )
-    answers = (
-        (words & (not is_coded)) | ~(np.isnan(ranks) | (_is_code(ranks, most) & (ranks % 1 == 0)))
-    ).sum()
+    is_code = _is_code(ranks, most) & (ranks % 1 == 0)
+    answers = np.count_nonzero(~np.isnan(ranks) & ~is_code)
+    # A few kinds of word among ranks stand for no answer. Any other words are answers.
+    if words.any() and not (fitting.any() and grid[at].iloc[:SAMPLE][words].nunique() < MOST_CODES):
+        answers += words.sum()
     return float(fitting.sum() / answers) if answers else np.nan
 
 
@@ -142,10 +145,8 @@ def _ask_which(grid: Grid, columns: list[int], part: list[int]) -> Reading:
 def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
     names = items_of(grid, columns)
     answers = [grid.answer(at) for at in columns]
-    parsed, blank = (
-        [distinct_ranks(each, EITHER) for each in answers],
-        np.ones(len(grid.cells), bool),
-    )
+    parsed = [distinct_ranks(each, EITHER) for each in answers]
+    blank = np.ones(len(grid.cells), bool)
     for coded, (ranks, words) in parsed:
         blank[blank] = (np.isnan(ranks) & ~words)[coded[blank]]
     frame = pd.concat(answers, axis=1, keys=names)

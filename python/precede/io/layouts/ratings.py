@@ -23,7 +23,9 @@ _LABELLED = r"^(-?[0-9]+) *[-=(:.)]? *[^\W\d].*"
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """Any columns of numbers on one scale. No cell can show that higher is better."""
-    for columns, question, wording in batteries(grid, hints, free) * hints.guesses:
+    if not hints.guesses:
+        return
+    for columns, question, wording in batteries(grid, hints, free):
         asks_rank = says_rank(f"{question} {wording}") and has_ranks(grid, columns)
         if asks_rank and not (hints.question or hints.columns):
             continue
@@ -40,7 +42,8 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 
 def _points(grid: Grid, at: int, outcomes: Mapping[Any, Any]) -> pd.Series:
     """A column with the number for each point of the scale. `outcomes` has those of words."""
-    column, stated = grid.answer(at), {str(word).casefold(): n for word, n in outcomes.items()}
+    column = grid.answer(at)
+    stated = {str(word).casefold(): n for word, n in outcomes.items()}
     if not grid.sample(at).words.any() and column.array.categories.str.isdecimal().all():
         return column
     bare = column.array.categories.str.replace(_LABELLED, r"\1", regex=True)
@@ -59,8 +62,9 @@ def _on_one_scale(points: dict[int, pd.Series], is_one_question: bool) -> list[i
     if is_one_question:
         return list(points)
     tops = {at: np.fmax.reduce(abs(each)) for at, each in numbers.items()}
-    scale = next(top for top in (10, 100, np.inf) if np.median(list(tops.values())) <= top)
-    is_binary = {at: top <= 2 < np.median(list(tops.values())) - 1 for at, top in tops.items()}
+    usual = np.median(list(tops.values()))
+    scale = next(top for top in (10, 100, np.inf) if usual <= top)
+    is_binary = {at: top <= 2 and usual > 3 for at, top in tops.items()}
     is_long = len(given) >= 20 * len(numbers)
     return [at for at, top in tops.items() if top <= scale and not (is_long and is_binary[at])]
 
@@ -73,9 +77,11 @@ def _read(grid: Grid, given: dict[int, pd.Series]) -> Reading:
     points, words = map(np.column_stack, zip(*parsed, strict=True))
     row, item = np.nonzero(~np.isnan(points))
     what = f"{grid.header.kind} with ratings of {len(names):,} items, where higher is better"
-    rows, items = grid.cells.index.to_numpy(), pd.Categorical.from_codes(item, names)
+    rows = grid.cells.index.to_numpy()
+    items = pd.Categorical.from_codes(item, names)
     reading = Reading.of_entries(what, rows[row], items, -points[row, item])
-    reading.used, reading.arguments["items"] = columns, pd.DataFrame(index=names)
+    reading.used = columns
+    reading.arguments["items"] = pd.DataFrame(index=names)
     reading.blank = int((np.isnan(points) & ~words).all(axis=1).sum())
     said = {(rows[at], str(cells[column].iloc[at])) for at, column in np.argwhere(words)}
     reading.faults = {at: f"holds {word!r} and not a rating" for at, word in sorted(said)}

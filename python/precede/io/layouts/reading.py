@@ -38,7 +38,7 @@ class NoRanking(AmbiguousError):
 
 @dataclass
 class Reading:
-    """One way to read a file."""
+    """A file as a frame, with the constructor of `Orders` that takes it, and its arguments."""
 
     description: str
     constructor: str
@@ -71,25 +71,27 @@ class Reading:
     def groups(self) -> Groups:
         """The order that each row of the frame belongs to."""
         if not (keys := column_names(self.arguments.get("order"))):
-            return Groups(rows := np.arange(len(self.frame)), rows)
+            rows = np.arange(len(self.frame))
+            return Groups(rows, rows)
         if self._grouped is None or self._grouped[0] is not self.frame:
             self._grouped = self.frame, Groups.of(self.frame[keys])
         return self._grouped[1]
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
-        rows, frame, faults = list(self.faults), self.frame, self.faults
-        first = error = rows and InvalidRowsError(f"row {min(rows)} {faults[min(rows)]}", rows)
+        frame, faults = self.frame, self.faults
+        first = None
+        if faults:
+            first = InvalidRowsError(f"row {min(faults)} {faults[min(faults)]}", list(faults))
+            self._skip(first)
+        # Even without `skips` this goes on to the end, so that the error can count all such rows.
         while True:
-            if error:
-                order = self.groups().group
-                self.skipped, self.faults = self.skipped + len(error.rows), {}
-                self.frame = self.frame[~np.isin(order, order[self.frame.index.isin(error.rows)])]
             try:
                 orders = getattr(kind, self.constructor)(self.frame, **self.arguments | options)
                 break
             except InvalidRowsError as found:
-                first, error = first or found, found
+                first = first or found
+                self._skip(found)
             except PrecedeError:
                 if skips or not first:
                     raise
@@ -98,6 +100,13 @@ class Reading:
             whole = replace(self, frame=frame, faults=faults).total
             raise self._refusal(first, whole - self.total, whole - self.blank)
         return orders
+
+    def _skip(self, error: InvalidRowsError) -> None:
+        """Drop each order that has one of the error's rows."""
+        order = self.groups().group
+        self.frame = self.frame[~np.isin(order, order[self.frame.index.isin(error.rows)])]
+        self.skipped += len(error.rows)
+        self.faults = {}
 
     def _refusal(self, error: InvalidRowsError, invalid: int, total: int) -> AmbiguousError:
         if are_few(invalid, total):
@@ -121,7 +130,8 @@ class Reading:
     def answered_by(self, grid: Grid, column: int | None, is_row: bool = False) -> None:
         """Make a column the respondent, if several people gave several orders.
 
-        If a respondent `is_row` of the file, the rows' numbers stand in for a column that is amiss.
+        With `is_row`, each row of the file is one person. Its number then stands in for a column
+        that is absent, or that has blanks or repeats.
         """
         if is_row and (column is None or grid[column].hasnans or not grid[column].is_unique):
             people, column = grid.cells.index.to_series(name="row"), None
@@ -131,8 +141,9 @@ class Reading:
             people = grid[column]
         who = people.reindex(self.frame.index)
         if 1 < who.nunique() < len(self.groups().first):
-            self.frame[people.name], self.arguments["respondent"] = who, people.name
-            self.used += [] if column is None else [column]
+            self.frame[people.name] = who
+            self.arguments["respondent"] = people.name
+            self.used += column_names(column)
 
     @classmethod
     def of_entries(
@@ -152,18 +163,24 @@ class Reading:
     def of_lists(
         cls, description: str, rows: Positions, codes: Any, lists: list[list[list[str]]]
     ) -> Self:
-        """From `codes` for some lists of ties, and the row of each. A row's lists follow on."""
+        """From pieces of orders, such as the distinct cells of a column. A piece is a list of ties.
+
+        `codes` are positions among the `lists`, and `rows` has the file's row for each. The
+        pieces of one row make one order, in turn.
+        """
         used = used_codes(codes, len(lists))
         lists = [ties if is_used else [] for ties, is_used in zip(lists, used, strict=True)]
         entries = [(x, place) for ties in lists for place, tie in enumerate(ties) for x in tie]
         items = pd.Categorical([label for label, _ in entries])
         sizes = np.array([sum(map(len, ties)) for ties in lists], np.int64)
-        starts, places = offsets_of(sizes)[:-1], np.arange(len(codes), dtype=float)
+        starts = offsets_of(sizes)[:-1]
+        places = np.arange(len(codes), dtype=float)
         if (sizes > 1).any():
-            chosen = ranges(starts[codes], counts := sizes[codes])
+            counts = sizes[codes]
+            chosen = ranges(starts[codes], counts)
             within = np.array([place for _, place in entries])[chosen]
-            rows, places = rows.repeat(counts), (places * sizes.max()).repeat(counts) + within
-            return cls.of_entries(description, rows, items[chosen], places)
+            places = (places * sizes.max()).repeat(counts) + within
+            return cls.of_entries(description, rows.repeat(counts), items[chosen], places)
         return cls.of_entries(description, rows, items[starts[codes]], places)
 
     @classmethod
@@ -202,8 +219,8 @@ class Reading:
         task = pd.factorize(frame[ORDER])[0]
         has_answer = np.bincount(task, answered) > 0
         item, worst = (name if name in frame else None for name in (ITEM, WORST))
-        arguments = {"order": ORDER, "item": item, "best": BEST, "worst": worst}
-        arguments |= {"attributes": attributes, "label": None}  # type: ignore[dict-item]
+        arguments: dict[str, Any] = {"order": ORDER, "item": item, "best": BEST, "worst": worst}
+        arguments |= {"attributes": attributes, "label": None}
         labels = pd.Index([] if item is None else frame[ITEM].dropna().unique(), str)
         found = cls(description, "from_choices", frame[has_answer[task]], arguments, labels)
         found.unit, found.blank = "tasks", int((~has_answer).sum())
@@ -213,18 +230,18 @@ class Reading:
 
     @classmethod
     def stacked(cls, parts: Mapping[int, Self]) -> Self:
-        """Several files of entries as one, with a number added to those of each one's rows."""
+        """The readings of several files as one. `parts` has each by the offset of its rows."""
         first, *others = parts.values()
         if not others:
             return first
         frame = pd.concat([each.frame.set_axis(each.frame.index + n) for n, each in parts.items()])
         frame[ORDER], frame[ITEM] = frame.index, frame[ITEM].astype("category")
         labels = first.labels.append([each.labels for each in others]).unique()
-        arguments = first.arguments | {"items": pd.DataFrame(index=labels)}
+        arguments = dict(first.arguments)
+        if "items" in arguments:
+            arguments["items"] = pd.DataFrame(index=labels)
         faults = {n + row: fault for n, each in parts.items() for row, fault in each.faults.items()}
         blank = sum(each.blank for each in parts.values())
-        if "items" not in first.arguments:
-            del arguments["items"]
         return replace(
             first, frame=frame, arguments=arguments, labels=labels, faults=faults, blank=blank
         )

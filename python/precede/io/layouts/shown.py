@@ -15,7 +15,7 @@ from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.evidence import has_no_repeat
 from precede.io.layouts.vocabulary import CHOICES, ITEMS
 from precede.tables.cells import is_gap, plain
-from precede.tables.words import key, vocabulary, words_in
+from precede.tables.words import LETTER, key, vocabulary, words_in
 
 BLANK, UNKNOWN = -1, -2
 """In place of an option's position, for a pick that names none."""
@@ -36,15 +36,16 @@ _NOTHING = vocabulary("none neither nochoice optout noneofthese keine ninguno au
 
 @dataclass(frozen=True)
 class Shown:
-    """The options, and for each thing that is said of them, its column for each."""
+    """The options of a task. In `price_A`, "A" is an option and "price" is a stem."""
 
     grid: Grid
     options: list[str]
     columns: dict[str, dict[str, int]]
+    """For each stem, the column of each option."""
 
     @classmethod
     def ways(cls, grid: Grid, free: list[int]) -> Iterator[Self]:
-        """The ways to part some headings into an option and what is said of it."""
+        """The ways to part some headings into an option and a stem."""
         for form in _FORMS:
             stems: dict[str, dict[str, int]] = {}
             for at in free:
@@ -63,21 +64,23 @@ class Shown:
     @property
     def are_positions(self) -> bool:
         """Whether the options are only lettered or numbered."""
-        marks, count = self._marks, len(self.options)
+        count = len(self.options)
         numbers = [[str(at + start) for at in range(count)] for start in (0, 1)]
-        return marks in (list(ascii_lowercase[:count]), *numbers)
+        return self._marks in (list(ascii_lowercase[:count]), *numbers)
 
     def item(self, picks: list[int]) -> str | None:
-        """What holds the options' labels, if anything does."""
-        found, said = [], self.grid.values(picks[0])
+        """The stem of the columns that hold the options' labels, if any do."""
+        said = self.grid.values(picks[0])
+        found = []
         for stem, own in self.columns.items():
             codes, labels = item_codes([self.grid[at].iloc[:SAMPLE] for at in own.values()])
-            is_words = bool(labels.str.contains(r"[^\W\d]").any())
+            is_words = bool(labels.str.contains(LETTER.pattern).any())
             is_picked = is_words and bool(labels.isin(said).any())
             is_named = bool({*words_in(stem)[-1:]} & {*ITEMS})
             is_likely = is_named or (is_words and (len(self.columns) == 1 or len(picks) > 1))
             # Best and worst are picked among items, whatever heads their codes.
-            is_likely |= len(self.columns) == 1 < len(picks) and all(map(str.isdecimal, labels))
+            if len(self.columns) == 1 and len(picks) > 1:
+                is_likely |= all(map(str.isdecimal, labels))
             is_distinct = has_no_repeat(np.where(codes < 0, np.nan, codes)).mean() >= 0.9
             if len(own) == len(self.options) and (is_picked or (is_likely and is_distinct)):
                 found.append((is_picked, is_named, len(labels), stem))
@@ -85,16 +88,19 @@ class Shown:
 
     def by_option(self, pick: int, outcomes: Mapping[Any, Any]) -> Positions:
         """The option that each answer names by heading or position. One past the last is none."""
-        count, known = len(self.options), dict[str, int]()
+        count = len(self.options)
+        known: dict[str, int] = {}
         if self.are_positions:
             known |= {letter: at for at, letter in enumerate(ascii_lowercase[: count + 1])}
-            known |= {str(at + (self._marks[0] != "0")): at for at in range(count + 1)}
+            start = 0 if self._marks[0] == "0" else 1
+            known |= {str(start + at): at for at in range(count + 1)}
         known |= dict.fromkeys(_NOTHING, count) | dict.fromkeys(_NO_PICK, BLANK)
         known |= {key(option): at for at, option in enumerate(self.options)}
         stated = {str(plain(code)): str(option) for code, option in outcomes.items()}
 
         def option(answer: str) -> int:
-            words = words_in(answer := stated.get(answer, answer))
+            answer = stated.get(answer, answer)
+            words = words_in(answer)
             if len(words) == 2 and words[0] in (*ITEMS, *CHOICES, "concept"):
                 return known.get(key(answer), known.get(words[1], UNKNOWN))
             return BLANK if is_gap(answer) else known.get(key(answer), UNKNOWN)
@@ -113,12 +119,14 @@ class Shown:
         return found
 
     def stacked(self, stem: str, width: int) -> pd.Series:
-        """What is said of each option of each row in turn. Options past the last are blank."""
-        cells, own = np.full((len(self.grid.cells), width), None), self.columns[stem]
+        """A stem's cell for each option of each row in turn. Options past the last are blank."""
+        own = self.columns[stem]
+        cells = np.full((len(self.grid.cells), width), None)
         for at, option in enumerate(self.options):
             cells[:, at] = self.grid.cells[own[option]] if option in own else None
         return pd.Series(cells.ravel()).infer_objects()
 
     @property
     def _marks(self) -> list[str]:
+        """The last word of each option, such as the "a" of "option A"."""
         return [(words_in(option) or (option,))[-1] for option in self.options]

@@ -15,7 +15,7 @@ from precede.io.layouts.vocabulary import CHOICES, ITEMS, PEOPLE, RANK_WORDS, op
 from precede.orders.dataset import Orders
 from precede.tables.cells import EITHER, as_numbers, rank_of
 from precede.tables.frames import column_names
-from precede.tables.words import key, vocabulary, words_in
+from precede.tables.words import LETTER, key, vocabulary
 
 GROUNDS = opposites(
     "home/away home/visitor home/visiting home/road host/guest host/visitor heim/gast thuis/uit "
@@ -87,6 +87,7 @@ def sides_of(grid: Grid, hints: Hints) -> list[Sides]:
         ways = (way for words in SIDES for way in (words, words[::-1]))
         words = next((way for way in ways if (left, right) in grid.twins(*way).values()), None)
         return [Sides(left, right, words)]
+    # The best are headed as names, then those that are no ids, and then as `SIDES` lists them.
     found = [
         (key(stem) not in _NAMES, key(stem).endswith("id"), place, Sides(*columns, words))
         for place, words in enumerate(SIDES)
@@ -107,12 +108,13 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
         if names := column_names(getattr(hints, kind)):
             yield Result(kind, list(map(grid.find, names)))
             return
+    scores = _scores(grid, sides)
     if sides.words in _DECIDED:
         # Under `Winner/tie`, only the scores tell a tie from a win.
-        may_tie = not _TIES.isdisjoint(words_in(grid.headings[sides.left].name))
-        yield from (Result("scores", both) for both in _scores(grid, sides) * may_tie)
+        if not _TIES.isdisjoint(grid.words(sides.left)):
+            yield from (Result("scores", both) for both in scores)
         yield Result("winner", [sides.left])
-    others, scores = [at for at in grid.own if at not in sides[:2]], _scores(grid, sides)
+    others = [at for at in grid.own if at not in sides[:2]]
     winner = grid.named(*_WINNERS, *_RESULTS, *CHOICES, among=others)
     if winner is None:
         lettered = (
@@ -125,7 +127,7 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
         yield Result("winner", [winner], is_named)
     yield from (Result("scores", both) for both in scores)
 
-    headed = {at: {*words_in(grid.headings[at].name)} for at in others[:_MOST_TRIED]}
+    headed = {at: {*grid.words(at)} for at in others[:_MOST_TRIED]}
     wins = [list(both) for stem, both in sides.twins(grid).items() if _counts_wins({*stem.split()})]
     for both in wins + _both(grid, "wins/losses"):
         if grid.is_numbers(both[0]) or grid.is_flags(both[0]):
@@ -146,7 +148,7 @@ def _guesses(grid: Grid, sides: Sides, free: list[int]) -> Iterator[Result]:
     numbers = [at for at in free if grid.is_numbers(at)]
     twins = [both for both in sides.twins(grid).values() if {*both} <= {*numbers}]
     alone = [at for at in free if not any(at in both for both in twins)]
-    alone = [at for at in alone if _CLOCKS.isdisjoint(words_in(grid.headings[at].name))]
+    alone = [at for at in alone if _CLOCKS.isdisjoint(grid.words(at))]
     yield from (Result("winner", [at], False) for at in alone if _is_whole(grid, sides, at))
     for both in (twins or [(a, b) for a, b in pairwise(numbers) if b - a <= 2])[:2]:
         yield from (Result("scores", list(way), False) for way in (both, both[::-1]))
@@ -154,19 +156,19 @@ def _guesses(grid: Grid, sides: Sides, free: list[int]) -> Iterator[Result]:
 
 def names_the_loser(grid: Grid, at: int) -> bool:
     """Whether a column's heading says that it holds the side that lost."""
-    return not {*_LOSERS, "worse", "lost", "losing"}.isdisjoint(words_in(grid.headings[at].name))
+    return not {*_LOSERS, "worse", "lost", "losing"}.isdisjoint(grid.words(at))
 
 
 def ties_of(grid: Grid) -> list[int]:
     """The columns that count or flag ties."""
-    headed = {at: {*words_in(grid.headings[at].name)} for at in grid.own}
+    headed = {at: {*grid.words(at)} for at in grid.own}
     return [at for at, words in headed.items() if words & _TIES and words <= _BESIDE_TIES]
 
 
 def _scores(grid: Grid, sides: Sides) -> list[list[int]]:
     """The pairs of columns that are headed as the two sides' scores."""
     ways = [sides.words, (sides.words[0][0], sides.words[1][0])] if sides.words else []
-    allowed = _SCORES | _OF_THE_WHOLE | {*words_in(grid.headings[sides.left].name)}
+    allowed = _SCORES | _OF_THE_WHOLE | {*grid.words(sides.left)}
     found = [
         list(both)
         for words in ways
@@ -175,7 +177,8 @@ def _scores(grid: Grid, sides: Sides) -> list[list[int]]:
     ]
     found += _both(grid, "fthg/ftag hg/ag" if sides.words in GROUNDS else "gf/ga")
     beside = [at + 1 for at in sides[:2] if at + 1 in grid.own]  # Visitor, PTS, Home, PTS
-    if len(beside) == 2 and len(names := {*map(key, grid.names(beside))}) == 1 and names <= _SCORES:
+    names = {*map(key, grid.names(beside))}
+    if len(beside) == 2 and len(names) == 1 and names <= _SCORES:
         found.append(beside)
     return found
 
@@ -191,6 +194,7 @@ def rival_scores(grid: Grid, sides: Sides, chosen: list[int]) -> list[list[int]]
 
 
 def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str, str]) -> bool:
+    """Whether two columns whose headings differ in these `words` hold the sides of a match."""
     third = {"b": "c", "2": "3", "second": "third"}.get(words[1])
     if third and stem in grid.twins(words[0], third):
         return False
@@ -200,18 +204,15 @@ def _are_items(grid: Grid, stem: str, columns: tuple[int, int], words: tuple[str
         return False  # options of a task may have one brand
     if key(stem) in _NAMES:
         return not (grid.sample(columns[0]).numbers % 1 > 0).any()
-    has_result = grid.named(*_WINNERS, *_RESULTS) is not None or _scores(
-        grid, Sides(*columns, words)
-    )
-    is_match = (
-        words in GROUNDS or words in _DECIDED or (bool(has_result) and stem not in RANK_WORDS)
-    )
+    has_winner = grid.named(*_WINNERS, *_RESULTS) is not None
+    has_result = has_winner or bool(_scores(grid, Sides(*columns, words)))
+    is_match = words in GROUNDS or words in _DECIDED or (has_result and stem not in RANK_WORDS)
     return is_match and _is_words(grid, columns[0]) and _share_a_list(grid, *columns)
 
 
 def _is_words(grid: Grid, at: int) -> bool:
     labels = grid[at].array.categories[:20]
-    return len(labels) > 1 and bool(labels.str.contains(r"[^\W\d]").all())
+    return len(labels) > 1 and bool(labels.str.contains(LETTER.pattern).all())
 
 
 def _share_a_list(grid: Grid, one: int, other: int) -> bool:
@@ -232,6 +233,7 @@ def _share_alike(grid: Grid, one: int, other: int) -> float:
 
 
 def _both(grid: Grid, names: str) -> list[list[int]]:
+    """The columns for each pair of headings, such as "gf/ga", of which the file has both."""
     found = ([grid.named(one), grid.named(other)] for one, other in opposites(names))
     return [[one, other] for one, other in found if one is not None and other is not None]
 

@@ -34,30 +34,37 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     traits = picks_of(grid, hints, free)
     taken = [at for picks in traits.values() for at in picks]
     ways = list(Shown.ways(grid, [at for at in free if at not in taken])) if traits else []
-    if columns := {
-        str(n): grid.find(name) for n, name in enumerate(column_names(hints.columns), 1)
-    }:
+    if names := column_names(hints.columns):
+        columns = {str(number): grid.find(name) for number, name in enumerate(names, 1)}
         ways = [Shown(grid, list(columns), {"item": columns})]
     if hints.guesses and not traits:
         yield from _unheaded(grid, hints, free)
-    for question, picks in traits.items() if ways else ():
+    if not ways:
+        return
+    for question, picks in traits.items():
         count = len(grid.values(picks[0]))
         fits = [(_share(w, hints, picks), len(w.options) == count, len(w.used)) for w in ways]
-        (share, is_coded, _), shown = max(fits), ways[fits.index(max(fits))]
+        share, is_coded, _ = max(fits)
+        shown = ways[fits.index(max(fits))]
         is_plain = share >= 0.7 or bool(hints.outcomes)
         # A 0/1 pick beside `size_1` and `size_2` may also be in a table with a row per option.
         is_sure = is_plain or (is_coded and not _has_row_per_option(grid))
         if share or is_sure or hints.layout:
-            read, claimed = partial(_read, hints, shown, picks), [*shown.used, *taken] * is_plain
+            read = partial(_read, hints, shown, picks)
+            claimed = [*shown.used, *taken] if is_plain else []
             yield Found("a row per task", read, is_sure, claimed, question=question)
 
 
 def _unheaded(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """A column under any heading whose words are options, as `mode` is beside `cost.bus`."""
-    for shown in Shown.ways(grid, free) if len(free) <= _MOST_TRIED else ():
+    if len(free) > _MOST_TRIED:
+        return
+    for shown in Shown.ways(grid, free):
         for at in (at for at in free if at not in shown.used and not grid.is_numbers(at)):
-            if len(said := {*grid.values(at)}) > 1 and said <= {*shown.options}:
-                read, name = partial(_read, hints, shown, [at]), grid.headings[at].name
+            said = {*grid.values(at)}
+            if len(said) > 1 and said <= {*shown.options}:
+                read = partial(_read, hints, shown, [at])
+                name = grid.headings[at].name
                 meaning = f"a row per task, with the pick in {name!r}"
                 yield Found(meaning, read, False, options={"best": name})
 
@@ -104,8 +111,10 @@ def _picked(hints: Hints, shown: Shown, item: str | None, picks: list[int]) -> P
 
 
 def _read(hints: Hints, shown: Shown, picks: list[int]) -> Reading:
-    grid, item, count = shown.grid, shown.item(picks), len(shown.options)
-    picked, rows = _picked(hints, shown, item, picks), grid.cells.index
+    grid, count = shown.grid, len(shown.options)
+    rows = grid.cells.index
+    item = shown.item(picks)
+    picked = _picked(hints, shown, item, picks)
     width = count + int((picked == count).any())  # one more, for choosing nothing
     task, option = np.divmod(np.arange(len(rows) * width), width)
     marks = picked[:, task] == option
@@ -113,7 +122,8 @@ def _read(hints: Hints, shown: Shown, picks: list[int]) -> Reading:
     available = next((stem for stem in shown.columns if key(stem) in _AVAILABLE), None)
     stems = _attributes(hints, shown, [item, available], item is not None and len(picks) > 1)
     frame, is_shown = _options(shown, item, stems, available, option)
-    frame[ORDER], frame.index = task, rows[task]
+    frame[ORDER] = task
+    frame.index = rows[task]
     for name, cells in zip((BEST, WORST), marks, strict=False):
         frame[name] = cells
 
@@ -127,9 +137,8 @@ def _read(hints: Hints, shown: Shown, picks: list[int]) -> Reading:
     for cells in odd:
         fault = f"in {cells.name!r}, which is none of its options"
         reading.faults |= {row: f"has {cell!r} {fault}" for row, cell in cells.items()}
-    reading.offer_as_missing(
-        codes := sorted({cell for cells in odd for cell in cells}), grid.missing
-    )
+    codes = sorted({cell for cells in odd for cell in cells})
+    reading.offer_as_missing(codes, grid.missing)
     if len(codes) == len(picks) == 1:
         reading.remedies.append(
             Advice("it as the choice of none", {"outcomes": {codes[0]: "none"}})
@@ -143,7 +152,9 @@ def _options(
     shown: Shown, item: str | None, stems: list[str], available: str | None, option: Positions
 ) -> tuple[pd.DataFrame, Flags]:
     """A row per task and option, with its attributes and any label; and whether it was shown."""
-    grid, width, is_none = shown.grid, option.max() + 1, option == len(shown.options)
+    grid = shown.grid
+    width = option.max() + 1
+    is_none = option == len(shown.options)
     cells = cleaned(pd.DataFrame({s: shown.stacked(s, width) for s in stems}, range(len(option))))
     cells = cells.assign(**{s: blanked(cells[s], grid.missing, is_answer=False) for s in stems})
     frame = grid.source.typed(cells, (), grid.decimal)

@@ -4,7 +4,7 @@ from precede.tables.words import vocabulary
 
 
 def opposites(words: str) -> list[tuple[str, str]]:
-    """From pairs such as "home/away" that stand between spaces."""
+    """A list of pairs of words, written as "home/away host/guest"."""
     return [(one, other) for one, other in (pair.split("/") for pair in words.split())]
 
 
