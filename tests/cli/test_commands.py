@@ -282,3 +282,11 @@ def test_a_name_with_brackets_is_text_to_the_progress_bar(monkeypatch, capsys):
 
 def test_help_names_every_layout(run):
     assert set(LAYOUTS) <= set(re.findall(r"\w+", run("rank --help").out))
+
+
+def test_a_missing_code_among_the_items_to_sort_is_a_blank(run):
+    run("fit survey.csv --items dishes.csv --method BT -o model")
+    dishes = "dish,cooking,base,heat,price\nx,raw,fish,mild,{}\ny,raw,fish,mild,9\n".format
+    blank = run("sort model -", stdin=dishes("")).out
+    assert run("sort model - --missing 20", stdin=dishes(20)).out == blank
+    assert run("sort model -", stdin=dishes(20)).out != blank

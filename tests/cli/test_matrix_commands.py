@@ -141,3 +141,8 @@ def test_best_high_names_a_column_only_in_a_file_of_choices(rank, text, options,
 )
 def test_rank_says_what_to_add_or_drop(rank, text, line, cause):
     assert cause in rank(text, line, status=1)[1].splitlines()[-1]
+
+
+def test_a_name_within_a_setting_keeps_its_letter_case(complete):
+    rates = RATES.replace("win_rate", "Wins") + "new,1400,\n"
+    assert complete(rates, "--set", 'bounds={"Wins": [0, 80]}').loc["new", "Wins"] == 80

@@ -319,3 +319,14 @@ def test_labels_that_look_like_formulas_stay_text(tmp_path):
     assert read_orders(tmp_path / "a.csv").to_lists() == lists
     with pytest.raises(PrecedeError, match=r"suffix \.toc"):
         write_orders(Orders([[{1, 2}]]), tmp_path / "a.soc")
+
+
+def test_questions_that_are_taken_together_are_named_though_their_column_is_first(write):
+    rows = [
+        f"{question},{who},{item},{rank}"
+        for who in (1, 2)
+        for question in ("taste", "price")
+        for rank, item in enumerate("xy", 1)
+    ]
+    orders = read_orders(write(" / ".join(["question,respondent,item,rank", *rows])))
+    assert "'taste', 'price' are taken together" in orders.source

@@ -30,9 +30,9 @@ class Query:
         """The keywords with which to ask a model about the items in a file."""
         from precede.io.items import read_candidates
 
-        source = dialect.open(items)
+        source, schema = dialect.open(items), fitted.schema_
         return {
-            "items": read_candidates(source, fitted.schema_, self.label, dialect.decimal),
+            "items": read_candidates(source, schema, self.label, dialect.decimal, dialect.missing),
             "context": key_values(self.context) or None,
             "respondent": self.respondent,
             "at": self.at,

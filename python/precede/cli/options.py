@@ -78,7 +78,9 @@ def key_values(texts: list[str] | None) -> dict[str, str]:
 
 
 def _value(text: str) -> Any:
+    """JSON, in which True, False and None may be spelled as in Python; or else the text itself."""
+    spelled = text if '"' in text else text.lower()
     try:
-        return json.loads({"none": "null"}.get(text.lower(), text.lower()))
+        return json.loads("null" if spelled == "none" else spelled)
     except ValueError:
         return text

@@ -12,6 +12,7 @@ from precede.io.grid import Grid
 from precede.io.labelled import as_table, names_of, without_summary
 from precede.io.sources import Source
 from precede.orders.schema import OrderSchema
+from precede.tables.cells import Missing, missing_codes
 from precede.tables.frames import Columns, column_names
 from precede.tables.labels import label_column
 from precede.tables.words import key
@@ -30,7 +31,7 @@ def read_items(
 
 
 def read_candidates(
-    source: Source, schema: OrderSchema, label: str | None, decimal: str | None
+    source: Source, schema: OrderSchema, label: str | None, decimal: str | None, missing: Missing
 ) -> pd.DataFrame | list[Any]:
     """The items for a model to sort: a table of them, or a label per line."""
     if len(source.parts) > 1:
@@ -40,7 +41,7 @@ def read_candidates(
     lines = [line for line in map(clean, source.lines) if line]
     if set(lines) <= original.keys():
         return [original[line] for line in lines]
-    grid = Grid(source, decimal)
+    grid = Grid(source, decimal, missing_codes(missing))
     column = schema.items.column or ""
     if len(grid.headings) == 1:
         heading, *cells = as_text(source.cells(0)[min(grid.headings)]).tolist()

@@ -173,7 +173,8 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
     reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")
     if not hints.order and len(order) == 2:
         reading.answered_by(grid, grid.named(*PEOPLE, among=order))
-    if (asked := grid.named("question", among=order)) and not hints.order:
+    asked = grid.named("question", among=order)
+    if asked is not None and not hints.order:
         questions = listed(grid.values(asked))
         reading.notes.append(f"The answers to the questions {questions} are taken together.")
     ranks = grid.ranks(value) if kind == "rank" else np.zeros(0)
