@@ -13,10 +13,12 @@ const BLANK: i32 = -1;
 /// One column. Its distinct cells are numbered as they first appear.
 #[derive(Debug, Default)]
 pub struct Column {
-    /// Each row's cell.
+    /// Each row's position among the distinct cells, or `BLANK`.
     pub codes: Vec<i32>,
+    /// The distinct cells, end to end, and where each ends.
     text: Vec<u8>,
     ends: Vec<usize>,
+    /// The code of each cell of up to 15 bytes, by its `packed` form; and of each longer one.
     short: FxHashMap<[u64; 2], i32>,
     long: FxHashMap<Box<[u8]>, i32>,
 }
@@ -41,6 +43,7 @@ impl Column {
         }
     }
 
+    /// Gives a new cell the next code.
     #[inline(never)]
     fn enter(&mut self, cell: &[u8]) -> Result<i32> {
         let code = self.ends.len() as i32;
@@ -104,7 +107,7 @@ pub fn read(
     job.map(parts, Column::joined)
 }
 
-/// Text cut after each `mark` and each line feed, as one column. Quotes count for nothing.
+/// Text cut after each `mark` and each line feed, as one column. A quote is an ordinary character.
 pub fn split(text: &[u8], mark: u8, threads: usize, job: &Job) -> Result<Column> {
     Column::joined(job.map(whole_lines(text, threads), |run| {
         let (text, mut column, mut start) = (&text[run], Column::default(), 0);
@@ -140,7 +143,9 @@ fn piece(rows: &mut Rows, most: usize, job: &Job) -> Result<(Vec<Column>, usize)
     Ok((columns, height))
 }
 
-/// From 1 to 15 bytes as a key that is quick to hash and to compare.
+/// A cell of 1 to 15 bytes as a key that is quick to hash and to compare.
+///
+/// Reads from its two ends overlap and so cover every byte. With the length, no two cells collide.
 #[inline(always)]
 fn packed(cell: &[u8]) -> [u64; 2] {
     let length = (cell.len() as u64) << 56;

@@ -32,7 +32,8 @@ impl<'a> Rows<'a> {
 
     fn within(text: &'a [u8], delimiter: u8, at: usize, end: usize) -> Self {
         let mut parser = ReaderBuilder::new().delimiter(delimiter).build();
-        parser.read_record(b"\n", &mut [0], &mut [0]); // or a piece would lose a leading U+FEFF
+        // A new parser strips a leading U+FEFF, which within a file belongs to a cell.
+        parser.read_record(b"\n", &mut [0], &mut [0]);
         Self {
             text,
             delimiter,
@@ -98,7 +99,7 @@ impl<'a> Rows<'a> {
         Ok(column)
     }
 
-    /// So that a quote after some spaces opens its cell.
+    /// Skips the spaces before a cell, so that a quote after them opens it.
     #[inline(always)]
     fn pass_spaces(&mut self) {
         while self.text.get(self.at) == Some(&b' ') {
@@ -118,9 +119,9 @@ impl<'a> Rows<'a> {
         Ok(width)
     }
 
-    /// What `read` makes of each of up to `count` runs of the rows, which it reads to their end.
+    /// Cuts the rows into up to `count` runs, and calls `read` to read each to its end.
     ///
-    /// The cuts are at line feeds. If one proves to be within quotes, the rows are one run.
+    /// The cuts are at line feeds. If one proves to be within quotes, all are read as one run.
     /// A cell may keep the spaces that it starts with.
     pub fn in_pieces<T: Send>(
         mut self,

@@ -65,6 +65,7 @@ fn order(rest: &mut &[u8], lines: &mut Lines) -> Option<i64> {
     Some(count)
 }
 
+/// Consumes `mark` if it comes next after any spaces, and says whether it did.
 fn take(rest: &mut &[u8], mark: u8) -> bool {
     *rest = rest.trim_ascii_start();
     rest.strip_prefix(&[mark])
@@ -72,6 +73,7 @@ fn take(rest: &mut &[u8], mark: u8) -> bool {
         .is_some()
 }
 
+/// Consumes a whole number of up to 18 digits, which can't overflow.
 fn number(rest: &mut &[u8]) -> Option<i64> {
     *rest = rest.trim_ascii_start();
     let (mut value, mut length) = (0, 0);
