@@ -15,7 +15,7 @@ from precede.io.names import matching, meant
 from precede.orders.constructors import Options, context_columns, named_columns
 from precede.orders.dataset import Orders
 from precede.orders.entries import Listing
-from precede.orders.reshaping import Long
+from precede.orders.long import Long
 from precede.tables.attributes import as_categories
 from precede.tables.cells import blanked
 from precede.tables.frames import column_names

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import ParameterError
-from precede.orders import pairs, reshaping
+from precede.orders import pairs, wide
 from precede.orders.about import About
 from precede.orders.entries import UNORDERED, Listing
-from precede.orders.reshaping import Long, NonNumeric, flags
+from precede.orders.invalid import flags
+from precede.orders.long import Long, NonNumeric
 from precede.tables.cells import Missing, blanked, missing_codes
 from precede.tables.frames import (
     Columns,
@@ -61,7 +62,7 @@ class Constructors:
         frame = as_frame(table, "the table of ranks")
         items = frame.columns.drop(named_columns(options), errors="ignore")
         frame = _table(frame, [], items, [], options)
-        return cls._made(reshaping.from_ranks(frame[items]), frame, options)
+        return cls._made(wide.from_ranks(frame[items]), frame, options)
 
     @classmethod
     def from_long(

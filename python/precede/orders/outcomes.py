@@ -10,7 +10,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Codes, Floats
 from precede.errors import Advice, AmbiguousError, ParameterError, are_few, listed
-from precede.orders.reshaping import refuse
+from precede.orders.invalid import refuse
 from precede.tables.cells import EITHER, number_of, plain
 from precede.tables.frames import Groups
 from precede.tables.words import vocabulary, words_in

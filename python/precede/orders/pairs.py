@@ -12,9 +12,9 @@ from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of
 from precede._runtime.threads import in_threads
 from precede.errors import ParameterError, listed
 from precede.orders.entries import Entries, Listing
+from precede.orders.invalid import flags, refuse
 from precede.orders.items import ADVANTAGE
 from precede.orders.outcomes import left_shares
-from precede.orders.reshaping import flags, refuse
 from precede.tables.cells import as_flags, as_numbers, distinct_values, is_gap
 from precede.tables.frames import used_codes
 from precede.tables.labels import encode

@@ -16,7 +16,7 @@ from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repea
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
-from precede.orders.reshaping import RANK_NAMES
+from precede.orders.long import RANK_NAMES
 from precede.tables.frames import Groups, used_codes
 from precede.tables.words import LETTER
 

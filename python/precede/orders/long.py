@@ -1,6 +1,6 @@
-"""From a table to entries: a column per item, or a row per entry."""
+"""From a long table, which has a row per order and item, to entries."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from precede import _core
 from precede._runtime.arguments import check_choice
-from precede._runtime.arrays import Flags, Floats, Positions, first_rows, offsets_of
-from precede.errors import Advice, AmbiguousError, DataError, InvalidRowsError, are_few, listed
-from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing, neighbours
-from precede.tables.cells import as_flags, as_numbers, as_ranks, distinct_ranks, plain
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede.errors import Advice, AmbiguousError, DataError, InvalidRowsError, listed
+from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing
+from precede.orders.invalid import flags, refuse
+from precede.tables.cells import as_numbers, as_ranks, plain
 from precede.tables.encoding import NONE
 from precede.tables.frames import Groups, group_rows
-from precede.tables.labels import as_labels, encode, sorted_order
+from precede.tables.labels import encode
 from precede.tables.words import vocabulary
 
 NonNumeric: TypeAlias = str | Mapping[str, str]
@@ -25,88 +26,6 @@ RANK_NAMES = vocabulary(
     "rank position place pos placing finish ranking rang platz platzierung classement posición "
     "posicion puesto posizione posição plaats"
 )
-
-
-def refuse(table: Any, invalid: Flags, fault: Callable[[int], str]) -> None:
-    """Refuse the flagged rows of a table. `fault` says what is wrong with the row at a position."""
-    if invalid.any():
-        at = int(invalid.argmax())
-        raise InvalidRowsError(f"row {listed([table.index[at]])} {fault(at)}", table.index[invalid])
-
-
-def flags(column: pd.Series) -> Flags:
-    """The rows that have a 1, or a yes, in a column of 0 and 1. A blank is 0."""
-    numbers, words = as_flags(column)
-    invalid = words | ~np.isin(np.nan_to_num(numbers), (0, 1))
-    refuse(column, invalid, lambda _: f"has neither 0 nor 1 in {column.name!r}")
-    return numbers == 1
-
-
-def from_ranks(frame: pd.DataFrame) -> Listing:
-    """A column per item and a row per order. A blank leaves the item out."""
-    labels = as_labels(frame.columns, "column")
-    by_label = sorted_order(labels)
-    columns = [distinct_ranks(frame.iloc[:, at]) for at in by_label]
-    if any(_is_odd(*cells, len(labels)).any() for _, cells in columns):
-        _check_ranks(frame, labels, by_label)
-
-    # A rank and its item make one whole number, and NumPy sorts rows of those quickly.
-    levels = np.unique(np.concatenate([[], *(ranks[ranks >= 0] for _, (ranks, _) in columns)]))
-    bits = len(labels).bit_length()
-    blank = len(levels) << bits
-    keys = np.empty(frame.shape[::-1], np.int32 if blank < 2**31 else np.int64)
-    for item, (codes, (ranks, _)) in enumerate(columns):
-        known = np.where(ranks >= 0, np.searchsorted(levels, ranks) << bits | item, blank)
-        known.astype(keys.dtype).take(codes, out=keys[item], mode="wrap")
-    keys = np.ascontiguousarray(keys.T)
-    keys.sort()
-    if (keys[:, -1:] < blank).all():
-        lengths, keys = np.full(len(keys), len(labels)), keys.ravel()
-    else:
-        lengths, keys = (keys < blank).sum(axis=1), keys[keys < blank]
-    offsets = offsets_of(lengths)
-    items = (keys & ((1 << bits) - 1)).astype(np.int32, copy=False)
-    keys >>= bits
-    return Listing(Entries(offsets, items, neighbours(np.equal, keys, offsets)), labels[by_label])
-
-
-def _is_odd(ranks: Floats, words: Flags, most: float, least: int = 1) -> Flags:
-    return words | (ranks < least) | (ranks > most)
-
-
-def _check_ranks(frame: pd.DataFrame, labels: pd.Index, by_label: Positions) -> None:
-    ranks, words = np.empty(frame.shape), np.empty(frame.shape, bool)
-    for position, column in enumerate(by_label):
-        ranks[:, position], words[:, position] = as_ranks(frame.iloc[:, column])
-    count = frame.shape[1]
-
-    invalid = _is_odd(ranks, words, count)
-    if invalid.any():
-        # Ranks may count from 0, or be those of a longer ranking, if the whole table shows it.
-        filled = ~np.isnan(ranks).all(axis=1)
-        untied = (np.diff(np.sort(ranks, axis=1)) != 0).all(axis=1)
-        least = 0 if ((ranks == 0).any(axis=1) & untied)[filled].all() else 1
-        is_part = 2 * ((ranks > count).any(axis=1) & untied).sum() >= filled.sum()
-        most = np.inf if is_part else 10 if _has_longer_scale(ranks) else count
-        invalid = _is_odd(ranks, words, most, least)
-    if (rows := invalid.any(axis=1)).any():
-        row = rows.argmax()
-        column = by_label[invalid[row].argmax()]
-        cell = frame.iloc[row, column]
-        raise InvalidRowsError(
-            f"column {listed([labels[column]])} holds {listed([cell])} in row "
-            f"{listed(frame.index[rows][:1])} and not a rank from 1 to {count}: name the value "
-            "with `missing` if it is no answer, or the column with `context` if it is no item",
-            frame.index[rows],
-        )
-
-
-def _has_longer_scale(ranks: Floats) -> bool:
-    """Whether many rows run on past the number of items, and not to one far code such as 9."""
-    count = ranks.shape[1]
-    beyond = (ranks > count) & (ranks <= 10)
-    runs_on = count + 1 in ranks or len(np.unique(ranks[beyond])) > 1
-    return runs_on and not are_few(int(beyond.any(axis=1).sum()), max(3, len(ranks)))
 
 
 @dataclass(frozen=True)
