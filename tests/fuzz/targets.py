@@ -196,8 +196,12 @@ def _changed(node, rng, depth=0):
 def main(name, seconds):
     import atheris
 
+    # precede imports a module when it is first used, and only what is imported here guides the run.
     with atheris.instrument_imports(include=["precede"]):
-        import precede.io  # noqa: F401
+        from precede import load, read_orders, read_table, registry  # noqa: F401
+
+        for method in registry.methods():
+            registry.get(method)
 
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as corpus:
         for number, sample in enumerate(samples(name)):
