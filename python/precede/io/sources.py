@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,21 +16,22 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arrays import Floats
 from precede.errors import AmbiguousError, DataError, LimitError, PrecedeError, ReadError
-from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values, plain
+from precede.io.cleaning import all_clean, as_text, cell_text, clean, clean_categories, cleaned
+from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values
 from precede.tables.frames import is_text
 from precede.tables.quantities import without_unit
 
 MOST_CELLS = 200_000_000
-FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
-"""What a spreadsheet may take for the start of a formula, full-width signs included."""
-
 ROWS_APART = 10**9
-"""Among several files, a row's number is its own plus this for each file up to its own."""
+"""Among several files, row r of the nth has the number n * ROWS_APART + r."""
 
 _T = TypeVar("_T")
 _EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
 _MARKS = [",", ";", "\t", "|"]
+_NO_MARK = "\x1f"
+"""The delimiter of a file with one column: a control code, which text does not hold."""
+_STACKED_ROW = re.compile(r"row ([0-9]{10,18})\b")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Source:
 
     @property
     def account(self) -> str:
-        """Leaves out the folder, since it goes into reports that are passed around."""
+        """Says what was read. It leaves out the folder, since reports are passed around."""
         return f"Read {Path(self.name).name} ({self.form})"
 
     @property
@@ -64,13 +64,13 @@ class Source:
     @cached_property
     def head(self) -> list[list[str]]:
         """The first rows as text, from which to find a header."""
-        return [list(map(_spelled, row)) for row in self._rows(0, _HEAD).to_numpy().tolist()]
+        return [list(map(cell_text, row)) for row in self._rows(0, _HEAD).to_numpy().tolist()]
 
     @cached_property
     def lines(self) -> list[str]:
         """Each row as one text."""
         rows = self._rows(0).to_numpy().tolist()
-        return [",".join(map(_spelled, row)).strip(",") for row in rows]
+        return [",".join(map(cell_text, row)).strip(",") for row in rows]
 
     def cells(self, skipped: int) -> pd.DataFrame:
         """The rows after some, with their text as cleaned categories. Empty rows are left out."""
@@ -99,7 +99,8 @@ class Source:
         """Whether to parse some cells. In a workbook, digits with zeros in front are a code."""
         if self.has_types or column.dtype.kind == "b":
             return False
-        cells, texts = as_numbers(column, EITHER), distinct_values(column)[1] * is_text(column)
+        cells = as_numbers(column, EITHER)
+        texts = distinct_values(column)[1] if is_text(column) else []
         is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
         return (cells.mostly_numbers or not cells.words.any()) and not is_code
 
@@ -138,7 +139,7 @@ class Text(Source):
         marks = [mark for mark in _MARKS if not _is_within_cells(mark, lines)]
         with blamed_on(self.name):
             dialect = clevercsv.Detector().detect(sample, delimiters=marks)
-        return dialect.delimiter if dialect and dialect.delimiter else "\x1f"
+        return dialect.delimiter if dialect and dialect.delimiter else _NO_MARK
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -163,7 +164,9 @@ class Text(Source):
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
         columns = self._parsed(_core.parse_columns, skipped)
-        return pd.DataFrame({at: _categories(*each) for at, each in enumerate(columns)}, copy=False)
+        return pd.DataFrame(
+            {at: clean_categories(*each) for at, each in enumerate(columns)}, copy=False
+        )
 
     def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
         most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
@@ -205,7 +208,8 @@ def _only_mark(lines: list[str]) -> str:
     bare = [re.sub(r'"[^"]*"', "", line) for line in lines if line.endswith("\n")]
     counts = {mark: {line.count(mark) for line in bare} for mark in _MARKS}
     found = [mark for mark in _MARKS if counts[mark] != {0}]
-    return found[0] if len(found) == 1 == len(counts[found[0]]) < len(bare) else ""
+    is_plain = len(bare) > 1 and len(found) == 1 and len(counts[found[0]]) == 1
+    return found[0] if is_plain else ""
 
 
 def _is_within_cells(mark: str, lines: list[str]) -> bool:
@@ -214,33 +218,6 @@ def _is_within_cells(mark: str, lines: list[str]) -> bool:
     if len(having) < 2 or not having[0]:
         return False
     return any(all(other in lines[at] for at in (having[0] - 1, *having)) for other in _MARKS)
-
-
-def cleaned(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with its text as categories that are `clean`."""
-    return pd.DataFrame({at: _cleaned(column) for at, column in table.items()}, table.index)
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """Some `cells` as categories of text, which is what labels are. The number 7.0 is "7"."""
-    if column.dtype == "category" and column.array.categories.dtype == "str":
-        return column
-    codes, values = distinct_values(column)
-    return pd.Series(_merged(codes, list(map(_spelled, values))), column.index, name=column.name)
-
-
-def clean(text: str) -> str:
-    """A cell without stray spaces, or the mark that keeps it from being read as a formula."""
-    text = text.strip()
-    if text[:1] == "'" and re.match(FORMULA_START, text[1:]):
-        text = text[1:].strip()
-    return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
-
-
-def all_clean(texts: list[str]) -> list[str]:
-    """Many cells, each `clean`."""
-    joined = "".join(texts)
-    return list(map(str.strip if joined.isascii() and "'" not in joined else clean, texts))
 
 
 @contextmanager
@@ -255,9 +232,9 @@ def naming_files(source: Source) -> Iterator[None]:
     try:
         yield
     except PrecedeError as error:
-        error.args = (re.sub(r"row ([0-9]{10,18})\b", place, str(error)),)
+        error.args = (_STACKED_ROW.sub(place, str(error)),)
         if isinstance(error, AmbiguousError):
-            error.cause = re.sub(r"row ([0-9]{10,18})\b", place, error.cause)
+            error.cause = _STACKED_ROW.sub(place, error.cause)
         raise
 
 
@@ -276,34 +253,7 @@ def blamed_on(name: str) -> Iterator[None]:
         raise ReadError(f"can't read {name}: {cause}") from error
 
 
-def _spelled(cell: Any) -> str:
-    return "" if pd.isna(cell) is True else clean(str(plain(cell)))
-
-
-def _cleaned(column: pd.Series) -> Any:
-    """A column of text as cleaned categories, and any other as it is."""
-    if column.notna().any() and not is_text(column):
-        return column.array
-    codes, values = pd.factorize(column)
-    if values.dtype == "str":
-        return _categories(codes, values.tolist())
-    return _merged(codes, [clean(value) if isinstance(value, str) else value for value in values])
-
-
-def _categories(codes: Any, texts: list[str]) -> pd.Categorical:
-    """Cleaned categories from codes into distinct texts."""
-    if (tidy := all_clean(texts)) != texts or not all(tidy):
-        return _merged(codes, tidy)
-    return pd.Categorical.from_codes(codes, pd.Index(texts, str), validate=False)
-
-
-def _merged(codes: Any, values: list[Any]) -> pd.Categorical:
-    """Categories from codes into values that may repeat, or be blank."""
-    merged, distinct = pd.factorize(pd.Series([*values, None], dtype=object).replace("", None))
-    categories = distinct.infer_objects() if len(distinct) else distinct.astype(str)
-    return pd.Categorical.from_codes(merged[codes], categories, validate=False)
-
-
 def _uncoded(column: pd.Series) -> pd.Series:
+    """Categories of text as plain text. Any other column is as it was."""
     is_coded = column.dtype == "category" and column.array.categories.dtype.kind == "O"
     return column.astype(column.array.categories.dtype) if is_coded else column

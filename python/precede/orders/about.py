@@ -69,7 +69,8 @@ class About:
 
     def with_context(self, context: Table, categorical: list[Any]) -> Self:
         """The same with a table of context in place of its own."""
-        frame, count = as_frame(context, "the context table").rename(columns=str), len(self.weights)
+        frame = as_frame(context, "the context table").rename(columns=str)
+        count = len(self.weights)
         if not frame.shape[1]:
             return replace(self, context=None)
         if len(frame) != count:
@@ -83,9 +84,10 @@ class About:
 
     def with_respondent(self, labels: Any) -> Self:
         """The same with these respondents, or with none."""
-        given = None if labels is None else _per_order(labels, len(self.weights), "respondent")
-        known = None if given is None else as_categories(given)
-        if known is not None and (blank := known.isna().sum()):
+        if labels is None:
+            return replace(self, respondent=None)
+        known = as_categories(_per_order(labels, len(self.weights), "respondent"))
+        if blank := known.isna().sum():
             message = f"{blank:,} orders have a blank respondent or cluster"
             warn(f"{message}, so each counts as a person of its own", DataWarning)
         return replace(self, respondent=known)
@@ -121,7 +123,8 @@ def _per_order(values: Any, count: int, name: str) -> pd.Series:
         raise DataError(f"there is no table with a column {values!r}: give {name} for each order")
     is_kept = isinstance(values, list | pd.Series | pd.Index | pd.Categorical)
     given = values if is_kept else np.asarray(values)
-    if (shape := (len(given),) if is_kept else given.shape) != (count,):
+    shape = (len(given),) if is_kept else given.shape
+    if shape != (count,):
         kind = "number" if name == "weights" else "value"
         raise DataError(f"{name} must be one {kind} for each of {count} orders, not {shape}")
     return pd.Series(given, name=name, copy=False).reset_index(drop=True)

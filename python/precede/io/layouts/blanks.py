@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from precede.io.sources import as_text
+from precede.io.cleaning import as_text
 from precede.tables.cells import is_gap
 from precede.tables.words import key, vocabulary
 
@@ -35,7 +35,8 @@ def item_codes(columns: Sequence[pd.Series]) -> tuple[NDArray[np.signedinteger],
     names, if no item ever follows it.
     """
     items = pd.api.types.union_categoricals([as_text(column) for column in columns])
-    codes, labels = np.column_stack(np.split(items.codes, len(columns))), items.categories
+    codes = np.column_stack(np.split(items.codes, len(columns)))
+    labels = items.categories
     texts = labels.tolist()
     gaps = np.array([*map(may_be_blank, texts), True])
     is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])

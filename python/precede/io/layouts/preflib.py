@@ -9,9 +9,10 @@ import pandas as pd
 
 from precede import _core
 from precede.errors import ReadError
+from precede.io.cleaning import clean
 from precede.io.grid import Grid
 from precede.io.layouts.reading import Reading
-from precede.io.sources import Source, Text, clean
+from precede.io.sources import Source, Text
 from precede.tables.labels import encode
 
 OPTIONS = ()
@@ -64,7 +65,8 @@ def _read(source: Source) -> Reading:
     entry_rows = np.repeat(rows, lengths)
     items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels, validate=False)
     reading = Reading.of_entries("PrefLib", entry_rows, items, places)
-    reading.frame["count"], reading.arguments["weights"] = np.repeat(counts, lengths), "count"
+    reading.frame["count"] = np.repeat(counts, lengths)
+    reading.arguments["weights"] = "count"
     if names:  # a declared alternative is an item even if no one lists it
         reading.arguments["items"] = pd.DataFrame(index=labels[position[found.isin(names)]])
 
