@@ -13,9 +13,10 @@ from precede.evaluation.cross_validation import CrossValidation, Outcome
 from precede.evaluation.splits import Split, splits
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix, as_matrix, row_labels
-from precede.matrix.folds import canonical, row_units
+from precede.matrix.folds import row_units
 from precede.matrix.masking import shown_cells, squared_errors
 from precede.matrix.models.scales import Scale
+from precede.matrix.sampling import canonical
 from precede.matrix.sides import SideTables, group_numbers
 from precede.tables.frames import Table
 from precede.tables.labels import as_labels, require, sorted_order

@@ -15,12 +15,12 @@ from precede.errors import DataError, ParameterError, listed, quietly
 from precede.matrix.base import MatrixMethod
 from precede.matrix.composite import DECIMALS, Composite
 from precede.matrix.dataset import Matrix, as_censored
-from precede.matrix.folds import canonical
 from precede.matrix.intervals import SumErrors
 from precede.matrix.models.fences import outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.ranges import Ranges
 from precede.matrix.models.scales import moments
+from precede.matrix.sampling import canonical
 from precede.method import Method
 from precede.registry import name_of, unfitted
 from precede.tables.frames import Table
@@ -254,7 +254,7 @@ def _drawn(
     # The draws go to rows and columns by their content, and so not by their place in the table.
     rows, columns = map(np.argsort, canonical(cells.given))
     # As in Student's t, errors whose size was learned from few rows have heavier tails.
-    tails = np.sqrt(errors.evidence / rng.chisquare(errors.evidence, (count, 1)))
+    tails = np.sqrt(errors.distinct_rows / rng.chisquare(errors.distinct_rows, (count, 1)))
     ratios = np.quantile(errors.ratios, (np.arange(count) + 0.5) / count, method="weibull")
     drawn = rng.permuted(np.tile(ratios[:, None], len(rows)), axis=0)[:, rows]
     drawn *= tails * errors.sizes
@@ -268,7 +268,9 @@ def _drawn(
     # The columns' means and standard deviations are in doubt too, which moves even a full row.
     noise = rng.standard_normal((count, len(columns) + 1))
     noise = noise[:, np.where(composite.is_pooled, -1, columns)]
-    stretches = (1 + composite.sd_errors(cells.expected, cells.unknown, errors.cell)) ** noise - 1
+    stretches = (
+        1 + composite.sd_errors(cells.expected, cells.unknown, errors.cell_variance)
+    ) ** noise - 1
     drawn += stretches @ composite.terms(cells.expected).T
     # Rows that reach one limit, as by timing out everywhere, stay level there.
     for terms, within in zip(_limits(composite, cells), (np.maximum, np.minimum), strict=True):

@@ -13,10 +13,10 @@ from precede._runtime.arrays import Flags, Floats, batches
 from precede.errors import DataError, DataWarning, MethodError, listed, warn
 from precede.matrix.bounds import cell_name, check_within, open_ends
 from precede.matrix.dataset import Matrix, as_censored
-from precede.matrix.folds import MOST_ROWS, canonical
 from precede.matrix.intervals import Intervals
 from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.scales import moments, reciprocal
+from precede.matrix.sampling import MOST_ROWS, canonical
 from precede.matrix.schema import Labelled, Request
 from precede.matrix.sides import SideTables
 from precede.method import Method
@@ -47,7 +47,7 @@ class MatrixMethod(Method):
     """What `learn` was given. It is saved with the model, and is back before `set_state`."""
 
     is_trusted_ = False
-    """`learn` may set it, to save asking `doubted` of the training rows."""
+    """`learn` may set it if no training cell looks mistyped, which saves a call of `doubted`."""
 
     _intervals: Intervals | None
 
@@ -110,7 +110,8 @@ class MatrixMethod(Method):
         """
         level, request = check_level(level), self._request(rows, tables)
         intervals, trusted = self._calibrated(), self._trusted(request)
-        if (far := intervals.far_out(trusted.values) & np.isnan(trusted.values).any(axis=1)).any():
+        far = intervals.far_out(trusted.values) & np.isnan(trusted.values).any(axis=1)
+        if far.any():
             warn(
                 f"row {listed(request.frame.index[far])} lies far outside the other rows, so its "
                 "intervals may be too narrow: check its units, or measure more rows like it",
@@ -123,8 +124,10 @@ class MatrixMethod(Method):
         extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
         below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
-        ends = request.answer(lower, extended + below), request.answer(upper, extended + above)
-        return self._within(ends[0]), self._within(ends[1])
+        return (
+            self._clipped(request.answer(lower, extended + below)),
+            self._clipped(request.answer(upper, extended + above)),
+        )
 
     def transform(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`predict`, with the columns in the training matrix's order, as a `Pipeline` needs."""
@@ -146,16 +149,15 @@ class MatrixMethod(Method):
         matrix = matrix.part(~matrix.blank)
         if not len(matrix.values):
             raise DataError("the rows have no known cell to score against")
-        matrix = matrix.part(canonical(matrix.values)[0][:MOST_ROWS])
-        masking = Masking.of_half(
-            matrix.values, fold_of(len(matrix.values)), max(len(matrix.values), 50)
-        )
+        matrix = matrix.part(canonical(matrix.values).rows[:MOST_ROWS])
+        height = len(matrix.values)
+        masking = Masking.of_half(matrix.values, fold_of(height), repeats=max(height, 50))
         predicted = self.filled(matrix.part(masking.rows).holding(masking.shown(matrix.values)))
         mean, sd = moments(self.training_.values)
         truth, hidden = matrix.values[masking.rows], masking.hidden & (sd > 0)
-        squares = (squared_errors(truth, guess, hidden, sd) for guess in (predicted, mean))
-        ours, trivial = (each.filled(0).sum() for each in squares)
-        return float(1 - ours / trivial) if trivial else 0.0
+        residual = squared_errors(truth, predicted, hidden, sd).filled(0).sum()
+        total = squared_errors(truth, mean, hidden, sd).filled(0).sum()
+        return float(1 - residual / total) if total else 0.0
 
     def explain(self) -> pd.DataFrame:
         """For each column: its known cells, their mean and sd, and how well it is predicted.
@@ -170,15 +172,14 @@ class MatrixMethod(Method):
             "mean": frame.mean(),
             "sd": frame.std(ddof=0),
             "rmse": rmse,
+            "r2": (1 - (rmse * reciprocal(sd)) ** 2).where(sd > 0),
         }
-        table["r2"] = (1 - (rmse * reciprocal(sd)) ** 2).where(sd > 0)
         return pd.DataFrame(table, frame.columns).rename_axis("column")
 
     @property
     def n_features_in_(self) -> int:
         """The number of columns in training."""
-        self._check_fitted()
-        return len(self._labelled.frame.columns)
+        return len(self.get_feature_names_out())
 
     @property
     def feature_names_in_(self) -> Any:
@@ -257,8 +258,9 @@ class MatrixMethod(Method):
         return self._intervals
 
     def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
-        """Learn, and give the matrix back as rows to predict, and as far as it is trusted."""
-        self._fitted, censored = False, as_censored(matrix)
+        """Learn. Returns the matrix as rows to predict, and the cells of it that are trusted."""
+        self._fitted = False
+        censored = as_censored(matrix)
         labelled = Labelled.fit(censored, groups, tables, self._extends)
         check_within(censored.frame, self.limits(censored.frame.columns))
         request = labelled.own(censored, self._extends)
@@ -267,17 +269,19 @@ class MatrixMethod(Method):
             values, is_bound = request.rows.values, request.signs != 0
             is_bound &= (~np.isnan(values) & ~is_bound).any(axis=0)
             self._learn_from(labelled.holding(np.where(is_bound, np.nan, values)))
-            labelled = labelled.holding(np.where(is_bound, self._binding(request).values, values))
+            informative = self._without_implied_bounds(request).values
+            labelled = labelled.holding(np.where(is_bound, informative, values))
         self._learn_from(labelled)
         self._fitted = True
-        is_plain = self.is_trusted_ and request.signs is None
-        return request, request.rows if is_plain else self._trusted(request)
+        if self.is_trusted_ and request.signs is None:
+            return request, request.rows
+        return request, self._trusted(request)
 
     def _learn_from(self, labelled: Labelled) -> None:
         self._set_labelled(labelled)
         self.fit_arrays(self.training_)
 
-    def _binding(self, request: Request) -> Matrix:
+    def _without_implied_bounds(self, request: Request) -> Matrix:
         """The rows, with a gap for each bound that their measured cells imply anyway."""
         rows, signs = request.rows, request.signs
         if signs is None:
@@ -296,17 +300,15 @@ class MatrixMethod(Method):
 
     def _trusted(self, request: Request) -> Matrix:
         """The rows without implied bounds, or doubted cells. A warning names the latter."""
-        rows = self._binding(request)
+        rows = self._without_implied_bounds(request)
         doubted = np.zeros(rows.values.shape, bool)
         for batch in batches(*rows.values.shape):
             doubted[batch] = self.doubted(rows.part(batch))
         if not doubted.any():
             return rows
         named = np.argwhere(doubted if request.signs is None else doubted & (request.signs == 0))
-        cells = [
-            cell_name(request.frame, row, request.learned[column]) for row, column in named[:3]
-        ]
-        if cells:
+        if len(named):
+            cells = [cell_name(request.frame, row, request.learned[at]) for row, at in named[:3]]
             rest = f", and {len(named) - 3} more" if len(named) > 3 else ""
             warn(
                 f"{', '.join(cells)}{rest} may be mistyped, being far from what the other cells "
@@ -317,9 +319,9 @@ class MatrixMethod(Method):
 
     def _answer(self, request: Request, trusted: Matrix) -> pd.DataFrame:
         extended = self.extended(request.recalled, request.new_features)
-        return self._within(request.answer(self.filled(trusted), extended))
+        return self._clipped(request.answer(self.filled(trusted), extended))
 
-    def _within(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _clipped(self, frame: pd.DataFrame) -> pd.DataFrame:
         limits = self.limits(frame.columns)
         if np.isnan(limits).all():
             return frame

@@ -68,9 +68,10 @@ def check_within(frame: pd.DataFrame, stated: Floats) -> None:
 
 
 def open_ends(lower: Floats, upper: Floats, given: Floats, signs: Floats) -> None:
-    """Make intervals infinite on the side where bounds such as ">5000" leave no measure.
+    """Make intervals infinite, in place, on the open side of censored cells such as ">5000".
 
-    That is where an interval does not clear its own bound, and in a row of mostly such bounds.
+    That is done where the interval reaches back to the cell's bound, and in the censored cells and
+    the gaps of a row whose known cells are mostly censored.
     """
     known = ~np.isnan(given)
     for sign, ends, other in ((-1, lower, upper), (1, upper, lower)):
@@ -93,14 +94,15 @@ def without_signs(column: pd.Series) -> tuple[pd.Series, Floats]:
     >>> [each.tolist() for each in without_signs(pd.Series([2.5, ">5000", "<= 0.1"]))]
     [[2.5, '5000', '0.1'], [0.0, 1.0, -1.0]]
     """
-    sides = np.zeros(len(column))
+    signs = np.zeros(len(column))
     if column.dtype.kind != "O":
-        return column, sides
+        return column, signs
     cells = column.to_numpy(object, copy=True)
     for at, cell in enumerate(cells):
         if isinstance(cell, str) and (sign := _SIGN.match(cell)):
-            cells[at], sides[at] = cell[sign.end() :], 1 if sign[1] in ">≥" else -1
-    return pd.Series(cells, column.index, object, column.name), sides
+            cells[at] = cell[sign.end() :]
+            signs[at] = 1 if sign[1] in ">≥" else -1
+    return pd.Series(cells, column.index, object, column.name), signs
 
 
 def _pair(pair: Any) -> Floats:

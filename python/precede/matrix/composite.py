@@ -13,9 +13,9 @@ from precede.matrix.models.scales import SAME_UNIT, moments, reciprocal
 ROOM = 1.4
 """A column's ninth decile is seldom this many times its median if it has a ceiling."""
 WIDE, VAST = 10, 100
-"""Ratios of the ninth decile to the first."""
+"""Ratios of the ninth decile to the first: one that votes for logs, and one that decides alone."""
 SUITE = 8
-"""So many columns in logs, like a few of one direction, are likely to measure one kind of thing."""
+"""This many columns in logs, or fewer if all point one way, likely measure one kind of thing."""
 DECIMALS = 10
 """A score's further digits depend on the order of its sum."""
 
@@ -35,12 +35,12 @@ class Composite:
 
     @classmethod
     def fit(cls, filled: Floats, given: Floats, weights: Floats, logs: bool | None) -> Self:
-        """That of the completed table, whose means don't depend on which cells were `given`.
+        """Learn from the `filled` table, so that no mean depends on which cells were `given`.
 
         `weights` are negative where low is best. A column of weight 0 may still have gaps.
         """
         in_logs = (weights != 0) & ~(given < 0).any(axis=0)
-        in_logs &= _are_ratios(filled, given, in_logs, weights != 0) if logs is None else logs
+        in_logs &= _suit_logs(filled, given, in_logs, weights != 0) if logs is None else logs
         least = np.min(filled, axis=0, where=filled > 0, initial=np.inf)
         floors = least / np.where((filled <= 0).any(axis=0), 2, 10)
         floors = np.where(in_logs & np.isfinite(least), floors, 0)
@@ -49,7 +49,8 @@ class Composite:
         if in_logs.any():
             usual = np.median(sd[in_logs])
             # Accuracy varies little in proportion, and pooled with runtimes would hardly count.
-            is_suite, is_one_way = in_logs.sum() >= SUITE, np.ptp(np.sign(weights[in_logs])) == 0
+            is_suite = in_logs.sum() >= SUITE
+            is_one_way = np.ptp(np.sign(weights[in_logs])) == 0
             if not (logs or (is_suite and is_one_way)):
                 is_near = (sd < SAME_UNIT * usual) & (SAME_UNIT * sd > usual)
                 is_pooled &= is_near & (is_suite or is_one_way)
@@ -58,7 +59,7 @@ class Composite:
         return cls(floors, mean, sd, shares, is_pooled)
 
     def part(self, columns: Positions) -> Self:
-        """That of these columns."""
+        """The composite of some columns."""
         return type(self)(*(each[columns] for each in vars(self).values()))
 
     def standard(self, values: Floats) -> Floats:
@@ -73,13 +74,14 @@ class Composite:
     def scores(self, values: Floats) -> Floats:
         """Each row's score."""
         sums = [self.terms(values[batch]).sum(axis=1) for batch in batches(*values.shape)]
-        return np.concatenate(sums).round(DECIMALS) + 0.0
+        return np.concatenate(sums).round(DECIMALS) + 0.0  # adding 0 turns -0.0 into 0.0
 
     def sd_errors(self, filled: Floats, unknown: Flags, variance: float) -> Floats:
         """How far off, in proportion, each standard deviation may be, if the `unknown` cells'
         standard scores err with this `variance`.
 
-        Fills lack that variance, and their errors are correlated with them by chance.
+        It has two parts: imputed values vary less than true ones, and in a finite table they are
+        correlated with their errors by chance.
         """
         chance = np.sqrt(variance * np.sum(self.standard(filled) ** 2, axis=0, where=unknown))
         errors = np.hypot(variance * unknown.sum(axis=0) / 2, chance) / len(filled)
@@ -91,14 +93,16 @@ class Composite:
         """The rule, in sentences."""
         counted, in_logs = self.shares != 0, self.floors > 0
         sizes = np.abs(self.shares[counted])
-        mean = "weighted " * bool((sizes != sizes[:1]).any())
+        weighted = "weighted " if (sizes != sizes[:1]).any() else ""
         if counted.any() and self.is_pooled[counted].all():
             rule = [
-                f"A score is the log of the {mean}geometric mean of a row's columns, centred, and "
-                "in units of the usual column's standard deviation."
+                f"A score is the log of the {weighted}geometric mean of a row's columns, centred, "
+                "and in units of the usual column's standard deviation."
             ]
         else:
-            rule = [f"A score is the {mean}mean of a row's standard scores (z-scores) by column."]
+            rule = [
+                f"A score is the {weighted}mean of a row's standard scores (z-scores) by column."
+            ]
             if in_logs.any():
                 rule.append(f"Taken in logs first: {listed(columns[in_logs])}.")
             if self.is_pooled.sum() > 1:
@@ -114,8 +118,8 @@ def _logged(values: Floats, floors: Floats) -> Floats:
     return np.log(np.maximum(values, floors), out=values.copy(), where=floors > 0)
 
 
-def _are_ratios(filled: Floats, given: Floats, positive: Flags, counted: Flags) -> Flags:
-    """All columns, if most vary in proportion and not under a ceiling. Else only vast ones."""
+def _suit_logs(filled: Floats, given: Floats, positive: Flags, counted: Flags) -> Flags:
+    """All columns, if most vary in proportion and have no ceiling. Else those of `VAST` range."""
     low, middle, high = np.quantile(filled, [0.1, 0.5, 0.9], axis=0)
     is_open = positive & (low > 0) & ((high > ROOM * middle) | (high > WIDE * low))
     is_vast = (high > VAST * low) & (low > 0) & ~(given == 0).any(axis=0)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions, batches, read_only
 from precede.errors import DataError, listed
-from precede.matrix.bounds import without_signs
+from precede.matrix.bounds import cell_name, without_signs
 from precede.tables.cells import as_numbers
 from precede.tables.frames import Table, as_frame
 from precede.tables.labels import as_labels, with_row_labels
@@ -99,7 +99,7 @@ def as_censored(table: Table, *, columns: Container[object] = ()) -> Censored:
         # It has no labels to check.
         matrix, signs = pd.DataFrame(np.array(table, float, order="C"), copy=False), None
     else:
-        matrix, signs = _taken_apart(as_frame(as_rows(table), "the matrix"), columns)
+        matrix, signs = _parsed(as_frame(as_rows(table), "the matrix"), columns)
     if (huge := (matrix.to_numpy() > LARGEST) | (matrix.to_numpy() < -LARGEST)).any():
         row, column = np.argwhere(huge)[0]
         raise _bad_cell(matrix.iloc[:, column], row, f"a number within ±{LARGEST}")
@@ -125,7 +125,7 @@ def as_rows(table: Table) -> Table:
     return table
 
 
-def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> Censored:
+def _parsed(frame: pd.DataFrame, columns: Container[object]) -> Censored:
     if frame.shape[1] and frame.columns[0] not in columns and not _has_bounds(frame.iloc[:, 0]):
         frame = with_row_labels(frame)
     signs = np.zeros(0)
@@ -134,7 +134,7 @@ def _taken_apart(frame: pd.DataFrame, columns: Container[object]) -> Censored:
     else:
         bare, by_column = zip(*(without_signs(each) for _, each in frame.items()), strict=True)
         values, signs = np.column_stack(list(map(_numbers, bare))), np.column_stack(by_column)
-    row_labels(frame.index)
+    row_labels(frame.index)  # only to refuse bad labels: the index is kept as it was given
     names = as_labels(frame.columns, "column").rename(frame.columns.name)
     return Censored(
         pd.DataFrame(values, frame.index, names, copy=False), signs if signs.any() else None
@@ -156,6 +156,6 @@ def _numbers(column: pd.Series) -> Floats:
 
 def _bad_cell(column: pd.Series, at: int, wanted: str) -> DataError:
     return DataError(
-        f"the cell in row {listed([column.index[at]])} and column {listed([column.name])} holds "
-        f"{listed([column.iloc[at]])}: replace it with {wanted}, or leave it blank"
+        f"{cell_name(column.to_frame(), at, 0)} holds {listed([column.iloc[at]])}: "
+        f"replace it with {wanted}, or leave it blank"
     )

@@ -1,5 +1,6 @@
 """Two ways to turn a table that describes rows, or columns, into centred features."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -39,7 +40,7 @@ class Attributes:
 
 @dataclass(frozen=True)
 class Similarity:
-    """Coordinates whose inner products are the similarities, scaled to 1 on the diagonal."""
+    """A Nyström embedding: its inner products are the similarities, scaled to a unit diagonal."""
 
     landmarks: list[Any]
     norms: Floats
@@ -52,7 +53,7 @@ class Similarity:
         table, names = as_matrix(table), table.index[training]
         # Sorted, so that the landmarks don't depend on the listing.
         landmarks = names.sort_values(key=lambda labels: labels.astype(str))
-        landmarks = landmarks[:: -(-len(landmarks) // MOST_LANDMARKS)]
+        landmarks = landmarks[:: math.ceil(len(landmarks) / MOST_LANDMARKS)]
         square = _against(table.loc[landmarks], landmarks, "the similarity table")
         if (np.diag(square) <= 0).any():
             label = listed(landmarks[np.diag(square) <= 0])

@@ -1,81 +1,35 @@
-"""Folds of a matrix's rows that follow their content, and that no repeated row can leak across."""
-
-from typing import NamedTuple
+"""Folds of a matrix's rows. Rows that repeat each other, exactly or nearly, share a fold."""
 
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, batches, sums_by
+from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.matrix.models.known import Known
-from precede.matrix.models.scales import moments_of, reciprocal, squared_differences
+from precede.matrix.models.neighbours import squared_differences
 from precede.tables.folds import FOLDS, fold_of
-from precede.tables.hashing import mix
 
-MOST_ROWS = 4000
-"""Validation and nearest rows use a sample of this many."""
 BLOCK, NEAREST = 300, 24
 """Repeats are sought within blocks of rows with like means, among each row's nearest."""
 NEAR, APART = 0.3, 3
 """Repeats lie within this many standard deviations, and the next row this many times further."""
-SHAPE, GROWTH = 0.4, 1.5
-"""Runs lie within this share of a usual difference in shape, and grow by no more than this."""
+SHAPE = 0.4
+"""Replicates lie within this share of the usual distance between rows that are each centred."""
+GROWTH = 1.5
+"""Within 1.5 times that radius there are at most this many times as many rows."""
 HELPED = 0.8
-"""Gaps are shared if nearest rows have measured under this share of what other rows have."""
-
-
-class Order(NamedTuple):
-    """The positions of a matrix's rows, and of its columns."""
-
-    rows: Positions
-    columns: Positions
-
-
-def canonical(values: Floats) -> Order:
-    """The rows and the columns, each in an order set by content.
-
-    The order is as good as random, but depends neither on how the matrix is listed nor on the
-    columns' units. Folds, samples and ties that follow it don't either.
-    """
-    rows, columns = (np.zeros(size, np.int64) for size in values.shape)
-    parts = [(rows[batch], *Known.of(values[batch])) for batch in batches(*values.shape)]
-    mean, sd = moments_of([part[1:] for part in parts], len(columns))
-    hashes = []
-    for _, known, cells in parts:
-        scores = (cells - mean[known.columns]) * (reciprocal(sd) * 99991)[known.columns]
-        hashes.append(mix(np.rint(scores).astype(np.int64) + 2**40))
-        np.add.at(columns, known.columns, hashes[-1])
-    first = mix(columns)
-    for (sums, known, _), own in zip(parts, hashes, strict=True):
-        np.add.at(sums, known.rows, mix(own ^ first[known.columns]))
-        np.add.at(columns, known.columns, mix(own ^ sums[known.rows]))
-    return Order(np.argsort(rows, kind="stable"), np.lexsort((sd, mean, columns)))
-
-
-def sampled_cells(values: Floats, order: Order) -> tuple[Known, Floats]:
-    """The known cells in that `order`, of the rows that hold any column's first `MOST_ROWS`.
-
-    More would change a model little.
-    """
-    counts, height, parts = np.zeros(values.shape[1], np.int64), 0, []
-    for batch in batches(*values.shape):
-        run = values[order.rows[batch]].take(order.columns, axis=1)
-        if counts.max() + len(run) > MOST_ROWS:
-            measured = ~np.isnan(run)
-            run = run[(measured & (counts + measured.cumsum(axis=0) <= MOST_ROWS)).any(axis=1)]
-        known, cells = Known.of(run)
-        parts.append((known.rows + height, known.columns, cells))
-        counts, height = counts + known.by_column, height + len(run)
-    rows, columns, cells = map(np.concatenate, zip(*parts, strict=True))
-    return Known((height, values.shape[1]), rows, columns), cells
+"""Gaps are shared if nearest rows fill under this share of those that a random row would fill."""
 
 
 def row_folds(scores: Floats, groups: Positions | None, own_gaps: bool = False) -> Positions:
     """The fold of each row of standard `scores`, which are in canonical order.
 
-    Near repeats do help to fill a matrix's `own_gaps`, unless they share them, and may then part.
+    When a matrix's `own_gaps` are filled, near repeats do help, unless they have the same gaps. So
+    to measure that error, they may be in different folds.
     """
-    may_part = own_gaps and not _are_gaps_shared(scores)
-    units = _linked(scores, groups, 0) if may_part else row_units(scores, groups)
+    if own_gaps and not _are_gaps_shared(scores):
+        units = _linked(scores, groups, near=0)
+    else:
+        units = row_units(scores, groups)
     return fold_of(units.max() + 1)[units]
 
 
@@ -99,12 +53,11 @@ def _are_gaps_shared(scores: Floats) -> bool:
 
 
 def _linked(scores: Floats, groups: Positions | None, near: float) -> Positions:
+    """The connected components of rows that share a group, or are repeats within `near`."""
     count = len(scores)
     firsts = np.arange(count)
-    order = np.argsort(
-        np.round(np.nansum(scores, axis=1) / (~np.isnan(scores)).sum(axis=1).clip(1), 9),
-        kind="stable",
-    )
+    means = np.nansum(scores, axis=1) / (~np.isnan(scores)).sum(axis=1).clip(1)
+    order = np.argsort(means.round(9), kind="stable")
     # Blocks overlap by half, so that no pair is parted by an edge.
     for start in range(0, max(count - BLOCK // 2, 1), BLOCK // 2):
         block = np.sort(order[start : start + BLOCK])
@@ -128,26 +81,27 @@ def _first_repeats(scores: Floats, near: float) -> Positions:
     own = np.diag(shared)
     distances[shared < np.maximum(np.maximum(own, own[:, None]) / 3, 2)] = np.inf
     np.fill_diagonal(distances, 0)
-    firsts, least = np.arange(len(scores)), min(_reach_of_runs(scores, distances), near**2)
+    firsts, least = np.arange(len(scores)), min(_replicate_radius(scores, distances), near**2)
     close = (distances <= near**2 + 1e-9).sum(axis=1) > 1
     distances = np.round(distances[close], 9)
     count = min(NEAREST, len(scores))
     nearest = np.sort(np.partition(distances, count - 1)[:, :count])
+    # A row's repeats end at the last large jump in its sorted distances.
     inner, outer = nearest[:, :-1], nearest[:, 1:]
-    ends = (inner < near**2) & (outer > APART**2 * inner) & np.isfinite(outer)
-    reach = np.max(inner, axis=1, where=ends, initial=least)
-    firsts[close] = np.argmax(distances <= reach[:, None], axis=1)
+    jumps = (inner < near**2) & (outer > APART**2 * inner) & np.isfinite(outer)
+    radii = np.max(inner, axis=1, where=jumps, initial=least)
+    firsts[close] = np.argmax(distances <= radii[:, None], axis=1)
     return firsts
 
 
-def _reach_of_runs(scores: Floats, distances: Floats) -> float:
-    """If most rows come in several noisy runs, the squared distance within which those lie.
+def _replicate_radius(scores: Floats, distances: Floats) -> float:
+    """If most rows come as several noisy replicates, the squared distance within which those lie.
 
-    Gaps blur any one row's distances. But runs differ far less than rows' shapes do, and unlike
-    the rows of a smooth cloud, they hardly grow in number when the reach is widened.
+    Gaps blur any one row's distances. But replicates differ far less than other rows do, and
+    unlike the rows of a smooth cloud, they hardly grow in number when the radius is widened.
     """
     known, cells = Known.of(scores)
     levels = sums_by(known.rows, cells, len(scores)) / np.maximum(known.by_row, 1)
-    reach = SHAPE**2 * 2 * np.sum((cells - levels[known.rows]) ** 2) / max(len(cells), 1)
-    within, wider = (np.median((distances <= each * reach).sum(axis=1)) for each in (1, 1.5**2))
-    return reach if 3 <= within < NEAREST and wider <= GROWTH * within else 0.0
+    radius = SHAPE**2 * 2 * np.sum((cells - levels[known.rows]) ** 2) / max(len(cells), 1)
+    within, wider = (np.median((distances <= each * radius).sum(axis=1)) for each in (1, 1.5**2))
+    return radius if 3 <= within < NEAREST and wider <= GROWTH * within else 0.0

@@ -8,7 +8,7 @@ quantiles of the held-out errors in units of that size.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -16,15 +16,16 @@ from precede._runtime.arrays import Flags, Floats, Positions, batches
 from precede.errors import DataError
 from precede.matrix.composite import Composite
 from precede.matrix.dataset import Matrix
-from precede.matrix.folds import MOST_ROWS, canonical, row_folds, sampled_cells
+from precede.matrix.folds import row_folds
 from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.error_model import ErrorFeatures, ErrorModel, HeldOutErrors
 from precede.matrix.models.factor_model import FactorModel
+from precede.matrix.sampling import MOST_ROWS, canonical, sampled_cells
 from precede.tables.folds import FOLDS, fold_of
 
 REPEATS = 1000
-# Cases share patterns of known cells, since some methods fit a model for each pattern.
 SHARING = 8
+"""This many cases share a pattern of known cells, since some methods fit a model for each."""
 SUM_PRIOR = 16
 """A row has one sum and many cells, so the sizes of errors in sums get a ridge of more rows."""
 
@@ -41,9 +42,9 @@ class SumErrors(NamedTuple):
 
     sizes: Floats
     ratios: Floats
-    evidence: int
+    distinct_rows: int
     """How many distinct rows the ratios come from."""
-    cell: float
+    cell_variance: float
     """The mean squared error in one cell's standard score."""
 
 
@@ -65,14 +66,15 @@ class Intervals:
     def __init__(
         self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False
     ):
-        rows, self._order = order = canonical(matrix.values)
-        ordered, self._back = matrix.part(rows[:MOST_ROWS], self._order), np.argsort(self._order)
+        order = canonical(matrix.values)
+        self._order, self._back = order.columns, np.argsort(order.columns)
+        sample = matrix.part(order.rows[:MOST_ROWS])
+        ordered = sample.part(slice(None), self._order)
         known, cells = sampled_cells(matrix.values, order)
         self._model, _ = FactorModel.fit(known, cells, stated=ordered.bounds)
-        given = ordered.values
-        self._values = np.where(self._model.strays(given), np.nan, given)
+        self._values = np.where(self._model.mistyped(ordered.values), np.nan, ordered.values)
         self._learn = learn
-        self._sample = matrix.part(rows[:MOST_ROWS]).holding(self._values[:, self._back])
+        self._sample = sample.holding(self._values[:, self._back])
         self._scores = self._model.scale.scores(self._values)
         self._fold = row_folds(self._scores, self._sample.groups, own_gaps)
         if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):
@@ -81,7 +83,7 @@ class Intervals:
                 f"don't repeat each other, or 3 groups, and not {count}"
             )
         # A few equal cells say nothing of how a column varies.
-        self._lone = (known.by_column < FOLDS) & np.equal(*known.column_ranges(cells))
+        self._is_unbounded = (known.by_column < FOLDS) & np.equal(*known.column_ranges(cells))
         self._features = ErrorFeatures(self._scores, self._model.low_rank)
         self._fold_of = dict(zip(map(_key, self._values), self._fold, strict=True))
         self._error_models: dict[int, ErrorModel] = {}
@@ -89,7 +91,8 @@ class Intervals:
     def around(self, rows: Floats, filled: Floats, level: float) -> tuple[Floats, Floats]:
         """The lower and upper bounds around the predictions `filled` for `rows`."""
         bounds = np.empty((2, *rows.shape))
-        bands = np.ceil(np.log2(np.maximum((~np.isnan(rows)).sum(axis=1), 0.5))).astype(int)
+        counts = (~np.isnan(rows)).sum(axis=1)
+        bands = np.ceil(np.log2(np.maximum(counts, 0.5))).astype(int)  # no known cell is band -1
         for band in np.unique(bands).tolist():
             if band not in self._error_models:
                 self._error_models[band] = self._calibrate(band)
@@ -99,11 +102,10 @@ class Intervals:
                 guesses = self._model.scale.scores(filled[cells])
                 features = self._features_of(rows[cells], guesses)
                 half_widths = self._error_models[band].half_widths(features, level)
-                for bound, half_width, open_end in zip(
-                    bounds, half_widths, self._model.bounds, strict=True
-                ):
-                    bound[cells] = np.where(
-                        self._lone, open_end, self._model.values(guesses + half_width)
+                for side, half_width in enumerate(half_widths):
+                    ends = self._model.values(guesses + half_width)
+                    bounds[side][cells] = np.where(
+                        self._is_unbounded, self._model.bounds[side], ends
                     )
         return np.minimum(bounds[0], filled), np.maximum(bounds[1], filled)
 
@@ -114,16 +116,20 @@ class Intervals:
 
         Errors in a row's gaps go together, so whole sums are calibrated, and not their cells.
         """
-        scale, composite, parts, squares = self._model.scale, composite.part(self._order), [], []
+        scale, composite = self._model.scale, composite.part(self._order)
 
-        def described(judge: ErrorFeatures, shown: Floats, guesses: Floats, summed: Flags) -> Any:
+        def described(
+            reference: ErrorFeatures, shown: Floats, guesses: Floats, summed: Flags
+        ) -> tuple[Floats, Floats]:
+            """The features of each row's sum, and its standard deviation if it were linear."""
             guesses = np.nan_to_num(scale.scores(guesses))
             below, above = (composite.terms(scale.values(guesses + step)) for step in (-1, 1))
-            return judge.of_sums(scale.scores(shown), guesses, summed * (above - below) / 2)
+            slopes = summed * (above - below) / 2
+            return reference.of_sums(scale.scores(shown), guesses, slopes)
 
         repeats = int(np.clip(REPEATS * 200 / rows.shape[1], REPEATS / 4, REPEATS))
         masking = Masking.like_gaps(self._values, self._fold, repeats)
-        shown = masking.shown(self._values)
+        shown, parts, squares = masking.shown(self._values), [], []
         for fold, run, guesses in self._held_out(masking):
             cases, hidden = masking.rows[run], masking.hidden[run] & ~np.isnan(guesses)
             misses = composite.standard(self._values[cases]) - composite.standard(guesses)
@@ -131,27 +137,29 @@ class Intervals:
             squares.append(misses[hidden & (composite.shares != 0)].clip(-10, 10) ** 2)
             features, sds = described(fold.features, shown[run], guesses, hidden)
             at = np.flatnonzero(sds > 0)
-            parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], 0 * at))
+            one_column = np.zeros_like(at)
+            parts.append(HeldOutErrors(features[at], errors[at] / sds[at], cases[at], one_column))
 
         features, sds = np.empty((len(rows), ErrorFeatures.COUNT)), np.empty(len(rows))
         for batch in batches(*rows.shape):
             given, guesses = rows[batch][:, self._order], filled[batch][:, self._order]
-            for own, judge in self._judges(given):
+            for own, reference in self._references(given):
                 summed = unknown[batch][own][:, self._order]
                 features[batch][own], sds[batch][own] = described(
-                    judge, given[own], guesses[own], summed
+                    reference, given[own], guesses[own], summed
                 )
         if not (found := ErrorModel(parts, 1, SUM_PRIOR).distribution(features)):
             return None
+        sizes, ratios = found
         count = len({_key(self._values[row]) for part in parts for row in set(part.rows)})
-        return SumErrors(found[0] * sds, found[1], count, np.concatenate(squares).mean())
+        return SumErrors(sizes * sds, ratios, count, np.concatenate(squares).mean())
 
     def far_out(self, rows: Floats) -> Flags:
         """Which rows lie too far outside the other training rows for any held-out error to tell."""
         far, rows = np.zeros(len(rows), bool), rows[:, self._order]
-        for at, features in self._judges(rows):
-            far[at] = features.far_out(self._model.scale.scores(rows[at]))
-        return far | (self._model.sizes(rows) > 1)
+        for at, reference in self._references(rows):
+            far[at] = reference.far_out(self._model.scale.scores(rows[at]))
+        return far | (self._model.multiples(rows) > 1)
 
     def column_errors(self) -> Floats:
         """Each column's root mean squared error, on held-out rows that know half their cells."""
@@ -168,19 +176,20 @@ class Intervals:
         half_widths = np.array([np.minimum(tails[0], 0), np.maximum(tails[1], 0)])
         return half_widths[:, blank.astype(int), None]
 
-    def _judges(self, rows: Floats) -> Iterator[tuple[Flags, ErrorFeatures]]:
-        """A training row would vouch for itself, so it is judged by the fold that lacks it."""
+    def _references(self, rows: Floats) -> Iterator[tuple[Flags, ErrorFeatures]]:
+        """Some of the `rows` at a time, with the training rows that they are to be compared with.
+
+        A training row would be its own nearest neighbour, so it gets the fold that lacks it.
+        """
         folds = np.array([self._fold_of.get(_key(row), -1) for row in rows], int)
         for fold in np.unique(folds):
             yield folds == fold, self._features if fold < 0 else self._folds[fold].features
 
     def _features_of(self, rows: Floats, guesses: Floats) -> Floats:
-        scores, features = (
-            self._model.scale.scores(rows),
-            np.empty((*rows.shape, ErrorFeatures.COUNT)),
-        )
-        for at, judge in self._judges(rows):
-            features[at] = judge.of(scores[at], guesses[at])
+        scores = self._model.scale.scores(rows)
+        features = np.empty((*rows.shape, ErrorFeatures.COUNT))
+        for at, reference in self._references(rows):
+            features[at] = reference.of(scores[at], guesses[at])
         return features
 
     def _calibrate(self, band: int) -> ErrorModel:

@@ -35,19 +35,20 @@ class Masking:
         own = measured.sum(axis=1)
         drawn = []
         for count in counts:
-            fit = np.flatnonzero(own > min(count, np.median(own) - 1))
+            eligible = np.flatnonzero(own > min(count, np.median(own) - 1))
             # Fewer where a case costs more: it has many cells, and solves for its known ones.
             cost = 4 * values.shape[1] + count**3 / 1000
             size = int(np.clip(repeats * 400 / cost, 10, repeats))
-            drawn.append(np.resize(random.permutation(fit), size))
+            drawn.append(np.resize(random.permutation(eligible), size))
         rows = np.concatenate(drawn)
         levels = np.repeat(np.arange(len(counts)), [len(each) for each in drawn])
         order = np.argsort(folds[rows], kind="stable")
         rows, levels = rows[order], levels[order]
 
-        at, runs = np.arange(len(rows)), np.maximum(np.asarray(counts)[levels] // 10, sharing)
+        at, wanted = np.arange(len(rows)), np.asarray(counts)[levels]
+        runs = np.maximum(wanted // 10, sharing)
         lots = random.random((len(rows), values.shape[1]))[at - at % runs]
-        known = shown_cells(measured[rows], np.asarray(counts)[levels], lots)
+        known = shown_cells(measured[rows], wanted, lots)
         return cls(rows, known, measured[rows] & ~known, folds[rows], levels)
 
     @classmethod
@@ -58,7 +59,7 @@ class Masking:
 
     @classmethod
     def like_gaps(cls, values: Floats, folds: Positions, repeats: int) -> Self:
-        """Cases in which fuller rows take on the gaps of the table's own rows, runs and all.
+        """Cases in which fuller rows take on the patterns of gaps that the table's own rows have.
 
         A row that is no fuller than its pattern hides up to a third of its cells.
         """
@@ -66,21 +67,22 @@ class Masking:
         own, width = measured.sum(axis=1), values.shape[1]
         if own.min() == width or own.max() < 2:
             return cls.of_half(values, folds, repeats)
+        # Systematic sampling, in proportion to a row's cells.
         shares = np.cumsum(own * (own > 1))
         rows = np.searchsorted(shares, (np.arange(repeats) + 0.5) / repeats * shares[-1])
         rows = rows[np.argsort(folds[rows], kind="stable")]
         patterns = random.choice(np.flatnonzero(own < width), repeats)
-        fewest_hidden = np.minimum(width - own[patterns], -(-own[rows] // 3))
+        fewest_hidden = np.minimum(width - own[patterns], (own[rows] + 2) // 3)
         counts = np.minimum(own[patterns], own[rows] - fewest_hidden).clip(1)
+        # The pattern's own cells get the low lots, and so are shown first.
         lots = (random.random((repeats, width)) + ~measured[patterns]) / 2
         known = shown_cells(measured[rows], counts, lots)
         return cls(rows, known, measured[rows] & ~known, folds[rows], np.zeros(repeats, int))
 
     def runs(self) -> Iterator[tuple[int, slice]]:
         """The number of each fold that has any cases, and its run of them."""
-        for fold, start, count in zip(
-            *np.unique(self.folds, return_index=True, return_counts=True), strict=True
-        ):
+        folds, starts, counts = np.unique(self.folds, return_index=True, return_counts=True)
+        for fold, start, count in zip(folds, starts, counts, strict=True):
             yield int(fold), slice(start, start + count)
 
     def shown(self, values: Floats) -> Floats:
@@ -90,7 +92,8 @@ class Masking:
 
 def shown_cells(measured: Flags, counts: Positions | int, lots: Floats) -> Flags:
     """In each row, that many of its `measured` cells, by the lowest `lots`; or all but one."""
-    lots, counts = np.where(measured, lots, 2), np.minimum(counts, measured.sum(axis=1) - 1).clip(0)
+    lots = np.where(measured, lots, 2)
+    counts = np.minimum(counts, measured.sum(axis=1) - 1).clip(0)
     return measured & (lots < np.take_along_axis(np.sort(lots, axis=1), counts[:, None], axis=1))
 
 

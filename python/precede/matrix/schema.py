@@ -61,7 +61,7 @@ class Labelled:
     column_side: Side
     groups: Positions | None
     open: list[list[int]]
-    """The ends, as [0 or 1, column], that a cell such as ">5" shows its column to pass."""
+    """Where a cell such as ">5" shows that a column has no bound: [0 low or 1 high, column]."""
 
     @classmethod
     def fit(cls, matrix: Censored, groups: Any, tables: SideTables, extends: bool) -> Self:
@@ -75,11 +75,9 @@ class Labelled:
         if not columns.all() and not (extends and column_side.sources):
             empty = listed(frame.columns[~columns])
             warn(f"column {empty} has no value to learn from, so its gaps stay", DataWarning)
-        ends = (
-            []
-            if signs is None
-            else np.argwhere([(signs < 0).any(axis=0), (signs > 0).any(axis=0)]).tolist()
-        )
+        ends = []
+        if signs is not None:
+            ends = np.argwhere([(signs < 0).any(axis=0), (signs > 0).any(axis=0)]).tolist()
         return cls(frame, row_side, column_side, group_numbers(groups, frame.index, tables), ends)
 
     @cached_property
@@ -97,7 +95,7 @@ class Labelled:
         (rows, columns), bounds = _measured(self.frame), stated.copy()
         for end, column in self.open:
             if np.isnan(stated[end, column]):
-                bounds[end, column] = (-np.inf, np.inf)[end]
+                bounds[end, column] = np.inf if end else -np.inf
         bounds[1] = np.where(np.isnan(bounds[1]), headed_ceilings(self.frame), bounds[1])
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),
@@ -110,7 +108,8 @@ class Labelled:
 
     def request(self, table: Table, tables: SideTables, extends: bool) -> Request:
         """Match new rows to the training columns, by label, or by position if they have none."""
-        (frame, signs), columns = as_censored(table, columns=self.frame.columns), self.frame.columns
+        columns = self.frame.columns
+        frame, signs = as_censored(table, columns=columns)
         if isinstance(table, np.ndarray | list | tuple):
             if frame.shape[1] != len(columns):
                 raise DataError(
@@ -127,11 +126,8 @@ class Labelled:
             if frame.shape[1] - len(strange) < len(columns):
                 frame = frame.reindex(columns=columns.append(strange).rename(columns.name))
         if signs is not None:
-            signs = (
-                pd.DataFrame(signs, columns=given)
-                .reindex(columns=frame.columns, fill_value=0)
-                .to_numpy()
-            )
+            by_label = pd.DataFrame(signs, columns=given)
+            signs = by_label.reindex(columns=frame.columns, fill_value=0).to_numpy()
         return self._request(Censored(frame, signs), tables, extends, not has_default_index(frame))
 
     def own(self, matrix: Censored, extends: bool) -> Request:
@@ -161,13 +157,8 @@ class Labelled:
         """Take back what `to_state` gave."""
         axes = (pd.Index(labels, name=name) for labels, name in state["labels"])
         rows, columns = restored(list[Side], state["sides"])
-        return cls(
-            as_matrix(pd.DataFrame(state["values"], *axes)),
-            rows,
-            columns,
-            state["groups"],
-            state["open"],
-        )
+        frame = as_matrix(pd.DataFrame(state["values"], *axes))
+        return cls(frame, rows, columns, state["groups"], state["open"])
 
     def _request(
         self, matrix: Censored, tables: SideTables, extends: bool, by_label: bool
@@ -191,23 +182,16 @@ class Labelled:
         if len(new):
             remedy = ": drop it, or describe it in column_attributes or column_similarity"
             require(frame.columns[new][~described], self.columns, "the training matrix", remedy)
-        if len(new) and by_label:
-            trained = self.frame.set_axis(row_labels(self.frame.index))
-            trained = (
-                trained[~trained.index.duplicated(keep=False)]
-                .reindex(labels, columns=self.columns)
-                .to_numpy()
-            )
-            recalled = rows.holding(np.where(np.isnan(values), trained, values))
-        return Request(
-            frame,
-            rows,
-            learned,
-            new,
-            new_features,
-            recalled,
-            None if signs is None else signs[:, learned],
-        )
+            if by_label:
+                recalled = rows.holding(np.where(np.isnan(values), self._cells_of(labels), values))
+        signs = None if signs is None else signs[:, learned]
+        return Request(frame, rows, learned, new, new_features, recalled, signs)
+
+    def _cells_of(self, labels: pd.Index) -> Floats:
+        """The training row of each label, or gaps if it names no row, or several."""
+        trained = self.frame.set_axis(row_labels(self.frame.index))
+        trained = trained[~trained.index.duplicated(keep=False)]
+        return trained.reindex(labels, columns=self.columns).to_numpy()
 
 
 def _measured(frame: pd.DataFrame) -> tuple[Flags, Flags]:

@@ -50,7 +50,8 @@ class Side:
         """Learn to encode `tables` from the `training` ones of `labels`. They may hold more."""
         sources = {}
         for kind in ENCODINGS:
-            if (table := _given(tables, what := f"{name}_{kind}")) is not None:
+            what = f"{name}_{kind}"
+            if (table := _given(tables, what)) is not None:
                 frame = _indexed(table, labels, what)
                 positions = require(labels, frame.index, what)
                 encoding, features = ENCODINGS[kind].fit(frame, positions[training])
@@ -132,9 +133,8 @@ def group_numbers(groups: Any, rows: pd.Index, tables: SideTables) -> Positions 
             )
         table = _indexed(tables["row_attributes"], labels, "row_attributes")
         groups = table.iloc[:, require(pd.Index([groups]), table.columns, "row_attributes")[0]]
-    by_label = pd.Series(groups) if isinstance(groups, pd.Series | Mapping) else None
-    if by_label is not None:
-        table = by_label.to_frame("group")
+    if isinstance(groups, pd.Series | Mapping):
+        table = pd.Series(groups).to_frame("group")
         if not rows.equals(table.index):
             table = _indexed(table, labels, "groups")
             table = table.iloc[require(labels, table.index, "groups")]

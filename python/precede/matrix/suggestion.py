@@ -7,10 +7,10 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
-from precede.matrix.folds import canonical
 from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.imputation import factor_model
 from precede.matrix.models.scales import KINDS, LOGS, Scale, moments, relative_sds
+from precede.matrix.sampling import canonical
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
 
@@ -31,10 +31,8 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     """
     k, frame = check_count("k", k), as_matrix(matrix)
     given = _positions(known, frame.columns)
-    free = np.isin(
-        np.arange(frame.shape[1]),
-        _positions(frame.columns if allowed is None else allowed, frame.columns),
-    )
+    free = np.zeros(frame.shape[1], bool)
+    free[_positions(frame.columns if allowed is None else allowed, frame.columns)] = True
     measured = frame.notna().to_numpy()
     if not measured.any():
         raise DataError("the matrix has no known cell to learn from")
@@ -64,17 +62,20 @@ def _greedy(
 ) -> list[int]:
     """After the `first` columns, `k` of the `free` ones that each remove the most variance."""
     targets, chosen = np.arange(len(worth)), list(first)
-    doubt = np.eye(loadings.shape[1])  # the covariance of a new row's components
+    posterior = np.eye(loadings.shape[1])  # the covariance of a new row's components
     for step in range(len(first) + k):
-        variances = (loadings @ doubt * loadings).sum(axis=1) + noise
-        if step == len(chosen):
-            covariances = loadings[targets] @ doubt @ loadings.T
+        variances = (loadings @ posterior * loadings).sum(axis=1) + noise
+        if step >= len(first):
+            covariances = loadings[targets] @ posterior @ loadings.T
             covariances[targets, targets] += noise[targets]
             covariances[np.isin(targets, chosen)] = 0
             gains = (worth * covariances**2).sum(axis=0) / variances
             chosen.append(int(np.argmax(np.where(free, gains, -1))))
-        shared, free[chosen[step]] = doubt @ loadings[chosen[step]], False
-        doubt = doubt - np.outer(shared, shared) / variances[chosen[step]]
+        # Condition on the column.
+        column = chosen[step]
+        free[column] = False
+        shared = posterior @ loadings[column]
+        posterior = posterior - np.outer(shared, shared) / variances[column]
     return chosen[len(first) :]
 
 
@@ -96,6 +97,5 @@ def _components(model: FactorModel, values: Floats) -> tuple[Floats, Floats]:
 
 
 def _positions(names: Columns, columns: pd.Index) -> Positions:
-    return require(
-        as_labels(list(dict.fromkeys(column_names(names))), "column"), columns, "the matrix"
-    )
+    distinct = list(dict.fromkeys(column_names(names)))
+    return require(as_labels(distinct, "column"), columns, "the matrix")

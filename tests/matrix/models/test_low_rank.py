@@ -54,7 +54,7 @@ def test_it_adds_the_factors_that_a_large_matrix_shows():
 
 def test_leave_one_out_errors_have_the_sizes_that_are_claimed_for_them():
     cells = Known.of(low_rank_matrix(200, 30, noise=0.3, gaps=0.5).to_numpy())
-    assert rms(np.divide(*Factorisation(*cells).left_out())) == pytest.approx(1, abs=0.15)
+    assert rms(np.divide(*Factorisation(*cells).leave_one_out())) == pytest.approx(1, abs=0.15)
 
 
 def test_row_and_column_effects_are_recovered_around_gaps_in_any_units():

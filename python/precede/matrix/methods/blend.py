@@ -9,13 +9,13 @@ from precede._runtime.threads import one_blas_thread
 from precede.matrix.base import MatrixMethod
 from precede.matrix.bounds import Bounds, stated_bounds
 from precede.matrix.dataset import Matrix
-from precede.matrix.folds import MOST_ROWS, canonical, sampled_cells
 from precede.matrix.methods.format_1 import MixtureOfFormat1
 from precede.matrix.methods.members import affordable
 from precede.matrix.methods.mixture import Mixture
-from precede.matrix.methods.two_step import across_columns
+from precede.matrix.methods.side_information import across_columns
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.scales import KINDS
+from precede.matrix.sampling import MOST_ROWS, canonical, sampled_cells
 from precede.model_files import State, restored
 from precede.registry import register
 
@@ -46,27 +46,26 @@ class Blend(MatrixMethod):
         return stated_bounds(self.bounds, columns)
 
     def learn(self, matrix: Matrix) -> None:
-        automatic = check_choice("scale", self.scale, ("auto", *KINDS)) == "auto"
-        rows, self.columns_ = order = canonical(matrix.values)
-        is_described = matrix.row_features.size or matrix.column_features.size
-        self.rows_ = rows[: MOST_ROWS if is_described or affordable(matrix) else 0]
+        check_choice("scale", self.scale, ("auto", *KINDS))
+        kinds = KINDS if self.scale == "auto" else [self.scale]
+        order = canonical(matrix.values)
+        # The low-rank model alone keeps no training rows.
+        needs_rows = matrix.row_features.size or matrix.column_features.size or affordable(matrix)
+        self.rows_, self.columns_ = order.rows[: MOST_ROWS if needs_rows else 0], order.columns
         training = matrix.part(self.rows_, self.columns_)
         known, cells = sampled_cells(matrix.values, order)
         with one_blas_thread():
-            self.mixture_ = Mixture.fit(
-                training, known, cells, KINDS if automatic else [self.scale]
-            )
+            self.mixture_ = Mixture.fit(training, known, cells, kinds)
         self.extension_, self.chosen_ = None, self.mixture_.describe()
-        self.is_trusted_ = not self.mixture_.left_out.size and known.shape[0] == len(rows)
+        self.is_trusted_ = not self.mixture_.left_out.size and known.shape[0] == len(order.rows)
         if matrix.column_features.size:
-            filled = np.where(
-                np.isnan(training.values), self.mixture_.fill(training), training.values
-            )
+            gaps = np.isnan(training.values)
+            filled = np.where(gaps, self.mixture_.fill(training), training.values)
             self.extension_ = across_columns(training, filled)
 
     def doubted(self, rows: Matrix) -> Flags:
-        strays = self.mixture_.strays(rows.values.take(self.columns_, axis=1))
-        return strays.take(np.argsort(self.columns_), axis=1)
+        mistyped = self.mixture_.mistyped(rows.values.take(self.columns_, axis=1))
+        return mistyped.take(np.argsort(self.columns_), axis=1)
 
     def fill(self, rows: Matrix) -> Floats:
         with one_blas_thread():

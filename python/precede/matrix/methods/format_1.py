@@ -14,7 +14,7 @@ import numpy as np
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.matrix.dataset import Matrix
 from precede.matrix.methods.mixture import Mixture, shares
-from precede.matrix.methods.two_step import column_kernel
+from precede.matrix.methods.side_information import column_kernel
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.known import Known
@@ -129,7 +129,7 @@ class _Members:
 
 @dataclass(frozen=True)
 class MixtureOfFormat1:
-    """It takes and gives columns in canonical order."""
+    """What stands in for a `Mixture`. It takes and gives columns in canonical order."""
 
     training: Matrix
     parts: list[Part]
@@ -152,7 +152,7 @@ class MixtureOfFormat1:
         )
         return f"works in {scales}; weighs {shares(families)}"
 
-    def strays(self, rows: Floats) -> Flags:
+    def mistyped(self, rows: Floats) -> Flags:
         """It trusts every cell."""
         return np.zeros(rows.shape, bool)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from precede._runtime.arrays import Floats
 from precede.matrix.dataset import Matrix
-from precede.matrix.methods.two_step import across_rows, column_kernel
+from precede.matrix.methods.side_information import across_rows, column_kernel
 from precede.matrix.models.effects import additive_model
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
@@ -83,9 +83,10 @@ class Members:
         yield "low rank", fitted
         if "row and column effects" in wanted:
             yield "row and column effects", self._additive.fitted(scores)
-        for name, guess in self.regressions(rows.row_features) if self.regressions else ():
-            yield name, guess
-            yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
+        if self.regressions:
+            for name, guess in self.regressions(rows.row_features):
+                yield name, guess
+                yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
         if "residual neighbours" in wanted:
             yield "residual neighbours", fitted + self._residual_neighbours.corrections(scores)
         if "sharp kriging" in wanted:
@@ -116,7 +117,7 @@ class Members:
         if _has_gaps(self.training):
             filled += np.isnan(scores) * self._residual_neighbours.corrections(scores)
             if scores.shape[1] > len(scores):
-                filled = _across_columns(filled).fill(scores)
+                filled = _transposed_ridge(filled).fill(scores)
         return filled
 
     @cached_property
@@ -144,7 +145,7 @@ class Members:
 
     @cached_property
     def _transposed(self) -> Gaussian:
-        return _across_columns(self._filled)
+        return _transposed_ridge(self._filled)
 
     @cached_property
     def _column_kernel(self) -> Floats | None:
@@ -157,14 +158,14 @@ def affordable(matrix: Matrix) -> tuple[str, ...]:
     if np.clip(height, 50, 500) * width**2 <= MOST_WORK:
         has_gaps = _has_gaps(matrix)
         return tuple(name for name in NAMES if name != "residual neighbours" or has_gaps)
-    return NAMES[:1] if height < 100 else ()
+    return ("row and column effects",) if height < 100 else ()
 
 
 def _has_gaps(matrix: Matrix) -> bool:
     return bool(np.isnan(matrix.values).mean() >= FEW_GAPS)
 
 
-def _across_columns(filled: Floats) -> Gaussian:
+def _transposed_ridge(filled: Floats) -> Gaussian:
     """Transposed kernel ridge: a row's known cells are the examples."""
     mean = filled.mean(axis=0)
     return Gaussian(mean, profile_kernel(filled - mean))

@@ -21,7 +21,7 @@ NEIGHBOURS = 128
 
 @dataclass(frozen=True)
 class Mixture:
-    """It takes and gives columns in canonical order."""
+    """A weighted mean of the members. It takes and gives columns in canonical order."""
 
     training: Matrix
     model: FactorModel
@@ -46,7 +46,8 @@ class Mixture:
 
     def to_state(self) -> State:
         """All but the training rows, which a model file holds once."""
-        return {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        names = [each.name for each in fields(self) if each.name != "training"]
+        return {name: getattr(self, name) for name in names}
 
     def describe(self) -> str:
         """One line on the scale and the weights, averaged over the numbers of known cells."""
@@ -55,15 +56,16 @@ class Mixture:
         members = shares(zip(NAMES, self.weights.mean(axis=0), strict=True))
         return f"works in {scales}; weighs {members}"
 
-    def strays(self, rows: Floats) -> Flags:
+    def mistyped(self, rows: Floats) -> Flags:
         """The cells of `rows` that look mistyped."""
-        return self.model.strays(rows)
+        return self.model.mistyped(rows)
 
     def fill(self, rows: Matrix) -> Floats:
         """A prediction in each gap of `rows`."""
-        # Under the ceilings there is no room for such a row: it is shrunk, and scaled back after.
-        if (sizes := self.model.sizes(rows.values)[:, None]).max() > 1:
-            return self._weighed(rows.holding(rows.values / sizes)) * sizes
+        # A row far past the ceilings is scaled down to the usual row, and its predictions back up.
+        multiples = self.model.multiples(rows.values)[:, None]
+        if multiples.max() > 1:
+            return self._weighed(rows.holding(rows.values / multiples)) * multiples
         return self._weighed(rows)
 
     def _weighed(self, rows: Matrix) -> Floats:

@@ -12,8 +12,7 @@ Row-based learning regresses B on A and applies the result to C. Transposed lear
 to the transposed table, so it regresses C' on A' and applies the result to B'.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -71,8 +70,7 @@ class _Reduction(MatrixMethod):
         if self.standardize not in (True, False):
             raise ParameterError(f"standardize must be True or False, not {self.standardize!r}")
         if not self.standardize:
-            zeros = np.zeros(values.shape[1])
-            self.scale_ = replace(self.scale_, mean=zeros, sd=zeros + 1)
+            self.scale_ = Scale.plain(np.zeros(values.shape[1]), np.ones(values.shape[1]))
         # A row's attributes are more columns that it knows, and a column's are more training rows.
         table = self.scale_.scores(values)
         self.means_ = table.mean(axis=0)
@@ -96,12 +94,8 @@ class _Reduction(MatrixMethod):
     def _regress(self, new: Floats) -> Floats:
         """The reduction itself. Rows with the same known columns share their blocks A and B."""
         patterns = pd.Series([known.tobytes() for known in np.packbits(np.isnan(new), axis=1)])
-        groups = [
-            rows
-            for rows in patterns.groupby(patterns).indices.values()
-            if np.isnan(new[rows[0]]).any()
-        ]
-        view: Callable[[Floats], Floats] = np.transpose if self._transposes else np.asarray
+        alike = patterns.groupby(patterns).indices.values()
+        groups = [rows for rows in alike if np.isnan(new[rows[0]]).any()]
         # A network has an output for each column, but no row's result may depend on another row.
         joint = self.learner_.is_linear or (self.learner == "mlp" and not self._transposes)
 
@@ -109,16 +103,19 @@ class _Reduction(MatrixMethod):
             for rows in groups:
                 known = ~np.isnan(new[rows[0]])
                 a, b, c = self.table_[:, known], self.table_[:, ~known], new[rows][:, known]
-                examples, targets, queries = map(view, (a, c, b) if self._transposes else (a, b, c))
-                for target in [targets] if joint else targets.T[:, :, None]:
-                    yield examples, target, queries
+                examples, targets, queries = (a.T, c.T, b.T) if self._transposes else (a, b, c)
+                if joint:
+                    yield examples, targets, queries
+                else:
+                    yield from ((examples, target[:, None], queries) for target in targets.T)
 
         n_jobs = 1 if self.learner_.is_linear else self.n_jobs
         results = iter(self.learner_.regress_all(problems(), n_jobs))
         for rows in groups:
             gaps = np.flatnonzero(np.isnan(new[rows[0]]))
             count = 1 if joint else len(rows if self._transposes else gaps)
-            new[np.ix_(rows, gaps)] = view(np.hstack(list(islice(results, count))))
+            block = np.hstack(list(islice(results, count)))
+            new[np.ix_(rows, gaps)] = block.T if self._transposes else block
         return new
 
     def _condense(self) -> None:
@@ -129,6 +126,7 @@ class _Reduction(MatrixMethod):
         if self.learner == "ridge" and self.alpha > 0 and width <= MOST_COLUMNS:
             self.kernel_ = Gaussian(mean, centred.T @ centred).ridged(self.alpha)
         elif height > 2 * width:
+            # R and -R of a QR factorisation have the same mean and Gram matrix, in fewer rows.
             half = np.linalg.qr(centred, mode="r") / np.sqrt(2)
             self.table_ = mean + np.vstack([half, -half])
 

@@ -30,7 +30,8 @@ LEAST_WEIGHT = 0.03
 def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
     """Some counts of known cells, and for each the members' weights, which sum to 1.
 
-    `sample` holds standard scores in canonical order. The rest is of the whole matrix's model.
+    `sample` holds standard scores in canonical order. `units` and `rank` are those of the whole
+    matrix's factor model.
     """
     if not sample.values.size:
         return np.ones(1, int), _only("low rank")[None]
@@ -41,15 +42,16 @@ def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
     counts = np.geomspace(1, most, int(np.log2(most)) + 1).round().astype(int)
     counts = np.union1d(counts, 0 if sample.row_features.size else 1)
 
-    first = "row and column effects" if len(sample.values) < FOLDS else "low rank"
-    weights = np.array([_only(first if count else "row attributes") for count in counts])
+    fallback = "row and column effects" if len(sample.values) < FOLDS else "low rank"
+    weights = np.array([_only(fallback if count else "row attributes") for count in counts])
     sample = sample.part(slice(None), columns)
     if (folds := row_folds(sample.values, sample.groups)).max() >= 2:
         masking = Masking.draw(sample.values, folds, counts.tolist(), REPEATS)
         members, products = _error_products(sample, folds, masking, wanted, units[columns], rank)
         for row, each in zip(weights, products, strict=True):
             if each.any():
-                row[:], row[members] = 0, _simplex(each, members, len(folds))
+                row[:] = 0
+                row[members] = _simplex(each, members, len(folds))
     return counts, weights
 
 
@@ -78,7 +80,8 @@ def _error_products(
         tables.append([(guess - truth[run])[masking.hidden[run]] for guess in guesses.values()])
     errors, levels = np.hstack(tables), np.repeat(masking.levels, masking.hidden.sum(axis=1))
     steps = np.arange(masking.levels.max() + 1)
-    products = np.array([(each := errors[:, levels == at]) @ each.T for at in steps])
+    by_count = (errors[:, levels == at] for at in steps)
+    products = np.array([each @ each.T for each in by_count])
     # The least error at each count is the unit, and nearby counts are mixed in to steady it.
     products /= np.einsum("cmm->cm", products).min(axis=1)[:, None, None] + 1e-12
     nearby = np.maximum(1 - np.abs(steps - steps[:, None]) / 2, 0)
@@ -88,11 +91,12 @@ def _error_products(
 def _simplex(products: Floats, members: list[int], rows: int) -> Floats:
     """The w that minimises w' `products` w, among weights that are not negative and sum to 1.
 
-    It is the least point of u' products u - 2 sum(u) over u >= 0, rescaled. All `members` but row
-    and column effects have a ridge, so they earn their weight as `rows` come.
+    It is the u >= 0 that minimises u' products u - 2 sum(u), rescaled. All `members` but row and
+    column effects have a ridge, which fades as the number of `rows` grows.
     """
     errors = np.diag(products) + 1e-12
-    ridges = errors.min() * (PRIOR_ROWS / rows) ** 2 * (np.array(members) > 0) + 1e-9 * errors
+    has_ridge = np.array(members) != NAMES.index("row and column effects")
+    ridges = errors.min() * (PRIOR_ROWS / rows) ** 2 * has_ridge + 1e-9 * errors
     ridged = products + np.diag(ridges)
     sizes = np.sqrt(np.diag(ridged))
     lower = np.linalg.cholesky(ridged / np.outer(sizes, sizes))

@@ -9,18 +9,21 @@ from precede._runtime.arrays import Floats, sums_by
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import LEAST_VARIANCE, LowRank, Normals
 
-MOST_SWEEPS, SETTLED = 30, 1e-4
+MOST_SWEEPS, TOLERANCE = 30, 1e-4
 
 
 def additive_model(known: Known, scores: Floats, units: Floats) -> LowRank:
-    """It has one factor, which moves all columns alike once `scores` are multiplied by `units`."""
+    """Fit the effects by backfitting, and give them as a model of rank 1.
+
+    Its one factor moves all columns alike once `scores` are multiplied by `units`.
+    """
     cells, (height, width) = scores * units[known.columns], known.shape
     by_row, by_column = np.maximum(known.by_row, 1), np.maximum(known.by_column, 1)
     rows = np.zeros(height)
     for _ in range(MOST_SWEEPS):
         columns = known.column_sums(cells - rows[known.rows]) / by_column
         before, rows = rows, sums_by(known.rows, cells - columns[known.columns], height) / by_row
-        if np.abs(rows - before).max() < SETTLED:
+        if np.abs(rows - before).max() < TOLERANCE:
             break
     errors = cells - rows[known.rows] - columns[known.columns]
     noise = errors @ errors / max(len(cells) - height - width + 1, 1) + LEAST_VARIANCE

@@ -14,7 +14,7 @@ FLOOR = 0.03
 COLUMN_PRIOR = 10
 """A column's own errors get half the say in its size once they come from this many rows."""
 STRETCH = 1 / 3
-"""For each standard deviation past the first by which a row's level stands out."""
+"""Intervals widen by this share for each standard deviation past 1 that a row's mean lies out."""
 MOST_ROWS = 500
 FAR = 0.5
 """A row whose cells pass the training rows' by this many standard deviations is far out."""
@@ -39,21 +39,19 @@ class ErrorFeatures:
         """For each cell of `rows`, its features along a last axis, and last its row's stretch."""
         low_rank, (known, scores) = self._low_rank, Known.of(rows)
         factors, _ = low_rank.infer(known, scores)
-        squares = (
-            low_rank.residuals(known, scores, factors).errors ** 2
-            * low_rank.precisions[known.columns]
-        )
+        errors = low_rank.residuals(known, scores, factors).errors
+        squares = errors**2 * low_rank.precisions[known.columns]
         misfits = sums_by(known.rows, squares, len(rows)) + (factors.means**2).sum(axis=1)
         near = self._neighbourhood.near(rows, 1.0)
         weights = near.closeness**4 + 1e-300
         weights /= weights.sum(axis=1, keepdims=True)
-        first, second = near.combine(weights, self._filled), near.combine(weights, self._filled**2)
+        mean, square = near.combine(weights, self._filled), near.combine(weights, self._filled**2)
         sizes = (
             np.sqrt(low_rank.variances(factors)),  # what the known cells leave open
             np.sqrt(misfits / (known.by_row + 1))[:, None],  # how unusual the row is
             1 - near.closeness.max(axis=1, keepdims=True),  # how far its nearest neighbour is
-            np.sqrt(np.maximum(second - first**2, 0)),  # how much its neighbours differ
-            np.abs(predicted - first),  # how far the prediction is from theirs
+            np.sqrt(np.maximum(square - mean**2, 0)),  # how much its neighbours differ
+            np.abs(predicted - mean),  # how far the prediction is from theirs
             np.abs(predicted - factors.means @ low_rank.columns.means.T),  # and from a linear one
         )
         # Errors often grow towards one end of a scale, with the prediction or with the whole row.
@@ -96,7 +94,10 @@ class HeldOutErrors(NamedTuple):
 
 
 class _Sizes:
-    """A log-linear model of the absolute error, with an effect for each column."""
+    """A log-linear model of the absolute error, with an effect for each column.
+
+    The last feature, the stretch, is not fitted: it multiplies the result.
+    """
 
     def __init__(self, parts: list[HeldOutErrors], width: int, prior: float):
         features, errors, rows, columns = map(np.concatenate, zip(*parts, strict=True))
@@ -107,9 +108,11 @@ class _Sizes:
         step, self._slopes = np.linalg.inv(features.T @ features + ridge), np.zeros(len(ridge))
         for _ in range(12):
             ratios = sizes / np.exp(features @ self._slopes)
-            ratios /= (mean := ratios.mean())
+            mean = ratios.mean()
+            ratios /= mean
             gradient = features.T @ (ratios - 1) - ridge @ self._slopes
             self._slopes += np.clip(step @ gradient, -0.3, 0.3)
+        # A column's effect is its mean ratio, shrunk towards 1. A cell that recurs counts once.
         cells, cell = np.unique(rows * width + columns, return_inverse=True)
         sums = sums_by(cells % width, np.bincount(cell, ratios) / np.bincount(cell), width)
         counts = np.bincount(cells % width, minlength=width)
@@ -131,15 +134,11 @@ class ErrorModel:
         folds = [each for each in folds if len(each.errors)]
         self._sizes = _Sizes(folds, width, prior) if len(folds) > 1 else None
         if self._sizes:
-            self._ratios = np.concatenate(
-                [
-                    fold.errors
-                    / _Sizes(folds[:at] + folds[at + 1 :], width, prior)(
-                        fold.features, fold.columns
-                    )
-                    for at, fold in enumerate(folds)
-                ]
-            )
+            ratios = []
+            for at, fold in enumerate(folds):
+                sizes = _Sizes(folds[:at] + folds[at + 1 :], width, prior)
+                ratios.append(fold.errors / sizes(fold.features, fold.columns))
+            self._ratios = np.concatenate(ratios)
 
     def half_widths(self, features: Floats, level: float) -> tuple[Floats, Floats]:
         """How far the lower and the upper bounds lie from predictions with these `features`."""

@@ -18,7 +18,7 @@ from precede.matrix.models.scales import KINDS, Scale
 PAST_CEILING = 1.25
 """A new best score may pass a guessed ceiling a little."""
 USUAL = 4
-"""A row with another standard score past this is unusual, and has no stray."""
+"""A row with another standard score past this is unusual, and has no mistyped cell."""
 REFUTING = 3
 """A prediction of this many times a guessed ceiling shows that the guess was wrong."""
 
@@ -43,7 +43,7 @@ class FactorModel:
 
         The model is on the best of these `kinds` of scale. It leaves out the extremes that would
         alone set their column's scale, mistyped or not, and is fitted again if it finds other
-        strays.
+        cells that look mistyped.
         """
         stated = np.full((2, known.shape[1]), np.nan) if stated is None else stated
         ranges, lone = Ranges.of(known, cells, stated), _lone(known, cells)
@@ -52,9 +52,11 @@ class FactorModel:
             shown = Ranges.of(*known.without(odd, cells), stated) if odd.any() else ranges
             return cls._fit(*known.without(odd | lone, cells), shown, kinds)
 
-        model, is_clean = without(odd := outliers(known, cells, ranges))
-        if not is_clean and (strays := model._strays(known, cells) & ~odd).any():
-            model, _ = without(odd := odd | strays)
+        odd = outliers(known, cells, ranges)
+        model, is_clean = without(odd)
+        if not is_clean and (mistyped := model._mistyped(known, cells) & ~odd).any():
+            odd |= mistyped
+            model, _ = without(odd)
         left_out = odd | lone
         return model, known.rows[left_out] * known.shape[1] + known.columns[left_out]
 
@@ -62,10 +64,11 @@ class FactorModel:
     def _fit(
         cls, known: Known, cells: Floats, ranges: Ranges, kinds: Sequence[str]
     ) -> tuple[Self, bool]:
-        """The model of these cells, and whether all their ratios are within its fences."""
+        """The model of these cells, and whether all their residuals are within its fences."""
         scale = ranges.scale(choose_kinds(known, cells, ranges, kinds), known, cells)
         fit = Factorisation(known, scale.part(known.columns).scores(cells))
-        ratios = np.abs(np.divide(*fit.left_out()))
+        errors, sds = fit.leave_one_out()
+        ratios = np.abs(errors / sds)
         fences = Fences.of(ranges, ratios)
         model = cls(scale, fit.model, ranges.bounds, ranges.guessed_ceilings(scale.kinds), fences)
         return model, ratios.max() <= fences.ratio
@@ -89,38 +92,39 @@ class FactorModel:
             np.clip(values, *self.bounds, out=values)
         return values
 
-    def sizes(self, rows: Floats) -> Floats:
+    def multiples(self, rows: Floats) -> Floats:
         """For a row that is well past a ceiling, how many times the usual row it is. Else 1."""
-        ceilings, sizes = self._any_ceilings, np.ones(len(rows))
+        ceilings, multiples = self._any_ceilings, np.ones(len(rows))
         if np.isinf(ceilings).all():
-            return sizes
+            return multiples
         if (past := (rows > PAST_CEILING * ceilings).any(axis=1)).any():
-            usual = np.where(np.isfinite(ceilings), self.scale.values(0 * self.scale.sd), np.nan)
-            sizes[past] = np.maximum(np.nanmedian(rows[past] / (usual + 1e-300), axis=1), 1)
-        return sizes
+            centres = self.scale.values(np.zeros(len(ceilings)))
+            usual = np.where(np.isfinite(ceilings), centres, np.nan)
+            multiples[past] = np.maximum(np.nanmedian(rows[past] / (usual + 1e-300), axis=1), 1)
+        return multiples
 
-    def strays(self, rows: Floats) -> Flags:
+    def mistyped(self, rows: Floats) -> Flags:
         """The cells that lie too far from what the rest of their row predicts."""
         (known, cells), found = Known.of(rows), np.zeros(rows.shape, bool)
-        strays = self._strays(known, cells)
-        found[known.rows[strays], known.columns[strays]] = True
+        mistyped = self._mistyped(known, cells)
+        found[known.rows[mistyped], known.columns[mistyped]] = True
         return found
 
     @property
     def _any_ceilings(self) -> Floats:
         return np.minimum(self.scale.ceilings, self.ceilings)
 
-    def _strays(self, known: Known, cells: Floats) -> Flags:
+    def _mistyped(self, known: Known, cells: Floats) -> Flags:
         scores = self.scale.part(known.columns).scores(cells)
         factors, weights = self.low_rank.infer(known, scores)
         residuals = self.low_rank.residuals(known, scores, factors)
-        errors, sds = self.low_rank.left_out(known, residuals, weights, trained=False)
+        errors, sds = self.low_rank.leave_one_out(known, residuals, weights, trained=False)
         # A scale stops at the top, so the error of a cell past it says nothing.
         past = cells > np.minimum(self.bounds[1], self._any_ceilings)[known.columns]
-        strays = self.fences.strays(
-            known, cells, np.where(past, RATIO_INSIDE, np.abs(errors / sds))
-        )
-        return strays & (known.row_maxima(np.where(strays, 0, np.abs(scores))) < USUAL)[known.rows]
+        ratios = np.where(past, RATIO_INSIDE, np.abs(errors / sds))
+        suspects = self.fences.suspects(known, cells, ratios)
+        is_usual_row = known.row_maxima(np.where(suspects, 0, np.abs(scores))) < USUAL
+        return suspects & is_usual_row[known.rows]
 
 
 def _lone(known: Known, cells: Floats) -> Flags:

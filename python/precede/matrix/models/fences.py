@@ -1,6 +1,7 @@
-"""Telling a mistyped cell from one that is only surprising.
+"""Outlier fences, which tell a mistyped cell from one that is only surprising.
 
-A cell's ratio is the error with which the other cells predict it, in standard deviations.
+A cell's ratio is its absolute studentised residual: the error with which the other cells predict
+it, in standard deviations.
 """
 
 from dataclasses import dataclass, replace
@@ -13,9 +14,9 @@ from precede.matrix.models.known import Known
 from precede.matrix.models.ranges import Ranges
 
 APART = 3
-"""A stray is this many times as far out as the cells before it."""
+"""A mistyped cell is this many times as far out as the cells before it."""
 RATIO_OUTSIDE, RATIO_INSIDE = 5, 10
-"""The least ratios of a stray, outside its column's fences and inside them."""
+"""The least ratios of a mistyped cell, outside its column's fences and inside them."""
 SLIP = 10
 """What a slipped decimal point does."""
 FEWEST_CELLS = 3
@@ -26,6 +27,7 @@ class Fences:
     """Limits on each column's values and on their size, and one on any cell's ratio."""
 
     limits: Floats
+    """Three rows: the low fences, the high ones, and each positive column's least value."""
     ratio: float
     """At most three training cells come near it, so it is high where large errors are common."""
 
@@ -33,20 +35,22 @@ class Fences:
     def of(cls, ranges: Ranges, ratios: Floats) -> Self:
         """Those of the training cells."""
         place = min(3, len(ratios) - 1)
-        ratio = max(-APART * np.partition(-ratios, place)[place], RATIO_INSIDE)
+        fourth_largest = -np.partition(-ratios, place)[place]
+        ratio = max(APART * fourth_largest, RATIO_INSIDE)
         return cls(_limits(ranges.least, ranges.most, ranges.counts), float(ratio))
 
     def part(self, columns: Positions) -> Self:
         """Those of some columns."""
         return replace(self, limits=self.limits[:, columns])
 
-    def strays(self, known: Known, cells: Floats, ratios: Floats) -> Flags:
+    def suspects(self, known: Known, cells: Floats, ratios: Floats) -> Flags:
         """The cells past the fences."""
         # Between two cells that disagree, only the fences can tell which is wrong.
-        judged = (known.by_row > 2)[known.rows] & np.isfinite(self.limits[1])[known.columns]
+        _, high, smallest = self.limits
+        judged = (known.by_row > 2)[known.rows] & np.isfinite(high)[known.columns]
         outside, far = _outside(known, cells, self.limits), judged & (ratios > self.ratio)
         # A very low cell may be a failed run, so it is judged by how common large errors are.
-        least = np.where(cells < self.limits[2][known.columns], self.ratio / 2, RATIO_OUTSIDE)
+        least = np.where(cells < smallest[known.columns], self.ratio / 2, RATIO_OUTSIDE)
         return _alone(known, outside | far) & (ratios > least)
 
 
@@ -62,11 +66,12 @@ def outliers(known: Known, cells: Floats, ranges: Ranges) -> Flags:
 
 
 def _limits(least: Floats, most: Floats, counts: Positions) -> Floats:
-    """Far out both in range and in proportion; and the least value, if it is clear of 0."""
+    """The rows of `Fences.limits`. A fence is far out both by difference and by ratio."""
     is_open = (counts < FEWEST_CELLS) | (least == most)
     reach = np.where(is_open, np.inf, (APART - 1) * (most - least))
     # Scores that grow by ratios leap further, unless they may be marks near their ceiling.
-    is_low = (most > 0) & (-np.log10(np.abs(most) + 1e-300) % 1 > np.log10(2))
+    to_next_power_of_ten = -np.log10(np.abs(most) + 1e-300) % 1
+    is_low = (most > 0) & (to_next_power_of_ten > np.log10(2))
     span = 2 * np.sqrt(np.abs(most)) / np.sqrt(np.abs(least) + 1e-300)
     factor = np.where(is_low & (least >= 0), np.clip(span, APART, SLIP - 2), APART)
     low = np.minimum(least - reach, np.minimum(least / APART, least * APART))

@@ -6,18 +6,17 @@ import numpy as np
 
 from precede._runtime.arrays import Floats, batches
 from precede._runtime.threads import one_blas_thread
-from precede.matrix.folds import canonical, sampled_cells
 from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.scales import Scale
+from precede.matrix.sampling import canonical, sampled_cells
 
 
 def factor_model(values: Floats, kinds: Sequence[str] = ("plain",)) -> FactorModel:
     """The model of `values`, on the best of these `kinds` of scale."""
     order = canonical(values)
     with one_blas_thread():
-        return FactorModel.fit(*sampled_cells(values, order), kinds)[0].part(
-            np.argsort(order.columns)
-        )
+        model, _ = FactorModel.fit(*sampled_cells(values, order), kinds)
+    return model.part(np.argsort(order.columns))
 
 
 def imputed(values: Floats) -> Floats:

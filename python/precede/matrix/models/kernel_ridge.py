@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Flags, Floats
-from precede.matrix.folds import canonical
+from precede.matrix.sampling import canonical
 
 # As shares of the trace of the centred kernel, from almost no smoothing to almost all.
 PENALTIES = np.geomspace(1e-6, 1e2, 17)
@@ -74,10 +74,8 @@ class Smoother:
     def held_out(self, targets: Floats, penalty: float) -> Floats:
         """Each example's targets as the others predict them."""
         leverage = 1 / len(targets) + self._eigenvectors**2 @ self._shrinkage(penalty)
-        return (
-            targets
-            - (targets - self.fitted(targets, penalty)) / np.maximum(1 - leverage, 1e-12)[:, None]
-        )
+        residuals = targets - self.fitted(targets, penalty)
+        return targets - residuals / np.maximum(1 - leverage, 1e-12)[:, None]
 
     def fit(self, targets: Floats, penalty: float) -> KernelRidge:
         """The regression of `targets`."""
@@ -96,12 +94,14 @@ class Smoother:
 def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, float]:
     """The kernel and the penalty with the least leave-one-out error in the `scored` cells."""
     count = min(MOST_LANDMARKS, max(MOST_CELLS // len(features), 100))
-    kernels = Kernel(features[:0]), Kernel.exponential(features[canonical(features)[0][:count]])
-    smoothers = [Smoother(kernel, features) for kernel in kernels]
+    linear = Kernel(landmarks=features[:0])
+    exponential = Kernel.exponential(features[canonical(features).rows[:count]])
+    smoothers = [Smoother(kernel, features) for kernel in (linear, exponential)]
 
     def error(choice: tuple[Smoother, float]) -> float:
+        smoother, penalty = choice
+        squares = np.sum((smoother.held_out(targets, penalty) - targets) ** 2, where=scored)
         # Rounded, so that a tie goes to the stronger penalty however the matrix is listed.
-        squares = np.sum((choice[0].held_out(targets, choice[1]) - targets) ** 2, where=scored)
         return float(f"{squares:.6e}")
 
     return min(((each, penalty) for penalty in PENALTIES[::-1] for each in smoothers), key=error)

@@ -51,12 +51,11 @@ class Learner:
             return self._least_squares(examples, targets, queries)
         from sklearn.exceptions import ConvergenceWarning
 
+        y = targets[:, 0] if targets.shape[1] == 1 else targets
         with warnings.catch_warnings():
             if self.kind == "mlp":  # its limit on steps is part of its regularisation
                 warnings.simplefilter("ignore", ConvergenceWarning)
-            model = self._estimator().fit(
-                examples, targets[:, 0] if targets.shape[1] == 1 else targets
-            )
+            model = self._estimator().fit(examples, y)
         return np.reshape(model.predict(queries), (len(queries), -1))
 
     def _least_squares(self, examples: Floats, targets: Floats, queries: Floats) -> Floats:
@@ -65,9 +64,8 @@ class Learner:
         # Directions at the level of rounding are dropped, which gives the minimum-norm solution.
         kept = singular > 1e-11 * np.abs(examples).max() * np.sqrt(examples.size)
         gains = singular[kept] / (singular[kept] ** 2 + (self.alpha if self.kind == "ridge" else 0))
-        return mean + ((queries - centre) @ right[kept].T * gains) @ (
-            left[:, kept].T @ (targets - mean)
-        )
+        projected = (queries - centre) @ right[kept].T * gains
+        return mean + projected @ (left[:, kept].T @ (targets - mean))
 
     def _estimator(self) -> Any:
         from sklearn import base, neural_network, svm

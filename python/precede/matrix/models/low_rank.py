@@ -25,7 +25,7 @@ POOLED = 4
 """The prior on a column's precision is worth this many cells."""
 FIRST_RANK, MOST_RANK = 6, 48
 MOST_SWEEPS = 40
-SETTLING, SETTLED = 0.05, 0.01
+GROWTH_TOLERANCE, TOLERANCE = 0.05, 0.01
 """Changes in the log of the precisions, below which factors are added, and the fit ends."""
 STANDS_OUT = 1.1
 """A new factor must be this many times as strong as the strongest that noise would give."""
@@ -102,8 +102,8 @@ class LowRank:
 
     def factors(self, known: Known, scores: Floats, weights: Floats) -> Normals:
         """The rows' posterior at these `weights`."""
-        rank = self.columns.means.shape[1]
-        prior = np.eye(rank + 1, rank)
+        size = self.columns.means.shape[1]
+        prior = np.eye(size + 1, size)  # the precision matrix, and under it that times the mean
         prior[[0, -1], 0] = 1e30  # holds the first factor at 1
         precisions = weights * self.precisions.take(known.columns)
         return _posteriors(known, scores, precisions, self.columns, prior)
@@ -120,7 +120,7 @@ class LowRank:
         """What each cell counts for under Student's t."""
         return _weights(known, residuals.squares * self.precisions.take(known.columns))
 
-    def left_out(
+    def leave_one_out(
         self, known: Known, residuals: Residuals, weights: Floats, trained: bool
     ) -> tuple[Floats, Floats]:
         """Each cell's error and its standard deviation, had the cell been hidden.
@@ -137,7 +137,7 @@ class LowRank:
     def variances(self, rows: Normals) -> Floats:
         """The predictive variance of every cell of `rows`."""
         (own, of_row), (other, of_column) = rows.flat(), self.columns.flat()
-        variances = of_row @ _squares(other).T + (of_row + _squares(own)) @ of_column.T
+        variances = of_row @ _outer(other).T + (of_row + _outer(own)) @ of_column.T
         return variances + 1 / self.precisions
 
     def sum_variances(self, rows: Normals, weights: Floats) -> Floats:
@@ -165,9 +165,8 @@ class Factorisation:
         allowed = rank or np.clip(np.sqrt(len(scores)) / 16, FIRST_RANK, MOST_RANK)
         self._most = int(np.clip(len(scores) / max(known.shape) / 2, 1, allowed))
         self._weights = _first_weights(known, scores)
-        directions, _ = self._directions(
-            scores * self._weights, min(rank or FIRST_RANK, self._most)
-        )
+        first_rank = min(rank or FIRST_RANK, self._most)
+        directions, _ = self._directions(scores * self._weights, first_rank)
         self._start(np.column_stack([np.ones(known.shape[0]), directions]))
         self._precisions = np.full(known.shape[1], 4.0)
         # The fuller the matrix, the less depends on this model's last digits.
@@ -176,14 +175,14 @@ class Factorisation:
             before = self._precisions
             self._sweep()
             change = np.abs(np.log(self._precisions / before)).mean() / leeway
-            if change < SETTLING and self._grow():
+            if change < GROWTH_TOLERANCE and self._grow():
                 continue
-            if change < SETTLED:
+            if change < TOLERANCE:
                 break
 
-    def left_out(self) -> tuple[Floats, Floats]:
+    def leave_one_out(self) -> tuple[Floats, Floats]:
         """Each cell's leave-one-out error, and its standard deviation."""
-        return self._last.left_out(self.known, self._residuals, self._used, trained=True)
+        return self._last.leave_one_out(self.known, self._residuals, self._used, trained=True)
 
     @property
     def model(self) -> LowRank:
@@ -204,7 +203,7 @@ class Factorisation:
         self._weights = model.weights(known, residuals)
         counts = known.by_column
         sums = known.column_sums(self._weights * residuals.squares) + LEAST_VARIANCE * counts
-        for _ in range(5):
+        for _ in range(5):  # the prior's mean is that of the precisions, so this is a fixed point
             self._precisions = (counts + POOLED) / (sums + POOLED / self._precisions.mean())
 
     def _columns(self, weights: Floats) -> tuple[LowRank, Floats]:
@@ -228,9 +227,8 @@ class Factorisation:
         rank = self._rows.means.shape[1] - 1
         if rank >= self._most:
             return False
-        errors = self._residuals.errors * np.sqrt(
-            self._weights * self._precisions[self.known.columns]
-        )
+        precisions = self._weights * self._precisions[self.known.columns]
+        errors = self._residuals.errors * np.sqrt(precisions)
         directions, sizes = self._directions(errors, min(rank, self._most - rank))
         if not (new := sizes > STANDS_OUT).any():
             self._most = rank
@@ -251,6 +249,7 @@ class Factorisation:
         for _ in range(3):
             right = np.linalg.qr(table.T @ (table @ right))[0]
         left, sizes, _ = np.linalg.svd(table @ right, full_matrices=False)
+        # The upper edge of the Marchenko-Pastur law.
         edge = np.sqrt(height / len(values)) + np.sqrt(width / len(values))
         return left * np.sqrt(len(values) / by_row)[:, None] * (sizes > 1e-6), sizes / edge
 
@@ -270,7 +269,8 @@ def _second_moment(normals: Normals) -> Floats:
     return moment + LEAST_VARIANCE * np.eye(len(moment))
 
 
-def _squares(means: Floats) -> Floats:
+def _outer(means: Floats) -> Floats:
+    """Each row's outer product with itself, flattened."""
     return (means[:, :, None] * means[:, None]).reshape(len(means), -1)
 
 

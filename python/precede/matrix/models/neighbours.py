@@ -46,3 +46,12 @@ class Neighbourhood:
         return Neighbours(
             positions.reshape(-1, count), weights.reshape(-1, count), closeness.reshape(-1, count)
         )
+
+
+def squared_differences(left: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """For each pair of rows: the sum of their squared differences, and the cells that both have."""
+    a, has_a = np.nan_to_num(left), (~np.isnan(left)).astype(float)
+    b, has_b = np.nan_to_num(right), (~np.isnan(right)).astype(float)
+    # a² + b² - 2ab over the shared cells, as one product.
+    sums = np.hstack([a**2, has_a, -2 * a]) @ np.hstack([has_b, b**2, b]).T
+    return sums, has_a @ has_b.T

@@ -14,9 +14,8 @@ def profile_kernel(centred: Floats) -> Floats:
 
     In standard scores, two unrelated columns are about 1 apart.
     """
-    profiles, distance = centred[:MOST_ROWS].T.copy(), scipy.spatial.distance
-    kernel = distance.squareform(
-        np.exp(distance.pdist(profiles, "cityblock") / (-2 * profiles.shape[1]))
-    )
+    profiles = centred[:MOST_ROWS].T.copy()
+    distances = scipy.spatial.distance.pdist(profiles, "cityblock")
+    kernel = scipy.spatial.distance.squareform(np.exp(distances / (-2 * profiles.shape[1])))
     np.fill_diagonal(kernel, 1 + NOISE)
     return kernel

@@ -15,9 +15,9 @@ MARGIN = 0.02
 POOLING = 0.65
 """How far, in logs, a standard deviation moves towards the usual one."""
 ENOUGH = 8
-"""Fewer cells than this show no limit unless the whole matrix does, and half as many no ceiling."""
+"""The cells that a column needs to show a bound on its own. Half as many may show a ceiling."""
 NEAR, CROWDED = 0.75, 0.9
-"""Shares of a ceiling that a column's greatest value may pass."""
+"""A column is near its ceiling, or crowds it, if its greatest value is past this share of it."""
 MANY = 0.25
 """This share of the columns is too many to come near a ceiling by chance."""
 
@@ -43,9 +43,8 @@ class Ranges:
         least, most = known.column_ranges(values)
         positive, _ = known.column_ranges(np.where(values > 0, values, np.nan))
         # Rows that repeat each other are one piece of evidence.
-        _, first = np.unique(
-            np.bincount(known.rows, values * (known.columns + np.pi)), return_index=True
-        )
+        row_hashes = np.bincount(known.rows, values * (known.columns + np.pi))
+        _, first = np.unique(row_hashes, return_index=True)
         distinct = np.bincount(first, minlength=known.shape[0])[known.rows]
         piled = []
         for ends, end in ((least, np.nanmin(least)), (most, np.nanmax(most))):
@@ -74,11 +73,9 @@ class Ranges:
     def bounds(self) -> Floats:
         """The least and the greatest value of each column: stated, or where cells pile up, or 0."""
         positive = (self.least >= 0) & ((self.counts >= ENOUGH) | (self.least >= 0).all())
-        ends = [
-            np.where(positive, 0, -np.inf),
-            np.full(len(positive), 1 if self._are_shares else np.inf),
-        ]
-        evident = np.where([self.at_least, self.at_most], [self.least, self.most], ends)
+        low = np.where(positive, 0, -np.inf)
+        high = np.full(len(positive), 1 if self._are_shares else np.inf)
+        evident = np.where([self.at_least, self.at_most], [self.least, self.most], [low, high])
         return np.where(np.isnan(self.stated), evident, self.stated)
 
     def guessed_ceilings(self, kinds: Positions) -> Floats:
@@ -89,9 +86,8 @@ class Ranges:
         """
         ceilings = self.ceilings
         is_high = (self.most > NEAR * ceilings) & (self.mean > ceilings / 2) & (ceilings <= 100)
-        crowded = is_high & (
-            (self.most > CROWDED * ceilings) | (len(np.unique(ceilings[is_high])) > 1)
-        )
+        are_several = len(np.unique(ceilings[is_high])) > 1
+        crowded = is_high & ((self.most > CROWDED * ceilings) | are_several)
         likely = (kinds != LOGS) | (crowded & (crowded.mean() >= MANY)) | self._are_shares
         guessed = likely & self.near_ceiling & (ceilings <= 100) & np.isnan(self.stated[1])
         return np.where(guessed, ceilings, np.inf)
@@ -113,11 +109,10 @@ class Ranges:
         curved = (kinds != PLAIN) & (self.least >= 0) & (self.most > 0) & ~(self.stated[0] < 0)
         ceilings = np.where(curved & (kinds == LOGITS), self.ceilings, np.inf)
         marks = np.isfinite(ceilings)
-        shifts = np.where(
-            marks, MARGIN * ceilings, np.where(curved & (self.least == 0), self.least_positive, 0)
-        )
+        log_shifts = np.where(curved & (self.least == 0), self.least_positive, 0)
+        shifts = np.where(marks, MARGIN * ceilings, log_shifts)
         floors = np.where(marks, shifts, np.where(curved, self.least_positive / 10, 0))
-        scale = Scale(floors, shifts, ceilings, 0 * shifts, 0 * shifts + 1)
+        scale = Scale(floors, shifts, ceilings, np.zeros_like(shifts), np.ones_like(shifts))
 
         cells, counts = scale.part(known.columns).scores(values), np.maximum(known.by_column, 1)
         mean = known.column_sums(cells) / counts
@@ -141,6 +136,7 @@ def _pooled(sd: Floats, counts: Positions, curved: Flags) -> Floats:
         if (varied := family & (sd > 0)).any():
             usual = np.exp(np.median(np.log(sd[varied])))
             share = POOLING * ((sd < usual * SAME_UNIT) & (sd > usual / SAME_UNIT))
-            share = np.maximum(share, curved * (counts < np.where(sd > 0, 5, 3)))
+            has_few = counts < np.where(sd > 0, 5, 3)
+            share = np.maximum(share, curved & has_few)
             pooled[family] = (sd ** (1 - share) * usual**share)[family]
     return pooled

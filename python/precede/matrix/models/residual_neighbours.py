@@ -9,7 +9,7 @@ import numpy as np
 
 from precede._runtime.arrays import Floats, batches
 from precede.matrix.models.low_rank import TAIL, LowRank
-from precede.matrix.models.scales import squared_differences
+from precede.matrix.models.neighbours import squared_differences
 
 MOST_ROWS = 1000
 LEVEL = 0.8
@@ -38,12 +38,9 @@ class ResidualNeighbours:
             sums, shared = squared_differences(self._shape(rows[batch]), self._shapes)
             nearness = (shared + PRIOR_CELLS) / (sums / self._usual + PRIOR_CELLS)
             # A row that measured nothing more, such as the row itself, has no say.
-            weights = (
-                shared
-                * (shared < self._measured.sum(axis=1))
-                * np.square(np.square(nearness))
-                * nearness
-            )
+            has_more = shared < self._measured.sum(axis=1)
+            # The fifth power of nearness, by squaring, which is quicker than `**`.
+            weights = shared * has_more * np.square(np.square(nearness)) * nearness
             weights /= weights.sum(axis=1, keepdims=True) + 1e-300
             found[batch] = weights @ self._errors / (weights @ self._weights + SHRINKAGE)
         return found

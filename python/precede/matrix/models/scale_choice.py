@@ -34,30 +34,29 @@ def choose_kinds(
     if not (near := ranges.near_ceiling).any():
         kinds = kinds[kinds != LOGITS]
     later = np.arange(len(cells)) >= max(CELLS_TO_CHOOSE * known.shape[1], FEWEST_CELLS)
-    (known, cells), marks = known.without(later, cells), kinds == LOGITS
-    logs = np.array([_log_likelihoods(known, cells, ranges, kind) for kind in kinds])
+    known, cells = known.without(later, cells)
+    likelihoods = np.array([_log_likelihoods(known, cells, ranges, kind) for kind in kinds])
     is_wide = np.mean(ranges.most > WIDE * ranges.least_positive) > 0.5
-    totals = (
-        logs.sum(axis=1) + (PRIOR + len(cells) * (WHEN_WIDE if is_wide else WHEN_NARROW))[kinds]
-    )
+    priors = PRIOR + len(cells) * (WHEN_WIDE if is_wide else WHEN_NARROW)
+    totals = likelihoods.sum(axis=1) + priors[kinds]
     # Far below a ceiling, logits are only a compromise between the other two, and a risky one.
-    best = np.argmax(np.where(marks & (near.mean() < MANY), -np.inf, totals))
-    if not marks[best]:
-        logs[np.ix_(marks, ~near)] = -np.inf
-    logs[best] += SWITCH
-    logs -= np.outer(SWITCH_PER_CELL[kinds[best], kinds], known.by_column)
-    return kinds[logs.argmax(axis=0)]
+    is_logits = kinds == LOGITS
+    best = np.argmax(np.where(is_logits & (near.mean() < MANY), -np.inf, totals))
+    if not is_logits[best]:
+        likelihoods[np.ix_(is_logits, ~near)] = -np.inf
+    likelihoods[best] += SWITCH
+    likelihoods -= np.outer(SWITCH_PER_CELL[kinds[best], kinds], known.by_column)
+    return kinds[likelihoods.argmax(axis=0)]
 
 
 def _log_likelihoods(known: Known, cells: Floats, ranges: Ranges, kind: int) -> Floats:
     """Each column's, as densities of the values themselves, so that all scales compete alike.
 
-    A value at which cells pile up has no density. It counts as the whole tail beyond it.
+    A value at which cells pile up is censored: as in a tobit model, it counts as the whole tail.
     """
     scale = ranges.scale(kind, known, cells).part(known.columns)
-    errors, sds = Factorisation(
-        known, scale.scores(cells), max(quick_sweeps(known), FEWEST_SWEEPS)
-    ).left_out()
+    sweeps = max(quick_sweeps(known), FEWEST_SWEEPS)
+    errors, sds = Factorisation(known, scale.scores(cells), sweeps).leave_one_out()
     ratios = errors / sds
     logs = _log_density(ratios) - np.log(sds) + scale.log_slopes(cells)
     for piled, limit, side in (
@@ -70,7 +69,7 @@ def _log_likelihoods(known: Known, cells: Floats, ranges: Ranges, kind: int) -> 
 
 
 def _log_density(ratios: Floats) -> Floats:
-    """Student's."""
+    """That of Student's t with `TAIL` degrees of freedom."""
     return (
         -(TAIL + 1) / 2 * np.log1p(ratios**2 / TAIL)
         - np.log(TAIL) / 2

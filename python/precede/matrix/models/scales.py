@@ -17,9 +17,8 @@ SAME_UNIT = 4
 
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """Each column's mean and standard deviation over its known cells. A constant's is exactly 0."""
-    return moments_of(
-        [Known.of(values[batch]) for batch in batches(*values.shape)], values.shape[1]
-    )
+    runs = [Known.of(values[batch]) for batch in batches(*values.shape)]
+    return moments_of(runs, values.shape[1])
 
 
 def moments_of(runs: Sequence[tuple[Known, Floats]], width: int) -> tuple[Floats, Floats]:
@@ -34,15 +33,6 @@ def moments_of(runs: Sequence[tuple[Known, Floats]], width: int) -> tuple[Floats
 def reciprocal(sd: Floats) -> Floats:
     """One over each standard deviation, so that a constant column counts for nothing."""
     return 1 / np.where(sd > 0, sd, np.inf)
-
-
-def squared_differences(left: Floats, right: Floats) -> tuple[Floats, Floats]:
-    """For each pair of rows: the sum of their squared differences, and the cells that both have."""
-    (a, has_a), (b, has_b) = (
-        (np.nan_to_num(each), 1.0 * ~np.isnan(each)) for each in (left, right)
-    )
-    sums = np.hstack([a**2, has_a, -2 * a]) @ np.hstack([has_b, b**2, b]).T
-    return sums, has_a @ has_b.T
 
 
 def relative_sds(sd: Floats) -> Floats:
@@ -99,9 +89,8 @@ class Scale:
     def scores(self, values: Floats) -> Floats:
         """The standard scores of `values`."""
         if (curved := self.floors > 0).any():
-            values = np.where(
-                curved, -np.log(1 / self._shifted(values) - self._inverse_top), values
-            )
+            logits = -np.log(1 / self._shifted(values) - self._inverse_top)
+            values = np.where(curved, logits, values)
         scores = values - self.mean
         scores *= reciprocal(self.sd)
         return scores
@@ -118,8 +107,8 @@ class Scale:
     def log_slopes(self, values: Floats) -> Floats:
         """The log of the derivative of `scores`."""
         shifted = self._shifted(values)
-        runs = np.where(self.floors > 0, shifted * (1 - shifted * self._inverse_top), 1)
-        return -np.log(runs * np.where(self.sd > 0, self.sd, 1))
+        inverse_slopes = np.where(self.floors > 0, shifted * (1 - shifted * self._inverse_top), 1)
+        return -np.log(inverse_slopes * np.where(self.sd > 0, self.sd, 1))
 
     @property
     def _inverse_top(self) -> Floats:
