@@ -44,18 +44,28 @@ def boards(orders: Orders, with_firth: bool) -> Iterator[tuple[str, pd.DataFrame
         yield "Firth", firth(orders), np.ones(len(orders.labels))
 
 
-def one_run(make: Callable[..., Made], seed: int, with_firth: bool) -> dict[str, list[float]]:
+def held(board: pd.DataFrame, truth: pd.Series, weights: np.ndarray) -> dict[str, float]:
+    """The share of intervals that hold the truth, centred with some `weights`, and their width."""
+    board, centred = board.loc[truth.index], truth - np.average(truth, weights=weights)
+    scores = centred.between(board["lower"], board["upper"])
+    found = {
+        "overall": scores.mean(),
+        "leader": scores[truth.idxmax()],
+        "last": scores[truth.idxmin()],
+        "mean width": (board["upper"] - board["lower"]).mean(),
+    }
+    if "rank" in board:
+        ranks = truth.rank(ascending=False).between(board["rank_lower"], board["rank_upper"])
+        found |= {"ranks": ranks.mean(), "leader's rank": ranks[truth.idxmax()]}
+    return found
+
+
+def one_run(make: Callable[..., Made], seed: int, with_firth: bool) -> dict[str, dict[str, float]]:
     orders, truth = make(np.random.default_rng(seed))
     truth, found = truth[orders.labels], {}
     with warnings.catch_warnings(action="ignore"):
         for source, board, weights in boards(orders, with_firth):
-            board, centred = board.loc[truth.index], truth - np.average(truth, weights=weights)
-            held = centred.between(board["lower"], board["upper"])
-            width = (board["upper"] - board["lower"]).mean()
-            found[source] = [held.mean(), held[truth.idxmax()], held[truth.idxmin()], width]
-            if "rank" in board:
-                held = truth.rank(ascending=False).between(board["rank_lower"], board["rank_upper"])
-                found[source] += [held.mean(), held[truth.idxmax()]]
+            found[source] = held(board, truth, weights)
     return found
 
 
@@ -63,30 +73,17 @@ def coverage(name: str, runs: int, jobs: int = 1) -> pd.DataFrame:
     """A row for each source of intervals."""
     make, with_firth = (SCHEDULES | FORMATS)[name], name in SCHEDULES
     found = Parallel(jobs)(delayed(one_run)(make, seed, with_firth) for seed in range(runs))
-    means = {source: np.mean([run[source] for run in found], axis=0) for source in found[0]}
-    table = pd.DataFrame({source: pd.Series(each) for source, each in means.items()}).T
-    table.columns = ["overall", "leader", "last", "mean width", "ranks", "leader's rank"]
-    return table
+    by_source = {source: pd.DataFrame(run[source] for run in found) for source in found[0]}
+    return pd.DataFrame([runs.mean(skipna=False) for runs in by_source.values()], list(by_source))
 
 
 def league(name: str, seed: int) -> dict[str, float]:
     """The same for a leaderboard that holds something level, with that effect's interval."""
     orders, truth = LEAGUES[name](np.random.default_rng(seed))
-    board = precede.leaderboard(orders, adjust=orders.varying).loc[truth.index]
-    centred = truth - np.average(truth, weights=orders.appearances())
-    held = centred.between(board["lower"], board["upper"])
-    ranks = truth.rank(ascending=False).between(board["rank_lower"], board["rank_upper"])
+    board = precede.leaderboard(orders, adjust=orders.varying)
     (effect,) = board.attrs["adjustments"]
-    planted = LENGTH if name == "style" else ADVANTAGE
-    return {
-        "overall": held.mean(),
-        "leader": held[truth.idxmax()],
-        "last": held[truth.idxmin()],
-        "mean width": (board["upper"] - board["lower"]).mean(),
-        "ranks": ranks.mean(),
-        "leader's rank": ranks[truth.idxmax()],
-        "the effect held level": effect["lower"] < planted < effect["upper"],
-    }
+    is_held = effect["lower"] < (LENGTH if name == "style" else ADVANTAGE) < effect["upper"]
+    return held(board, truth, orders.appearances()) | {"the effect held level": is_held}
 
 
 def leagues(runs: int, jobs: int = 1) -> pd.DataFrame:

@@ -33,10 +33,8 @@ def folds(orders: Orders, repeats: int, size: int | None) -> Iterator[tuple[Orde
     for seed in range(repeats):
         shuffled = np.random.default_rng(seed).permutation(len(orders))
         for fold in range(5):
-            train = np.delete(
-                np.roll(shuffled, -fold * len(orders) // 5), np.s_[: len(orders) // 5]
-            )
-            test = np.roll(shuffled, -fold * len(orders) // 5)[: len(orders) // 5]
+            rolled = np.roll(shuffled, -fold * len(orders) // 5)
+            test, train = np.split(rolled, [len(orders) // 5])
             yield orders[train[:size]], orders[test]
 
 

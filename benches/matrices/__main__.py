@@ -38,7 +38,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     chosen = [task for task in tasks() if options.match in task.name]
     for name in options.parts:
-        part, headings = PARTS[name][0], PARTS[name][1].split("|")
+        part, header = PARTS[name]
+        headings = header.split("|")
         rows = [
             [f"{cell:#.4g}" if isinstance(cell, float) else cell for cell in row]
             for row in part(chosen, options.seed)

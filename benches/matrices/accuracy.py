@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 
 import precede
-from benches.matrices.peers import PEERS
+from benches.matrices.peers import PEERS, Peer
 from benches.matrices.tasks import COUNTS, FOLDS, RUNTIMES, Rows, Task, read, rms, scattered, thirds
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, Positions
 
 
 def accuracy(chosen: list[Task], seed: int) -> Rows:
@@ -19,17 +19,7 @@ def accuracy(chosen: list[Task], seed: int) -> Rows:
         for count in COUNTS:
             known = task.known(count, seed)
             ours = rms(np.delete(task.blend_errors(known), known, axis=1))
-            theirs = {
-                name: rms(
-                    np.vstack(
-                        [
-                            peer(train, new) - np.delete(truth, known, axis=1)
-                            for train, new, truth in task.splits(known)
-                        ]
-                    )
-                )
-                for name, peer in PEERS.items()
-            }
+            theirs = {name: _peer_error(peer, task, known) for name, peer in PEERS.items()}
             ridge, best = theirs["row ridge"], min(theirs, key=theirs.__getitem__)
             ratios.append((ours / ridge, ours / theirs[best]))
             yield (
@@ -44,6 +34,14 @@ def accuracy(chosen: list[Task], seed: int) -> Rows:
             )
     to_ridge, to_best = np.exp(np.log(ratios).mean(axis=0))
     yield ("geometric mean", "", "", "", f"{to_ridge:.3f}", "", "", f"{to_best:.3f}")
+
+
+def _peer_error(peer: Peer, task: Task, known: Positions) -> float:
+    errors = [
+        peer(train, new) - np.delete(truth, known, axis=1)
+        for train, new, truth in task.splits(known)
+    ]
+    return rms(np.vstack(errors))
 
 
 def sparse(_: list[Task], seed: int) -> Rows:
@@ -92,15 +90,11 @@ def selection(_: list[Task], seed: int) -> Rows:
         costs, features, shares = read(name), read(f"{name}-features"), []
         limit = costs.max(axis=None)
         # One of the tables already holds a timeout at ten times its limit.
-        costs = costs.mask(
-            (costs == limit) & (costs[costs < limit].max(axis=None) > limit / 10), 10 * limit
-        )
-        for folds in np.random.default_rng(seed).permuted(
-            np.tile(np.arange(len(costs)) % 3, (20, 1)), axis=1
-        ):
-            totals = sum(
-                _picked(costs, features.loc[costs.index], folds == fold) for fold in range(3)
-            )
+        if costs[costs < limit].max(axis=None) > limit / 10:
+            costs = costs.mask(costs == limit, 10 * limit)
+        features, in_turn = features.loc[costs.index], np.tile(np.arange(len(costs)) % 3, (20, 1))
+        for folds in np.random.default_rng(seed).permuted(in_turn, axis=1):
+            totals = sum(_picked(costs, features, folds == fold) for fold in range(3))
             shares.append((totals[0] - totals[1:]) / (totals[0] - costs.min(axis=1).sum()))
         yield (name, *(f"{share:.2f}" for share in np.mean(shares, axis=0)))
 

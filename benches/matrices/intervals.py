@@ -7,7 +7,7 @@ import numpy as np
 
 import precede
 from benches.matrices.tasks import COUNTS, RUNTIMES, Rows, Task, read, scattered, thirds
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, Positions
 
 LEVEL = 0.9
 DRAWS = 5
@@ -42,24 +42,12 @@ def scattered_gaps(_: list[Task], seed: int) -> Rows:
         masks = [mask for draw in range(3) for mask in hide(values, seed + draw)]
         best = _best_tenth(-np.log1p(values) if name in RUNTIMES else values)
         every, rows = np.arange(len(values)), np.flatnonzero(best)
-        yield (
-            name,
-            *(
-                _share(
-                    _held(
-                        precede.create("blend").fit(np.where(hidden, np.nan, values)[train]),
-                        values[test],
-                        ~hidden[test],
-                    )
-                    for hidden in masks
-                )
-                for train, test in ((every, every), (every.repeat(2), every), (every[~best], rows))
-            ),
-        )
+        splits = (every, every), (every.repeat(2), every), (every[~best], rows)
+        yield (name, *(_gap_coverage(values, masks, train, test) for train, test in splits))
 
 
 def widths(chosen: list[Task], seed: int) -> Rows:
-    """Coverage and interval score, beside one width per column around the same predictions.
+    """The interval score, beside that of one width per column around the same predictions.
 
     That width is the conformal quantile of blend's absolute errors in an inner cross-validation,
     with the very columns known that the new rows know.
@@ -90,6 +78,14 @@ def _best_tenth(values: Floats) -> Flags:
 def _coverage(splits: Iterable[tuple[Floats, Floats]], shown: list[Flags]) -> str:
     models = ((precede.create("blend").fit(train), truth) for train, truth in splits)
     return _share(_held(model, truth, each) for model, truth in models for each in shown)
+
+
+def _gap_coverage(values: Floats, masks: list[Flags], train: Positions, test: Positions) -> str:
+    found = []
+    for hidden in masks:
+        model = precede.create("blend").fit(np.where(hidden, np.nan, values)[train])
+        found.append(_held(model, values[test], ~hidden[test]))
+    return _share(found)
 
 
 def _held(model: Any, truth: Floats, shown: Flags) -> Flags:

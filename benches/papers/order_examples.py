@@ -101,9 +101,8 @@ def survey() -> None:
     rows, scores = {}, {}
     for name, published in zip(METHODS, (0.451, 0.454, 0.455), strict=True):
         best = precede.select_attributes(name, orders, "loo", n_jobs=-1)
-        scores[name] = precede.compare(name, orders.with_attributes(best.attributes), "loo").scores[
-            name
-        ]
+        chosen = orders.with_attributes(best.attributes)
+        scores[name] = precede.compare(name, chosen, "loo").scores[name]
         p = precede.rho_test(best.score, len(orders.labels)).p
         rows[name] = [", ".join(best.attributes), best.score, best.nested, p, published]
     names = ["best attributes", "rho", "nested rho", "p of that rho", "published, on sushi"]

@@ -14,9 +14,7 @@ def choices(coefficients, tasks: int = 4, options: int = 4, seed: int = 0) -> Or
     table = pd.DataFrame(x.reshape(-1, width)).add_prefix("x")
     attributes, task = list(table.columns), np.arange(len(table)) // options
     chosen = (felt == felt.max(axis=2, keepdims=True)).ravel()
-    table = table.assign(
-        task=task, person=task // tasks, place=table.index % options, choice=chosen
-    )
+    table = table.assign(task=task, person=task // tasks, choice=chosen)
     return Orders.from_choices(table, "task", attributes=attributes, respondent="person")
 
 
