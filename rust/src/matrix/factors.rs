@@ -20,7 +20,7 @@ const RUN: usize = 32;
 
 type Lanes = [f64; LANES];
 
-/// A matrix made of a normal x: so much of its covariance, and so much of E[x]E[x]'.
+/// The weights [a, b] of a moment of a normal x, which is a Cov[x] + b E[x]E[x]'.
 type Entry = [f64; 2];
 const COVARIANCE: Entry = [1.0, 0.0];
 const SQUARED_MEAN: Entry = [0.0, 1.0];
@@ -286,7 +286,8 @@ fn weighted_sum<const N: usize>(
 }
 
 dispatched! {
-    /// In each lane, takes the upper triangle of A above a row b, to inv(A) above b inv(A).
+    /// Solves one system in each lane. `systems` holds the upper triangle of A and then a row b,
+    /// and is left holding inv(A) and then b inv(A).
     ///
     /// With Cholesky's A = LL', inv(A) is MM' for M = inv(L'). The matrices are too small for
     /// faer to use vectors within one, and it has no batches.

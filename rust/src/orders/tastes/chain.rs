@@ -92,7 +92,9 @@ impl Factors {
         pivots.map(|pivot| (TAU / pivot).ln() / 2.0).sum()
     }
 
-    /// Gives each entry a factor on its threshold less its utility, which for now lacks the first.
+    /// Gives each entry a factor on its threshold less its utility.
+    ///
+    /// It holds only the utility's part so far: `push` adds the threshold's once that is solved.
     #[inline(always)]
     fn attach(&mut self, model: &Model, at: usize, sites: &mut [Sites]) {
         let (order, start) = (model.orders.get(at), model.orders.spans.of(at).start);

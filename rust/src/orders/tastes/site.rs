@@ -20,6 +20,8 @@ pub struct Normal {
 }
 
 /// The factor exp(`pull` x - `precision` x² / 2), which stands in for one of the likelihood.
+///
+/// These are its natural parameters: `pull` is the precision times the mean.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Site {
     pub precision: f64,
