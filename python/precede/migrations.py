@@ -1,6 +1,5 @@
 """From the documents of older model files to today's. Predictions and effects stay the same."""
 
-from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,19 +9,20 @@ _State: TypeAlias = dict[str, Any]
 
 def from_format_1(document: _State) -> _State:
     """Format 2 has other names, one encoding of attributes, trees as arrays, and other blends."""
-    for at, side in enumerate(sides := document["schema"].get("sides", ())):
+    sides = document["schema"].get("sides", ())  # only a matrix method has them
+    for at, side in enumerate(sides):
         if "attributes" in side:
             side["attributes"][0] = _attributes(**side["attributes"][0])
         sides[at] = {"name": ("row", "column")[at], "sources": side}
     document["schema"]["fences"] = []
     if sides:
         document["schema"] |= {"groups": None, "open": []}
-    convert = _STATES.get(document["method"])
-    if document["method"] == "blend":
-        convert = partial(
-            _matrix_blend, document["parameters"]["scale"], document["state"]["parts"]
-        )
-    return document | {"state": convert(_renamed(document["state"]))} if convert else document
+    method, state = document["method"], document["state"]
+    if method == "blend":
+        return document | {"state": _matrix_blend(state, document["parameters"]["scale"])}
+    if method in _STATES:
+        return document | {"state": _STATES[method](_renamed(state))}
+    return document
 
 
 def _renamed(node: Any) -> Any:
@@ -46,7 +46,8 @@ def _attributes(schema: list[Any], codes: list[list[int]], mean: Any, spread: An
         else:
             values = [categories[code] for code in kept if np.isfinite(sd)]
             term = {"kind": "category", "values": values, "means": means}
-        terms, at = [*terms, {"name": name, **term}], at + len(means)
+        terms.append({"name": name, **term})
+        at += len(means)
     return {"schema": schema, "features": terms}
 
 
@@ -64,8 +65,9 @@ def _scale(kind: str, anchors: Any, shifts: Any, mean: Any, spread: Any) -> _Sta
     return scale | {"sd": spread}
 
 
-def _matrix_blend(scale: str, before: list[Any], state: _State) -> _State:
-    kinds = [members["scale"]["kind"] for members, _ in before]
+def _matrix_blend(state: _State, scale: str) -> _State:
+    kinds = [members["scale"]["kind"] for members, _ in state["parts"]]
+    state = _renamed(state)
     parts = [
         members | {"kind": kind, "weights": weights}
         for kind, (members, weights) in zip(kinds, state["parts"], strict=True)
@@ -85,16 +87,16 @@ def _linear(state: _State) -> _State:
 
 
 def _boosted(state: _State) -> _State:
-    return _blend({"boosted": state}, {"boosted": 1.0}, state["imitation"], {}, "")
+    return _ensemble({"boosted": state}, {"boosted": 1.0}, state["imitation"], {}, "")
 
 
 def _auto(state: _State) -> _State:
     members = state["members"]
     explained = state["explainer"] or next(members[name] for name in members if name != "boosted")
-    return _blend(members, state["factors"], explained, state["held_out"], state["chosen"])
+    return _ensemble(members, state["factors"], explained, state["held_out"], state["chosen"])
 
 
-def _blend(
+def _ensemble(
     members: _State, factors: _State, explained: _State, held_out: _State, chosen: str
 ) -> _State:
     """The linear members share their terms, so their weighted sum is one linear model."""

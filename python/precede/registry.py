@@ -71,11 +71,12 @@ def methods(task: str | None = None) -> list[str]:
 def get(name: str) -> type[Any]:
     """The class of the method called `name`."""
     key = str(name).casefold()
-    if not _known(key) and (failure := _discover().get(key)) and key not in _methods:
-        raise MethodError(failure)
-    if key not in _methods:
-        raise MethodError(f"no method is called {name!r}; the methods are {', '.join(methods())}")
-    return _methods[key]
+    failures = {} if _known(key) else _discover()
+    if key in _methods:
+        return _methods[key]
+    if key in failures:
+        raise MethodError(failures[key])
+    raise MethodError(f"no method is called {name!r}; the methods are {', '.join(methods())}")
 
 
 def create(name: str, /, **parameters: Any) -> Any:

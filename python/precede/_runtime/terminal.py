@@ -4,5 +4,5 @@ import re
 
 
 def printable(text: str) -> str:
-    """A label must not be able to move the cursor."""
+    """`text` with its control characters escaped, so that a label can't move the cursor."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)

@@ -43,7 +43,7 @@ def _libraries(imported: int) -> list[Any]:
 
 
 def in_threads(work: Callable[[_T], _R], parts: Iterable[_T], cells: int) -> list[_R]:
-    """The result for each part, if NumPy does the work on that many `cells` each."""
+    """The result for each part, in threads if each has many `cells`. `work` must free the GIL."""
     if cells < SMALL or (count := _core.thread_count()) == 1:
         return list(map(work, parts))
 

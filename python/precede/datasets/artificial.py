@@ -52,7 +52,7 @@ def artificial_orders(
     >>> made.orders.to_lists() == made.truth.to_lists()
     True
     """
-    shape = (check_count("values", values, 2),) * check_count("attributes", attributes)
+    values, attributes = check_count("values", values, 2), check_count("attributes", attributes)
     examples, size = check_count("examples", examples), values**attributes
     if size > _MOST_ITEMS:
         raise LimitError(f"{size:,} items are past the limit of {_MOST_ITEMS:,}")
@@ -62,7 +62,7 @@ def artificial_orders(
 
     rng = np.random.default_rng(seed)
     weights = rng.random((attributes, 1)) * rng.random((attributes, values))
-    codes = np.column_stack(np.unravel_index(np.arange(size), shape))
+    codes = np.column_stack(np.unravel_index(np.arange(size), (values,) * attributes))
     scores = weights[np.arange(attributes), codes].sum(axis=1)
     sets = np.array([rng.choice(size, length, replace=False) for _ in range(examples)])
     true = np.take_along_axis(sets, np.argsort(-scores[sets], axis=1), axis=1)

@@ -51,10 +51,10 @@ def league_table() -> pd.DataFrame:
     rng, names = np.random.default_rng(0), np.array(list(_CLUBS))
     fixtures = list(permutations(range(len(names)), 2))
     pairs = np.vstack([rng.permutation(fixtures) for _ in range(2 * _SEASONS)])
-    gone = np.linspace(0, 1, len(pairs), endpoint=False)
+    elapsed = np.linspace(0, 1, len(pairs), endpoint=False)
     first, last = np.transpose(list(_CLUBS.values()))
-    leads = (first[pairs] + gone[:, None] * (last - first)[pairs]) @ [1, -1] + _HOME
-    weeks = pd.to_timedelta((52 * _SEASONS * gone).astype(int), "W")
+    leads = (first[pairs] + elapsed[:, None] * (last - first)[pairs]) @ [1, -1] + _HOME
+    weeks = pd.to_timedelta((52 * _SEASONS * elapsed).astype(int), "W")
     table = pd.DataFrame({"date": pd.Timestamp("2018-07-07") + weeks})
     table[["home", "away"]] = names[pairs]
     table[["home_goals", "away_goals"]] = rng.poisson(1.3 * np.exp(np.outer(leads, [0.7, -0.7])))

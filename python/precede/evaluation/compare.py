@@ -16,7 +16,7 @@ from precede.evaluation.held_out_orders import (
     HeldOutOrders,
 )
 from precede.evaluation.held_out_rows import HeldOutRows
-from precede.evaluation.result import MEASURES, Comparison
+from precede.evaluation.result import Comparison
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders
@@ -28,8 +28,6 @@ from precede.tables.frames import Table
 Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 
 BASELINE = "baseline"
-
-_PARTS = {"answers": HeldOutAnswers, "items": HeldOutItems}
 
 
 def compare(
@@ -76,35 +74,20 @@ def compare(
     ['SC', 'PC', 'baseline']
     """
     level, seed = check_level(level), check_count("seed", seed, least=0)
-    check_choice("hold_out", hold_out, ("examples", "respondents", *_PARTS))
-    is_plain = hold_out == "examples" and groups is None
-    if cv is None:
-        cv = "forward" if is_plain and isinstance(data, Orders) and data.time is not None else FOLDS
-    is_forward = isinstance(cv, str) and cv == "forward"
+    check_choice("hold_out", hold_out, ("examples", "respondents", "answers", "items"))
     validation: CrossValidation
-    if not isinstance(data, Orders):
-        check_unused("a matrix", hold_out=hold_out != "examples", truth=truth, forward=is_forward)
-        validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
-    else:
+    if isinstance(data, Orders):
         check_unused("orders", known=known, sides=sides)
-        if hold_out != "examples":
-            check_unused(f"held-out {hold_out}", groups=groups)
-        if hold_out == "respondents":
-            if data.respondent is None:
-                raise DataError("to hold out respondents, give each order a `respondent`")
-            if isinstance(cv, str) and cv != "loo":
-                raise ParameterError(f"cv={cv!r} holds out a column's values, and not respondents")
-        if is_forward:
-            check_unused('cv="forward"', groups=groups, hold_out=not is_plain)
-            validation = HeldOutFuture(data, truth)
-        elif hold_out in _PARTS:
-            validation = _PARTS[hold_out](data, truth, cv, seed)
-        else:
-            validation = HeldOutOrders(data, truth, cv, groups, seed)
+        validation = _of_orders(data, truth, cv, groups, hold_out, seed)
+    else:
+        is_forward = _is_forward(cv)
+        check_unused("a matrix", hold_out=hold_out != "examples", truth=truth, forward=is_forward)
+        cv = FOLDS if cv is None else cv
+        validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
 
     models = _named(methods, validation.task)
     if isinstance(data, Orders):
-        # Once for all, since the folds' own warnings are not shown.
+        # These only warn: once for all, since the folds' own warnings are not shown.
         named = [name for name in (cv, groups) if isinstance(name, str)]
         warn_of_unused(data, list(models.values()), named)
         OrderSchema.of(data).without_strays(data)
@@ -112,10 +95,48 @@ def compare(
     found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
     scores = np.stack([scores for scores, _ in found.values()], axis=-1)
-    tables = (pd.DataFrame(each, validation.examples, seconds.index) for each in scores)
-    rho, rmse, log_loss = map(dict(zip(validation.measures, tables, strict=True)).get, MEASURES)
-    weights, units, held = validation.weights, validation.units, validation.held_out
-    return Comparison(rho, rmse, weights, seconds, level, units, held, log_loss)
+    tables = {
+        measure: pd.DataFrame(each, validation.examples, seconds.index)
+        for measure, each in zip(validation.measures, scores, strict=True)
+    }
+    return Comparison(
+        scores=tables["rho"],
+        rmse=tables.get("rmse"),
+        weights=validation.weights,
+        seconds=seconds,
+        level=level,
+        units=validation.units,
+        held_out=validation.held_out,
+        log_loss=tables.get("log_loss"),
+    )
+
+
+def _of_orders(
+    orders: Orders, truth: Orders | None, cv: Any, groups: Any, hold_out: str, seed: int
+) -> CrossValidation:
+    """The folds that these arguments of `compare` ask for."""
+    is_plain = hold_out == "examples" and groups is None
+    if cv is None:
+        cv = "forward" if is_plain and orders.time is not None else FOLDS
+    if hold_out != "examples":
+        check_unused(f"held-out {hold_out}", groups=groups)
+    if hold_out == "respondents":
+        if orders.respondent is None:
+            raise DataError("to hold out respondents, give each order a `respondent`")
+        if isinstance(cv, str) and cv != "loo":
+            raise ParameterError(f"cv={cv!r} holds out a column's values, and not respondents")
+    if _is_forward(cv):
+        check_unused('cv="forward"', groups=groups, hold_out=not is_plain)
+        return HeldOutFuture(orders, truth)
+    if hold_out == "answers":
+        return HeldOutAnswers(orders, truth, cv, seed)
+    if hold_out == "items":
+        return HeldOutItems(orders, truth, cv, seed)
+    return HeldOutOrders(orders, truth, cv, groups, seed)
+
+
+def _is_forward(cv: Any) -> bool:
+    return isinstance(cv, str) and cv == "forward"
 
 
 def _named(methods: Methods, task: str) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -60,9 +60,10 @@ class CrossValidation(ABC):
         with quietly(DataWarning):
             (outcomes, folds), seconds = _timed(partial(self.shortcut, unfitted(model, self.task)))
         count = min(len(folds), _MOST_BATCHES)
-        batches = [partial(self._run_all, model, folds[at::count]) for at in range(count)]
+        batches = [partial(self._run_batch, model, folds[at::count]) for at in range(count)]
         for found, taken in run_all(batches, n_jobs, name):
-            outcomes, seconds = outcomes + found, seconds + taken
+            outcomes += found
+            seconds += taken
 
         totals, weights = np.zeros((2, len(self.measures), len(self.examples)))
         for examples, held, scores in outcomes:
@@ -70,7 +71,7 @@ class CrossValidation(ABC):
             weights[:, examples] += ~np.isnan(scores) * held
         return totals / np.where(weights > 0, weights, np.nan), seconds
 
-    def _run_all(self, model: Any, folds: Sequence[Any]) -> tuple[list[Outcome], float]:
+    def _run_batch(self, model: Any, folds: Sequence[Any]) -> tuple[list[Outcome], float]:
         # A fold that lacks some category or item is no fault of the data.
         with quietly(DataWarning):
             return _timed(lambda: [self.run(unfitted(model, self.task), fold) for fold in folds])
@@ -85,14 +86,15 @@ def run_all(tasks: Sequence[Callable[[], _T]], n_jobs: int | None, name: str | N
 
     import joblib
 
-    alone = joblib.effective_n_jobs(n_jobs) == 1
-    with nullcontext() if alone else _one_thread():
-        results: Any = (task() for task in tasks)
-        if not alone:
-            streams = joblib.parallel.get_active_backend()[0].supports_return_generator
-            workers = joblib.Parallel(n_jobs, return_as="generator" if streams else "list")
-            results = workers(joblib.delayed(_in_worker)(task) for task in tasks)
+    def collected(results: Iterable[_T]) -> list[_T]:
         return list(results if name is None else track(results, len(tasks), name))
+
+    if joblib.effective_n_jobs(n_jobs) == 1:
+        return collected(task() for task in tasks)
+    streams = joblib.parallel.get_active_backend()[0].supports_return_generator
+    with _one_thread():
+        workers = joblib.Parallel(n_jobs, return_as="generator" if streams else "list")
+        return collected(workers(joblib.delayed(_in_worker)(task) for task in tasks))
 
 
 def _in_worker(task: Callable[[], _T]) -> _T:

@@ -43,8 +43,12 @@ class _OfOrders(CrossValidation):
         return Outcome(fold.test, fold.held, self._scores(model, self.truth[fold.test]))
 
     def _scores(self, model: Any, test: Orders) -> Floats:
-        rhos = model.score_each(test)
-        return np.array([rhos, model.log_loss_each(test)] if self.measures[1:] else [rhos])
+        scorers = {"rho": model.score_each, "log_loss": model.log_loss_each}
+        return np.array([scorers[measure](test) for measure in self.measures])
+
+    def _counted(self) -> Orders:
+        """The orders, with the weights that they have here."""
+        return self.orders.reweighted(self.weights, self.orders.weighting)
 
 
 class HeldOutOrders(_OfOrders):
@@ -56,7 +60,9 @@ class HeldOutOrders(_OfOrders):
         self, orders: Orders, truth: Orders | None, cv: Any, groups: Any, seed: int
     ) -> None:
         super().__init__(orders, truth)
-        if is_held_in_turn := isinstance(cv, str) and cv != "loo" and groups is None:
+        # A `cv` that names a column holds out each of its values in turn.
+        is_held_in_turn = isinstance(cv, str) and cv != "loo" and groups is None
+        if is_held_in_turn:
             cv, groups = "loo", cv
         if isinstance(groups, str):
             groups = orders.column(groups)
@@ -72,17 +78,14 @@ class HeldOutOrders(_OfOrders):
         elif groups is None and cv == "loo":
             groups = orders.units
         if isinstance(cv, int | np.integer) and groups is None:
-            counted = orders.reweighted(self.weights, orders.weighting)
-            self.folds = list(map(_split, folds(counted, check_count("cv", cv, least=2), seed)))
+            count = check_count("cv", cv, least=2)
+            self.folds = list(map(_split, folds(self._counted(), count, seed)))
         else:
             self.folds = splits(cv, self.weights, groups, seed)
 
     def shortcut(self, model: Any) -> tuple[list[Outcome], Sequence[Split]]:
-        if not (
-            isinstance(self.folds, OneAtATime)
-            and self.truth is self.orders
-            and _has_shortcut(model)
-        ):
+        has_own_truth = self.truth is not self.orders
+        if not isinstance(self.folds, OneAtATime) or has_own_truth or not _has_shortcut(model):
             return [], self.folds
         examples = self.folds.examples
         orders = self.orders if len(examples) == len(self.orders) else self.orders[examples]
@@ -98,7 +101,7 @@ class HeldOutOrders(_OfOrders):
         """The same folds, with only some of the attributes, and rho alone."""
         other = copy.copy(self)
         other.orders = other.truth = self.orders.with_attributes(names)
-        other.measures = self.measures[:1]
+        other.measures = ("rho",)
         return other
 
 
@@ -122,10 +125,8 @@ class HeldOutAnswers(_OfOrders):
 
     def __init__(self, orders: Orders, truth: Orders | None, cv: Any, seed: int) -> None:
         super().__init__(orders, truth)
-        if not isinstance(cv, int | np.integer):
-            raise ParameterError("to hold out answers, give cv as a number of folds")
-        counted = orders.reweighted(self.weights, orders.weighting)
-        self.folds = list(map(_split, answer_folds(counted, check_count("cv", cv, 2), seed)))
+        count = _fold_count(cv, "answers")
+        self.folds = list(map(_split, answer_folds(self._counted(), count, seed)))
         if not self.folds:
             raise DataError("to hold out answers takes a `respondent` who gave several orders")
         self.units = None if has_one_respondent(orders) else self.units
@@ -138,11 +139,9 @@ class HeldOutItems(_OfOrders):
 
     def __init__(self, orders: Orders, truth: Orders | None, cv: Any, seed: int) -> None:
         super().__init__(orders, truth)
-        if not isinstance(cv, int | np.integer):
-            raise ParameterError("to hold out items, give cv as a number of folds")
         listed = orders.appearances() > 0
         fold = np.full(len(listed), -1)
-        fold[listed] = fold_of(listed.sum(), check_count("cv", cv, 2), seed)
+        fold[listed] = fold_of(listed.sum(), _fold_count(cv, "items"), seed)
         self.folds = [fold == at for at in np.unique(fold[listed])]
 
     def run(self, model: Any, fold: Flags) -> Outcome:
@@ -157,6 +156,12 @@ def _has_shortcut(model: OrderMethod) -> bool:
         kind for kind in type(model).__mro__ if any(hook in vars(kind) for hook in hooks)
     )
     return "rate_held_out" in vars(nearest)
+
+
+def _fold_count(cv: Any, what: str) -> int:
+    if not isinstance(cv, int | np.integer):
+        raise ParameterError(f"to hold out {what}, give cv as a number of folds")
+    return check_count("cv", cv, least=2)
 
 
 def _split(held: Floats) -> Split:

@@ -47,10 +47,10 @@ class HeldOutRows(CrossValidation):
         # Drawn in order of label, so that nothing depends on how rows or columns are listed.
         self._row_rank = np.argsort(sorted_order(row_labels(self.examples)))
         self._groups = self.units = group_numbers(groups, self.examples, cast(SideTables, sides))
-        is_dealt = isinstance(cv, int | np.integer)
-        if is_dealt or (isinstance(cv, str) and cv == "loo"):
+        is_k_fold = isinstance(cv, int | np.integer)
+        if is_k_fold or (isinstance(cv, str) and cv == "loo"):
             self.units = self._with_repeats(self._groups)
-        by_label = is_dealt and self.units is None
+        by_label = is_k_fold and self.units is None
         self.folds = splits(cv, self.weights, self._row_rank if by_label else self.units, seed)
         self.shown = self._shown(known, np.random.default_rng([seed, 1]))
 
@@ -68,19 +68,15 @@ class HeldOutRows(CrossValidation):
         hidden = ~shown & train.notna().any().to_numpy()
         squares = squared_errors(truth, guesses, hidden, sd)
         scored, rmse = ~squares.mask, np.sqrt(squares.mean(axis=1).filled(np.nan))
-        rho = [
-            _rho(*(row[cells] for row in rows))
-            for cells, *rows in zip(scored, truth, guesses, strict=True)
-        ]
+        rho = [_rho(truth[at, cells], guesses[at, cells]) for at, cells in enumerate(scored)]
         return Outcome(fold.test, fold.held, np.array([rho, rmse]))
 
     def _with_repeats(self, groups: Positions | None) -> Positions | None:
         """The `groups`, joined where rows repeat each other. None if every row stands alone."""
         values = self.matrix.to_numpy()
         order, _ = canonical(values)
-        units = row_units(
-            Scale.of(values).scores(values)[order], None if groups is None else groups[order]
-        )
+        scores = Scale.of(values).scores(values)[order]
+        units = row_units(scores, None if groups is None else groups[order])
         if units.max() + 1 == len(units if groups is None else np.unique(groups)):
             return groups
         return units[np.argsort(order)]

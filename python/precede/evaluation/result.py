@@ -12,8 +12,6 @@ from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, Positions
 from precede.tables.means import holm, mean
 
-MEASURES = ("rho", "rmse", "log_loss")
-
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
@@ -55,12 +53,14 @@ class Comparison:
 
         `p` is two-sided. `p_holm` is corrected, by Holm's method, for all of these tests.
         """
-        table, rows = self._tables()[check_choice("measure", measure, self._tables())], []
-        names = table.columns[table.notna().any() | (measure != "log_loss")]
+        tables, rows = self._tables(), []
+        table = tables[check_choice("measure", measure, tables)]
+        # A method that gives no chances has no log loss.
+        names = table.columns[table.notna().any()] if measure == "log_loss" else table.columns
         for first, second in combinations(names, 2):
             gaps = (table[first] - table[second]).to_numpy()
             value, error, count = mean(gaps, self.weights, self.units)
-            t = value / error if error else np.sign(value) * np.inf if value else 0.0
+            t = _t_statistic(value, error)
             p = 2 * _core.student_cdf(count - 1, -abs(t))
             rows.append([first, second, measure, value, t, p])
         tests = pd.DataFrame(rows, columns=["first", "second", "measure", "difference", "t", "p"])
@@ -70,8 +70,8 @@ class Comparison:
         return f"{self.summary!r}\n\nHeld out: {self.held_out}."
 
     def _tables(self) -> dict[str, pd.DataFrame]:
-        tables = zip(MEASURES, (self.scores, self.rmse, self.log_loss), strict=True)
-        return {measure: table for measure, table in tables if table is not None}
+        tables = {"rho": self.scores, "rmse": self.rmse, "log_loss": self.log_loss}
+        return {measure: table for measure, table in tables.items() if table is not None}
 
     def _means(self, measure: str) -> pd.DataFrame:
         rows, prefix = {}, "" if measure == "rho" else f"{measure}_"
@@ -84,3 +84,9 @@ class Comparison:
             rows[name] = value, max(value - margin, least), min(value + margin, most), int(count)
         columns = [measure, f"{prefix}lower", f"{prefix}upper", "examples"]
         return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def _t_statistic(value: float, error: float) -> float:
+    if error:
+        return value / error
+    return np.sign(value) * np.inf if value else 0.0

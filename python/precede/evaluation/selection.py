@@ -65,9 +65,8 @@ def select_attributes(
     if checked(orders).attributes.columns.empty:
         raise DataError("the orders have no attributes to select from")
     warn_of_unused(orders, [model])
-    search = partial(
-        _search, model, cv=cv, most=most, seed=check_count("seed", seed, 0), n_jobs=n_jobs
-    )
+    seed = check_count("seed", seed, least=0)
+    search = partial(_search, model, cv=cv, most=most, seed=seed, n_jobs=n_jobs)
     tried = search(orders)
 
     validation, rhos, weights = HeldOutOrders(orders, None, outer, None, seed), [], []
@@ -103,9 +102,10 @@ def _search(
         best_after([each for size in range(len(names)) for each in combinations(names, size + 1)])
     else:
         current: _Subset = ()
-        while (
-            best := best_after([tuple(sorted({*current} ^ {name})) for name in names])
-        ) != current:
+        while True:
+            one_step_away = [tuple(sorted({*current} ^ {name})) for name in names]
+            if (best := best_after(one_step_away)) == current:
+                break
             current = best
     return {subset: tried[subset] for subset in sorted(tried, key=merit)}
 

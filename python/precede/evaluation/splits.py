@@ -60,11 +60,12 @@ def splits(cv: Any, weights: Floats, groups: Any, seed: int) -> Sequence[Split]:
         if groups is None or _keeps_whole(found, group):
             return found
         # The splitter takes no note of groups, so it splits the groups in place of the examples.
-        turns = pd.factorize(group)[0]
-        pairs = _of_splitter(cv, turns.max() + 1, None)
-        cv = [[np.isin(turns, side) for side in pair] for pair in pairs]
+        by_appearance = pd.factorize(group)[0]
+        pairs = _of_splitter(cv, by_appearance.max() + 1, None)
+        cv = [[np.isin(by_appearance, side) for side in pair] for pair in pairs]
     if isinstance(cv, Iterable) and not isinstance(cv, str):
-        if not _keeps_whole(found := _given(cv, weights), group):
+        found = _given(cv, weights)
+        if not _keeps_whole(found, group):
             raise ParameterError(
                 "a fold of cv trains on a group or a respondent that it also tests"
             )
@@ -87,7 +88,8 @@ def forward(time: Floats, weights: Floats) -> list[Split]:
     given = np.flatnonzero(weights)
     shares = (FOLDS + np.arange(FOLDS + 1)) / (2 * FOLDS)
     ends = np.quantile(time[given], shares, weights=weights[given], method="inverted_cdf")
-    if len(ends := np.unique(ends)) < 2:  # the last time has over half of the weight
+    ends = np.unique(ends)
+    if len(ends) < 2:  # the last time has over half of the weight
         ends = np.unique(time[given])[-2:]
     if len(ends) < 2:
         raise DataError("all orders have the same time, so none can be predicted from earlier ones")

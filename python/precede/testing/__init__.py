@@ -19,5 +19,6 @@ def check_method(method: type[Method] | str) -> None:
     found = get(method) if isinstance(method, str) else method
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise MethodError(f"{method!r} is not a subclass of OrderMethod or MatrixMethod")
+    check = check_order_method if found.task == "orders" else check_matrix_method
     with quietly(UnusedWarning):
-        {"orders": check_order_method, "matrix": check_matrix_method}[found.task](found)
+        check(found)

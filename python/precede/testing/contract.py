@@ -55,9 +55,8 @@ def check_contract(method: type[Any], data: Any, predict: Callable[[Any], Any]) 
     require(alike(predict(model.fit(data)), expected), method, "a second fit starts afresh")
     require(alike(predict(_pickled(model)), expected), method, "a pickled model predicts the same")
     if method.get_state is not Method.get_state:
-        require(
-            alike(predict(reloaded(model)), expected), method, "a saved model predicts the same"
-        )
+        same = alike(predict(reloaded(model)), expected)
+        require(same, method, "a saved model predicts the same")
 
 
 def reloaded(model: Any) -> Any:

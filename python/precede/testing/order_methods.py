@@ -42,9 +42,8 @@ def check_order_method(method: type[Any]) -> None:
     written_out = np.repeat(np.arange(len(train)), weights)
     same = alike(learned(lists, context, weights=weights), ranks(method().fit(train[written_out])))
     require(same, method, "a weight of 3 is the same as three copies")
-    same = alike(
-        learned([*lists, [], lists[0][:1]], context.take([*range(len(train)), 0, 0])), expected
-    )
+    longer = context.take([*range(len(train)), 0, 0])
+    same = alike(learned([*lists, [], lists[0][:1]], longer), expected)
     require(same, method, "orders of no item or one item teach nothing")
 
     tied = [[{first, second}, *rest] for first, second, *rest in lists]
@@ -54,10 +53,9 @@ def check_order_method(method: type[Any]) -> None:
                 Orders(tied, **options),
                 Orders(tied, survey.attributes, context, **options),
             ):
-                found = method().fit(orders).sort(orders.labels[:8])
-                require(
-                    sorted(found) == list(orders.labels[:8]), method, "sort gives a permutation"
-                )
+                labels = orders.labels[:8]
+                found = method().fit(orders).sort(labels)
+                require(sorted(found) == list(labels), method, "sort gives a permutation")
     _check_hooks(method, model, train)
 
 
@@ -65,17 +63,16 @@ def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
     if method.effects is not OrderMethod.effects:
         table = model.explain()
         inside = ~(table["lower"] > table["effect"]) & ~(table["upper"] < table["effect"])
-        require(
-            table["effect"].notna().all() and inside.all(), method, "effects lie in their bounds"
-        )
+        holds = table["effect"].notna().all() and inside.all()
+        require(holds, method, "effects lie in their bounds")
         if method.get_state is not Method.get_state:
-            require(
-                reloaded(model).explain().equals(table), method, "a saved model explains the same"
-            )
+            same = reloaded(model).explain().equals(table)
+            require(same, method, "a saved model explains the same")
 
     if (scores := model.rate_held_out(model.visible(train))) is not None:
         quick = agreement(train, scores)
-        for at in np.flatnonzero(~np.logical_or.reduceat(np.isnan(scores), train.offsets[:-1]))[:8]:
+        is_rated = ~np.logical_or.reduceat(np.isnan(scores), train.offsets[:-1])
+        for at in np.flatnonzero(is_rated)[:8]:
             refitted = method().fit(part(train, train.weights - (np.arange(len(train)) == at)))
             require(alike(quick[at], refitted.score(train[at])), method, "rate_held_out is a refit")
 

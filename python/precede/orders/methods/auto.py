@@ -10,7 +10,7 @@ from precede._runtime.arrays import Floats
 from precede.errors import MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State
 from precede.orders.dataset import Orders
-from precede.orders.methods.boosted import Boosted, LinearAndTrees, lead
+from precede.orders.methods.boosted import Boosted, LinearAndTrees, t_statistic
 from precede.orders.methods.mixed import Mixed
 from precede.orders.methods.trees import Forest
 from precede.orders.resampling import answer_folds, folds, part
@@ -18,7 +18,8 @@ from precede.registry import register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean
 
-_HOPEFUL_LEAD, _LEAST_LEAD = 0.5, 2
+_HOPEFUL_T, _LEAST_T = 0.5, 2
+"""Gains in standard errors: one that earns another fold, and one that decides."""
 _TRIAL_ENTRIES = 100_000
 
 
@@ -122,10 +123,10 @@ class Auto(LinearAndTrees):
         return other
 
     def _forest(self, orders: Orders) -> Forest | None:
-        return self._validated(orders, least=_LEAST_LEAD)
+        return self._validated(orders, least=_LEAST_T)
 
     def _people_differ(self, orders: Orders) -> bool:
-        """Whether `mixed` gains on held-out answers. Among very many, some respondents will do."""
+        """Whether `mixed` gains on held-out answers. A very large survey is sampled."""
         if orders.respondent is None or orders.respondent.value_counts().max() < 2:
             return False
         if (parts := int((orders.lengths + orders.unlisted).sum()) // _TRIAL_ENTRIES) > 1:
@@ -141,7 +142,9 @@ class Auto(LinearAndTrees):
             answers, (before, after) = orders[tested].with_respondent(None), rhos[:, tested]
             for name, each in zip(rivals, (before, after), strict=True):
                 self.held_out_[name] = mean(each, answers.weights, answers.units).value
-            # A gain that is still in doubt is put to the next fold.
-            if not _HOPEFUL_LEAD < (gain := lead(after - before, answers)) <= _LEAST_LEAD:
-                return gain > _LEAST_LEAD
+            t = t_statistic(after - before, answers)
+            if t > _LEAST_T:
+                return True
+            if t <= _HOPEFUL_T:
+                break
         return False

@@ -100,7 +100,8 @@ class LinearAndTrees(Logit):
     def _run(self, fit: Fit) -> bool:
         if self.forest_ is None:
             return fit.tune()
-        converged = fit.tune(offset := self.forest_.scores(fit.profiles))
+        offset = self.forest_.scores(fit.profiles)
+        converged = fit.tune(offset)
         parts = fit.search.scores - offset, offset
         self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
         return converged
@@ -110,13 +111,12 @@ class LinearAndTrees(Logit):
         held = next(folds(orders, FOLDS, self.seed))
         if not (orders.weights - held).any():
             return None
-        fit, test = (
-            self._fit(part(orders, orders.weights - held)),
-            self._training(part(orders, held)),
-        )
+        fit = self._fit(part(orders, orders.weights - held))
+        test = self._training(part(orders, held))
         weights, units = test.orders.weights, test.orders.units
         fit.tune()
-        before = _rhos(test.orders, linear := fit.model.scores(test))
+        linear = fit.model.scores(test)
+        before = _rhos(test.orders, linear)
         self.held_out_[self.chosen_] = mean(before, weights, units).value
         if orders.attributes.columns.empty and orders.context.columns.empty:
             return None
@@ -131,19 +131,20 @@ class LinearAndTrees(Logit):
             both = fit.model.scores(test) + forest.of_table(tested)
             after = _rhos(test.orders, both)
             self.held_out_["boosted"] = mean(after, weights, units).value
-            return lead(after - before, test.orders)
+            return t_statistic(after - before, test.orders)
 
         for tree in islice(trees, _MOST_ROUNDS):
             scores = scores + Forest.of(inputs, [tree]).of_table(tested)
-            grown, history = [*grown, tree], [*history, loss(scores).loss]
+            grown.append(tree)
+            history.append(loss(scores).loss)
             if len(grown) - np.argmin(history) >= _PATIENCE:
                 break
             is_trial = least > 0 and len(grown) == _TRIAL_ROUNDS and history[-1] > loss(linear).loss
             if is_trial and gain(Forest.of(inputs, grown)) < least / 2:
                 return None
-        if not np.argmin(history):
+        if not (rounds := np.argmin(history)):
             return None
-        forest = Forest.of(inputs, grown[: np.argmin(history)])
+        forest = Forest.of(inputs, grown[:rounds])
         return forest if gain(forest) > least else None
 
     def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
@@ -187,10 +188,11 @@ class Boosted(LinearAndTrees):
         fit = self._fit(orders)
         fit.tune()
         inputs, _, trees = self._grown(fit)
-        return Forest.of(inputs, grown) if (grown := list(islice(trees, rounds))) else None
+        grown = list(islice(trees, rounds))
+        return Forest.of(inputs, grown) if grown else None
 
 
-def lead(gains: Floats, orders: Orders) -> float:
+def t_statistic(gains: Floats, orders: Orders) -> float:
     """The mean of some orders' gains in rho, in standard errors."""
     found = mean(gains, orders.weights, orders.units)
     # One more order, with a loss of 0.5, keeps a few that agree from being sure.

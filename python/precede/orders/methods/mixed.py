@@ -7,7 +7,7 @@ of a matrix and items its columns, and a new row is known only through a few ord
 import copy
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.effects import Effects
 from precede.orders.tastes.em import EM
 from precede.orders.tastes.population import Population, Rows
-from precede.orders.tastes.prediction import Utilities, filled
+from precede.orders.tastes.prediction import Utilities, filled_context
 from precede.orders.tastes.respondents import Respondents
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
@@ -39,6 +39,13 @@ Per: TypeAlias = Literal["item", "coefficient"]
 ASSUMED = "with the spread of tastes assumed, since no one judged an item twice"
 
 
+class _Items(NamedTuple):
+    """The position and the row of each label from training. Empty if attributes vary by order."""
+
+    positions: dict[Any, int]
+    rows: Rows
+
+
 @register("mixed")
 class Mixed(OrderMethod):
     """Each respondent has their own effects, drawn from a population that is learned.
@@ -50,7 +57,7 @@ class Mixed(OrderMethod):
         max_iter: Steps after which the fit stops, with a warning.
 
     Attributes:
-        converged_: Whether the population settled.
+        converged_: Whether the fit of the population converged.
         chosen_: Says so if the answers can't tell tastes from noise, and their spread is assumed.
 
     >>> lists = [["tea", "milk", "beer"], ["beer", "milk", "tea"]] * 20
@@ -135,13 +142,14 @@ class Mixed(OrderMethod):
         at: Any = None,
     ) -> list[Any]:
         # A live survey asks for this after every answer, so known labels skip the tables.
-        is_plain = (
-            isinstance(items, list) and context is at is None and type(respondent) in (str, int)
-        )
-        if not is_plain or (known := self._item_positions(labels := list(items))) is None:
+        known = None
+        if isinstance(items, list) and context is None and at is None:
+            known = self._item_positions(items) if type(respondent) in (str, int) else None
+        if known is None:
             return super().sort(items, context, label=label, respondent=respondent, at=at)
         found = self._among([respondent]).posteriors(self.population_)
-        scores = found.utilities(self.population_, self._items[1].take(known))[0]
+        scores = found.utilities(self.population_, self._items.rows.take(known))[0]
+        labels = list(items)
         return [labels[each] for each in np.lexsort((known, -rounded(scores))).tolist()]
 
     def utilities(self, per: Per | None = None, *, fit: bool = False) -> pd.DataFrame:
@@ -154,7 +162,8 @@ class Mixed(OrderMethod):
                 answers to that of random ones. Below 0, random answering explains them better.
         """
         population, known = self.population_, self._everyone()
-        found, (names, rows) = known.posteriors(population, evidence=fit), self._columns(per)
+        found = known.posteriors(population, evidence=fit)
+        names, rows = self._columns(per)
         table = pd.DataFrame(found.utilities(population, rows)[:-1], self.respondents_, names)
         if fit:
             fits = 1 - found.evidence / known.evidence_at_random(population)
@@ -232,18 +241,19 @@ class Mixed(OrderMethod):
         vars(self).pop("_items", None)
 
     @cached_property
-    def _items(self) -> tuple[dict[Any, int], Rows]:
-        """The position and the row of each label from training, unless attributes vary."""
+    def _items(self) -> _Items:
         items = self.schema_.items
         if len(items.columns) < len(self.schema_.attributes.columns):
-            return {}, self._known.nobody.rows
+            return _Items({}, self._known.nobody.rows)
         positions = {label: at for at, label in enumerate(items.labels.tolist())}
-        return positions, self.population_.rows(items.attributes)
+        return _Items(positions, self.population_.rows(items.attributes))
 
     def _item_positions(self, labels: list[Any]) -> Positions | None:
-        """Those of distinct labels from training, unless their attributes vary."""
-        found = [self._items[0].get(x, -1) if type(x) in (str, int) else -1 for x in labels]
-        return np.array(found, np.int64) if len({-1, *found}) > len(found) else None
+        """Those of some labels in `_items`, or None if any is not there, or comes twice."""
+        found = [self._items.positions.get(x, -1) if type(x) in (str, int) else -1 for x in labels]
+        if -1 in found or len(set(found)) < len(found):
+            return None
+        return np.array(found, np.int64)
 
     def _everyone(self) -> Respondents:
         self._check_fitted()
@@ -256,7 +266,8 @@ class Mixed(OrderMethod):
         codes, labels = np.full(len(sets), -1), []
         if sets.respondent is not None:
             codes, labels = sets.respondent.factorize()
-        known, population = self._among(names := list(map(plain, labels))), self.population_
+        names = list(map(plain, labels))
+        known, population = self._among(names), self.population_
         who = np.append(known.find(names), -1)[codes]
         return Utilities(population, known.posteriors(population, covariances), who, sets)
 
@@ -266,19 +277,22 @@ class Mixed(OrderMethod):
         respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given])
         labels, is_bare = list(numbers), not (features.size or orders.item_table.columns)
         if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
-            rows, context = self._items[1].take(known), np.zeros((len(orders), 0))
+            rows, context = self._items.rows.take(known), np.zeros((len(orders), 0))
         else:
             orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
             rows = self.population_.rows(orders.attributes)
-            before = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
-            context = filled(features, orders.context, before[earlier.find(labels)[respondent]])[0]
+            # A blank in the context is as in that respondent's earlier answers, or else average.
+            means = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
+            before = means[earlier.find(labels)[respondent]]
+            context, _ = filled_context(features, orders.context, before)
         return Respondents(labels, Answers.of(orders, respondent, context), rows)
 
     def _columns(self, per: Per | None) -> tuple[pd.Index, Rows]:
         """The columns of `utilities`: their names, and the rows that they stand for."""
         features = self.population_.design.items
         if per is None:
-            per = "item" if self._items[0] and len(features.columns_of("label")) else "coefficient"
+            has_items = self._items.positions and len(features.columns_of("label"))
+            per = "item" if has_items else "coefficient"
         if check_choice("per", per, get_args(Per)) == "coefficient":
             names, x = self._effects.coefficients()
             return pd.Index(names, name=per), self.population_.rows_of(x)

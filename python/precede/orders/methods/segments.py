@@ -17,7 +17,8 @@ from precede.registry import register
 
 _MOST_SEGMENTS = 8
 _TRIAL_STEPS, _LATE_GAIN = 15, 0.1
-"""A segment that has not shown by then overlaps the others, and gains less for each respondent."""
+"""A further segment is given up if, after so many steps, its BIC trails by this much for each
+respondent. One that is slower to show overlaps the others, and can gain no more than that."""
 
 
 @register("segments")

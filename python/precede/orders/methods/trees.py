@@ -36,7 +36,7 @@ class Inputs:
         a first split.
         """
         design = Design.of(profiles, splines=False, item_effects=False)
-        means = np.append(design.items.means, design.context.means)
+        means = _column_means(design)
         kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:_MOST_COLUMNS])
         table = cls(design, kept, np.zeros((0, 2), np.int64)).table(profiles)
         sums, squares = np.zeros((2, len(kept), len(kept)))
@@ -57,9 +57,13 @@ class Inputs:
         return np.column_stack([table, self.score.scores(profiles)]) if self.score else table
 
     def _with_products(self, table: Floats) -> Floats:
-        means = np.append(self.design.items.means, self.design.context.means)[self.kept]
+        means = _column_means(self.design)[self.kept]
         factors = table[:, self.products] - means[self.products]
         return np.hstack([table, factors.prod(axis=2)]) if len(self.products) else table
+
+
+def _column_means(design: Design) -> Floats:
+    return np.append(design.items.means, design.context.means)
 
 
 @dataclass(frozen=True)
@@ -77,9 +81,11 @@ class Forest:
         """From LightGBM's nested description of each tree."""
         nodes, children = list(trees), list[int]()
         for node in nodes:  # which grows, so that each child comes after its parent
-            is_split = "split_feature" in node
-            children += [len(nodes), len(nodes) + 1] if is_split else [0, 0]
-            nodes += [node["left_child"], node["right_child"]] if is_split else []
+            if "split_feature" in node:
+                children += [len(nodes), len(nodes) + 1]
+                nodes += [node["left_child"], node["right_child"]]
+            else:
+                children += [0, 0]
         features = np.array([node.get("split_feature", -1) for node in nodes], np.int32)
         values = np.array([node.get("threshold", node.get("leaf_value")) for node in nodes], float)
         roots = np.arange(len(trees), dtype=np.int32)
@@ -124,13 +130,13 @@ def grow(
         "verbosity": -1,
     }
 
-    def slopes(grown: Floats, _: Any) -> tuple[Floats, Floats]:
+    def objective(grown: Floats, _: Any) -> tuple[Floats, Floats]:
         scores[seen] = start[seen] + grown
         here = loss(scores)
         return scale * here.gradient[seen], scale * here.curvature[seen]
 
     def next_tree(booster: Any) -> Any:
-        if booster.update(fobj=slopes):
+        if booster.update(fobj=objective):
             return None
         (tree,) = booster.dump_model(1, booster.current_iteration() - 1)["tree_info"]
         return tree["tree_structure"]

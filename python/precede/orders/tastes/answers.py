@@ -25,7 +25,8 @@ from precede.orders.linear.preconditioner import gram_of
 from precede.tables.csr import Csr
 from precede.tables.hashing import combine
 
-_UNORDERED = 2
+_STARTS_PLACE, _TIED, _UNORDERED = range(3)
+"""How an entry stands to the one before it, as in `Orders.flat`."""
 _PER_ORDER = "respondent", "copies", "signs", "context"
 
 
@@ -43,6 +44,7 @@ class Answers:
     """That of each order. Every number up to the last has an order."""
     copies: Floats
     signs: Floats
+    """1 for an order that starts with the best, and -1 for one that starts with the worst."""
     context: Floats
     """A row of centred features for each order."""
     offsets: Positions
@@ -77,15 +79,15 @@ class Answers:
 
     @property
     def places(self) -> Positions:
-        """The number of ties in each order, a lone entry being one."""
-        return np.diff(offsets_of(self.flags == 0)[self.offsets])
+        """The number of places in each order. Entries that are level share one."""
+        return np.diff(offsets_of(self.flags == _STARTS_PLACE)[self.offsets])
 
     @cached_property
     def left_over(self) -> Positions:
-        """How many entries each order has only put behind the others."""
-        starts, last = np.flatnonzero(self.flags == 0), self.offsets[1:] - 1
+        """How many entries end each order without being chosen: its last, or an unordered rest."""
+        starts, last = np.flatnonzero(self.flags == _STARTS_PLACE), self.offsets[1:] - 1
         level = last + 1 - starts[np.searchsorted(starts, last, "right") - 1]
-        return np.where(self.flags[last] == 1, 0, level)
+        return np.where(self.flags[last] == _TIED, 0, level)
 
     @property
     def draws(self) -> Positions:
@@ -119,7 +121,8 @@ class Answers:
         weights = curvature.clip(1e-100)
         totals = self.per_entry(np.add.reduceat(weights, self.offsets[:-1]))
         weights /= np.maximum(0.5, 1 - weights / totals)  # what the intercept takes back
-        totals, shape = np.add.reduceat(weights, self.offsets[:-1]), (len(self.signs), x.shape[0])
+        totals = np.add.reduceat(weights, self.offsets[:-1])
+        shape = len(totals), x.shape[0]
         members = scipy.sparse.csr_array((weights, self.row, self.offsets), shape)
         rows = x if isinstance(x, np.ndarray) else Csr.of_scipy(x)
         products = gram_of(rows, sums_by(self.row, weights, x.shape[0]))

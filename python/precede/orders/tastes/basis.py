@@ -61,7 +61,8 @@ def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
         return axes[:, kept], np.sqrt(variances[kept])
 
     def whitened(effects: Floats) -> Floats:
-        return effects @ np.divide(*principal(effects))
+        axes, sds = principal(effects)
+        return effects @ (axes / sds)
 
     def one_hot(columns: Positions) -> Floats:
         return np.equal.outer(np.arange(features.size), columns).astype(float)
@@ -71,7 +72,8 @@ def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
     splines = whitened(splines - plain @ covariance(plain, splines))
     share = min(len(few_items), _ITEM_SHARE * plain.shape[1]) or 1
     parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)]
-    axes, sds = principal(effects := np.hstack(parts))
+    effects = np.hstack(parts)
+    axes, sds = principal(effects)
     if not len(sds):
         return Basis(np.zeros((features.size, 1)), np.ones((1, 1, 1)))
     by_part = np.split(axes, np.cumsum([part.shape[1] for part in parts[:-1]]))

@@ -25,9 +25,10 @@ class Effects:
     @cached_property
     def tilts(self) -> Tilts:
         """Those that give each number the slope that it would have with no spline."""
-        features, doubt = self.population.design.items, self.uncertainty
+        features = self.population.design.items
         columns = features.columns_of("number", "spline")
-        covariance = doubt.root[columns] @ doubt.root[columns].T + np.diag(doubt.diagonal[columns])
+        root = self.uncertainty.root[columns]
+        covariance = root @ root.T + np.diag(self.uncertainty.diagonal[columns])
         return tilts_under(features, features.term[columns], covariance)
 
     def coefficients(self) -> tuple[list[str], Any]:
@@ -48,13 +49,13 @@ class Effects:
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`."""
-        population, doubt, design = self.population, self.uncertainty, self.population.design
+        population, uncertainty, design = self.population, self.uncertainty, self.population.design
         rows, loadings = self.coefficients()[1], population.loadings
         blocks = [each.rows for each in readings(design.context)]
         contexts = Csr.block_diagonal(blocks).toarray() if blocks else np.zeros((0, 0))
         contexts = design.context.centre_gradient(contexts.T)
-        by_axis = np.einsum("ac,kab,bc->kc", contexts, doubt.shifts, contexts)
-        of_shifts = (rows @ loadings @ doubt.axes) ** 2 @ by_axis
+        by_axis = np.einsum("ac,kab,bc->kc", contexts, uncertainty.shifts, contexts)
+        of_shifts = (rows @ loadings @ uncertainty.axes) ** 2 @ by_axis
         errors = np.sqrt(np.column_stack([self.covariance(rows), of_shifts]))
 
         own = np.zeros(design.items.size)
@@ -67,8 +68,9 @@ class Effects:
         spreads[:, 0] = np.sqrt(variances(rows @ loadings) + rows @ own)
         effects = np.column_stack([population.mean, loadings @ population.shifts])
         # The variance across people already holds that of their shifts with context.
-        unshifted = LinearModel(design, effects * (np.arange(effects.shape[1]) == 0))
-        sds = standard_deviations(unshifted, variances(loadings) + own)
+        unshifted = effects.copy()
+        unshifted[:, 1:] = 0
+        sds = standard_deviations(LinearModel(design, unshifted), variances(loadings) + own)
         model = LinearModel(design, effects)
         summary = Summary(model, errors.ravel(), self.freedom, sds, self.tilts)
         return summary.table(level, spread=spreads.ravel())

@@ -5,14 +5,14 @@ variance is learned along the way, so there is nothing to tune.
 """
 
 from functools import reduce
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from precede._runtime.arrays import Floats, sums_by
 from precede.orders.linear.preconditioner import gram_of
 from precede.orders.tastes import steps
-from precede.orders.tastes.momentum import Point, settle
+from precede.orders.tastes.momentum import Point, iterate
 from precede.orders.tastes.population import Moments, Population, Rows, Uncertainty, fresh_sites
 from precede.orders.tastes.survey import Survey
 
@@ -71,14 +71,14 @@ class EM:
         weights = memberships * self._survey.weights[:, None]
         sizes = weights.sum(axis=0)
         mean, root, factors, shifts, _, log_own, log_margin = self._estimate
-        shifts = np.hstack([shifts, self._found[0].means.T @ weights / sizes])
-        log_sizes = np.log(sizes / sizes.sum())
+        centres = self._found[0].means.T @ weights / sizes
+        shifts, log_sizes = np.hstack([shifts, centres]), np.log(sizes / sizes.sum())
         start = Estimate(mean, root, factors, shifts, log_sizes, log_own, log_margin)
         return type(self)(self._survey, start, memberships)
 
     def run(self, most_steps: int) -> Self:
-        """Go on until the estimate settles."""
-        self.converged = settle(self._update, self._estimate, most_steps)
+        """Go on until the estimate converges."""
+        self.converged = iterate(self._update, self._estimate, most_steps)
         return self
 
     @property
@@ -147,15 +147,18 @@ class EM:
     ) -> list[Moments]:
         """The E step, in each segment. Fresh sites need a few sweeps."""
         answers, rows = self._survey.answers, self._rows(population)
-        options: dict[str, Any] = {"sweeps": (1 if self._found else 3, rate), "evidence": evidence}
+        sweeps = 1 if self._found else 3
         return [
-            population.moments(answers, rows, at, sites, weights, **options)
+            population.moments(
+                answers, rows, at, sites, weights, sweeps=(sweeps, rate), evidence=evidence
+            )
             for at, (sites, weights) in enumerate(zip(self._sites, self._weights, strict=True))
         ]
 
     def _update(self, point: Point, rate: float) -> Estimate:
         """An E step and an M step."""
-        self._estimate = mean, root, factors, shifts, _, log_own, log_margin = Estimate(*point)
+        self._estimate = Estimate(*point)
+        mean, root, factors, shifts, _, log_own, log_margin = self._estimate
         survey, population, weights = self._survey, self.population, self._weights
         self._found = found = self._expect(population, rate)
         total = Moments(*(reduce(np.add, parts) for parts in zip(*found, strict=True)))
@@ -164,16 +167,16 @@ class EM:
         dense, rest = slice(len(root)), slice(len(root), None)
 
         mean = self._mean_step(mean, self._loadings(), total.gradient, total.curvature)
-        pulls = [each.shift_gradient for each in found]
-        shifts = self._shift_step(shifts, pulls, weights, learned, total.information)
+        gradients = [each.shift_gradient for each in found]
+        shifts = self._shift_step(shifts, gradients, weights, learned, total.information)
         growth = self._covariance_step(root, squares[dense, dense], learned[dense, dense])
         shifts[dense] = np.linalg.solve(growth, shifts[dense])
         if survey.has_many_items:
             shifted = population.covariance - np.eye(population.rank)
             spreads = [(each / survey.size + shifted)[rest, rest] for each in (learned, squares)]
             curvature = sums_by(survey.items[survey.answers.row], total.curvature)
-            slopes = total.loading_gradient[:, rest], curvature
-            factors = steps.factor_step(factors, *slopes, spreads, survey.size)
+            gradient = total.loading_gradient[:, rest]
+            factors = steps.factor_step(factors, gradient, curvature, spreads, survey.size)
             log_own = log_own + self._own_step(weights, population.own_variance)
         if survey.draws:
             step = steps.margin_step(population.margin, survey.draws, *total.margin)
@@ -184,7 +187,7 @@ class EM:
         return Estimate(mean, root @ growth, factors, shifts, log_sizes, log_own, log_margin)
 
     def _own_step(self, weights: Floats, variance: float) -> float:
-        """MacKay's, in the log of the own effects' variance."""
+        """MacKay's update of the own effects' variance, as a step in its log."""
         entries, respondents = self._survey.repeats
         squares, learned = 1.0, variance / (self._survey.fixed_variance or _USUAL_OWN)
         for found, weight in zip(self._found, weights[:, respondents], strict=True):

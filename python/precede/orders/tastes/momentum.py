@@ -14,24 +14,27 @@ _FARTHEST = 1e4
 """A point past this is running away, and would soon overflow."""
 
 
-def settle(update: Callable[[Point, float], Point], start: Point, most_steps: int) -> bool:
+def iterate(update: Callable[[Point, float], Point], start: Point, most_steps: int) -> bool:
     """Call `update` until it hardly moves the point that it is given. Returns whether it did so.
 
-    It is also given the share of each step that is taken, which falls if the steps overshoot.
+    `update` is also given the share of each step that is taken, which falls if steps overshoot.
     """
-    here, last, before = start, start, _sum(start, start, -1)
+    here, last_target = start, start
+    last_step: Point = [np.zeros_like(part) for part in start]
     rate, streak = 1.0, 0
     for turn in range(most_steps):
         step = _sum(update(here, rate), here, -1)
-        if _inner(step, before, here) < -0.9 * _inner(before, before, here):
+        if _inner(step, last_step, here) < -0.9 * _inner(last_step, last_step, here):
             rate *= 0.7
         target = _sum(here, step, rate)
-        velocity = _sum(target, last, -1)
+        velocity = _sum(target, last_target, -1)
         moved = max(_inner(step, step, here), _inner(velocity, velocity, here))
         if moved < _TOLERANCE**2 and turn >= _LEAST_STEPS:
             return True
+        # The momentum restarts whenever the step turns against it.
         streak = streak + 1 if turn > 1 and _inner(step, velocity, here) > 0 else 0
-        here, last, before = _sum(target, velocity, streak / (streak + 3)), target, step
+        here = _sum(target, velocity, streak / (streak + 3))
+        last_target, last_step = target, step
         if not all(np.abs(part).max(initial=0) < _FARTHEST for part in here):
             break
     return False

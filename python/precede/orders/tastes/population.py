@@ -83,9 +83,11 @@ class Population:
         return self.loadings.shape[1]
 
     @cached_property
-    def own_columns(self) -> Any:
+    def own_columns(self) -> Positions:
         """The design's columns for the items, if those have own effects."""
-        return self.design.items.columns_of(*["label"] * (self.own_variance > 0))
+        if self.own_variance > 0:
+            return self.design.items.columns_of("label")
+        return np.zeros(0, np.int64)
 
     @property
     def covariance(self) -> Floats:
@@ -118,7 +120,7 @@ class Population:
         Expectation propagation goes on from the `sites`, if there are any, and updates them.
         `sweeps` has the most that it may take, and a rate that damps them if it is below 1.
         """
-        shifts = answers.context[:, :0]
+        shifts = np.zeros((len(answers.context), 0))
         if self.shifts.size or len(self.sizes) > 1:
             shifts = answers.context @ self.shifts.T + self.centres[segment]
         orders = answers.offsets, answers.row, answers.flags, answers.copies
@@ -134,9 +136,18 @@ class Population:
             evidence or len(self.sizes) > 1,
             covariances,
         )
-        rank = self.rank
-        shapes = [(rank,), (rank, rank), (), (), (), (), (2,), *[(rank,)] * 4, ()]
-        return Moments(*(x.reshape(-1, *shape) for x, shape in zip(found, shapes, strict=True)))
+        vector = (self.rank,)
+        shapes = {
+            "means": vector,
+            "covariances": (self.rank, self.rank),
+            "own": (2,),
+            "shift_gradient": vector,
+            "loading_gradient": vector,
+            "covariance": vector,
+            "information": vector,
+        }
+        parts = zip(Moments.__annotations__, found, strict=True)
+        return Moments(*(part.reshape(-1, *shapes.get(name, ())) for name, part in parts))
 
     def memberships(self, found: list[Moments]) -> tuple[Floats, Floats]:
         """From the moments in each segment: the chances of being there, and the log evidence."""
@@ -158,7 +169,7 @@ class Uncertainty:
 
 
 def fresh_sites(answers: Answers) -> Floats:
-    """Those from which expectation propagation starts."""
+    """Those from which expectation propagation starts: for each entry, 3 sites of 2 parameters."""
     return np.zeros(6 * len(answers.row))
 
 

@@ -23,12 +23,14 @@ class Utilities:
     ) -> None:
         """`who` has each set's position among the posteriors, or -1."""
         self._population, self._posteriors, self._sets = population, posteriors, sets
-        self._who = who % len(posteriors.means)
+        self._who = who % len(posteriors.means)  # -1 becomes the last, which is the population
         self._rows = population.rows(sets.attributes)
-        self._shifts, self._open = np.zeros((len(sets), population.rank)), None
+        self._shifts = np.zeros((len(sets), population.rank))
+        self._unknown_context: Flags | None = None
         if (features := population.design.context).size:
-            context, blank = filled(features, sets.context, posteriors.context[who])
-            self._shifts, self._open = context @ population.shifts.T, blank & (who < 0)[:, None]
+            context, blank = filled_context(features, sets.context, posteriors.context[who])
+            self._shifts = context @ population.shifts.T
+            self._unknown_context = blank & (who < 0)[:, None]
         self._own, self._learned = np.zeros((2, len(sets.row)))
         if population.own_variance:
             cells = sets.per_entry(self._who), self._rows.items[sets.row]
@@ -52,7 +54,8 @@ class Utilities:
     def _normals(self, entries: Positions, orders: Positions) -> tuple[Floats, Floats, Floats]:
         """Memberships, means and covariances of sets of one size, with a row of `entries` each."""
         population, posteriors, who = self._population, self._posteriors, self._who[orders]
-        loadings = self._rows.loadings[row := self._sets.row[entries]]
+        row = self._sets.row[entries]
+        loadings = self._rows.loadings[row]
         tastes = posteriors.means[who] + self._shifts[orders, None]
         means = (self._rows.means[row] + self._own[entries])[:, None] + tastes @ loadings.mT
         # Where answers pin an item's utility down, its own effect offsets errors in the tastes.
@@ -61,8 +64,8 @@ class Utilities:
         covariances = loadings @ posteriors.covariances[who] @ loadings.mT
         diagonal = np.arange(entries.shape[1])
         covariances[..., diagonal, diagonal] += population.own_variance * kept[:, None]
-        if self._open is not None:
-            moves = loadings @ population.shifts * self._open[orders, None, None]
+        if self._unknown_context is not None:
+            moves = loadings @ population.shifts * self._unknown_context[orders, None, None]
             covariances += moves @ population.context_covariance @ moves.mT
         return posteriors.memberships[who], means, covariances
 
@@ -82,14 +85,16 @@ class Utilities:
         return chances
 
 
-def filled(features: Features, context: pd.DataFrame, before: Floats) -> tuple[Floats, Flags]:
+def filled_context(
+    features: Features, context: pd.DataFrame, before: Floats
+) -> tuple[Floats, Flags]:
     """A context's features, which are as `before` where it is blank; and which those are."""
     blank = context.isna()[[features.terms[at].name for at in features.term]].to_numpy(bool)
     return np.where(blank, before, features.centred(context)), blank
 
 
 def _softmax_mean(means: Floats, covariances: Floats) -> Floats:
-    """Under normal distributions. Only differences matter, so the first utility is taken away."""
+    """The expected softmax of normal utilities. Only their differences from the first matter."""
     size = means.shape[-1] - 1
     apart = covariances[..., 1:, :] - covariances[..., :1, :]
     apart = apart[..., 1:] - apart[..., :1]
@@ -104,7 +109,7 @@ def _softmax_mean(means: Floats, covariances: Floats) -> Floats:
 
 @cache
 def _normal_draws(size: int) -> Floats:
-    """Sobol' points, each with its opposite."""
+    """Normal Sobol' points, in antithetic pairs."""
     points = scipy.stats.qmc.Sobol(size, rng=0).random(_DRAWS // 2)
     half = scipy.special.ndtri(points.T + 2.0**-31)
     return np.hstack([half, -half])

@@ -48,7 +48,8 @@ class Posteriors:
 
 @dataclass(frozen=True)
 class Respondents:
-    """Answers are kept in place of posteriors, which are larger, and can't take in more exactly."""
+    """Labels and their answers. Posteriors are found on demand: they would take more room, and
+    could not be updated exactly with a later answer."""
 
     labels: list[Any]
     answers: Answers
@@ -114,14 +115,14 @@ class Respondents:
         ]
         memberships, evidences = population.memberships(found)
         means = np.stack([_and_last(each.means, np.zeros(rank)) for each in found], axis=1)
-        spreads = np.zeros(0)
+        stacked = np.zeros(0)
         if covariances:
-            spreads = np.stack([_and_last(x.covariances, np.eye(rank)) for x in found], axis=1)
+            stacked = np.stack([_and_last(x.covariances, np.eye(rank)) for x in found], axis=1)
         context = _and_last(answers.mean_context, np.zeros(answers.context.shape[1]))
         own = self._own_effects(population, memberships, found)
         memberships = _and_last(memberships, population.sizes)
         return Posteriors(
-            memberships, means + population.centres, spreads, context, *own, evidences
+            memberships, means + population.centres, stacked, context, *own, evidences
         )
 
     def evidence_at_random(self, population: Population) -> Floats:

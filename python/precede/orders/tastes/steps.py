@@ -22,11 +22,12 @@ _WIDEST_SHIFT = 100.0
 _MOST_EXACT = 200
 """Among more effects, the Hessian is approximated as if every item met random opponents."""
 _EDGE = 3
-"""With 4, a factor lives only if it is past the edge of the spectrum of noise. 1 lets noise in."""
+"""How strong a factor must be to survive. 4 asks it to pass noise's largest eigenvalue, and 1 keeps
+factors of pure noise."""
 
 
 class MeanStep:
-    """Newton's, under the linear model's priors.
+    """Newton's step for the population's mean, under the linear model's priors.
 
     Attributes:
         root, diagonal: The mean's posterior covariance is `root @ root.T` plus the diagonal.
@@ -75,7 +76,9 @@ class MeanStep:
 
 
 class ShiftStep:
-    """Newton's, along each principal axis of what was learned. Each term has a prior variance.
+    """Newton's step for the shifts with context, along each principal axis of `learned`.
+
+    Each term of the context has a prior variance.
 
     Attributes:
         axes, covariances: The posterior covariance of the shifts along each axis.
@@ -85,27 +88,29 @@ class ShiftStep:
         """Segments are one more term of the context, with a row of `codes` each."""
         features, self._survey, self._codes = survey.design.context, survey, codes
         self._term = np.append(features.term, np.full(codes.shape[1], len(features.terms)))
-        groups = [SHIFTS] * len(features.terms) + [ATTRIBUTES] * bool(codes.size)
+        groups = [SHIFTS] * len(features.terms)
+        if codes.size:
+            groups.append(ATTRIBUTES)
         self._prior = Variances(np.array(groups, np.int64))
 
     def __call__(
         self,
         shifts: Floats,
-        pulls: list[Floats],
+        gradients: list[Floats],
         weights: Floats,
         learned: Floats,
         information: Floats,
     ) -> Floats:
-        """The next shifts. `pulls` and `weights` have each segment's gradients and respondents."""
+        """The next shifts, from each segment's `gradients` and its respondents' `weights`."""
         survey, rank = self._survey, len(shifts)
         if not shifts.size:
             self.axes, self.covariances = np.eye(rank), np.zeros((rank, 0, 0))
             return shifts
         ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
         gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
-        for pull, weight, code in zip(pulls, weights, self._codes, strict=True):
-            observed = pull.T @ survey.answers.context
-            gradient += np.hstack([observed, np.outer(pull.sum(axis=0), code)])
+        for by_order, weight, code in zip(gradients, weights, self._codes, strict=True):
+            observed = by_order.T @ survey.answers.context
+            gradient += np.hstack([observed, np.outer(by_order.sum(axis=0), code)])
             people = np.hstack([survey.answers.mean_context, np.tile(code, (len(weight), 1))])
             between += people.T @ (people * weight[:, None])
         # Between people a shift is blurred by their tastes. Within a person it is not.
@@ -122,7 +127,10 @@ class ShiftStep:
 
 
 class CovarianceStep:
-    """Twice that of Zhou, Hu, Zhou and Lange's MM algorithm (2019) in shape; MacKay's in scale.
+    """The step for the tastes' covariance.
+
+    Its shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019), and its scale
+    takes MacKay's update.
 
     The prior is an inverse Wishart whose centre is learned, as in Huang and Wand (2013). That
     centre is a weighted sum of the kernels of the attributes, their splines and the items.
@@ -155,7 +163,7 @@ class CovarianceStep:
 def factor_step(
     factors: Floats, gradient: Floats, curvature: Floats, spreads: list[Floats], size: float
 ) -> Floats:
-    """Half of Newton's for the items' loadings, with automatic relevance determination.
+    """Half a Newton step for the items' loadings, with automatic relevance determination.
 
     `spreads` are the expected and the observed mean square of the posterior mean tastes, of which
     the larger is the safer. Each principal factor's ridge is the fixed point of MacKay's update, as
@@ -175,12 +183,15 @@ def factor_step(
 
 
 def margin_step(margin: float, draws: float, slope: float, curvature: float) -> float:
-    """Newton's, in the log. A draw's chance is in proportion to the margin, of prior mean 1."""
+    """Newton's step in the log of the margin, whose prior is exponential with mean 1.
+
+    A draw's chance is in proportion to the margin.
+    """
     return (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
 
 
 def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
-    """That on the log of the overall scale: its score's variance, beyond that of the mean's."""
+    """The Fisher information on the log of the tastes' scale, with their mean projected out."""
     roots, scores = np.sqrt(weights), (means**2).sum(axis=1) + traces
     columns = np.column_stack([roots, means * roots[:, None]])
     residuals = roots * scores - columns @ np.linalg.lstsq(columns, roots * scores)[0]
@@ -188,10 +199,11 @@ def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
 
 
 def power(matrix: Floats, exponent: float) -> Floats:
-    """Of a positive definite matrix."""
+    """A power of a positive definite matrix."""
     values, axes = np.linalg.eigh(matrix)
     return (axes * values.clip(1e-300) ** exponent) @ axes.T
 
 
 def _along(axes: Floats, matrix: Floats) -> Floats:
+    """The diagonal of `axes.T @ matrix @ axes`."""
     return (axes * (matrix @ axes)).sum(axis=0)

@@ -27,7 +27,8 @@ _MOST_VALUES = 50
 _MOST_PEOPLE = 1e8
 """Larger counts are scaled down, since the priors would be lost to rounding beside them."""
 _UNREPEATED = 16.0
-"""So large that people are taken to mean what they said, and would mostly say it again."""
+"""The variance of tastes that is assumed if no one judged an item twice. It is so large beside the
+noise that people would mostly give the same answers again."""
 
 
 class Survey:
@@ -41,7 +42,8 @@ class Survey:
         if not items.items.size:
             raise DataError("the options have no labels, and no attribute tells them apart")
         columns = ModelMatrix(items, self.profiles)
-        columns.x = Csr.of_scipy(x := _filled(items.items, columns.x.to_scipy()))
+        x = _mean_imputed(items.items, columns.x.to_scipy())
+        columns.x = Csr.of_scipy(x)
         self.blocks, self.x = Blocks(columns), compact(x)
         self.has_many_items = len(self.blocks.item) > MOST_ITEMS
         self.items = item_codes(columns.x, self.blocks.item if self.has_many_items else [])
@@ -114,7 +116,7 @@ class Survey:
         return entries, who[entries]
 
 
-def _filled(features: Features, x: Any) -> Any:
+def _mean_imputed(features: Features, x: Any) -> Any:
     """Rows with the mean in place of a missing value. Centring then moves all rows alike."""
     terms = Csr.of_rows(features.term, np.ones((features.size, 1)), len(features.terms)).to_scipy()
     is_blank = scipy.sparse.csr_array((x @ terms).toarray() == 0)
