@@ -194,3 +194,9 @@ def test_the_result_is_the_same_on_any_workers(survey):
 def test_mistakes_are_named(survey, methods, options, message):
     with pytest.raises(PrecedeError, match=message):
         compare(methods, survey, **options)
+
+
+def test_folds_may_be_given_as_one_array_of_positions():
+    orders, halves = artificial_orders(20).orders, np.arange(20).reshape(2, 10)
+    folds = np.array([halves, halves[::-1]])
+    assert compare("SC", orders, folds).scores.equals(compare("SC", orders, folds.tolist()).scores)

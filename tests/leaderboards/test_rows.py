@@ -201,3 +201,17 @@ def test_the_smallest_tables_are_ranked(table, ranks):
 def test_a_table_with_no_cell_is_refused():
     with pytest.raises(DataError, match="no known cell"):
         leaderboard(pd.DataFrame({"a": [np.nan]}), best="high")
+
+
+@pytest.mark.parametrize("gaps", [0, 0.15])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"cluster": "family"}, "`groups` names 'family'"),
+        ({"sides": {"rows": {"size": [1]}}}, "'rows' is none of"),
+        ({"method": precede.create("blend", bounds=(0, 1))}, "outside `bounds`"),
+    ],
+)
+def test_a_mistake_in_the_options_is_refused_with_or_without_gaps(gaps, options, message):
+    with pytest.raises(precede.PrecedeError, match=message):
+        leaderboard(machine_scores(gaps), best="high", **options)

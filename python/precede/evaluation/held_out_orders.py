@@ -75,7 +75,7 @@ class HeldOutOrders(_OfOrders):
             self.held_out = "whole groups of orders"
         elif groups is None and orders.respondent is not None:
             groups, self.held_out = orders.units, "whole respondents"
-        elif groups is None and cv == "loo":
+        elif groups is None and isinstance(cv, str) and cv == "loo":
             groups = orders.units
         if isinstance(cv, int | np.integer) and groups is None:
             count = check_count("cv", cv, least=2)

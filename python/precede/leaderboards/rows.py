@@ -9,7 +9,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count, check_level, check_number
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import DataError, ParameterError, listed
+from precede.errors import DataError, ParameterError, listed, quietly
 from precede.leaderboards.row_intervals import (
     Cells,
     draw_count,
@@ -18,12 +18,14 @@ from precede.leaderboards.row_intervals import (
     score_errors,
 )
 from precede.matrix.base import MatrixMethod
+from precede.matrix.bounds import check_within
 from precede.matrix.composite import Composite
-from precede.matrix.dataset import Matrix, as_censored
+from precede.matrix.dataset import Censored, Matrix, as_censored
 from precede.matrix.models.fences import outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.ranges import Ranges
 from precede.matrix.models.scales import moments
+from precede.matrix.schema import Labelled
 from precede.method import Method
 from precede.registry import unfitted
 from precede.tables.frames import Table
@@ -93,6 +95,8 @@ def rank_rows(
     if cells.unknown[:, signed != 0].any() or _has_outliers(given[:, signed != 0]):
         completed, trusted = model.fit_trusted(matrix, groups, **(sides or {}))
         cells = _completed(cells, model, completed.to_numpy()[inside], trusted.part(rated))
+    else:
+        _check_for_fit(model, censored, groups, sides or {})
     composite = Composite.fit(cells.expected, np.where(cells.doubted, np.nan, given), signed, logs)
     errors, doubt = score_errors(model, composite, cells)
 
@@ -150,6 +154,14 @@ def _has_outliers(values: Floats) -> bool:
     known, cells = Known.of(values)
     unstated = np.full((2, values.shape[1]), np.nan)
     return bool(cells.size and outliers(known, cells, Ranges.of(known, cells, unstated)).any())
+
+
+def _check_for_fit(model: MatrixMethod, matrix: Censored, groups: Any, sides: Any) -> None:
+    """Refuse what `fit` would, so that a mistake does not wait for the table's first gap."""
+    check_within(matrix.frame, model.limits(matrix.frame.columns))
+    if groups is not None or sides:
+        with quietly():
+            Labelled.fit(matrix, groups, sides, extends=False)
 
 
 def _completed(cells: Cells, model: MatrixMethod, filled: Floats, trusted: Matrix) -> Cells:
