@@ -191,7 +191,7 @@ class Mixed(OrderMethod):
             return []
         means, covariance = self._utilities(whole, covariances=True).moments()
         own = self._among([] if whole.respondent is None else whole.respondent.tolist())
-        answered = own.compared(self.population_.rows(whole.attributes))
+        answered = own.compared(self.population_.rows(whole.attributes.take(whole.row)))
         names = labels.tolist()
         return [(names[a], names[b]) for a, b in best_pairs(means, covariance, k, None, answered)]
 
