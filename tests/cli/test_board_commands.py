@@ -79,3 +79,11 @@ def test_crosstab_gives_the_librarys_table(run):
     assert np.allclose(table["p_holm"], expected.cells["p_holm"])
     assert run(line).out.count("▲") == (expected.cells["differs"] == "higher").sum() > 0
     assert "`by`" in run(f"{line} --cuts weight=1", status=1).err.replace("--by", "`by`")
+
+
+@pytest.mark.filterwarnings("always::precede.errors.UnusedWarning")
+def test_a_fixture_with_its_home_side_under_another_name_gets_a_warning(run, orders):
+    run(f"fit {READING} --method BT -o model")
+    said = run("preference model -", stdin="item,home\nv,1\nz,0\n").err
+    assert said.count("can't use 'home'") == 1
+    assert "can't use" not in run("preference model -", stdin="item,advantage\nv,1\nz,0\n").err

@@ -112,3 +112,17 @@ def test_only_an_item_that_lands_at_both_ends_is_divisive():
     scores = np.where(sets == 3, rng.choice([-5, 3], (300, 1)), -sets / 3)
     assert tallies.divisive(Orders(schedules.ranked(rng, scores, sets))).index.tolist() == [3]
     assert tallies.divisive(Orders(schedules.ranked(rng, 0 * sets, sets))).empty
+
+
+def test_at_leaves_later_orders_out_of_every_base():
+    regions = ["east", "west"] * 20 + ["north"] * 20
+    orders = Orders(
+        [["a", "b"], ["b", "a"], ["a", "b"]] * 20, context={"x": regions}, time=range(60)
+    )
+    found = crosstab(orders, "x", at=29)
+    assert (found.base, found.bases["x"].to_dict()) == (30, {"east": 15, "west": 15})
+
+
+def test_bands_below_zero_keep_their_order():
+    bands = ["1 to 3", "-4 to 0", "\N{MINUS SIGN}10 to \N{MINUS SIGN}5"]
+    assert list(segments(bands * 2)) == bands[::-1]

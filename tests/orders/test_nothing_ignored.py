@@ -114,3 +114,9 @@ def test_a_shift_with_context_is_covered_at_100_orders():
         shift = table.query("attribute == 'size' and context == 'mood'").iloc[0]
         held.append(shift["lower"] < 0.3 < shift["upper"])
     assert np.mean(held) >= 0.91
+
+
+def test_context_for_a_model_that_has_none_is_named():
+    model = precede.create("BT").fit(opposed().without_context())
+    with pytest.warns(UnusedWarning, match="fitted with no context"):
+        model.sort([0, 1], context={"group": "g0"})

@@ -4,6 +4,7 @@ from matplotlib.figure import Figure
 
 import precede
 from precede import Orders, plots
+from precede.errors import DataError, ParameterError
 
 
 @pytest.fixture
@@ -64,3 +65,10 @@ def test_labels_stay_text(ax):
     plots.leaderboard(precede.leaderboard(Orders([[r"$\frac{$", "50% & more_"]])), ax)
     ax.figure.draw_without_rendering()
     assert labels(ax) == [r"$\frac{$", "50% & more_"]
+
+
+def test_what_is_not_there_to_plot_is_named(survey, ax):
+    with pytest.raises(ParameterError, match="rmse"):
+        plots.comparison(precede.compare("PC", survey), ax, measure="rmse")
+    with pytest.raises(DataError, match="lacks 'cola'"):
+        plots.rank_distribution(Orders([["tea", "milk"]]), ax, items=["cola"])

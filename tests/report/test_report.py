@@ -203,3 +203,15 @@ def test_the_command_reports_on_either_kind_of_file(tmp_path, monkeypatch):
         assert main(["report", *line.split(), "-o", "page.html"]) == 0
         page = Read(tmp_path / "page.html")
         assert phrase in page.findings and page.headings[-1] == "How the file was read"
+
+
+def test_rows_that_are_level_are_named_together(report):
+    table = pd.DataFrame({"x": [3, 3, 3, 2, 1, 1], "y": [6, 6, 6, 5, 4, 4]}, list("pqrstu"))
+    findings = report(table, best="high").findings
+    assert "p, q and r come first" in findings and "t and u are last" in findings
+    assert "follow" not in findings
+
+
+def test_a_column_of_no_weight_is_no_gap(report):
+    findings = report(datasets.low_rank_matrix(8, 4), best="high", weights={"c0": 0}).findings
+    assert "over 3 columns" in findings and "was measured on" not in findings

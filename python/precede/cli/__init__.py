@@ -4,6 +4,7 @@ Each command imports what it uses as it runs, so that help needs no numerical li
 """
 
 import atexit
+import functools
 import gc
 import io
 import os
@@ -64,7 +65,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            once = functools.cache(note)
+            warnings.showwarning = lambda message, *_, **__: once(f"warning: {message}")
             application()(
                 arguments, exit_on_error=False, print_error=False, result_action="return_value"
             )

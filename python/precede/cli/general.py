@@ -24,6 +24,7 @@ def suggest(
     k: Annotated[int, Parameter(name="-k")] = 5,
     allowed: Names = None,
     known: Names = None,
+    adjust: Adjust = None,
     reading: AsOrders = AsOrders(),
     matrix: AsMatrix = AsMatrix(),
     dialect: Dialect = Dialect(),
@@ -52,8 +53,9 @@ def suggest(
         raise ParameterError(
             f"suggest goes by the scores alone, so drop `{next(iter(matrix.files))}`"
         )
-    data = read_either(dialect.open(file), dialect, reading, matrix)
+    data = read_either(dialect.open(file), dialect, reading.described_by(adjust), matrix)
     if isinstance(data, pd.DataFrame):
+        check_unused("a matrix", adjust=adjust)
         table = pd.DataFrame({"column": suggestion.suggest(data, k, allowed, known or ())})
     else:
         check_unused("orders", known=known)

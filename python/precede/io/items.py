@@ -65,7 +65,9 @@ def read_candidates(
     codes = [name for name, own in names.items() if own is None or wanted[own] is not None]
     table = without_summary(as_table(grid, at, codes))[0]
     table = table.rename(index=original).rename_axis("item")
-    return table[[name for name in table.columns if names[name]]].rename(columns=names)
+    if not schema.are_matches:  # such a model warns of a side's value under another name
+        table = table[[name for name in table.columns if names[name]]]
+    return table.rename(columns={name: own for name, own in names.items() if own})
 
 
 def _text(grid: Grid) -> pd.DataFrame:

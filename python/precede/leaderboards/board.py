@@ -12,7 +12,7 @@ from precede.leaderboards.segments import By
 from precede.method import Method
 from precede.orders.dataset import Orders, checked
 from precede.registry import unfitted
-from precede.tables.frames import Columns, Table
+from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label
 
 
@@ -85,7 +85,7 @@ def leaderboard(
 
     from precede.leaderboards.rows import rank_rows
 
-    check_unused("a matrix", by=by, adjust=adjust or None, at=at, reference=reference)
+    check_unused("a matrix", by=by, adjust=column_names(adjust) or None, at=at, reference=reference)
     check_unused("a matrix", scale=scale != "log-odds")
     return rank_rows(
         orders,

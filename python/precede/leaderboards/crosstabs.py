@@ -11,7 +11,7 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly
 from precede.leaderboards.board import leaderboard
-from precede.leaderboards.items import clustered
+from precede.leaderboards.items import clustered, until
 from precede.leaderboards.segments import By, Segmentation, base, segmentations
 from precede.method import Method
 from precede.orders.dataset import Orders, checked, informative
@@ -90,10 +90,12 @@ def crosstab(
     >>> crosstab(orders, "age").wide("differs").loc["tea"].tolist()
     ['higher', 'lower']
     """
-    columns, orders = segmentations(checked(orders), by), clustered(orders, cluster)
+    orders, fewest = clustered(checked(orders), cluster), check_count("fewest", fewest)
     options |= {"method": method, "level": level}
-    overall = leaderboard(orders := orders.without_context(), **options)
-    return against(overall, orders, columns, check_count("fewest", fewest), options)
+    counted = until(orders, options.get("at"))
+    columns = segmentations(counted, by)
+    overall = leaderboard(orders.without_context(), **options)
+    return against(overall, counted.without_context(), columns, fewest, options)
 
 
 def against(
@@ -161,8 +163,9 @@ class _Boards:
             place = {
                 "by": self.column.name,
                 "segment": pd.Series([value] * len(part), dtype=object),
+                "base": self.bases[at],
             }
-            place["base"], part["is_repeat"] = self.bases[at], at == 1 == len(self.tables) - 1
+            part["is_repeat"] = at == 1 and len(self.tables) == 2
             parts.append(pd.DataFrame(place).join(part))
         return pd.concat(parts)
 
@@ -176,7 +179,7 @@ class _Boards:
             step = step - (sizes * step).sum(axis=0) / sizes.sum(axis=0)
             weights = sizes * step / (sizes * step**2).sum(axis=0)
         slope, p = self._tested(np.where((sizes > 0).sum(axis=0) > 2, weights, np.nan))
-        first, last = np.array([*steps, None], object)[[0, len(steps) - 1]]
+        first, last = (steps[0], steps[-1]) if steps else (None, None)
         columns = {"by": self.column.name, "item": self.shares.index, "first": first, "last": last}
         return pd.DataFrame(columns | {"slope": slope, "p": p}).dropna(subset="p")
 

@@ -58,13 +58,18 @@ def refitted(
     return errors + levels - levels.mean(axis=1, keepdims=True)
 
 
+def ranks_of(scores: Floats) -> Positions:
+    """From 1 for the highest. Level scores share the better rank."""
+    return 1 + np.searchsorted(np.sort(-scores), -scores)
+
+
 def rank_columns(scores: Floats, errors: Floats, sds: Floats, level: float) -> dict[str, Any]:
     """Each item's draws, ranked among draws of the others that are shrunk by empirical Bayes.
 
     Noisy estimates with more noise added spread wider than the truth. Ranked among those, the true
     leader would seldom come first.
     """
-    rank, variances = 1 + np.searchsorted(np.sort(-scores), -scores), sds**2 + 1e-100
+    rank, variances = ranks_of(scores), sds**2 + 1e-100
     mean = np.average(scores, weights=1 / variances)
     # Many items with a game or two vary less than they seem to, so those with most may overrule.
     excess, precisions = (scores - mean) ** 2 - variances, variances.min() / variances

@@ -31,13 +31,11 @@ def rank_items(
     """The table of `leaderboard`, or one for each segment under an outer index level."""
     orders = timely(orders) if board.model.uses_time else orders
     moment, later = None, np.zeros(len(orders.labels), bool)
-    if at is not None and orders.time is None:
-        raise DataError("`at` needs orders with a `time`")
     if orders.time is not None and len(orders):
         moment = Clock.of(orders.time).moment(at)
-        if at is not None:
-            later, orders = orders.appearances() > 0, orders.until(moment)
-            later &= (orders.appearances() == 0) & (not orders.is_top_k)
+    if at is not None and len(orders):
+        later, orders = orders.appearances() > 0, until(orders, at)
+        later &= (orders.appearances() == 0) & (not orders.is_top_k)
     columns = segmentations(orders, by)
     names = [column.name for column in columns]
     orders, adjust = clustered(orders, cluster), adjusted(orders, board.model, adjust)
@@ -59,6 +57,15 @@ def rank_items(
     table = table if names[1:] else table.droplevel(0).rename_axis([*names, "item"])
     table.attrs = {"notes": notes, "adjustments": found}
     return table
+
+
+def until(orders: Orders, at: Any) -> Orders:
+    """The orders that a leaderboard for `at` draws on."""
+    if at is None:
+        return orders
+    if orders.time is None:
+        raise DataError("`at` needs orders with a `time`")
+    return orders.until(Clock.of(orders.time).moment(at))
 
 
 def clustered(orders: Orders, cluster: str | None) -> Orders:
@@ -146,7 +153,8 @@ class Board:
             sds = np.sqrt((covariance.diagonal() if covariance.ndim == 2 else covariance).clip(0))
             scores[at] = draws.levelled(scores[at], sds[at])
             at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
-            covariance, sds = covariance[np.ix_(*[at] * covariance.ndim)], sds[at]
+            covariance = covariance[np.ix_(at, at)] if covariance.ndim == 2 else covariance[at]
+            sds = sds[at]
             errors = draws.drawn(covariance, count or _DRAWS, rng)
         scores, tail = scores[at], (1 + self.level) / 2
         quantile = _core.student_quantile(freedom(orders.weights, orders.units), tail)
@@ -156,14 +164,14 @@ class Board:
         if self.reference is not None:
             wanted, where = as_labels([self.reference], "reference"), "the leaderboard"
             (own,) = require(wanted, orders.labels[at], where)
-            shared = (
-                errors[:, own] @ errors / len(errors) if covariance is None else covariance[own]
-            )
-            shared = shared * (np.arange(len(at)) == own) if np.ndim(shared) == 0 else shared
-            scores, sds = (
-                scores - scores[own],
-                np.sqrt((sds**2 + sds[own] ** 2 - 2 * shared).clip(0)),
-            )
+            if covariance is None:
+                shared = errors[:, own] @ errors / len(errors)
+            elif covariance.ndim == 2:
+                shared = covariance[own]
+            else:
+                shared = np.where(np.arange(len(at)) == own, covariance, 0)
+            scores = scores - scores[own]
+            sds = np.sqrt((sds**2 + sds[own] ** 2 - 2 * shared).clip(0))
             sds[own] = 0
         ends = {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
         return pd.DataFrame(columns | {name: self.scale.of(x) for name, x in ends.items()}, at)

@@ -9,6 +9,7 @@ import scipy
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, quietly
+from precede.leaderboards.draws import ranks_of
 from precede.matrix.base import MatrixMethod
 from precede.matrix.composite import DECIMALS, Composite
 from precede.matrix.intervals import SumErrors
@@ -86,13 +87,13 @@ def interval_table(
 ) -> pd.DataFrame:
     """Ranks and scores, with intervals from draws of what the full table's scores would be."""
     scores = composite.scores(cells.filled)
-    rank = _ranks(scores)
+    rank = ranks_of(scores)
     first = last = rank.astype(float)
     lower = upper = scores
     if (cells.unknown | cells.doubted)[:, composite.shares != 0].any():
         drawn = _drawn(composite, cells, errors, count, rng)
         lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        first, last = _shortest(np.array([_ranks(each) for each in drawn], np.float32), level)
+        first, last = _shortest(np.array([ranks_of(each) for each in drawn], np.float32), level)
         # A row that is mostly bounds, such as ">5000", could lie any distance past them.
         sides = cells.signs * np.sign(composite.shares)
         known = (~np.isnan(cells.given) & (composite.shares != 0)).sum(axis=1)
@@ -164,10 +165,6 @@ def _limits(composite: Composite, cells: Cells) -> tuple[Floats, Floats]:
         values = np.where(is_gap | (cells.signs == side), bound, cells.given)
         ends.append(composite.terms(side * np.maximum(side * values, side * cells.filled)))
     return np.minimum(*ends), np.maximum(*ends)
-
-
-def _ranks(scores: Floats) -> Positions:
-    return 1 + np.searchsorted(np.sort(-scores), -scores)
 
 
 def _shortest(ranks: Floats, level: float) -> tuple[Floats, Floats]:

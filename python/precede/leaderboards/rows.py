@@ -53,7 +53,8 @@ def rank_rows(
 
     Its columns are rank, rank_lower, rank_upper, score, lower, upper, measured and note. A score is
     the weighted mean of a row's standard scores in the completed matrix, and higher is better.
-    Level rows share a rank. `attrs["notes"]` says how the columns were combined.
+    Level rows share a rank. `attrs["notes"]` says how the columns were combined, and
+    `attrs["columns"]` lists those that have a weight.
 
     Args:
         matrix: The scores, with NaN in the gaps.
@@ -84,6 +85,7 @@ def rank_rows(
     if not signed[used].any():
         raise DataError("the matrix has no known cell in a column that counts")
     measured = censored.measured.notna().to_numpy()[:, signed != 0].sum(axis=1)
+    counted = frame.columns[signed != 0]
     is_flat = (moments(given)[1] == 0) & (signed != 0)
     signed, columns = np.where(is_flat, 0, signed)[used], frame.columns[used]
 
@@ -107,6 +109,7 @@ def rank_rows(
     table = table.assign(measured=measured, note=notes.tolist()).set_axis(frame.index)
     table = table.sort_values("score", ascending=False, kind="stable")
     sentences = table.attrs["notes"] = [*composite.describe(columns), doubt]
+    table.attrs["columns"] = counted.tolist()
     if is_flat.any():
         sentences.append(
             f"Left out, for want of two different values: {listed(frame.columns[is_flat])}."

@@ -24,7 +24,8 @@ By: TypeAlias = Columns | Mapping[str, Sequence[Any] | None]
 BLANK, OTHER = "(blank)", "(other)"
 
 _MOST_VALUES, _BANDS = 12, 4
-_NUMBER = re.compile(r"(\d[\d,]*\.?\d*) ?(k\b|m\b|million|hour|day|week|month|year)?")
+_MINUS = r"(?<![\w%-])(?<![\d%k] )-"  # and not the dash of a range
+_NUMBER = re.compile(rf"((?:{_MINUS})?\d[\d,]*\.?\d*) ?(k\b|m\b|million|hour|day|week|month|year)?")
 _UNITS = {"k": 1e3, "m": 1e6, "million": 1e6, "hour": 1 / 24, "day": 1, "week": 7, "month": 30}
 _UNITS |= {"year": 360, "": 1}
 _BELOW = re.compile(r"under|below|before|less|fewer|younger|up to|<")
@@ -160,10 +161,13 @@ def _range(value: Any) -> tuple[float, float] | None:
 
     >>> _range("$50-100k"), _range("Under 6 months")
     ((50000.0, 100000.0), (-inf, 180.0))
+    >>> _range("-10 to -5"), _range("18 -24"), _range("Store-7")
+    ((-10.0, -5.0), (18.0, 24.0), (7.0, 7.0))
     """
     if not isinstance(value, str):
         return value, value
-    if not (found := _NUMBER.findall(text := value.casefold())):
+    text = value.casefold().replace("\N{MINUS SIGN}", "-")
+    if not (found := _NUMBER.findall(text)):
         return None
     ends = [float(x.replace(",", "")) * _UNITS[unit or found[-1][1]] for x, unit in found]
     if len(ends) > 1:

@@ -288,6 +288,9 @@ class OrderMethod(Method):
     ) -> tuple[Orders, pd.Index]:
         """The arguments of `sort` as a set for the hooks, and the label of each entry."""
         whole, labels = self.schema_.one_set(items, context, label)
+        if context is not None and len(context) and not self.schema_.context.columns:
+            message = f"this {name_of(type(self))} was fitted with no context, and can't use any"
+            warn(message, UnusedWarning)
         if respondent is None:
             return whole, labels
         if not self.uses_respondent:
@@ -351,7 +354,7 @@ class OrderMethod(Method):
         """Each order's rho: 0 if the prediction is all one tie, and NaN if the truth is."""
         if self._shares_one_order(orders):
             return against_ballots(orders, self.predict(orders.all_items()))
-        parts = [agreement(part, self.predict_scores(part)) for part in _written_out(orders)]
+        parts = [agreement(part, self.predict_scores(part)) for part in _completed_parts(orders)]
         return np.concatenate(parts)
 
     def log_loss_each(self, orders: Orders) -> Floats:
@@ -364,7 +367,9 @@ class OrderMethod(Method):
         if self._shares_one_order(orders):
             logs = self._log_chances(orders.all_items())
             return log_losses(orders, logs[orders.item])
-        return np.concatenate([log_losses(x, self._log_chances(x)) for x in _written_out(orders)])
+        return np.concatenate(
+            [log_losses(x, self._log_chances(x)) for x in _completed_parts(orders)]
+        )
 
     def explain(self, level: float = 0.95) -> pd.DataFrame:
         """What drives the model's orders: a row per attribute, value and context.
@@ -462,7 +467,7 @@ def warn_of_unused(orders: Orders, models: list[OrderMethod], used: Collection[A
             warn(f"{', '.join(names)} can't use the {kind} {listed(columns)}", UnusedWarning)
 
 
-def _written_out(orders: Orders) -> Iterator[Orders]:
+def _completed_parts(orders: Orders) -> Iterator[Orders]:
     """The orders with every item listed, in parts that fit in memory."""
     step = max(1, _ENTRIES_AT_ONCE // max(1, len(orders.labels)))
     if not orders.is_top_k or len(orders) <= step:

@@ -347,9 +347,9 @@ class Orders(Constructors):
 
     def until(self, moment: float) -> Self:
         """The orders whose time, as a number, is no later."""
-        if (time := self.time) is None:
-            raise DataError("`at` needs orders with a `time`")
-        numbers = (clock := Clock.of(time)).numbers(time)
+        assert self.time is not None
+        clock = Clock.of(self.time)
+        numbers = clock.numbers(self.time)
         if not (kept := numbers <= moment).any():
             first = clock.spelled(np.nanmin(numbers))
             raise DataError(f"`at` is {clock.spelled(moment)}, before the first order, at {first}")

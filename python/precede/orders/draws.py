@@ -8,12 +8,13 @@ import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, sums_by
 from precede.orders.dataset import Orders, informative
+from precede.orders.entries import TIED
 
 
 def are_draws(orders: Orders) -> Flags:
     """Which orders are of two sides, and level."""
     seconds = orders.flat[2].take(orders.offsets[1:] - 1, mode="clip") if len(orders.row) else 0
-    return (orders.lengths == 2) & (seconds == 1)
+    return (orders.lengths == 2) & (seconds == TIED)
 
 
 def draw_chances(shares: Floats, even: float) -> Floats:

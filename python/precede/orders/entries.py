@@ -24,6 +24,8 @@ _TIE = (set, frozenset)
 
 RANKED, UNORDERED, WORST = range(3)
 """An entry's mark: it has a place; it was only not picked; or it was picked as the worst."""
+STARTS_PLACE, TIED, ALSO_UNORDERED = range(3)
+"""An entry's flag in `Entries.flat`: how it stands to the one before it."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Entries:
         return type(self)(offsets, self.item[chosen], tied, marks, source, self.index)
 
     def flat(self, weights: Floats | None = None) -> Flat:
-        """The arrays for the extension, whose tie flag is 2 between unordered entries."""
+        """The arrays for the extension: offsets, items, flags and weights."""
         flags = self.tied.view(np.uint8)
         flags = flags if self.marks is None else flags << (self.marks == UNORDERED)
         weights = np.ones(len(self.offsets) - 1) if weights is None else weights

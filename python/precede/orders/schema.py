@@ -138,8 +138,9 @@ class OrderSchema:
         """Where some labels are among training's, if that is all there is to know of them."""
         if not (isinstance(given, list | tuple) and set(map(type, given)) <= {str, int}):
             return None
-        rows = sorted({self._row_of.get(label, -1) for label in given})
-        return np.array(rows, np.int32) if len(given) == len(rows) > 0 <= rows[0] else None
+        rows = {self._row_of.get(label, -1) for label in given}
+        are_known = rows and -1 not in rows and len(rows) == len(given)
+        return np.array(sorted(rows), np.int32) if are_known else None
 
     @cached_property
     def _row_of(self) -> dict[Any, int]:

@@ -26,17 +26,20 @@ _HEIGHT, _KEY_ROOM = 280, 5.0
 def bars(table: pd.DataFrame, value: str, zero: bool = False) -> list[Html]:
     """For each row, a dot at its `value` on a bar from `lower` to `upper`, all on one scale."""
     ends = table[["lower", value, "upper"]].to_numpy(float)
-    known = np.append(ends[np.isfinite(ends)], [0.0] * zero)
+    anchor = [0.0] if zero else []
+    known = np.append(ends[np.isfinite(ends)], anchor)
     # One item that is hardly known must not squeeze all the others.
     dots, reach = ends[np.isfinite(ends[:, 1]), 1], np.ptp(known)
     reach = min(reach, np.ptp(dots) / 2 + np.nanmedian(np.append(ends[:, 2] - ends[:, 1], reach)))
-    known = np.append(known.clip(dots.min() - reach, dots.max() + reach), [0.0] * zero)
+    known = np.append(known.clip(dots.min() - reach, dots.max() + reach), anchor)
     origin, *places = 2 + 0.96 * _percents(np.append(0, ends), known.min(), known.max())
 
     def bar(lower: float, dot: float, upper: float) -> Html:
-        parts = [_line("axis", origin, origin, -40, 140)] * zero
-        parts += [_line("bar", lower, upper, 50, 50)] * bool(np.isfinite(lower + upper))
-        parts += [tag("circle", cx=f"{dot:.1f}%", cy="50%", r=3.5, class_="dot")] * (dot == dot)
+        parts = [_line("axis", origin, origin, -40, 140)] if zero else []
+        if np.isfinite(lower + upper):
+            parts.append(_line("bar", lower, upper, 50, 50))
+        if np.isfinite(dot):
+            parts.append(tag("circle", cx=f"{dot:.1f}%", cy="50%", r=3.5, class_="dot"))
         return tag("svg", *parts, aria_hidden="true")
 
     return [bar(*map(float, row)) for row in np.reshape(places, (-1, 3))]

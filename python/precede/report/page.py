@@ -79,14 +79,15 @@ class Page:
         shades = np.zeros(table.shape) if shades is None else np.array(shades, float)
         marked = np.zeros(table.shape, bool) if marked is None else np.asarray(marked)
         ranks = blanks if ranks is None else as_text(pd.Series(ranks))
-        columns = [
+        columns: list[Iterable[Html]] = [
             map(_row_heading, as_text(shown.index.to_series()), ranks, notes or blanks),
-            *[(tag("td", bar, class_="chart") for bar in bars)] * bool(bars),
             *(
                 map(_cell, as_text(column), shades[:, at], marked[:, at])
                 for at, (_, column) in enumerate(shown.items())
             ),
         ]
+        if bars:
+            columns.insert(1, (tag("td", bar, class_="chart") for bar in bars))
         head = tag("thead", *_headings(shown.columns, bool(bars), bases))
         body = tag("tbody", *(tag("tr", *row) for row in zip(*columns, strict=False)))
         longest = max(len(str(name)) for name in shown.index)
@@ -157,15 +158,15 @@ def _headings(names: pd.Index, has_bars: bool, bases: Sequence[str]) -> Iterator
         cells = (tag("th", printable(name), colspan=n, style=f"--span:{n}") for name, n in spans)
         yield tag("tr", corner, *cells, class_="groups")
     texts = (tag("th", printable(str(name))) for name in names.get_level_values(-1))
-    yield tag("tr", corner, *[tag("th", class_="chart")] * has_bars, *texts)
+    yield tag("tr", corner, tag("th", class_="chart") if has_bars else "", *texts)
     if bases:
         yield tag("tr", tag("th", bases[0], class_="name"), *(tag("td", x) for x in bases[1:]))
 
 
 def _row_heading(name: str, rank: str, note: str) -> Html:
-    parts = [tag("span", rank, class_="rank")] * bool(rank)
-    label = tag("span", tag("bdi", printable(name)), *[tag("small", printable(note))] * bool(note))
-    return tag("th", tag("div", *parts, label), scope="row", class_="name")
+    place = tag("span", rank, class_="rank") if rank else ""
+    label = tag("span", tag("bdi", printable(name)), tag("small", printable(note)) if note else "")
+    return tag("th", tag("div", place, label), scope="row", class_="name")
 
 
 def _cell(text: str, shade: float, is_marked: bool) -> Html:

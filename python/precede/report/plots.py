@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from precede._runtime.arguments import check_choice
 from precede.evaluation import Comparison
 from precede.leaderboards.tallies import places
 from precede.matrix.dataset import as_censored
@@ -76,6 +77,7 @@ def effects(table: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
 def comparison(result: Comparison, ax: "Axes | None" = None, *, measure: str = "rho") -> "Axes":
     """Each method's mean held-out "rho", or for a matrix "rmse", with its interval."""
     table, prefix = result.summary, "" if measure == "rho" else f"{measure}_"
+    check_choice("measure", measure, [name for name in ("rho", "rmse") if name in table])
     bounds = table[f"{prefix}lower"], table[f"{prefix}upper"]
     return _intervals(table.index, table[measure], *bounds, f"held-out {measure}", ax)
 
@@ -89,7 +91,10 @@ def rank_distribution(
     """
     table = places(orders)
     middle = table.to_numpy() @ np.arange(table.shape[1])
-    table = table.take(np.argsort(middle)) if items is None else table.loc[list(items)]
+    if items is None:
+        table = table.take(np.argsort(middle))
+    else:
+        table = table.take(require(as_labels(list(items), "item"), table.index, "the data"))
     ax = _heat(table, "share of the item's orders", ax, cmap="Blues", vmin=0)
     ax.set_xlabel("place")
     return ax

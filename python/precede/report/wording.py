@@ -57,13 +57,25 @@ def likely_ranks(board: pd.DataFrame) -> pd.Series:
     return lower.where((lower == upper).fillna(True), lower + "\N{EN DASH}" + upper).fillna("")
 
 
+def followers(board: pd.DataFrame, is_noise_known: bool = False) -> str:
+    """Who is second and third, unless others are level with them, and who is last."""
+    ranks = board["rank"].to_numpy()
+    lasts = board.index[ranks == ranks.max()]
+    if len(board) < 3 or len(lasts) == len(board):
+        return ""
+    could_be_last = (board["rank_upper"].fillna(0) >= ranks.max()).sum()
+    verb = "is clearly" if is_noise_known and could_be_last == 1 else "is"
+    last = f"{names(lasts)} {'are' if len(lasts) > 1 else verb} last."
+    if len(board) > 4 and ranks[0] < ranks[1] and ranks[2] < ranks[3]:
+        return f"{names(board.index[1:3])} follow. {last}"
+    return last
+
+
 def leader(board: pd.DataFrame, among: str, sure: str) -> list[str]:
     """Who comes first `among` some things, and a sentence on any doubt, or else the `sure` one."""
     is_first = board["rank"] == board["rank"].min()
-    firsts, rivals = (
-        board.index[is_first],
-        board.index[(board["rank_lower"].fillna(0) == 1) & ~is_first],
-    )
+    firsts = board.index[is_first]
+    rivals = board.index[(board["rank_lower"].fillna(0) == 1) & ~is_first]
     lead = f"{names(firsts)} {'come' if len(firsts) > 1 else 'comes'} first {among}."
     if len(rivals):
         return [lead, f"The lead is not certain: {names(rivals, 'or')} could be ahead."]

@@ -9,13 +9,12 @@ from precede._runtime.arguments import check_unused
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import UnusedWarning, listed, quietly
 from precede.leaderboards import leaderboard
-from precede.leaderboards.items import clustered
+from precede.leaderboards.items import clustered, until
 from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders, informative
 from precede.orders.resampling import timely
-from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.report.page import Page
 from precede.report.sections import accuracy, effects, matches, order, people
@@ -84,13 +83,10 @@ def _orders(
     is_anonymous = given.item_table.anonymous
     with quietly(UnusedWarning):
         board = pd.DataFrame() if is_anonymous else leaderboard(given.without_context(), **options)
-    if options["at"] is not None and given.time is not None:
-        given = given.until(Clock.of(given.time).moment(options["at"]))
+    given = until(given, options["at"])
     given = given if (teaches := informative(given)).all() else given[teaches]
-    columns, study = (
-        segmentations(given, by),
-        Study(given.without_context(), board, options, cluster),
-    )
+    columns = segmentations(given, by)
+    study = Study(given.without_context(), board, options, cluster)
 
     accuracy.methods(page, study)
     if not is_anonymous:
@@ -121,7 +117,7 @@ def _matrix(page: Page, given: Table, model: Any, best: Any, weights: Any, sides
     board = None
     if best is not None or weights is not None:
         board = leaderboard(given, model, best=best, weights=weights, sides=sides)
-        scores.ranked(page, board, given)
+        scores.ranked(page, board)
     scores.filled(page, given, model, sides, board)
     with page.optional("How far to trust the estimates"):
         scores.trust(page, given, model)

@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 
 from precede import _core
-from precede._runtime.arrays import Codes, Floats, Positions, offsets_of, ranges, sums_by
+from precede._runtime.arrays import Codes, Floats, Positions, batches, offsets_of, ranges, sums_by
 
 Cells: TypeAlias = tuple[Any, Floats]
 """For each row, the same number of columns, and their values."""
@@ -150,6 +150,17 @@ def gram(left: Csr, right: Csr) -> Floats:
     """(left @ right).T @ (left @ right), as a dense matrix."""
     half = _core.csr_cross((left, right), None).reshape(right.width, right.width)
     return half + half.T
+
+
+def gram_of(x: Csr | Floats, weights: Floats) -> Floats:
+    """X' diag(weights) X. In batches, a dense one stays in the cache."""
+    if isinstance(x, Csr):
+        return gram(Csr.diagonal(np.sqrt(weights)), x)
+    total = np.zeros((x.shape[1],) * 2)
+    for rows in batches(*x.shape):
+        part = x[rows] * np.sqrt(weights[rows, None])
+        total += part.T @ part
+    return total
 
 
 def cross(first: Csr, middle: Csr, last: Csr) -> Floats:

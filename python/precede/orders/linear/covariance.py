@@ -18,9 +18,9 @@ from precede._runtime.arrays import Floats, Positions, sums_by
 from precede._runtime.progress import track
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.posterior import shared_errors
-from precede.orders.linear.preconditioner import floored, gram_of
+from precede.orders.linear.preconditioner import floored
 from precede.orders.resampling import distinct
-from precede.tables.csr import Csr
+from precede.tables.csr import Csr, gram_of
 from precede.tables.folds import copies, effective_size
 
 MOST_EXACT = 2500
@@ -195,7 +195,8 @@ def _moderation(
     model: Floats, robust: Floats, rows: Csr, kinds: Positions
 ) -> tuple[Floats, Floats]:
     """For each row, the weight of its robust variance, and the design effect of its kind."""
-    np.maximum.at(largest := np.zeros(len(model)), rows.rows, rows.cells**2)
+    largest = np.zeros(len(model))
+    np.maximum.at(largest, rows.rows, rows.cells**2)
     variances = model / (largest + 1e-300)
     trust = 1 / (1 + (variances / _HALF_TRUSTED).clip(max=1e6) ** 2)
     shares = np.sqrt(trust) * (model > 0)

@@ -9,7 +9,7 @@ from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
 from precede.orders.dataset import Orders
 from precede.orders.draws import are_draws
-from precede.orders.entries import Flat
+from precede.orders.entries import ALSO_UNORDERED, STARTS_PLACE, Flat
 from precede.orders.places import earliness, places
 from precede.tables.csr import Csr, cross
 
@@ -212,12 +212,13 @@ def as_choices(orders: Orders) -> list[Choices]:
     worst = np.flatnonzero(orders.worst & np.roll(orders.unordered, 1))
     order = np.searchsorted(offsets, worst, "right") - 1
     worst, order = worst[worst > offsets[order]], order[worst > offsets[order]]
-    starts = np.flatnonzero(flags == 0)
+    starts = np.flatnonzero(flags == STARTS_PLACE)
     lengths = worst + 1 - starts[np.searchsorted(starts, worst) - 1]
     behind = ranges(np.zeros_like(lengths), lengths)
     entries, merged = np.repeat(worst, lengths) - behind, flags.copy()
-    merged[worst] = 2
-    backwards = offsets_of(lengths), item[entries], np.uint8(2) * (behind > 1), weights[order]
+    merged[worst] = ALSO_UNORDERED
+    others = np.uint8(ALSO_UNORDERED) * (behind > 1)
+    backwards = offsets_of(lengths), item[entries], others, weights[order]
     forwards = offsets, item, merged, weights
     return [Choices(forwards, 1, slice(None)), Choices(backwards, -1, entries)]
 

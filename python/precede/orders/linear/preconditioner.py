@@ -12,11 +12,11 @@ from functools import partial
 
 import numpy as np
 
-from precede._runtime.arrays import Floats, Positions, batches, sums_by
+from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.orders.linear.design import ModelMatrix
 from precede.orders.linear.drift import Smoother
 from precede.orders.linear.penalty import Penalty
-from precede.tables.csr import Csr, cross, gram
+from precede.tables.csr import Csr, cross, gram_of
 
 _DEAR = 20_000
 _MOST_DENSE = 500
@@ -148,17 +148,6 @@ def floored(ridge: Floats, unpenalised: Floats, items: Positions) -> Floats:
     floors = np.full((len(ridge), 1), 1e-10)
     floors[items] = 1e-6
     return np.maximum(ridge, floors * (unpenalised[:, 0].mean() + 1e-100))
-
-
-def gram_of(x: Csr | Floats, weights: Floats) -> Floats:
-    """X' diag(weights) X. In batches, a dense one stays in the cache."""
-    if isinstance(x, Csr):
-        return gram(Csr.diagonal(np.sqrt(weights)), x)
-    total = np.zeros((x.shape[1],) * 2)
-    for rows in batches(*x.shape):
-        part = x[rows] * np.sqrt(weights[rows, None])
-        total += part.T @ part
-    return total
 
 
 def _dense(matrix: Csr | Floats) -> Floats:

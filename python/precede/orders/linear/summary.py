@@ -18,7 +18,7 @@ Tilts = list[tuple[str, Floats]]
 """For some numbers, how much each effect of the spline adds to the slope."""
 
 
-class Reading(NamedTuple):
+class Reported(NamedTuple):
     """One attribute's reported effects, as rows that multiply the centred effects of its terms."""
 
     name: str
@@ -27,7 +27,7 @@ class Reading(NamedTuple):
     columns: slice
 
 
-def readings(features: Features, tilts: Tilts | None = None) -> list[Reading]:
+def reported(features: Features, tilts: Tilts | None = None) -> list[Reported]:
     """A number's slope is per unit, and takes in the tilt of its spline: by default a plain one."""
     found, start = [], 0
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
@@ -40,11 +40,10 @@ def readings(features: Features, tilts: Tilts | None = None) -> list[Reading]:
                 knots = (np.array(term.values) - first.values[0]) / first.values[1]
                 tilt = term.means * knots / (term.means @ knots**2)
                 slope = np.append(slope, dict(tilts or ()).get(name, tilt))
-            values, rows = (
-                [""],
-                Csr.of_rows(np.arange(len(slope)), slope[None] / first.values[1], len(slope)),
-            )
-        found.append(Reading(name, values, rows, slice(start, start := start + rows.shape[1])))
+            values = [""]
+            rows = Csr.of_rows(np.arange(len(slope)), slope[None] / first.values[1], len(slope))
+        found.append(Reported(name, values, rows, slice(start, start + rows.width)))
+        start += rows.width
     return found
 
 
@@ -60,14 +59,14 @@ def tilts_under(features: Features, terms: Positions, covariance: Floats) -> Til
 
 def contrasts(design: Design, tilts: Tilts | None) -> Csr:
     """The reported effects as rows that multiply the flattened, centred W."""
-    items = [reading.rows for reading in readings(design.items, tilts)]
-    context = [Csr.diagonal(np.ones(1)), *(reading.rows for reading in readings(design.context))]
+    items = [reading.rows for reading in reported(design.items, tilts)]
+    context = [Csr.diagonal(np.ones(1)), *(reading.rows for reading in reported(design.context))]
     return kron(Csr.block_diagonal(items), Csr.block_diagonal(context))
 
 
 def kinds(design: Design) -> Positions:
     """Each of `contrasts` by its kind: of the items or of an attribute, and by which context."""
-    terms, contexts = readings(design.items), readings(design.context)
+    terms, contexts = reported(design.items), reported(design.context)
     is_item = [reading.columns.start in design.items.columns_of("label")[:1] for reading in terms]
     down = np.repeat(is_item, [len(reading.values) for reading in terms])
     across = np.repeat(np.arange(len(contexts) + 1), [1, *(len(each.values) for each in contexts)])
@@ -80,7 +79,7 @@ def standard_deviations(model: LinearModel, variances: Floats | float = 0.0) -> 
     variation = _mean_squares(design.items)[:, None] * design.effects(model.coefficients) ** 2
     variation = variation @ np.append(1, _mean_squares(design.context))
     variation = variation + _mean_squares(design.items) * variances
-    return np.sqrt([variation[reading.columns].sum() for reading in readings(design.items)])
+    return np.sqrt([variation[reading.columns].sum() for reading in reported(design.items)])
 
 
 @dataclass(frozen=True)
@@ -112,14 +111,14 @@ class Summary:
 def _table(design: Design, columns: dict[str, Floats], sds: Floats) -> pd.DataFrame:
     contexts = [""] + [
         f"{reading.name}={value}" if value != "" else reading.name
-        for reading in readings(design.context)
+        for reading in reported(design.context)
         for value in reading.values
     ]
     tables = {title: column.reshape(-1, len(contexts)) for title, column in columns.items()}
 
     parts, start = [], 0
-    for (name, values, *_), sd in zip(readings(design.items), sds, strict=True):
-        own = slice(start, start := start + len(values))
+    for (name, values, *_), sd in zip(reported(design.items), sds, strict=True):
+        own, start = slice(start, start + len(values)), start + len(values)
         cells = {title: table[own].T.ravel() for title, table in tables.items()}
         where = np.repeat(contexts, len(values))
         rows = effect_rows(name, values * len(contexts), context=where, **cells)

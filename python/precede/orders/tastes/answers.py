@@ -20,13 +20,11 @@ from precede._runtime.arrays import (
     sums_by,
 )
 from precede.orders.dataset import Orders
+from precede.orders.entries import ALSO_UNORDERED, STARTS_PLACE, TIED
 from precede.orders.linear.losses import as_choices
-from precede.orders.linear.preconditioner import gram_of
-from precede.tables.csr import Csr
+from precede.tables.csr import Csr, gram_of
 from precede.tables.hashing import combine
 
-_STARTS_PLACE, _TIED, _UNORDERED = range(3)
-"""How an entry stands to the one before it, as in `Orders.flat`."""
 _PER_ORDER = "respondent", "copies", "signs", "context"
 
 
@@ -64,7 +62,7 @@ class Answers:
             return parts[0].sorted()
         joined = parts[0].joined(parts[1])
         # Where only the worst was picked, the choice of the best is blank.
-        is_blank = (joined.places == 1) & (joined.flags[joined.offsets[1:] - 1] == _UNORDERED)
+        is_blank = (joined.places == 1) & (joined.flags[joined.offsets[1:] - 1] == ALSO_UNORDERED)
         return joined.take(np.flatnonzero(~is_blank)).sorted()
 
     @cached_property
@@ -80,14 +78,14 @@ class Answers:
     @property
     def places(self) -> Positions:
         """The number of places in each order. Entries that are level share one."""
-        return np.diff(offsets_of(self.flags == _STARTS_PLACE)[self.offsets])
+        return np.diff(offsets_of(self.flags == STARTS_PLACE)[self.offsets])
 
     @cached_property
     def left_over(self) -> Positions:
         """How many entries end each order without being chosen: its last, or an unordered rest."""
-        starts, last = np.flatnonzero(self.flags == _STARTS_PLACE), self.offsets[1:] - 1
+        starts, last = np.flatnonzero(self.flags == STARTS_PLACE), self.offsets[1:] - 1
         level = last + 1 - starts[np.searchsorted(starts, last, "right") - 1]
-        return np.where(self.flags[last] == _TIED, 0, level)
+        return np.where(self.flags[last] == TIED, 0, level)
 
     @property
     def draws(self) -> Positions:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Floats
 from precede.orders.linear.design import LinearModel
-from precede.orders.linear.summary import Summary, Tilts, readings, standard_deviations, tilts_under
+from precede.orders.linear.summary import Summary, Tilts, reported, standard_deviations, tilts_under
 from precede.orders.tastes.population import Population, Uncertainty
 from precede.tables.csr import Csr
 
@@ -33,7 +33,7 @@ class Effects:
 
     def coefficients(self) -> tuple[list[str], Any]:
         """The name of each reported effect, and a sparse row that gives it from the design's."""
-        found = readings(self.population.design.items, self.tilts)
+        found = reported(self.population.design.items, self.tilts)
         names = [
             f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
         ]
@@ -51,7 +51,7 @@ class Effects:
         """The rows of `explain`."""
         population, uncertainty, design = self.population, self.uncertainty, self.population.design
         rows, loadings = self.coefficients()[1], population.loadings
-        blocks = [each.rows for each in readings(design.context)]
+        blocks = [each.rows for each in reported(design.context)]
         contexts = Csr.block_diagonal(blocks).toarray() if blocks else np.zeros((0, 0))
         contexts = design.context.centre_gradient(contexts.T)
         by_axis = np.einsum("ac,kab,bc->kc", contexts, uncertainty.shifts, contexts)

@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from precede._runtime.arrays import Floats, sums_by
-from precede.orders.linear.preconditioner import gram_of
 from precede.orders.tastes import steps
 from precede.orders.tastes.momentum import Point, iterate
 from precede.orders.tastes.population import Moments, Population, Rows, Uncertainty, fresh_sites
 from precede.orders.tastes.survey import Survey
+from precede.tables.csr import gram_of
 
 _USUAL_OWN = 1.0
 """The mean of the gamma prior on the variance of an own effect."""

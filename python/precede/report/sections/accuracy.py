@@ -15,14 +15,13 @@ _MODELS = {"BT": "a Bradley-Terry model", "PL": "a Plackett-Luce model", "borda"
 def methods(page: Page, study: Study) -> None:
     """Say what the scores and their intervals are."""
     name = name_of(type(study.model))
-    unit = f" They are in {study.scale.unit}." * study.has_odds
+    unit = f" They are in {study.scale.unit}." if study.has_odds else ""
     if study.orders.respondent is not None:
         evidence = f"The intervals take the {study.units} for independent, and not their answers."
     else:
         evidence = f"The intervals take the {study.kind} for independent."
-    weighted = " The answers are weighted, and the bases are not." * (
-        study.orders.weighting == "sampling" and bool(np.ptp(study.orders.weights))
-    )
+    is_weighted = study.orders.weighting == "sampling" and np.ptp(study.orders.weights)
+    weighted = " The answers are weighted, and the bases are not." if is_weighted else ""
     model = _MODELS.get(name, f"the method {name}")
     page.methods.append(f"Scores are from {model}.{unit} {evidence}{weighted}")
 
@@ -41,7 +40,7 @@ def held_out(page: Page, study: Study) -> None:
         if is_timed
         else ("Each fifth of the data was predicted from the rest")
     )
-    sample = f", in a sample of {len(orders):,}" * (len(orders) < len(study.orders))
+    sample = f", in a sample of {len(orders):,}" if len(orders) < len(study.orders) else ""
     if study.kind == MATCHES:
         result = f"The favourite won {(1 + rho) / 2:.0%} of the matches that had a winner"
     else:

@@ -20,9 +20,8 @@ def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
     """The effects of the attributes, and where they differ between the segments of some columns."""
     table = study.orders.item_table
     is_held_level = study.kind == MATCHES and not table.anonymous
-    wanted = (
-        table.fixed.columns.drop(ADVANTAGE, errors="ignore") if is_held_level else table.columns
-    )
+    fixed = table.fixed.columns.drop(ADVANTAGE, errors="ignore")
+    wanted = fixed if is_held_level else table.columns
     if not (study.model.uses_attributes and len(wanted)):
         return
     context = {column.name: column.labels() for column in columns}

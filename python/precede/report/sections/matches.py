@@ -127,8 +127,8 @@ def chances(page: Page, study: Study) -> None:
     page.heading("Who beats whom")
     page.text(
         f"{words} the item with the column's rank.",
-        "Nothing favours either side, and a draw counts half." * study.has_odds,
-        f"These are the best {len(board)}." * (len(board) < len(study.board)),
+        "Nothing favours either side, and a draw counts half." if study.has_odds else "",
+        f"These are the best {len(board)}." if len(board) < len(study.board) else "",
     )
     cells = pd.DataFrame((100 * table).round(), board.index, board["rank"].to_numpy())
     page.table(cells, board["rank"], shades=2 * table - 1)

@@ -9,7 +9,7 @@ from precede.leaderboards import tallies
 from precede.report import charts
 from precede.report.page import Page, named
 from precede.report.study import CHOICES, MATCHES, RANKINGS, Study
-from precede.report.wording import leader, likely_ranks, names, percents
+from precede.report.wording import followers, leader, likely_ranks, names, percents
 
 _MOST_PLACED = 60
 _MEANINGS = {
@@ -50,7 +50,7 @@ def places(page: Page, study: Study) -> None:
     page.heading("Where each item was placed")
     page.text(
         "Each row is the percentage of that item's rankings in which it took each place.",
-        f"These are the first {len(board)} items." * (len(board) < len(study.board)),
+        f"These are the first {len(board)} items." if len(board) < len(study.board) else "",
     )
     shades = shares / shares.drop(columns="unlisted", errors="ignore").max(axis=None)
     page.table((100 * shares).round(), board["rank"], shades=shades)
@@ -99,7 +99,7 @@ def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
     if (board["rank"] == board["rank"].min()).sum() > 1:
         figure = ""
     elif study.kind == MATCHES:
-        drawn = f", drew {top['Drawn']:,.0f}" * bool(top["Drawn"])
+        drawn = f", drew {top['Drawn']:,.0f}" if top["Drawn"] else ""
         figure = f"{who} won {top['Won']:,.0f}{drawn} and lost {top['Lost']:,.0f}."
     elif study.kind == RANKINGS:
         held = "them" if study.orders.is_top_k else "the rankings that held it"
@@ -112,14 +112,7 @@ def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
     idle = re.search(r"idle since (.*)", board["note"].iloc[0])
     page.find(lead, doubt, figure, f"It has not played since {idle[1]}." if idle else "")
 
-    lasts = board[board["rank"] == board["rank"].max()]
-    if len(board) > 2 and len(lasts) < len(board):
-        is_clear = (
-            len(lasts) == 1 and (board["rank_upper"].fillna(0) >= board["rank"].max()).sum() == 1
-        )
-        verb = "are" if len(lasts) > 1 else "is clearly" if is_clear else "is"
-        next_up = f"{named(board.index[1])} and {named(board.index[2])} follow. "
-        is_plain = len(board) > 4 and board["rank"].iloc[0] < board["rank"].iloc[1]
-        page.find(f"{next_up * bool(is_plain)}{names(lasts.index)} {verb} last.")
+    if rest := followers(board, is_noise_known=True):
+        page.find(rest)
     if len(apart := study.rated.index.difference(board.index, sort=False)):
         page.find(f"{names(apart)} never met the rest, so their places among those are a guess.")

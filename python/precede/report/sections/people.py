@@ -56,8 +56,9 @@ def _parts(columns: pd.MultiIndex) -> list[list[int]]:
     parts, by = [[0]], columns.get_level_values(0)
     for name in by[1:].unique():
         own = np.flatnonzero(by == name).tolist()
-        parts += [[0]] * (len(parts[-1]) > 1 and len(parts[-1]) + len(own) > _WIDEST)
-        parts[-1] = parts[-1] + own
+        if len(parts[-1]) > 1 and len(parts[-1]) + len(own) > _WIDEST:
+            parts.append([0])
+        parts[-1] += own
     return parts
 
 
@@ -114,8 +115,9 @@ def _chart(page: Page, table: Crosstab, by: str, differing: list[Any]) -> None:
     title = f"Rank by {by}"
     page.heading(f"Rank by {named(by)}", 3)
     page.text(
-        "The lines that stand out are the items that differ." * bool(differing),
-        "No item differs clearly. The first three stand out." * (not differing),
+        "The lines that stand out are the items that differ."
+        if differing
+        else "No item differs clearly. The first three stand out.",
         kind="aside",
     )
     levels = np.unique([1, *charts.round_levels([1, ranks.max(axis=None)], 10).round()])
@@ -158,7 +160,7 @@ def found(page: Page, study: Study) -> None:
     is_drawn = np.random.default_rng(0).permutation(units.max() + 1) < _MOST_TO_DIVIDE
     with quietly():
         model: Any = create("segments").fit(orders[is_drawn[units]].without_attributes())
-    sample = f", from a sample of {_MOST_TO_DIVIDE:,}" * (not is_drawn.all())
+    sample = "" if is_drawn.all() else f", from a sample of {_MOST_TO_DIVIDE:,}"
     page.methods.append(
         f"Groups of like tastes were sought with a mixture of mixed logit models{sample}, their "
         "number being chosen by the Bayesian information criterion."

@@ -11,22 +11,23 @@ from precede.matrix.suggestion import suggest
 from precede.registry import title_of
 from precede.report import charts
 from precede.report.page import Page, named
-from precede.report.wording import count, leader, likely_ranks, names
+from precede.report.wording import count, followers, leader, likely_ranks, names
 from precede.tables.frames import Table
 
 _MOST_COLUMNS, _WIDEST = 60, 7
 
 
-def ranked(page: Page, board: pd.DataFrame, given: Table) -> None:
+def ranked(page: Page, board: pd.DataFrame) -> None:
     """The leaderboard of the rows."""
-    rated, width = board.dropna(subset="score"), as_censored(given).measured.shape[1]
+    rated, width = board.dropna(subset="score"), len(board.attrs["columns"])
     # Only gaps put a row in doubt, so nothing is claimed about noise.
     sure = "The gaps are not likely to change that." if (rated["measured"] < width).any() else ""
     lead, doubt = leader(rated, f"of {len(rated):,}, over {count(width, 'columns')}", sure)
     measured = rated["measured"].iloc[0]
-    page.find(lead, f"It was measured on {measured:,} of them." * bool(measured < width), doubt)
-    if len(rated) > 4:
-        page.find(f"{names(rated.index[1:3])} follow. {named(rated.index[-1])} is last.")
+    is_patchy = measured < width and (rated["rank"] == 1).sum() == 1
+    page.find(lead, f"It was measured on {measured:,} of them." if is_patchy else "", doubt)
+    if rest := followers(rated):
+        page.find(rest)
     page.heading("The overall order")
     page.text(
         "A higher score is better. The bar and the likely ranks show how far the cells that were "
@@ -52,9 +53,9 @@ def filled(page: Page, given: Table, model: Any, sides: Any, board: pd.DataFrame
     table, predicted = table.iloc[rows], predicted[rows]
     page.heading("The table")
     page.text(
-        "A star marks a cell that is estimated." * bool(predicted.any()),
+        "A star marks a cell that is estimated." if predicted.any() else "",
         "The shade is blue above a column's mean, and orange below.",
-        f"These are the first {_MOST_COLUMNS} columns." * (table.shape[1] > _MOST_COLUMNS),
+        f"These are the first {_MOST_COLUMNS} columns." if table.shape[1] > _MOST_COLUMNS else "",
     )
     width = min(table.shape[1], _MOST_COLUMNS)
     for at in np.array_split(np.arange(width), -(-width // _WIDEST)):
