@@ -14,6 +14,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Floats, Positions
+from precede._runtime.threads import one_blas_thread
 from precede.orders.linear.profiles import Profiles
 from precede.tables.csr import Csr
 
@@ -143,10 +144,11 @@ class _Laplacian:
         else:
             start = root * self._waves(int(np.bincount(group)[group].argmax()))
             steps = int(np.clip(4e7 / (len(self._members.cells) + 20 * size), 10, 300))
-            with warnings.catch_warnings(action="ignore"):  # rough modes serve nearly as well
-                values, vectors = scipy.sparse.linalg.lobpcg(
-                    normalised, start, tol=1e-4, maxiter=steps, largest=False
-                )
+            lobpcg = partial(scipy.sparse.linalg.lobpcg, tol=1e-4, maxiter=steps, largest=False)
+            # It calls NumPy's BLAS and SciPy's in turn, whose waiting threads would hold each other
+            # up. It warns if the modes are rough, but those serve nearly as well.
+            with one_blas_thread(), warnings.catch_warnings(action="ignore"):
+                values, vectors = lobpcg(normalised, start)
         return values, vectors / root
 
     def _waves(self, item: int) -> Floats:
