@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions, sums_by
+from precede._runtime.threads import one_blas_thread
 from precede.orders.linear.design import ModelMatrix
 from precede.orders.linear.losses import Loss
 from precede.orders.linear.penalty import Penalty
@@ -25,6 +26,8 @@ _Pair = tuple[Floats, Floats, float]
 _MEMORY = 8
 _STEPS_PER_PRECONDITIONER = 6
 _LONGEST_STEP = 5.0
+_LONGEST_UNTHREADED = 10_000
+"""OpenBLAS wakes its threads for a longer dot product, which on a busy machine takes far longer."""
 
 
 class LBFGS:
@@ -79,6 +82,12 @@ class LBFGS:
 
         A `solve` with the Hessian near here takes the place of the preconditioner.
         """
+        with one_blas_thread(len(self.point) > _LONGEST_UNTHREADED):
+            return self._descend(penalty, tolerance, most_steps, solve)
+
+    def _descend(
+        self, penalty: Penalty, tolerance: float, most_steps: int, solve: Solve | None
+    ) -> bool:
         self._penalised, self._length = penalty.at(self.point), 1.0
         pairs = deque((_pair(*each, penalty) for each in self._history), _MEMORY)
         for step in range(most_steps + 1):
