@@ -26,12 +26,15 @@ class Query:
     label: str | None = None
     """The column of labels, if it is not the one that training used."""
 
-    def arguments(self, fitted: Any, items: File, dialect: Dialect) -> dict[str, Any]:
-        """The keywords with which to ask a model about the items in a file."""
+    def open(self, path: Path, items: File, dialect: Dialect) -> tuple[Any, dict[str, Any]]:
+        """A saved model, and the keywords with which to ask it about the items in a file."""
         from precede.io.items import read_candidates
 
+        fitted, who = order_model(path), self.respondent
+        if who and fitted.uses_respondent and who not in map(str, fitted.respondents_):
+            note(f"warning: {path} doesn't know {who!r}, who gets the population's order")
         source, schema = dialect.open(items), fitted.schema_
-        return {
+        return fitted, {
             "items": read_candidates(source, schema, self.label, dialect.decimal, dialect.missing),
             "context": key_values(self.context) or None,
             "respondent": self.respondent,
@@ -39,13 +42,11 @@ class Query:
         }
 
 
-def order_model(path: Path, respondent: str | None = None) -> Any:
-    """The model in a file. Says so if a `respondent` will get the population's order."""
+def order_model(path: Path) -> Any:
+    """The model in a file, which must be one of orders."""
     from precede import registry
 
     fitted = registry.load(path)
     if fitted.task != "orders":
         raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
-    if respondent and fitted.uses_respondent and respondent not in map(str, fitted.respondents_):
-        note(f"warning: {path} doesn't know {respondent!r}, who gets the population's order")
     return fitted

@@ -65,8 +65,7 @@ def sort(
         items: A table of items with their attributes, or a label per line; - for standard input.
     """
     out.check(model_file, items)
-    fitted = order_model(model_file, query.respondent)
-    asked = query.arguments(fitted, items, dialect)
+    fitted, asked = query.open(model_file, items, dialect)
     table = fitted.scores(**asked).reset_index()
     table.insert(0, "rank", range(1, len(table) + 1))
     out.write(table)
@@ -94,8 +93,7 @@ def preference(
     import pandas as pd
 
     out.check(model_file, items)
-    fitted = order_model(model_file, query.respondent)
-    asked = query.arguments(fitted, items, dialect)
+    fitted, asked = query.open(model_file, items, dialect)
     outcomes = ["first", "win", "draw"] if fitted.even_draw_ else ["first"]
     columns = {each: fitted.preference(**asked, outcome=each).stack() for each in outcomes}
     table = pd.DataFrame(columns).rename_axis(["item", "against"]).reset_index()

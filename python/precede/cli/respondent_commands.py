@@ -69,8 +69,7 @@ def shares(
         items: A table of items with their attributes, or a label per line; - for standard input.
     """
     out.check(model_file, items)
-    fitted = order_model(model_file, query.respondent)
-    asked = query.arguments(fitted, items, dialect)
+    fitted, asked = query.open(model_file, items, dialect)
     found = fitted.shares(**asked)
     out.write(found.sort_values(ascending=False, kind="stable").reset_index())
 
