@@ -15,7 +15,7 @@ from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders, informative
 from precede.orders.resampling import timely
-from precede.registry import unfitted
+from precede.registry import title_of, unfitted
 from precede.report.page import Page
 from precede.report.sections import accuracy, effects, matches, order, people
 from precede.report.study import MATCHES, Study
@@ -112,17 +112,20 @@ def _orders(
 
 
 def _matrix(page: Page, given: Table, model: Any, best: Any, weights: Any, sides: Any) -> None:
+    from precede.matrix.dataset import as_censored
     from precede.report.sections import scores
 
     board = None
     if best is not None or weights is not None:
         board = leaderboard(given, model, best=best, weights=weights, sides=sides)
         scores.ranked(page, board)
-    scores.filled(page, given, model, sides, board)
+    matrix = as_censored(given).measured
+    scores.filled(page, matrix, model.fit_transform(given, **sides), board)
+    page.methods.append(f"Gaps were filled by {title_of(model)}.")
     with page.optional("How far to trust the estimates"):
-        scores.trust(page, given, model)
+        scores.trust(page, matrix, model)
     with page.optional("What to measure first"):
-        scores.telling(page, given)
+        scores.telling(page, matrix)
     if board is None:
         page.methods.append(
             "The rows are not ranked, since nothing said whether high or low is best."

@@ -11,6 +11,7 @@ from precede.report import charts
 from precede.report.cells import as_text
 from precede.report.page import Page, named
 from precede.report.study import MATCHES, Study
+from precede.report.wording import percents
 from precede.tables.encoding import ITEM, NONE
 
 _MOST_VALUES, _MOST_ROWS, _MOST_SHIFTS = 12, 60, 3
@@ -47,7 +48,7 @@ def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
     kept = main[is_kept <= _MOST_VALUES][:_MOST_ROWS]
     kept = kept.iloc[np.lexsort((-kept["effect"], pd.factorize(kept["attribute"])[0]))]
     importance = main.groupby("attribute")["importance"].first()
-    shares = (kept["attribute"].map(importance) / importance.sum()).map("{:.0%}".format)
+    shares = percents(kept["attribute"].map(importance) / importance.sum())
     effect_table(page, kept, Importance=shares.where(~kept["attribute"].duplicated(), ""))
     if len(kept) < len(main):
         page.text(f"These are the largest {len(kept)} of {len(main):,} effects.", kind="aside")

@@ -6,13 +6,10 @@ import numpy as np
 import pandas as pd
 
 from precede.errors import DataWarning, quietly
-from precede.matrix.dataset import as_censored
 from precede.matrix.suggestion import suggest
-from precede.registry import title_of
 from precede.report import charts
 from precede.report.page import Page, named
-from precede.report.wording import count, followers, leader, likely_ranks, names
-from precede.tables.frames import Table
+from precede.report.wording import count, followers, leader, likely_ranks, names, percents
 
 _MOST_COLUMNS, _WIDEST = 60, 7
 
@@ -39,9 +36,10 @@ def ranked(page: Page, board: pd.DataFrame) -> None:
     page.methods += board.attrs["notes"]
 
 
-def filled(page: Page, given: Table, model: Any, sides: Any, board: pd.DataFrame | None) -> None:
-    """The table, in the order of any `board`. The `model` is then fitted."""
-    matrix, table = as_censored(given).measured, model.fit_transform(given, **sides)
+def filled(
+    page: Page, matrix: pd.DataFrame, table: pd.DataFrame, board: pd.DataFrame | None
+) -> None:
+    """The completed `table`, in the order of any `board`. `matrix` has the measured cells."""
     predicted = (matrix.isna() & table.notna()).to_numpy()
     size = f"{count(len(matrix), 'rows')} by {count(matrix.shape[1], 'columns')}"
     gaps = f"{predicted.sum():,} of its cells ({predicted.mean():.0%}) had to be estimated."
@@ -61,12 +59,11 @@ def filled(page: Page, given: Table, model: Any, sides: Any, board: pd.DataFrame
     for at in np.array_split(np.arange(width), -(-width // _WIDEST)):
         ranks = board["rank"] if board is not None and is_ranked else None
         page.table(table.iloc[:, at], ranks, shades=shades[:, at], marked=predicted[:, at])
-    page.methods.append(f"Gaps were filled by {title_of(model)}.")
 
 
-def trust(page: Page, given: Table, model: Any) -> None:
+def trust(page: Page, matrix: pd.DataFrame, model: Any) -> None:
     """The errors of a fitted `model` on held-out rows."""
-    matrix = as_censored(given).measured[:2000]
+    matrix = matrix[:2000]
     with quietly(DataWarning):
         errors, (lower, upper) = model.explain(), model.predict_interval(matrix)
     explained = errors["r2"].dropna().clip(lower=0).sort_values()
@@ -85,15 +82,14 @@ def trust(page: Page, given: Table, model: Any) -> None:
     columns = {
         "Measured": errors["known"],
         "Typical error": errors["rmse"].map("{:.3g}".format, "ignore"),
-        "Explained": errors["r2"].clip(lower=0).map("{:.0%}".format, "ignore"),
+        "Explained": percents(errors["r2"].clip(lower=0)),
         "Interval": (upper - lower).where(matrix.isna()).median().map("{:.3g}".format, "ignore"),
     }
     page.table(pd.DataFrame(columns).reindex(errors.index))
 
 
-def telling(page: Page, given: Table) -> None:
+def telling(page: Page, matrix: pd.DataFrame) -> None:
     """The columns to measure first."""
-    matrix = as_censored(given).measured
     if size := min(3, matrix.notna().any().sum() // 2):
         with quietly(DataWarning):
             columns = names(suggest(matrix, size))
