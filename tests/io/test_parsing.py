@@ -17,6 +17,7 @@ from precede.io.write import as_csv
 from tests.io.files import spelled
 
 BITS = [",", ",", "\n", "\r\n", '"', '""', " ", "a", "é", "\ufeff", "1234567", "x" * 600, "," * 63]
+BITS += ['"a"', ',"a,\n",', "\r"]
 TEXTS = st.lists(st.sampled_from(BITS), max_size=40).map(lambda bits: "".join(bits) + "\n")
 
 
@@ -25,7 +26,7 @@ def test_cells_are_those_of_the_csv_module(text, mark, skipped, threads):
     lines = io.StringIO(text + "end\n", newline="")
     *rows, last = csv.reader(lines, delimiter=mark, skipinitialspace=True)
     assume(last == ["end"])  # every quote is closed
-    columns = _core.parse_columns(text, ord(mark), skipped, 10**6, threads)
+    columns = _core.parse_columns(text.encode(), ord(mark), skipped, 10**6, threads)
     found = [[[*cells, ""][code].strip(" ") for code in codes] for codes, cells in columns]
     padded = [[cell.strip(" ") for cell in row] + [""] * len(found) for row in rows[skipped:]]
     assert found == [[row[at] for row in padded] for at in range(len(found))]
@@ -35,14 +36,14 @@ def test_cells_are_those_of_the_csv_module(text, mark, skipped, threads):
 @given(st.lists(st.text("ab\0", max_size=18), max_size=30), st.integers(1, 4))
 def test_distinct_cells_are_numbered_as_they_appear(cells, threads):
     text = "".join(f"{cell},\n" for cell in ["", *cells])
-    (codes, distinct), _ = _core.parse_columns(text, ord(","), 1, 10**6, threads)
+    (codes, distinct), _ = _core.parse_columns(text.encode(), ord(","), 1, 10**6, threads)
     assert distinct == list(dict.fromkeys(filter(None, cells)))
     assert [[*distinct, ""][code] for code in codes] == cells
 
 
 def test_cells_of_one_length_that_differ_in_one_byte_are_distinct():
     cells = ["a" * at + x + "a" * rest for at in range(18) for rest in range(18) for x in "ab"]
-    _, distinct = _core.split_lines(">".join(cells) + ">", ord(">"), 1)
+    (_, distinct), _ = _core.split_lines(">".join([*cells, ""]).encode(), ord(">"), 1)
     assert distinct == [f"{cell}>" for cell in dict.fromkeys(cells)]
 
 

@@ -56,6 +56,14 @@ def batches(height: int, width: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, height, size))
 
 
+def taken(table: NDArray[_T], codes: NDArray[np.integer]) -> NDArray[_T]:
+    """`table[codes]` for narrow codes, which NumPy is quick to widen only within the cache."""
+    found = np.empty(len(codes), table.dtype)
+    for part in batches(len(codes), 16):
+        found[part] = table.take(codes[part])
+    return found
+
+
 def sums_by(group: NDArray[np.integer], values: Floats, size: int = 0) -> Floats:
     """The sum of the values in each of at least `size` groups."""
     return np.bincount(group, values, size).astype(float, copy=False)

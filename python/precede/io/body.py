@@ -89,10 +89,17 @@ def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
         same = np.ones(len(cells), bool)
         for at, name in enumerate(row[: cells.shape[1]]):
             if name and same.any():
-                column = as_text(cells[at]) if cells[at].dtype == "category" else cells[at]
-                same &= column.isin({name, name.lower(), name.upper(), name.title()}).to_numpy()
+                same &= _is_among(cells[at], {name, name.lower(), name.upper(), name.title()})
         found |= same
     return found
+
+
+def _is_among(column: pd.Series, texts: set[str]) -> Flags | bool:
+    if column.dtype != "category":
+        return column.isin(texts).to_numpy()
+    cells = as_text(column).array
+    found = cells.categories.isin(texts)
+    return np.append(found, False)[cells.codes] if found.any() else False
 
 
 def _test_responses(cells: pd.DataFrame, header: Header) -> Flags:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from precede.tables.cells import distinct_values, plain
@@ -11,6 +12,9 @@ from precede.tables.frames import is_text
 
 FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
 """What a spreadsheet may take for the start of a formula, full-width signs included."""
+
+_PYTHON_TEXT = pd.StringDtype("python", np.nan)
+"""Categories are looked at one by one, so Arrow would only convert them back and forth."""
 
 
 def cleaned(table: pd.DataFrame) -> pd.DataFrame:
@@ -59,7 +63,7 @@ def clean_categories(codes: Any, texts: list[str]) -> pd.Categorical:
     """Cleaned categories from codes into distinct texts."""
     if (tidy := all_clean(texts)) != texts or not all(tidy):
         return _merged(codes, tidy)
-    return pd.Categorical.from_codes(codes, pd.Index(texts, str), validate=False)
+    return pd.Categorical.from_codes(codes, pd.Index(texts, _PYTHON_TEXT), validate=False)
 
 
 def _merged(codes: Any, values: list[Any]) -> pd.Categorical:

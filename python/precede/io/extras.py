@@ -37,6 +37,7 @@ class FileOrders(Orders):
     rows: Positions = np.zeros(0, np.int64)
     """The number of each order's first row."""
     others = pd.DataFrame()
+    """The cells of those columns, by the numbers of the file's rows."""
 
     def column(self, name: str) -> pd.Series:
         try:
@@ -45,12 +46,11 @@ class FileOrders(Orders):
             if self.others.columns.empty:
                 raise
         found = self.others.iloc[:, meant(name, dict(enumerate(self.others.columns)), "the file")]
-        return pd.Series(as_categories(found), name=name)
+        return pd.Series(as_categories(found.reindex(self.rows)), name=name)
 
     def take(self, chosen: Positions) -> Self:
         other = super().take(chosen)
         other.rows = self.rows[chosen] if len(self.rows) == len(self) else self.rows
-        other.others = self.others.take(chosen) if len(self.others) else self.others
         return other
 
     @classmethod
@@ -104,7 +104,7 @@ class Extras:
             reading.arguments.pop("respondent", None)
         described = column_names(options.get("attributes"))
         asked = {name: at for name in described if (at := _columns_by_item(self.grid, name))}
-        if asked and reading.constructor == "from_ranks":
+        if asked and reading.constructor in ("from_ranks", "from_listing"):
             reading = _as_entries(reading, skips)
         elif described and not (asked or reading.unit == "orders"):
             raise ReadError(f"{listed(described)} has no column per item: name it as context")
@@ -153,14 +153,14 @@ class Extras:
             return []
         grid = self.grid
         columns: dict[str, Any] = {}
-        own = grid.cells.index.get_indexer(orders.rows)
         plain = {p: each.name for p, each in grid.headings.items() if each.name and not each.item}
         groups = None if reading.unit == "rows" else reading.groups()
         cells = grid.cells if groups is None else grid.cells.reindex(reading.frame.index)
+        keys = column_names(reading.arguments.get("order"))
         for position, name in plain.items():
-            if groups is None or not groups.changes(cells[position]).any():
-                columns.setdefault(name, grid.cells[position].array.take(own))
-        orders.others = pd.DataFrame(columns, copy=False)
+            if groups is None or name in keys or groups.have_one(cells[position]):
+                columns.setdefault(name, grid.cells[position].array)
+        orders.others = pd.DataFrame(columns, grid.cells.index, copy=False)
         unused = [p for p in plain if p >= 0 and p not in reading.used + self.groups]
         return [
             plain[p]
@@ -170,13 +170,15 @@ class Extras:
 
 
 def _as_entries(reading: Reading, skips: bool) -> Reading:
-    """A table of ranks with a row per entry, so that each can have attributes."""
+    """The same orders with a row per entry, so that each can have attributes."""
     orders = reading.construct(Orders, {}, skips)
     items = pd.Categorical.from_codes(orders.item, orders.labels)
     rows = orders.per_entry(reading.frame.index)
     found = Reading.of_entries(reading.description, rows, items, orders.rank)
     found.arguments["items"] = pd.DataFrame(index=orders.labels)
-    return replace(found, used=reading.used, skipped=reading.skipped)
+    found.arguments["unranked"] = orders.unranked
+    kept = ("used", "blank", "notes", "skipped")
+    return replace(found, **{name: getattr(reading, name) for name in kept})
 
 
 def _columns_named(grid: Grid, name: str) -> list[int]:

@@ -15,7 +15,7 @@ import pandas as pd
 
 from precede._runtime.atomic import PathLike
 from precede.errors import Advice, AmbiguousError, LimitError, ReadError, listed
-from precede.io.sources import Source, Stack, Text, blamed_on
+from precede.io.sources import Source, Stack, Text, blamed_on, start_of
 from precede.tables.cells import plain
 from precede.tables.frames import Table, as_frame, has_default_index
 
@@ -25,6 +25,7 @@ MOST_BYTES = 2 << 30
 
 _SAMPLE = 1 << 16
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
+_NO_CELL = b"\n,;\t "
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -35,7 +36,7 @@ _FOOTER = re.compile(
     r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
     re.IGNORECASE,
 )
-_MARKDOWN = re.compile(r"^(```\w*|\|?( *:?-+:? *\|){2,}( *:?-+:?)?) *$", re.MULTILINE)
+_MARKDOWN = re.compile(rb"^(```\w*|\|?( *:?-+:? *\|){2,}( *:?-+:?)?) *$", re.MULTILINE)
 _OTHERS = {
     "a Stata file": (".dta", rb"<stata_dta>"),
     "a SAS file": (".sas7bdat .xpt", rb"HEADER RECORD\*"),
@@ -109,17 +110,17 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
             return _from_frame(name, "Parquet", pd.read_parquet(io.BytesIO(data)))
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
-        text, encoding = _decoded(name, data, encoding)
-        if encoding is None or "\0" in text:
+        data, encoding = _as_utf8(name, data, encoding)
+        if encoding is None or b"\0" in data:
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
                 "SPSS file in .sav"
             )
-        if not text or text.isspace():
+        if not data or data.isspace():
             raise ReadError(f"{name} is empty")
-        if suffix in _JSON or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', text[:2000]):
-            return _from_json(name, text)
-    return _from_text(name, f"{encoding.lower()} text", text, delimiter)
+        if suffix in _JSON or re.match(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', start_of(data)):
+            return _from_json(name, data.decode())
+    return _from_text(name, f"{encoding.lower()} text", data, delimiter)
 
 
 def _bytes(name: str, path: str) -> bytes:
@@ -135,15 +136,16 @@ def _bytes(name: str, path: str) -> bytes:
     return gzip.decompress(data)
 
 
-def _decoded(name: str, data: bytes, encoding: str | None) -> tuple[str, str | None]:
+def _as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """Text and its encoding, if any fits. Valid UTF-8 without control codes is taken as that."""
     if encoding is None and not _CONTROLS.search(data, 0, _SAMPLE):
+        if data.isascii():
+            return data, "ascii"
         with suppress(UnicodeDecodeError):
-            form = "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
-            text = data.decode(form)
-            return text, "ascii" if len(text) == len(data) else form
+            data.decode()
+            return data.removeprefix(BOM_UTF8), "utf-8-sig" if data[:3] == BOM_UTF8 else "utf-8"
     encoding = encoding or _encoding(name, data)
-    return ("", None) if encoding is None else (data.decode(encoding), encoding)
+    return (b"", None) if encoding is None else (data.decode(encoding).encode(), encoding)
 
 
 def _encoding(name: str, data: bytes) -> str | None:
@@ -159,34 +161,34 @@ def _encoding(name: str, data: bytes) -> str | None:
     return "cp1252"
 
 
-def _from_text(name: str, form: str, text: str, delimiter: str | None) -> Text:
-    text = _with_line_feeds(text.removeprefix("\ufeff"))
-    if _MARKDOWN.search(text, 0, 4096):  # a fence, or the rule under a header
-        text = _MARKDOWN.sub("", text)
-    if stated := re.match(r"sep=([,;\t|])$", text[:6], re.MULTILINE):  # as Excel writes it
-        text, delimiter = text[5:], delimiter or stated[1]
-    start = text.rfind("\n", 0, _end_of_cells(text)) + 1
-    if start and _FOOTER.fullmatch(text[start : start + 1000].rstrip("\n,;\t ")):
-        text = text[:start]
+def _from_text(name: str, form: str, data: bytes, delimiter: str | None) -> Text:
+    data = _with_line_feeds(data.removeprefix(BOM_UTF8))
+    if _MARKDOWN.search(data, 0, 4096):  # a fence, or the rule under a header
+        data = _MARKDOWN.sub(b"", data)
+    if stated := re.match(rb"sep=([,;\t|])$", data[:6], re.MULTILINE):  # as Excel writes it
+        data, delimiter = data[5:], delimiter or stated[1].decode()
+    start = data.rfind(b"\n", 0, _end_of_cells(data)) + 1
+    if start and _FOOTER.fullmatch(start_of(data[start : start + 1000].rstrip(_NO_CELL))):
+        data = data[:start]
         form += ", less a footer"
-    text = text if text.endswith("\n") else text + "\n"
-    return Text(name, form, text=text, stated_delimiter=delimiter)
+    data = data if data.endswith(b"\n") else data + b"\n"
+    return Text(name, form, data=data, stated_delimiter=delimiter)
 
 
-def _end_of_cells(text: str) -> int:
+def _end_of_cells(data: bytes) -> int:
     """Where the last cell with anything in it ends. A long text is not copied to find that."""
-    start = max(len(text) - _SAMPLE, 0)
-    tail = text[start:].rstrip("\n,;\t ")
-    return start + len(tail) if tail else len(text.rstrip("\n,;\t "))
+    start = max(len(data) - _SAMPLE, 0)
+    tail = data[start:].rstrip(_NO_CELL)
+    return start + len(tail) if tail else len(data.rstrip(_NO_CELL))
 
 
-def _with_line_feeds(text: str) -> str:
+def _with_line_feeds(data: bytes) -> bytes:
     """Where the first line ends in a line feed, a carriage return within quotes is a label's."""
-    if "\r" not in text:
-        return text
-    parts = [text] if "\r" in text.partition("\n")[0] else text.split('"')
-    parts[::2] = [part.replace("\r\n", "\n").replace("\r", "\n") for part in parts[::2]]
-    return '"'.join(parts)
+    if (first := data.find(b"\r")) < 0:
+        return data
+    parts = data.split(b'"') if b"\n" in data[:first] else [data]
+    parts[::2] = [part.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for part in parts[::2]]
+    return b'"'.join(parts)
 
 
 def _from_workbook(name: str, data: bytes, wanted: str | None) -> Source:

@@ -66,12 +66,13 @@ def without_summary(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     count = 0
     while count < len(table) - 2 and key(table.index[-1 - count]) in _SUMMARIES:
         count += 1
+    if not count:
+        return table, []
     numbers = table.select_dtypes("number")
-    for label, row in numbers.iloc[len(table) - count :].iterrows():
+    for label, row in numbers.iloc[-count:].iterrows():
         expected = numbers.iloc[:-count].agg(_SUMMARIES[key(label)])
         # A standard deviation may have been taken over n, and not n - 1.
         tolerance = 0.2 if _SUMMARIES[key(label)] == "std" else 0.01
         if not (row.isna() | np.isclose(row, expected, tolerance)).all():
             return table, [f"Kept {label!r}, which does not sum up the rows above it."]
-    notes = [f"Left out {listed(table.index[-count:])} as a summary."] if count else []
-    return table.iloc[: len(table) - count], notes
+    return table.iloc[:-count], [f"Left out {listed(table.index[-count:])} as a summary."]

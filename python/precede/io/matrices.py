@@ -1,6 +1,6 @@
 """`read_table`: a matrix of scores, or a table of attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -107,9 +107,15 @@ def _all_numbers(grid: Grid) -> pd.DataFrame | None:
         if not np.isnan(numbers[~named]).all():
             return None
         index, numbers = index[named], numbers[named]
-    if index.empty or len(set(labels) - {""}) < len(index):
+    if index.empty or _may_repeat(labels if named.all() else index):
         return None
     return pd.DataFrame(numbers, index, names_of(grid, range(1, len(others) + 1)), copy=False)
+
+
+def _may_repeat(labels: Collection[str]) -> bool:
+    """Whether two labels have one hash. Sorting a million is far quicker than making a set."""
+    hashes = np.sort(np.fromiter(map(hash, labels), np.int64, len(labels)))
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def _shape(

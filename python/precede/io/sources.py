@@ -1,6 +1,7 @@
 """A file's rows as a typed frame."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -120,14 +121,20 @@ class Source:
 class Text(Source):
     """Delimited text, which has no types."""
 
-    text: str
+    data: bytes
+    """UTF-8, with a line feed at the end of each line. A large file is never decoded whole."""
     stated_delimiter: str | None = None
+
+    @cached_property
+    def start(self) -> str:
+        """Its first few thousand characters."""
+        return start_of(self.data)
 
     @cached_property
     def delimiter(self) -> str:
         if self.stated_delimiter is not None:
             return self.stated_delimiter
-        lines = self.text[:_SAMPLE].splitlines(keepends=True)[: _HEAD // 2]
+        lines = self.start.splitlines(keepends=True)[: _HEAD // 2]
         if mark := _only_mark(lines):
             return mark
 
@@ -143,14 +150,14 @@ class Text(Source):
 
     @cached_property
     def head(self) -> list[list[str]]:
-        lines = (line[0] for line in re.finditer(r".*\n", self.text))
+        lines = map(bytes.decode, io.BytesIO(self.data))
         with blamed_on(self.name):
             rows = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
             return [list(map(clean, row)) for row in islice(rows, _HEAD)]
 
     @cached_property
     def lines(self) -> list[str]:
-        return self.text.split("\n")
+        return self.data.decode().split("\n")
 
     def matrix(self, skipped: int, width: int) -> tuple[list[str], Floats] | None:
         """The rows after some, if each is a label and then up to `width` plain numbers or gaps."""
@@ -169,9 +176,9 @@ class Text(Source):
         )
 
     def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
-        most = min(MOST_CELLS, 1_000_000 + 200 * len(self.text))
+        most = min(MOST_CELLS, 1_000_000 + 200 * len(self.data))
         try:
-            return parse(self.text, ord(self.delimiter), *arguments, most, _core.thread_count())
+            return parse(self.data, ord(self.delimiter), *arguments, most, _core.thread_count())
         except MemoryError:
             raise
         except LimitError as error:
@@ -180,7 +187,7 @@ class Text(Source):
                 "length as a long table"
             ) from None
         except DataError as error:
-            line = self.text.replace('""', "").rpartition('"')[0].count("\n") + 1
+            line = self.data.replace(b'""', b"").rpartition(b'"')[0].count(b"\n") + 1
             raise ReadError(f"can't read {self.name}: in line {line:,}, {error}") from None
 
 
@@ -201,6 +208,11 @@ class Stack(Source):
     @property
     def delimiter(self) -> str:
         return self.files[0].delimiter
+
+
+def start_of(data: bytes) -> str:
+    """The start of some UTF-8, less any character that is cut in two."""
+    return data[:_SAMPLE].decode(errors="ignore")
 
 
 def _only_mark(lines: list[str]) -> str:

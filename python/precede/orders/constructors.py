@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from precede._runtime.arrays import Floats, Positions
-from precede.errors import ParameterError
+from precede.errors import ParameterError, listed
 from precede.orders import pairs, wide
 from precede.orders.about import About
 from precede.orders.entries import UNORDERED, Listing
-from precede.orders.invalid import flags
+from precede.orders.invalid import flags, refuse
 from precede.orders.long import Long, NonNumeric
 from precede.tables.cells import Missing, blanked, missing_codes
 from precede.tables.frames import (
@@ -208,6 +208,16 @@ class Constructors:
         if len(rows) == len(frame) and (counts == 1).all():
             return cls._made(listing, frame, options)
         return cls._made(listing, frame.take(rows), _counted(frame, options, rows, counts))
+
+    @classmethod
+    def from_listing(cls, table: Table, listing: Listing, **options: Unpack[Options]) -> Self:
+        """For readers: from lists that are already entries, beside a table with a row for each."""
+        frame, (entries, labels, *_) = _table(table, [], [], [], options), listing
+        if len(twice := entries.repeats(len(labels))):
+            invalid = np.bincount(entries.orders_of(twice), minlength=len(frame)) > 0
+            label = listed([labels[entries.item[twice[0]]]])
+            refuse(frame, invalid, lambda _: f"lists {label} twice")
+        return cls._made(listing, frame, options)
 
     @classmethod
     def _made(cls: Any, listing: Listing, table: Any, options: Options, item: Any = None) -> Any:

@@ -18,7 +18,6 @@ from precede._runtime.arrays import (
     Floats,
     Positions,
     offsets_of,
-    ranges,
     read_only,
 )
 from precede.errors import DataError, LimitError, listed
@@ -322,9 +321,7 @@ class Orders(Constructors):
 
     def take(self, chosen: Positions) -> Self:
         """The orders at some positions."""
-        lengths = self.lengths[chosen]
-        kept = ranges(self.offsets[chosen], lengths)
-        entries = self._entries.take(kept, offsets_of(lengths), self.tied[kept])
+        entries = self._entries.of_orders(chosen)
         return self._with(about=self._about.take(chosen))._pruned_to(entries)
 
     def plain(self) -> "Orders":

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from precede import _core
 from precede._runtime.arrays import Codes, Flags, Floats, Positions, offsets_of, ranges
 from precede.errors import DataError, listed
-from precede.tables.labels import Label, as_labels, encode, in_label_order
+from precede.tables.labels import Label, as_labels, encode, in_label_order, recode
 
 Order: TypeAlias = Iterable[Label | set[Label] | frozenset[Label]]
 """Labels, best first. A set is a tie."""
@@ -59,6 +59,28 @@ class Entries:
             return cls(offsets, item, tied, marks, source, index).take(moved, offsets, tied)
         return cls(offsets, item, np.zeros(len(item), bool), marks, source, index)
 
+    @classmethod
+    def untied(cls, offsets: Positions, item: Codes) -> Self:
+        """Entries that each have a place of their own."""
+        return cls(offsets, item, np.zeros(len(item), bool))
+
+    def relabelled(self, item: Codes) -> Self:
+        """The same places with other items, and each tie in the order of those."""
+        if not self.tied.any():
+            return replace(self, item=item)
+        return self.from_keys(np.diff(self.offsets), item, np.cumsum(~self.tied, dtype=float))
+
+    def of_orders(self, chosen: Positions) -> Self:
+        """The entries of the orders at some positions."""
+        starts = self.offsets[chosen]
+        lengths = self.offsets[1:][chosen] - starts
+        kept = ranges(starts, lengths)
+        return self.take(kept, offsets_of(lengths), self.tied[kept])
+
+    def orders_of(self, entries: Positions) -> Positions:
+        """The order that each of some entries is in."""
+        return np.searchsorted(self.offsets, entries, "right") - 1
+
     def take(self, chosen: Positions | Flags, offsets: Positions, tied: Flags) -> Self:
         """Some of the entries, as other orders."""
         marks = None if self.marks is None else self.marks[chosen]
@@ -102,6 +124,12 @@ class Listing(NamedTuple):
     anonymous: bool = False
     """Whether the labels only spell out the attributes."""
 
+    @classmethod
+    def of(cls, entries: Entries, labels: pd.Index) -> Self:
+        """From entries whose labels may be in any order, and some of them unused."""
+        item, labels = recode(entries.item, labels, "item")
+        return cls(entries.relabelled(item), labels)
+
 
 def arrange(offsets: Positions, item: Codes, keys: Floats) -> tuple[Positions, Flags]:
     """The entries of each order from the lowest key up, and which are tied with the one before."""
@@ -123,14 +151,11 @@ def from_lists(orders: Iterable[Order] | NDArray[Any]) -> Listing:
     if isinstance(orders, np.ndarray) and orders.ndim == 2 and orders.dtype != object:
         offsets = np.arange(len(orders) + 1) * orders.shape[1]
         item, labels = encode(np.asarray(orders).ravel(), "item")
-        return _checked(Entries(offsets, item, np.zeros(len(item), bool)), labels)
+        return _checked(Entries.untied(offsets, item), labels)
 
     found, labels, *_ = as_listed(orders)
     item, labels = in_label_order(found.item, labels)
-    if not found.tied.any():
-        return Listing(replace(found, item=item), labels)
-    places = np.cumsum(~found.tied, dtype=float)
-    return Listing(Entries.from_keys(np.diff(found.offsets), item, places), labels)
+    return Listing(found.relabelled(item), labels)
 
 
 def as_listed(orders: Iterable[Order] | NDArray[Any]) -> Listing:

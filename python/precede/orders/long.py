@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from precede import _core
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede._runtime.threads import in_threads
 from precede.errors import Advice, AmbiguousError, DataError, InvalidRowsError, listed
 from precede.orders.entries import RANKED, UNORDERED, WORST, Entries, Listing
 from precede.orders.invalid import flags, refuse
@@ -132,8 +133,10 @@ class Long:
             rows, lengths = np.arange(len(frame)), np.diff(self.first, append=len(frame))
             listed_codes = codes
         else:
-            rows, lengths = self._gathered(places, ranked)
-            listed_codes, places = codes.take(rows), places.take(rows)
+            places = np.require(places, float, ["C", "A"])
+            rows, lengths = _core.gather_rows(self.order, places, len(self.first))
+            rows = rows[: lengths.sum()]
+            listed_codes, places = in_threads(lambda x: x.take(rows), (codes, places), len(rows))
         entries = Entries.from_keys(lengths, listed_codes, places, None, rows, frame.index)
         assert entries.source is not None
         if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):
@@ -141,20 +144,6 @@ class Long:
         entries = replace(entries, marks=None if marks is None else marks[entries.source])
         described = frame[attributes].take(entries.source) if attributes else None
         return Listing(entries, labels, described, anonymous=item is None)
-
-    def _gathered(self, places: Floats, ranked: Flags) -> tuple[Positions, Positions]:
-        """The `ranked` rows of each order in turn, and how many each has.
-
-        The counting sort takes in small whole places too, which mostly leaves nothing to compare.
-        """
-        count = len(self.first)
-        levels = len(places) // max(count, 1) + 1
-        keys = np.fmin(np.fmax(places, 0), levels - 1).astype(np.int64)
-        keys += self.order * levels
-        rows = _core.sort_keys(keys, count * levels)
-        if ranked.all():
-            return rows, np.bincount(self.order, minlength=count)
-        return rows[ranked[rows]], np.bincount(self.order[ranked], minlength=count)
 
     def _check_places(self, ranks: Floats, name: Any) -> None:
         """Exports often write 0 or -1 for "did not finish", which must not win."""

@@ -16,7 +16,7 @@ from precede.orders.invalid import flags, refuse
 from precede.orders.items import ADVANTAGE
 from precede.orders.outcomes import left_shares
 from precede.tables.cells import as_flags, as_numbers, distinct_values, is_gap
-from precede.tables.frames import used_codes
+from precede.tables.frames import looked_up, used_codes
 from precede.tables.labels import encode
 
 LEFT, RIGHT, TIE = range(3)
@@ -74,7 +74,7 @@ class Games:
             frame, coded = frame[played], coded[played]
         (on_left, lefts), (on_right, rights) = (encode(coded[side], "item") for side in names)
         both, labels = encode(lefts.append(rights), "item")
-        sides = np.column_stack([both[on_left], both[len(lefts) :][on_right]])
+        sides = looked_up([on_left, on_right], np.split(both, [len(lefts)]))
         return cls(frame, coded, names, played, sides, labels)
 
     def by_winner(self, winner: Any, outcomes: Mapping[Any, Any] | None) -> Tally:

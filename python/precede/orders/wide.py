@@ -7,27 +7,32 @@ from precede._runtime.arrays import Flags, Floats, Positions, offsets_of
 from precede.errors import InvalidRowsError, are_few, listed
 from precede.orders.entries import Entries, Listing, neighbours
 from precede.tables.cells import as_ranks, distinct_ranks
+from precede.tables.frames import looked_up
 from precede.tables.labels import as_labels, sorted_order
 
 
 def from_ranks(frame: pd.DataFrame) -> Listing:
     """A column per item and a row per order. A blank leaves the item out."""
     labels = as_labels(frame.columns, "column")
+    if labels.empty:
+        return Listing(
+            Entries.untied(np.zeros(len(frame) + 1, np.int64), np.zeros(0, np.int32)), labels
+        )
     by_label = sorted_order(labels)
     columns = [distinct_ranks(frame.iloc[:, at]) for at in by_label]
     if any(_is_odd(*cells, len(labels)).any() for _, cells in columns):
         _check_ranks(frame, labels, by_label)
 
     # A rank and its item make one whole number, and NumPy sorts rows of those quickly.
-    levels = np.unique(np.concatenate([[], *(ranks[ranks >= 0] for _, (ranks, _) in columns)]))
+    levels = np.unique(np.concatenate([ranks[ranks >= 0] for _, (ranks, _) in columns]))
     bits = len(labels).bit_length()
     blank = len(levels) << bits
-    keys = np.empty(frame.shape[::-1], np.int32 if blank < 2**31 else np.int64)
-    for item, (codes, (ranks, _)) in enumerate(columns):
-        known = np.where(ranks >= 0, np.searchsorted(levels, ranks) << bits | item, blank)
-        known.astype(keys.dtype).take(codes, out=keys[item], mode="wrap")
-    keys = np.ascontiguousarray(keys.T)
-    keys.sort()
+    kind = np.int32 if blank < 2**31 else np.int64
+    tables = [
+        np.where(ranks >= 0, np.searchsorted(levels, ranks) << bits | item, blank).astype(kind)
+        for item, (_, (ranks, _)) in enumerate(columns)
+    ]
+    keys = looked_up([codes for codes, _ in columns], tables, sort=True)
     if (keys[:, -1:] < blank).all():
         lengths, keys = np.full(len(keys), len(labels)), keys.ravel()
     else:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, taken
 from precede.errors import DataError
 from precede.tables.words import vocabulary
 
@@ -259,7 +259,7 @@ def _parsed(column: pd.Series, marks: str, parse: Callable[[str], float]) -> Cel
     numbers[others] = [number(values[at]) for at in others.tolist()]
     words = np.isnan(numbers)
     words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
-    return Cells(numbers[codes], words[codes] if words.any() else np.zeros(len(codes), bool))
+    return Cells(taken(numbers, codes), words[codes] if words.any() else np.zeros(len(codes), bool))
 
 
 def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:

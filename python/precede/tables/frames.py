@@ -1,13 +1,15 @@
 """Any table as a pandas frame."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from precede import _core
-from precede._runtime.arrays import Flags, Positions, first_rows
+from precede._runtime.arrays import Flags, Positions, batches, first_rows
+from precede._runtime.threads import in_threads
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -75,7 +77,7 @@ class Groups(NamedTuple):
             if size * count > _room(len(frame)):
                 keys, first = cls.by(keys, size)  # renumbered, the keys stay small
                 size = len(first)
-            keys = keys * count + codes if size > 1 else codes
+            keys = keys * np.int64(count) + codes if size > 1 else codes
             size *= count
         return cls.by(keys, size)
 
@@ -92,6 +94,12 @@ class Groups(NamedTuple):
         is_plain = column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype)
         cells = column.to_numpy() if is_plain and not column.hasnans else _keys(column)[0]
         return cells != cells.take(self.first).take(self.group)
+
+    def have_one(self, column: pd.Series) -> bool:
+        """Whether each group has just one value in a column. If not, the first rows mostly tell."""
+        count = len(column) // 32
+        start = Groups(self.group[:count], self.first[self.first < count])
+        return not (start.changes(column.iloc[:count]).any() or self.changes(column).any())
 
 
 def group_rows(frame: pd.DataFrame) -> Positions:
@@ -111,6 +119,29 @@ def used_codes(codes: Any, size: int) -> Flags:
         used[codes[start:end]] = True
         start = end
     return used[:-1]
+
+
+def looked_up(
+    columns: Sequence[NDArray[Any]], tables: Sequence[NDArray[Any]], sort: bool = False
+) -> NDArray[Any]:
+    """Columns of codes side by side, each as the values in its own table, where -1 is the last.
+
+    With `sort`, each row is then sorted.
+
+    >>> looked_up([np.array([0, -1]), np.array([0, 0])], [np.array([7, 3]), np.array([5])], True)
+    array([[5, 7],
+           [3, 5]])
+    """
+    cells = np.empty((len(columns[0]), len(columns)), tables[0].dtype)
+
+    def fill(rows: slice) -> None:
+        for out, codes, table in zip(cells[rows].T, columns, tables, strict=True):
+            out[:] = table.take(codes[rows])
+        if sort:
+            cells[rows].sort()
+
+    in_threads(fill, batches(len(cells), min(len(columns), 16)), cells.size // 4)
+    return cells
 
 
 def column_names(columns: Columns) -> list[Any]:
@@ -134,10 +165,11 @@ def _room(rows: int) -> int:
     return 4 * rows + 1024
 
 
-def _keys(column: pd.Series) -> tuple[Positions, int]:
+def _keys(column: pd.Series) -> tuple[NDArray[np.signedinteger], int]:
     """A number from 0 for each cell, the same where cells are equal; and a bound on those."""
     if column.dtype == "category":
-        return np.add(column.array.codes, 1, dtype=np.int64), len(column.array.categories) + 1
+        codes = column.array.codes
+        return codes + 1 if column.hasnans else codes, len(column.array.categories) + 1
     if column.dtype == np.int64 and len(column):
         highest = int(column.to_numpy().view(np.uint64).max())  # vast if any is negative
         if highest < _room(len(column)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Codes, Positions
+from precede._runtime.arrays import Codes, Positions, taken
 from precede.errors import DataError, listed
 from precede.tables.cells import EITHER, as_numbers
 from precede.tables.frames import counts_rows, has_default_index, is_text, used_codes
@@ -31,6 +31,8 @@ def as_labels(values: Any, what: str, *, distinct: bool = False) -> pd.Index:
         labels = labels.astype(np.int64)  # pandas turns whole numbers into floats around gaps
     if labels.dtype == object:
         labels = labels.infer_objects()
+    elif labels.dtype == "str":
+        labels = labels.astype(str)  # in pandas' default storage
     if labels.inferred_type not in ("integer", "string", "empty"):
         _check_mixture(labels, what)
     if not distinct and labels.has_duplicates:
@@ -44,10 +46,7 @@ def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         column = pd.array(values, copy=False)
         if not column.isna().any():
-            used = used_codes(column.codes, len(column.categories))
-            position = np.zeros(len(used), np.int32)
-            position[used], labels = encode(column.categories[used], what)
-            return position[column.codes], labels
+            return recode(column.codes, column.categories, what)
         values = np.asarray(column)
     if isinstance(values.dtype, np.dtype) and np.can_cast(values.dtype, np.int64):
         codes, distinct = _core.number_labels(np.require(values, np.int64, ["C", "A"]))
@@ -58,6 +57,16 @@ def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
     except TypeError as error:
         raise DataError(f"{what} labels must be strings or integers ({error})") from error
     return in_label_order(found, as_labels(distinct, what, distinct=True))
+
+
+def recode(codes: Any, values: pd.Index, what: str) -> tuple[Codes, pd.Index]:
+    """The same for values that are given as positions among some distinct ones."""
+    used = used_codes(codes, len(values))
+    position = np.zeros(len(used), np.int32)
+    position[used], labels = encode(values[used], what)
+    if np.array_equal(position, np.arange(len(used))):
+        return codes.astype(np.int32, copy=False), labels
+    return taken(position, codes), labels
 
 
 def in_label_order(codes: Codes, labels: pd.Index) -> tuple[Codes, pd.Index]:
@@ -111,7 +120,11 @@ def label_column(
     >>> label_column(pd.DataFrame({"size": [2, 1], "name": ["b", "c"]}), pd.Index(["b"]), "it")
     'name'
     """
-    in_index = known.isin(frame.index).sum()
+    in_index = (
+        known.astype(object).isin(frame.index.astype(object)).sum()
+        if known.dtype == "str"
+        else known.isin(frame.index).sum()
+    )
     numbered = counts_rows(frame.index)
     if in_index == len(known) > 0 and not numbered:
         return None

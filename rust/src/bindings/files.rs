@@ -3,23 +3,24 @@
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyList, PyString, PyTuple};
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::error::at_most;
 use crate::io::columns::{self, Column};
 use crate::io::delimited::Rows;
-use crate::io::{groups, numbers};
+use crate::io::{groups, numbers, preflib};
 use crate::runtime::memory::room;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(parse_columns, module)?)?;
     module.add_function(wrap_pyfunction!(parse_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(parse_numbers, module)?)?;
+    module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(split_lines, module)?)?;
     module.add_function(wrap_pyfunction!(number_keys, module)?)?;
-    module.add_function(wrap_pyfunction!(sort_keys, module)?)
+    module.add_function(wrap_pyfunction!(gather_rows, module)?)
 }
 
 /// A column's codes, with -1 for an empty cell, and its distinct cells.
@@ -27,14 +28,15 @@ type Coded<'py> = (Array<'py, i32>, Bound<'py, PyList>);
 
 fn coded(py: Python<'_>, column: Column) -> PyResult<Coded<'_>> {
     room(column.cells().len(), 64)?;
-    let texts = PyList::new(py, column.cells().map(String::from_utf8_lossy))?;
+    let texts = (column.cells()).map(|cell| String::from_utf8_lossy(cell.bytes()));
+    let texts = PyList::new(py, texts)?;
     Ok((column.codes.into_pyarray(py), texts))
 }
 
 #[pyfunction]
 fn parse_columns<'py>(
     py: Python<'py>,
-    text: &str,
+    text: &[u8],
     delimiter: u8,
     skipped: usize,
     most_cells: usize,
@@ -56,7 +58,7 @@ type Piece<'py> = (String, Array<'py, f64>);
 #[expect(clippy::too_many_arguments)]
 fn parse_matrix<'py>(
     py: Python<'py>,
-    text: &str,
+    text: &[u8],
     delimiter: u8,
     skipped: usize,
     width: usize,
@@ -94,12 +96,41 @@ fn parse_numbers<'py>(values: &Bound<'py, PyList>) -> PyResult<Array<'py, f64>> 
 }
 
 #[pyfunction]
-fn split_lines<'py>(py: Python<'py>, text: &str, mark: u8, threads: usize) -> PyResult<Coded<'py>> {
-    room(text.len(), 2)?;
-    let found = run(py, text.len(), |job| {
-        columns::split(text.as_bytes(), mark, threads, job)
+fn parse_preflib<'py>(
+    py: Python<'py>,
+    text: &[u8],
+    threads: usize,
+) -> PyResult<Vec<Bound<'py, PyTuple>>> {
+    room(text.len(), 32)?;
+    let converted = |lines: preflib::Lines| {
+        let (counts, tied) = (lines.counts.into_pyarray(py), lines.tied.into_pyarray(py));
+        let [lengths, numbers] =
+            [lines.lengths, lines.alternatives].map(|each| each.into_pyarray(py));
+        (
+            String::from_utf8_lossy(&lines.headers),
+            counts,
+            lengths,
+            numbers,
+            tied,
+        )
+            .into_pyobject(py)
+    };
+    let pieces = run(py, text.len(), |job| preflib::parse(text, threads, job))?;
+    pieces.into_iter().map(converted).collect()
+}
+
+#[pyfunction]
+fn split_lines<'py>(
+    py: Python<'py>,
+    text: &[u8],
+    mark: u8,
+    threads: usize,
+) -> PyResult<(Coded<'py>, Array<'py, i64>)> {
+    room(text.len(), 10)?;
+    let (column, lengths) = run(py, text.len(), |job| {
+        columns::split(text, mark, threads, job)
     })?;
-    coded(py, found)
+    Ok((coded(py, column)?, lengths.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -116,14 +147,18 @@ fn number_keys<'py>(
     Ok((numbers, first.into_pyarray(py)))
 }
 
+/// The rows, of which as many count as the lengths add up to; and those lengths.
 #[pyfunction]
-fn sort_keys<'py>(
+fn gather_rows<'py>(
     py: Python<'py>,
-    keys: PyReadonlyArray1<i64>,
-    size: usize,
-) -> PyResult<Array<'py, i64>> {
-    let keys = cells(&keys)?;
-    filled(py, keys.len(), |out| {
-        run(py, 0, |_| groups::sort(keys, size, out))
-    })
+    group: PyReadonlyArray1<i64>,
+    places: PyReadonlyArray1<f64>,
+    count: usize,
+) -> PyResult<(Array<'py, i64>, Array<'py, i64>)> {
+    let (group, places, mut lengths) = (cells(&group)?, cells(&places)?, Vec::new());
+    let rows = filled(py, group.len(), |out| {
+        lengths = run(py, 0, |_| groups::gather(group, places, count, out))?;
+        Ok(())
+    })?;
+    Ok((rows, lengths.into_pyarray(py)))
 }

@@ -8,7 +8,6 @@ use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::correlation::{self, Measure};
 use crate::error::{Result, at_most, require};
-use crate::io::preflib;
 use crate::orders::{MOST_ENTRIES, Orders, Spans, arrange, places};
 use crate::runtime::memory::room;
 
@@ -16,7 +15,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(number_labels, module)?)?;
     module.add_function(wrap_pyfunction!(match_strings, module)?)?;
     module.add_function(wrap_pyfunction!(first_repeat, module)?)?;
-    module.add_function(wrap_pyfunction!(parse_preflib, module)?)?;
     module.add_function(wrap_pyfunction!(ranks, module)?)?;
     module.add_function(wrap_pyfunction!(sum_places, module)?)?;
     module.add_function(wrap_pyfunction!(sort_within, module)?)?;
@@ -98,21 +96,6 @@ fn strings<'a>(labels: &'a Bound<'_, PyTuple>) -> Option<Vec<&'a str>> {
         );
     }
     Some(texts)
-}
-
-#[pyfunction]
-fn parse_preflib<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyTuple>> {
-    room(text.len(), 16)?;
-    let lines = run(py, text.len() / 4, |job| preflib::parse(text, job))?;
-    let [counts, places] = [lines.counts, lines.places].map(|part| part.into_pyarray(py));
-    let whole = [
-        lines.lengths,
-        lines.numbers,
-        lines.alternatives,
-        lines.malformed,
-    ];
-    let [lengths, numbers, alternatives, malformed] = whole.map(|part| part.into_pyarray(py));
-    (counts, lengths, numbers, alternatives, places, malformed).into_pyobject(py)
 }
 
 #[pyfunction]

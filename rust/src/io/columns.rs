@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::batch::{Batch, Cell, WINDOW};
 use super::delimited::{Rows, whole_lines};
 use crate::error::{Result, at_most};
 use crate::runtime::job::Job;
@@ -25,17 +26,31 @@ pub struct Column {
 
 impl Column {
     /// The distinct cells.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = Cell<'_>> {
         let mut start = 0;
-        (self.ends.iter()).map(move |&end| &self.text[std::mem::replace(&mut start, end)..end])
+        let cell = move |&end| Cell::of(&self.text, std::mem::replace(&mut start, end), end);
+        self.ends.iter().map(cell)
     }
 
     #[inline(always)]
-    fn code(&mut self, cell: &[u8]) -> Result<i32> {
-        let known = match cell.len() {
+    fn extend<'a>(&mut self, cells: impl ExactSizeIterator<Item = Cell<'a>>) -> Result<()> {
+        let mut codes = std::mem::take(&mut self.codes);
+        let height = codes.len();
+        reserve(&mut codes, cells.len())?;
+        codes.resize(height + cells.len(), BLANK);
+        for (code, cell) in codes[height..].iter_mut().zip(cells) {
+            *code = self.code(cell)?;
+        }
+        self.codes = codes;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn code(&mut self, cell: Cell) -> Result<i32> {
+        let known = match cell.len {
             0 => Some(&BLANK),
             1..16 => self.short.get(&packed(cell)),
-            _ => self.long.get(cell),
+            _ => self.long.get(cell.bytes()),
         };
         match known {
             Some(&code) => Ok(code),
@@ -45,17 +60,17 @@ impl Column {
 
     /// Gives a new cell the next code.
     #[inline(never)]
-    fn enter(&mut self, cell: &[u8]) -> Result<i32> {
+    fn enter(&mut self, cell: Cell) -> Result<i32> {
         let code = self.ends.len() as i32;
         if self.ends.len().is_power_of_two() {
             room(self.ends.len(), 256)?; // for the maps, until the next power
         }
-        reserve(&mut self.text, cell.len())?;
-        self.text.extend_from_slice(cell);
+        reserve(&mut self.text, cell.len)?;
+        self.text.extend_from_slice(cell.bytes());
         push(&mut self.ends, self.text.len())?;
-        match cell.len() {
+        match cell.len {
             ..16 => self.short.insert(packed(cell), code),
-            _ => self.long.insert(cell.into(), code),
+            _ => self.long.insert(cell.bytes().into(), code),
         };
         Ok(code)
     }
@@ -107,18 +122,24 @@ pub fn read(
     job.map(parts, Column::joined)
 }
 
-/// Text cut after each `mark` and each line feed, as one column. A quote is an ordinary character.
-pub fn split(text: &[u8], mark: u8, threads: usize, job: &Job) -> Result<Column> {
-    Column::joined(job.map(whole_lines(text, threads), |run| {
-        let (text, mut column, mut start) = (&text[run], Column::default(), 0);
-        for last in memchr::memchr2_iter(mark, b'\n', text) {
+/// Text cut after each `mark` and each line feed, as one column; and each line's number of cells.
+///
+/// A quote is an ordinary character.
+pub fn split(text: &[u8], mark: u8, threads: usize, job: &Job) -> Result<(Column, Vec<i64>)> {
+    let pieces = job.map(whole_lines(text, threads), |run| {
+        let (text, mut column, mut lengths) = (&text[run], Column::default(), Vec::new());
+        let mut batch = Batch::default();
+        for window in whole_lines(text, text.len() / WINDOW).map(|window| &text[window]) {
             job.check()?;
-            let code = column.code(&text[start..=last])?;
-            push(&mut column.codes, code)?;
-            start = last + 1;
+            batch.cut(window, mark)?;
+            column.extend((batch.starts.windows(2)).map(|at| Cell::of(window, at[0], at[1])))?;
+            reserve(&mut lengths, batch.rows().len())?;
+            lengths.extend(batch.rows().map(|row| row.len() as i64 - 1));
         }
-        Ok(column)
-    })?)
+        Ok((column, lengths))
+    })?;
+    let (columns, lengths): (_, Vec<_>) = pieces.into_iter().unzip();
+    Ok((Column::joined(columns)?, lengths.concat()))
 }
 
 /// The columns of some rows, and how many rows there were.
@@ -126,37 +147,31 @@ fn piece(rows: &mut Rows, most: usize, job: &Job) -> Result<(Vec<Column>, usize)
     let (mut columns, mut height, capacity) = (Vec::<Column>::new(), 0, rows.lines());
     while rows.remain() {
         job.check()?;
-        let width = rows.next(|at, cell| {
-            if at == columns.len() {
-                at_most(at + 1, most, "cells in a row")?;
-                columns.push(Column::blank(height, capacity)?);
-            }
-            let code = columns[at].code(cell)?;
-            columns[at].codes.push(code);
-            Ok(())
-        })?;
-        for column in &mut columns[width..] {
-            column.codes.push(BLANK);
+        let (batch, text) = rows.next_batch()?;
+        let width = batch.width();
+        at_most(width, most, "cells in a row")?;
+        while columns.len() < width {
+            columns.push(Column::blank(height, capacity)?);
         }
-        height += 1;
+        for (at, column) in columns.iter_mut().enumerate() {
+            column.extend(batch.rows().map(|row| match row.get(at..at + 2) {
+                Some(&[start, next]) => Cell::of(text, start, next - 1),
+                _ => Cell::of(text, 0, 0),
+            }))?;
+        }
+        height += batch.rows().len();
     }
     Ok((columns, height))
 }
 
-/// A cell of 1 to 15 bytes as a key that is quick to hash and to compare.
-///
-/// Reads from its two ends overlap and so cover every byte. With the length, no two cells collide.
+/// A cell of 1 to 15 bytes and its length, as a key that is quick to hash and to compare.
 #[inline(always)]
-fn packed(cell: &[u8]) -> [u64; 2] {
-    let length = (cell.len() as u64) << 56;
-    if let (Some(first), Some(last)) = (cell.first_chunk(), cell.last_chunk()) {
-        let last = u64::from_le_bytes(*last) >> 8;
-        [u64::from_le_bytes(*first), last | length]
-    } else if let (Some(first), Some(last)) = (cell.first_chunk(), cell.last_chunk()) {
-        let [first, last] = [first, last].map(|half| u64::from(u32::from_le_bytes(*half)));
-        [first | last << 32, length]
-    } else {
-        let bytes = [cell[0], cell[cell.len() / 2], cell[cell.len() - 1], 0];
-        [u32::from_le_bytes(bytes).into(), length]
-    }
+fn packed(cell: Cell) -> [u64; 2] {
+    let bytes = cell.onwards.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..cell.len].copy_from_slice(cell.bytes());
+        padded
+    });
+    let own = u128::from_le_bytes(bytes) << (128 - 8 * cell.len);
+    [own as u64 | cell.len as u64, (own >> 64) as u64]
 }

@@ -1,14 +1,17 @@
-//! The rows of delimited text, which `csv_core` parses, in pieces that threads can share.
+//! The rows of delimited text, in pieces that threads can share.
 //!
-//! Rows may differ in length. Blank lines are rows too, so that each row keeps its number.
+//! Rows may differ in length. Blank lines are rows too, so that each row keeps its number. Rows
+//! with no quote are simply cut at their delimiters. `csv_core` parses the others.
 
-use csv_core::{ReadRecordResult, ReaderBuilder};
+use std::ops::Range;
 
+use csv_core::{ReadFieldResult, ReaderBuilder};
+
+use super::batch::{Batch, WINDOW};
 use crate::error::{Error, Result};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::reserve;
 
-const BATCH: usize = 64;
 const MOST_COLUMNS: usize = 100_000;
 
 /// A cursor over the rows that start within a range of some text, which ends in a line feed.
@@ -19,29 +22,29 @@ pub struct Rows<'a> {
     at: usize,
     end: usize,
     parser: csv_core::Reader,
-    row: Vec<u8>,
-    /// Where each cell of a batch ends in `row`.
-    ends: Vec<usize>,
+    /// The last row that the parser read, without its quotes.
+    parsed: Vec<u8>,
+    batch: Batch,
 }
 
 impl<'a> Rows<'a> {
     /// All the rows of `text`.
-    pub fn new(text: &'a str, delimiter: u8) -> Self {
-        Self::within(text.as_bytes(), delimiter, 0, text.len())
+    pub fn new(text: &'a [u8], delimiter: u8) -> Self {
+        Self::within(text, delimiter, 0, text.len())
     }
 
     fn within(text: &'a [u8], delimiter: u8, at: usize, end: usize) -> Self {
         let mut parser = ReaderBuilder::new().delimiter(delimiter).build();
         // A new parser strips a leading U+FEFF, which within a file belongs to a cell.
-        parser.read_record(b"\n", &mut [0], &mut [0]);
+        parser.read_field(b"\n", &mut [0]);
         Self {
             text,
             delimiter,
             at,
             end,
             parser,
-            row: vec![0; 1024],
-            ends: vec![0],
+            parsed: vec![0; 1024],
+            batch: Batch::default(),
         }
     }
 
@@ -64,43 +67,52 @@ impl<'a> Rows<'a> {
         &self.text[self.at.min(self.end)..self.end]
     }
 
-    /// Gives each cell of the next row to `take`, with its column. Returns how many there were.
-    #[inline(always)]
-    pub fn next(&mut self, mut take: impl FnMut(usize, &[u8]) -> Result<()>) -> Result<usize> {
-        let (mut column, mut start, mut written) = (0, 0, 0);
+    /// The next few rows, and the text that their cells are in.
+    pub fn next_batch(&mut self) -> Result<(&Batch, &[u8])> {
+        let rest = self.rest();
+        let window = &rest[..line_end(rest, WINDOW)];
+        let odd = memchr::memchr2(b'"', b'\r', window).unwrap_or(window.len());
+        match memchr::memrchr(b'\n', &window[..odd]).filter(|_| self.delimiter != b' ') {
+            Some(last) => {
+                self.batch.cut(&rest[..=last], self.delimiter)?;
+                self.at += last + 1;
+                Ok((&self.batch, rest))
+            }
+            None => self.parse().map(|()| (&self.batch, &self.parsed[..])),
+        }
+    }
+
+    /// Makes a batch of the next row, whatever it is like.
+    fn parse(&mut self) -> Result<()> {
+        self.batch.start_row();
         self.pass_spaces();
-        if matches!(self.text.get(self.at), Some(b'\n' | b'\r')) {
-            self.at += 1;
-        } else {
-            loop {
-                let (input, output) = (&self.text[self.at..], &mut self.row[written..]);
-                let (result, read, wrote, cells) =
-                    self.parser.read_record(input, output, &mut self.ends);
-                (self.at, written) = (self.at + read, written + wrote);
-                for &end in &self.ends[..cells] {
-                    take(column, &self.row[start..end])?;
-                    (column, start) = (column + 1, end);
-                }
-                match result {
-                    ReadRecordResult::Record => break,
-                    ReadRecordResult::OutputEndsFull => {}
-                    ReadRecordResult::OutputFull => {
-                        reserve(&mut self.row, written)?;
-                        self.row.resize(2 * written, 0);
+        let mut is_over = matches!(self.text.get(self.at), Some(b'\n' | b'\r'));
+        self.at += usize::from(is_over);
+        let mut written = 0;
+        while !is_over {
+            if written >= self.parsed.len() {
+                reserve(&mut self.parsed, written + 1)?;
+                self.parsed.resize(2 * written, 0);
+            }
+            let (input, output) = (&self.text[self.at..], &mut self.parsed[written..]);
+            let (result, read, wrote) = self.parser.read_field(input, output);
+            (self.at, written) = (self.at + read, written + wrote);
+            match result {
+                ReadFieldResult::Field { record_end } => {
+                    (written, is_over) = (self.batch.add_cell(written)?, record_end);
+                    if !is_over {
+                        self.pass_spaces();
                     }
-                    _ => return Err(Error::Invalid("a cell opens a quote that is never closed")),
                 }
-                if cells == self.ends.len() {
-                    self.pass_spaces();
-                }
+                ReadFieldResult::OutputFull => {}
+                _ => return Err(Error::Invalid("a cell opens a quote that is never closed")),
             }
         }
         self.at += usize::from(self.text[self.at - 1..].starts_with(b"\r\n"));
-        Ok(column)
+        Ok(())
     }
 
     /// Skips the spaces before a cell, so that a quote after them opens it.
-    #[inline(always)]
     fn pass_spaces(&mut self) {
         while self.text.get(self.at) == Some(&b' ') {
             self.at += 1;
@@ -114,7 +126,8 @@ impl<'a> Rows<'a> {
             if !self.remain() {
                 break;
             }
-            width = width.max(self.next(|_, _| Ok(()))?);
+            self.parse()?;
+            width = width.max(self.batch.width());
         }
         Ok(width)
     }
@@ -122,7 +135,6 @@ impl<'a> Rows<'a> {
     /// Cuts the rows into up to `count` runs, and calls `read` to read each to its end.
     ///
     /// The cuts are at line feeds. If one proves to be within quotes, all are read as one run.
-    /// A cell may keep the spaces that it starts with.
     pub fn in_pieces<T: Send>(
         mut self,
         count: usize,
@@ -133,15 +145,8 @@ impl<'a> Rows<'a> {
             let (at, end) = (self.at + run.start, self.at + run.end);
             Self::within(self.text, self.delimiter, at, end)
         });
-        let read_run = |mut run: Self| {
-            // Unless spaces matter, the parser need not stop at each cell.
-            if run.delimiter != b' ' && memchr::memmem::find(run.rest(), b" \"").is_none() {
-                run.ends = vec![0; BATCH];
-            }
-            Ok((read(&mut run), run.at > run.end))
-        };
         let mut found = Vec::new();
-        for (result, overran) in job.map(runs, read_run)? {
+        for (result, overran) in job.map(runs, |mut run| Ok((read(&mut run), run.at > run.end)))? {
             if overran {
                 return Ok(vec![read(&mut self)?]);
             }
@@ -152,11 +157,20 @@ impl<'a> Rows<'a> {
 }
 
 /// Cuts some text after line feeds, into about `count` even ranges.
-pub fn whole_lines(text: &[u8], count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub fn whole_lines(text: &[u8], count: usize) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     pieces(text.len(), count).map(move |piece| {
-        let line = memchr::memchr(b'\n', &text[piece.end..]);
-        let end = line.map_or(text.len(), |length| piece.end + length + 1);
+        let end = if piece.end < start {
+            start
+        } else {
+            line_end(text, piece.end)
+        };
         std::mem::replace(&mut start, end)..end
     })
+}
+
+/// The end of the line that a position is in, or of the text.
+fn line_end(text: &[u8], at: usize) -> usize {
+    let rest = text.get(at..).unwrap_or_default();
+    memchr::memchr(b'\n', rest).map_or(text.len(), |length| at + length + 1)
 }

@@ -1,6 +1,6 @@
 //! Grouping a table's rows by keys that are small whole numbers, with no hashing and no comparing.
 
-use crate::error::{Error, Result, at_most};
+use crate::error::{Error, Result, at_most, require};
 use crate::orders::MOST_ENTRIES;
 use crate::runtime::memory::reserve;
 
@@ -25,19 +25,40 @@ pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
     Ok(first)
 }
 
-/// Writes the rows in the order of their keys, and else as they were: a counting sort.
-pub fn sort(keys: &[i64], size: usize, out: &mut [i64]) -> Result<()> {
-    check_sizes(keys, size)?;
-    let mut starts = table(size, 0_u32)?;
-    for &key in keys {
-        *starts.get_mut(key as usize).ok_or(OUT_OF_RANGE)? += 1;
-    }
+/// Writes the rows of each of `count` groups in turn, less those whose place is NaN: a counting sort.
+///
+/// Returns how many each group has. Small whole places are part of the key, which mostly leaves
+/// nothing to compare afterwards.
+pub fn gather(group: &[i64], places: &[f64], count: usize, out: &mut [i64]) -> Result<Vec<i64>> {
+    check_sizes(group, count)?;
+    require(places.len() == group.len(), "there must be a place per row")?;
+    require(
+        group.iter().all(|&at| (at as usize) < count),
+        "a group is out of range",
+    )?;
+    let levels = group.len() / count.max(1) + 1;
+    let keys = (0..)
+        .zip(group.iter().zip(places))
+        .filter(|(_, (_, place))| !place.is_nan());
+    let keys = keys.map(|(row, (&at, &place))| {
+        (
+            row,
+            at as usize * levels + (place as u32 as usize).min(levels - 1),
+        )
+    });
+
+    let mut starts = table(count * levels, 0_u32)?;
+    keys.clone().for_each(|(_, key)| starts[key] += 1);
+    let lengths = starts
+        .chunks(levels)
+        .map(|own| i64::from(own.iter().sum::<u32>()))
+        .collect();
     (starts.iter_mut()).fold(0, |total, start| total + std::mem::replace(start, total));
-    for (row, &key) in (0..).zip(keys) {
-        out[starts[key as usize] as usize] = row;
-        starts[key as usize] += 1;
+    for (row, key) in keys {
+        out[starts[key] as usize] = row;
+        starts[key] += 1;
     }
-    Ok(())
+    Ok(lengths)
 }
 
 fn check_sizes(keys: &[i64], size: usize) -> Result<()> {

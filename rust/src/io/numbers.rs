@@ -1,9 +1,9 @@
 //! Numbers as programs write them, alone or as a table with labelled rows.
 
 use super::delimited::Rows;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::runtime::job::Job;
-use crate::runtime::memory::{push, reserve};
+use crate::runtime::memory::reserve;
 
 const NO_NUMBER: Error = Error::Invalid("a cell is no plain number");
 
@@ -41,26 +41,24 @@ pub fn table(
 
 fn piece(rows: &mut Rows, width: usize, gaps: &[&[u8]], job: &Job) -> Result<Labelled> {
     let (mut labels, mut numbers) = (Vec::new(), Vec::new());
+    reserve(&mut numbers, rows.lines() * width)?;
     while rows.remain() {
         job.check()?;
-        let start = numbers.len();
-        reserve(&mut numbers, width)?;
-        numbers.resize(start + width, f64::NAN);
-        let row = &mut numbers[start..];
-        rows.next(|at, cell| {
-            if at == 0 {
-                reserve(&mut labels, cell.len())?;
-                labels.extend(cell);
-                return Ok(());
+        let (batch, text) = rows.next_batch()?;
+        require(batch.width() <= width + 1, "a row has too many cells")?;
+        reserve(&mut numbers, batch.rows().len() * width)?;
+        for row in batch.rows() {
+            let mut cells = row.windows(2).map(|at| &text[at[0]..at[1] - 1]);
+            let (label, end) = (cells.next().unwrap_or_default(), numbers.len() + width);
+            reserve(&mut labels, label.len() + 1)?;
+            labels.extend(label);
+            labels.push(0);
+            for cell in cells.map(<[u8]>::trim_ascii) {
+                let gap = || (cell.is_empty() || gaps.contains(&cell)).then_some(f64::NAN);
+                numbers.push(number(cell).or_else(gap).ok_or(NO_NUMBER)?);
             }
-            let (place, cell) = (row.get_mut(at - 1).ok_or(NO_NUMBER)?, cell.trim_ascii());
-            if !cell.is_empty() {
-                let gap = || gaps.contains(&cell).then_some(f64::NAN);
-                *place = number(cell).or_else(gap).ok_or(NO_NUMBER)?;
-            }
-            Ok(())
-        })?;
-        push(&mut labels, 0)?;
+            numbers.resize(end, f64::NAN);
+        }
     }
     Ok(Labelled { labels, numbers })
 }

@@ -1,19 +1,23 @@
 """Orders that are written as `a > b = c > d`, one to a line."""
 
 import re
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Codes, Flags, Positions, offsets_of
+from precede._runtime.arrays import Codes, Flags, Positions, offsets_of, taken
 from precede.errors import ReadError
 from precede.io.cleaning import clean
-from precede.io.layouts.reading import Reading
+from precede.io.layouts.lists import Lists, pieces
 from precede.io.sources import Source, Text
+from precede.orders.entries import Entries
 from precede.tables.frames import used_codes
 
 _NOT_BARE = re.compile(r'["#]|->|[,;\t]\s*\n')
+_COUNT = re.compile(r"[0-9]+\s*:\s")
 _DELIMITER = re.compile(r"[,;\t]")
 _PREFIX = re.compile(r"^(?:[^:]*:|[(\[]?[0-9]+ ?[.)\]x*]?(?= ))\s*")
 _SUFFIX = re.compile(r"\s*(?:[(\[#*:].*|\sx ?[0-9]+)$")
@@ -33,15 +37,15 @@ class _Lines(NamedTuple):
     """The labels in each of those."""
 
     @classmethod
-    def of(cls, text: str) -> Self:
-        codes, texts = _core.split_lines(text, ord(">"), _core.thread_count())
+    def of(cls, data: bytes) -> Self:
+        (codes, texts), lengths = _core.split_lines(data, ord(">"), _core.thread_count())
         if any(map(_NOT_BARE.search, texts)):
-            text = "\n".join(map(_bare, text.split("\n")))
-            codes, texts = _core.split_lines(text, ord(">"), _core.thread_count())
-        ends = np.flatnonzero(np.array([each[-1] == "\n" for each in texts])[codes]) + 1
+            data = "\n".join(map(_bare, data.decode().split("\n"))).encode()
+            (codes, texts), lengths = _core.split_lines(data, ord(">"), _core.thread_count())
         ties = [_labels(each[:-1]) for each in texts]
-        lines = cls(codes, np.append(0, ends), np.arange(len(ends)) + 1, texts, ties)
-        return lines.only(np.array([not each.isspace() for each in texts])[lines.at(0)])
+        lines = cls(codes, offsets_of(lengths), np.arange(1, len(lengths) + 1), texts, ties)
+        is_blank = np.array([each.isspace() for each in texts])
+        return lines.only(~is_blank[lines.at(0)]) if is_blank.any() else lines
 
     @property
     def lengths(self) -> Positions:
@@ -60,6 +64,15 @@ class _Lines(NamedTuple):
     def distinct(self, codes: Codes) -> list[int]:
         return np.flatnonzero(used_codes(codes, len(self.ties))).tolist()
 
+    def all_match(self, end: int, test: Callable[[int], Any]) -> bool:
+        """Whether a test holds for the tie at one end of each line. The first line mostly tells."""
+        first = self._replace(offsets=self.offsets[:2])
+        return all(all(map(test, self.distinct(each.at(end)))) for each in (first, self))
+
+    def all_have(self, end: int, pattern: re.Pattern[str]) -> bool:
+        """The same for a pattern within the outermost label."""
+        return self.all_match(end, lambda code: pattern.search(self.ties[code][end]))
+
     def outer(self, end: int) -> set[str]:
         """The labels at one end of the lines."""
         return {self.ties[code][end] for code in self.distinct(self.at(end))}
@@ -69,30 +82,37 @@ class _Lines(NamedTuple):
         others = self.distinct(np.delete(self.codes, self._ends(end)))
         return {label for code in others for label in self.ties[code]}
 
+    def entries(self) -> tuple[Entries, pd.Index]:
+        """The lines' entries, and their labels."""
+        is_single = all(len(tie) == 1 for tie in self.ties)
+        chosen = np.arange(len(self.ties)) if is_single else self.codes
+        found, labels = pieces([[tie] for tie in self.ties], chosen)
+        if is_single:
+            return Entries.untied(self.offsets, taken(found.item, self.codes)), labels
+        return Entries(found.offsets[self.offsets], found.item, found.tied), labels
+
     def _ends(self, end: int) -> Positions:
         return self.offsets[1:] - 1 if end else self.offsets[:-1]
 
 
-def read(source: Source) -> Reading:
+def read(source: Source) -> Lists:
     """Lines that start with `#` are comments, and those above the first order may be titles."""
-    text = source.text if isinstance(source, Text) else "\n".join([*source.lines, ""])
-    if '"' in text:
+    data = source.data if isinstance(source, Text) else "\n".join([*source.lines, ""]).encode()
+    if b'"' in data:
         source.cells(1)  # refuses a file that was cut short within quotes
-    lines = _Lines.of(text)
-    starts = [lines.texts[code].strip() for code in lines.distinct(lines.at(0))]
-    if starts and all(re.match(r"[0-9]+\s*:\s", start) for start in starts):
+    lines = _Lines.of(data)
+    if len(lines.rows) and lines.all_match(0, lambda code: _COUNT.match(lines.texts[code].strip())):
         raise ReadError(
             f"each line of {source.name} starts with a count: repeat it, or use PrefLib"
         )
-    first = (lines.lengths > 1).argmax() if starts else 0
+    first = (lines.lengths > 1).argmax() if len(lines.rows) else 0
     if first:  # a line above the first `>` is a title, unless it names an item
         below = lines.distinct(lines.codes[lines.offsets[first] :])
         known = {label for code in below for label in lines.ties[code]}
         lines = lines.only(np.array([tie[0] in known for tie in lines.ties])[lines.at(0)])
     _check_no_columns(source, lines.only(lines.lengths > 1))
     _check_no_affixes(source, lines)
-    rows = lines.rows.repeat(lines.lengths)
-    return Reading.of_lists("an order per line", rows, lines.codes, [[tie] for tie in lines.ties])
+    return Lists.of("an order per line", lines.rows, *lines.entries())
 
 
 def split(order: str) -> list[list[str]]:
@@ -124,8 +144,7 @@ def _check_no_columns(source: Source, lines: _Lines) -> None:
     if len(lines.rows) < 2:
         return
     for end in (0, -1):
-        is_joined = all(map(_DELIMITER.search, lines.outer(end)))
-        if is_joined and not any(map(_DELIMITER.search, lines.inner(end))):
+        if lines.all_have(end, _DELIMITER) and not any(map(_DELIMITER.search, lines.inner(end))):
             raise ReadError(
                 f"{source.name} seems to have columns beside its orders: add a header row"
             )
@@ -134,10 +153,9 @@ def _check_no_columns(source: Source, lines: _Lines) -> None:
 def _check_no_affixes(source: Source, lines: _Lines) -> None:
     """In `Ann: a > b` or `a > b (50)`, a known item stands beside something else at an end."""
     for end, affix in ((0, _PREFIX), (-1, _SUFFIX)):
-        outer = lines.outer(end)
-        if not all(map(affix.search, outer)):
+        if not lines.all_have(end, affix):
             continue
-        inner = lines.inner(end)
+        outer, inner = lines.outer(end), lines.inner(end)
         if inner.isdisjoint(outer) and any(affix.sub("", label) in inner for label in outer):
             raise ReadError(
                 f"each line of {source.name} seems to hold more than its items, as in "

@@ -10,6 +10,7 @@ from precede._runtime.arrays import Flags, Positions
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.blanks import UNDERVOTES, item_codes
 from precede.io.layouts.evidence import Found, Hints, has_no_repeat
+from precede.io.layouts.lists import Lists
 from precede.io.layouts.numbered import runs
 from precede.io.layouts.reading import Reading
 from precede.tables.words import key, vocabulary, words_in
@@ -50,13 +51,13 @@ def is_record(cells: Iterable[str]) -> bool:
     return has_bars or not {*map(key, labels)}.isdisjoint((*UNDERVOTES, *_OVER))
 
 
-def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over: Flags) -> Reading:
+def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over: Flags) -> Lists:
     """Ballots by the usual rules, from each one's candidate and any overvote in each position."""
     codes = np.where(np.logical_or.accumulate(over, axis=1), -1, codes)
     row, place = np.nonzero(codes >= 0)
     again = pd.Index(row * len(labels) + codes[row, place]).duplicated()
     codes[row[again], place[again]] = -1
-    reading = Reading.of_positions(f"a cast vote record with {what}", rows, codes, labels)
+    reading = Lists.of_positions(f"a cast vote record with {what}", rows, codes, labels)
     reading.arguments["unranked"] = "last"
     if ended := over.any(axis=1).sum():
         reading.notes.append(f"An overvote ended {ended:,} ballots.")
@@ -65,7 +66,7 @@ def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over:
     return reading
 
 
-def read(what: str, columns: list[pd.Series]) -> Reading:
+def read(what: str, columns: list[pd.Series]) -> Lists:
     """From a column of candidates for each position."""
     codes, labels = item_codes(columns)
     keys = labels.map(key)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from precede._runtime.arrays import Codes
 from precede.io.cleaning import as_text
 from precede.tables.cells import is_gap
+from precede.tables.frames import looked_up
 from precede.tables.words import key, vocabulary
 
 UNDERVOTES = vocabulary("undervote undervotes undervoted")
@@ -28,19 +29,21 @@ def may_be_blank(label: str) -> bool:
     return is_gap(label) or is_word or bool(_NO_ANSWER.fullmatch(label))
 
 
-def item_codes(columns: Sequence[pd.Series]) -> tuple[NDArray[np.signedinteger], pd.Index]:
-    """Columns of items as positions among their labels, with -1 for a blank.
+def item_codes(columns: Sequence[pd.Series]) -> tuple[Codes, pd.Index]:
+    """Columns of items as positions among their sorted labels, with -1 for a blank.
 
     `-`, `n/a` and `skipped` are blank. So is a word such as NA or None, or a code such as 0 among
     names, if no item ever follows it.
     """
-    items = pd.api.types.union_categoricals([as_text(column) for column in columns])
-    codes = np.column_stack(np.split(items.codes, len(columns)))
-    labels = items.categories
-    texts = labels.tolist()
+    cells = [as_text(column).array for column in columns]
+    own = [each.categories.tolist() for each in cells]
+    texts = sorted(set().union(*own))
+    labels, places = pd.Index(texts, str), {text: at for at, text in enumerate(texts)}
+    tables = [np.array([*map(places.get, each), -1], np.int32) for each in own]
+    codes = looked_up([each.codes for each in cells], tables)
     gaps = np.array([*map(may_be_blank, texts), True])
     is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])
-    if not any(text.isdecimal() for text in labels[~is_code[:-1]]):
+    if not any(text.isdecimal() and not code for text, code in zip(texts, is_code, strict=False)):
         gaps |= is_code
     if not gaps[:-1].any():
         return codes, labels

@@ -13,6 +13,7 @@ from precede.io.cleaning import clean
 from precede.io.grid import Grid
 from precede.io.layouts import arrows
 from precede.io.layouts.evidence import Found, Hints
+from precede.io.layouts.lists import Lists, pieces
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
 from precede.tables.cells import is_gap, plain
@@ -40,7 +41,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
             if 2 * sum(_has(answer, separator) for answer in answers) >= max(1, len(answers))
         }
         asked = f"{heading.name} {heading.wording}"
-        is_named = says_rank(asked) or grid[at].count() == 1
+        is_named = says_rank(asked) or (len(answers) < 2 and grid[at].count() == 1)
         fitting = [mark for mark, lists in splits.items() if _is_ranking(lists, mark, is_named)]
         if not (named or hints.layout):  # any prose has spaces and commas
             splits = {mark: lists for mark, lists in splits.items() if _recurs(lists)}
@@ -134,8 +135,7 @@ def _read(grid: Grid, at: int, separator: str) -> Reading:
     parsed = [[] if is_gap(text) else _split(text, separator) for text in answers.categories]
     given = np.array([*map(bool, parsed), False])[answers.codes]
     what = f"{grid.header.kind} with a ranking in one cell"
-    rows = grid.cells.index.to_numpy()
-    reading = Reading.of_lists(what, rows[given], answers.codes[given], parsed)
+    reading = Lists.of(what, grid.cells.index[given], *pieces(parsed, answers.codes[given]))
     reading.used = [at]
     reading.blank = int(np.count_nonzero(~given))
     return reading

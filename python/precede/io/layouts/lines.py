@@ -9,7 +9,7 @@ from precede.io.grid import Grid
 from precede.io.layouts import arrows, ballots
 from precede.io.layouts.blanks import may_be_blank
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.reading import Reading
+from precede.io.layouts.lists import Lists
 from precede.tables.cells import blanked
 from precede.tables.words import has_letter
 
@@ -27,9 +27,9 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
         )
 
 
-def read(grid: Grid) -> Reading:
+def read(grid: Grid) -> Lists:
     """With arrows, or else with a cell per position."""
-    return Reading.stacked(
+    return Lists.stacked(
         {
             offset: arrows.read(part.source) if has_arrows(part) else _read_cells(part)
             for offset, part in grid.parts.items()
@@ -80,7 +80,7 @@ def has_no_header(grid: Grid) -> bool:
     )
 
 
-def _read_cells(grid: Grid) -> Reading:
+def _read_cells(grid: Grid) -> Lists:
     """A row of one cell above the first longer one is a title, unless it names an item."""
     cells = grid.source.cells(0).apply(as_text)
     titles, rest = cells.iloc[: grid.header.titles], cells.iloc[grid.header.titles :]
@@ -99,4 +99,4 @@ def _read_cells(grid: Grid) -> Reading:
     columns = [blanked(column, grid.missing) for _, column in cells.items()]
     if ballots.is_record(label for column in columns for label in column.array.categories):
         return ballots.read("a ballot per line", columns)
-    return Reading.of_columns("an order per line, with a cell per position", columns)
+    return Lists.of_columns("an order per line, with a cell per position", columns)

@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import Floats, Positions, taken
 from precede.correlation import spearman
 from precede.errors import ParameterError, listed
-from precede.io.grid import Grid
+from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.reading import Reading
@@ -118,6 +118,9 @@ def _orders(
 
 def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     """Whether the ranks of each group start at the top, and seldom repeat."""
+    if step := int(group.max(initial=0)) // (4 * SAMPLE):  # whole groups, from all over the file
+        sampled = np.flatnonzero(taken(np.arange(group.max() + 1) % step == 0, group))
+        ranks, group = ranks[sampled], group[sampled] // step
     if not (ranked := ~np.isnan(ranks)).all():
         ranks, group = ranks[ranked], group[ranked]
     size = int(group.max(initial=0)) + 1

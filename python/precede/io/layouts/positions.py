@@ -11,9 +11,10 @@ from precede.errors import Advice, AmbiguousError
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.evidence import Found, Hints, beyond_chance, has_no_repeat
+from precede.io.layouts.lists import Lists
 from precede.io.layouts.numbered import Run, runs
 from precede.io.layouts.rank_patterns import are_rankings
-from precede.io.layouts.reading import ITEM, ORDER, Reading
+from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS
 from precede.io.layouts.wording import is_upside_down
 from precede.tables.cells import EITHER, as_ranks, is_date
@@ -128,13 +129,14 @@ def _count(codes: Floats) -> int:
 
 def _read(grid: Grid, run: Run, others: list[int]) -> Reading:
     what = f"{grid.header.kind} with a column per position"
-    reading = Reading.of_columns(what, [grid.answer(at) for at in run.columns])
+    reading = Lists.of_columns(what, [grid.answer(at) for at in run.columns])
     for at in {min(run.columns) - 1, max(run.columns) + 1}.intersection(others):
         _check_beside(grid, run.columns, at, reading.labels)
     reading.used = run.columns
-    entries = reading.frame.iloc[:SAMPLE]
+    first = reading.entries.of_orders(np.arange(min(SAMPLE, len(reading.frame))))
+    repeated = reading.labels[first.item[first.repeats(len(reading.labels))]]
     # What fills several places of a row, and never the first, is more likely a blank than an item.
-    fillers = {*entries[ITEM][entries.duplicated([ORDER, ITEM])]} - {*grid.values(run.columns[0])}
+    fillers = {*repeated} - {*grid.values(run.columns[0])}
     reading.offer_as_missing(sorted(fillers), grid.missing)
     if not reading.remedies:
         meaning = "ballots on which a repeated mark counts once"

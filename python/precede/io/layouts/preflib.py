@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
+from precede._runtime.arrays import offsets_of
 from precede.errors import ReadError
 from precede.io.cleaning import clean
 from precede.io.grid import Grid
-from precede.io.layouts.reading import Reading
+from precede.io.layouts.lists import Lists
 from precede.io.sources import Source, Text
+from precede.orders.entries import Entries
 from precede.tables.labels import encode
 
 OPTIONS = ()
@@ -27,26 +29,29 @@ def is_preflib(source: Source) -> bool:
     if not isinstance(source, Text):
         return False
     is_named = source.name.lower().removesuffix(".gz").endswith(SUFFIXES)
-    return is_named or bool(_HEADER.search(source.text, 0, 4096) or _LEGACY.match(source.text))
+    return is_named or bool(_HEADER.search(source.start, 0, 4096) or _LEGACY.match(source.start))
 
 
-def read(grid: Grid) -> Reading:
+def read(grid: Grid) -> Lists:
     """Items take their declared names, or else their numbers."""
-    reading = Reading.stacked({offset: _read(part.source) for offset, part in grid.parts.items()})
-    voters = reading.frame["count"].take(reading.groups().first).sum()
+    reading = Lists.stacked({offset: _read(part.source) for offset, part in grid.parts.items()})
+    voters = reading.frame["count"].sum()
     return replace(reading, description=f"a PrefLib file of {voters:,.0f} voters")
 
 
-def _read(source: Source) -> Reading:
+def _read(source: Source) -> Lists:
     if not isinstance(source, Text):
         raise ReadError(f"{source.name} is not text, so it is no PrefLib file")
-    if _LEGACY.match(source.text):
+    if _LEGACY.match(source.start):
         raise ReadError(
             f"{source.name} is in PrefLib's legacy format, from before September 2022, which "
             "precede does not read: download the file again in today's format"
         )
-    counts, lengths, rows, numbers, places, malformed = _core.parse_preflib(source.text)
-    headers = _HEADER.findall(source.text)
+    comments, *arrays = zip(*_core.parse_preflib(source.data, _core.thread_count()), strict=True)
+    counts, lengths, numbers, tied = map(np.concatenate, arrays)
+    lines, malformed = np.flatnonzero(counts >= 0), np.flatnonzero(np.isnan(counts))
+    counts = counts[lines]
+    headers = _HEADER.findall("".join(comments))
     names = {int(number): clean(name) or number for number, name in headers if number}
     voters = [value.strip() for number, value in headers if not number]
     if voters and not len(malformed) and voters[0] not in ("", f"{counts.sum():.0f}"):
@@ -55,23 +60,19 @@ def _read(source: Source) -> Reading:
             "cut short; if not, correct its NUMBER VOTERS line"
         )
 
-    codes, found = encode(np.concatenate([numbers, np.fromiter(names, np.int64)]), "alternative")
+    item, found = encode(numbers, "alternative")
     shared = Counter(names.values())
-    titles = [names.get(number, str(number)) for number in found.tolist()]
-    titles = [
-        f"{t} ({n})" if shared[t] > 1 else t for t, n in zip(titles, found.tolist(), strict=True)
-    ]
-    position, labels = encode(np.array(titles, object), "item")
-    entry_rows = np.repeat(rows, lengths)
-    items = pd.Categorical.from_codes(position[codes[: len(numbers)]], labels, validate=False)
-    reading = Reading.of_entries("PrefLib", entry_rows, items, places)
-    reading.frame["count"] = np.repeat(counts, lengths)
+    names |= {n: f"{name} ({n})" for n, name in names.items() if shared[name] > 1}
+    labels = pd.Index([names.get(number, str(number)) for number in found.tolist()], str)
+    entries = Entries(offsets_of(lengths[lines]), item, tied)
+    reading = Lists.of("PrefLib", lines + 1, entries, labels)
+    reading.frame["count"] = counts
     reading.arguments["weights"] = "count"
+    reading.refuse((malformed + 1).tolist(), "is not of the form 'count: 1, {2, 3}, 4'")
     if names:  # a declared alternative is an item even if no one lists it
-        reading.arguments["items"] = pd.DataFrame(index=labels[position[found.isin(names)]])
-
-    reading.faults = dict.fromkeys(malformed.tolist(), "is not of the form 'count: 1, {2, 3}, 4'")
-    if names and len(found) > len(names):
-        for at in np.flatnonzero(~found.isin(names)[codes]):
-            reading.faults[entry_rows[at]] = f"lists {numbers[at]}, an undeclared alternative"
+        reading.arguments["items"] = pd.DataFrame(index=pd.Index(names.values(), str).unique())
+        if (undeclared := ~found.isin(names)).any():
+            wrong = np.flatnonzero(undeclared[item])
+            for row, number in zip(lines[entries.orders_of(wrong)], numbers[wrong], strict=True):
+                reading.refuse([row + 1], f"lists {number}, an undeclared alternative")
     return reading

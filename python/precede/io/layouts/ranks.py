@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import Flags, Floats, taken
 from precede.errors import Advice, AmbiguousError, are_few, listed
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.batteries import Battery, batteries, items_of
@@ -148,7 +148,8 @@ def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
     parsed = [distinct_ranks(each, EITHER) for each in answers]
     blank = np.ones(len(grid.cells), bool)
     for coded, (ranks, words) in parsed:
-        blank[blank] = (np.isnan(ranks) & ~words)[coded[blank]]
+        if blank.any():
+            blank &= taken(np.isnan(ranks) & ~words, coded)
     frame = pd.concat(answers, axis=1, keys=names)
     frame = frame[~blank] if blank.any() else frame
     what = f"{grid.header.kind} with a column per item, where 1 is best"

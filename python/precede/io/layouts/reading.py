@@ -1,14 +1,14 @@
 """What every layout gives: a frame, and how a constructor of `Orders` is to take it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions, offsets_of, ranges
+from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import (
     Advice,
     AmbiguousError,
@@ -19,10 +19,9 @@ from precede.errors import (
     listed,
 )
 from precede.io.grid import Grid
-from precede.io.layouts.blanks import item_codes
 from precede.orders.dataset import Orders
 from precede.tables.cells import plain
-from precede.tables.frames import Groups, column_names, used_codes
+from precede.tables.frames import Groups, column_names
 
 _O = TypeVar("_O", bound=Orders)
 MOST_CODES = 3
@@ -66,7 +65,8 @@ class Reading:
     def total(self) -> int:
         """How many rows, orders or tasks the file has."""
         absent = sum(row not in self.frame.index for row in self.faults)
-        return len(self.groups().first) + self.blank + absent
+        count = len(self.groups().first if "order" in self.arguments else self.frame)
+        return count + self.blank + absent
 
     def groups(self) -> Groups:
         """The order that each row of the frame belongs to."""
@@ -101,10 +101,14 @@ class Reading:
             raise self._refusal(first, whole - self.total, whole - self.blank)
         return orders
 
+    def keep(self, rows: Flags) -> None:
+        """Drop all other rows of the frame."""
+        self.frame = self.frame[rows]
+
     def _skip(self, error: InvalidRowsError) -> None:
         """Drop each order that has one of the error's rows."""
         order = self.groups().group
-        self.frame = self.frame[~np.isin(order, order[self.frame.index.isin(error.rows)])]
+        self.keep(~np.isin(order, order[self.frame.index.isin(error.rows)]))
         self.skipped += len(error.rows)
         self.faults = {}
 
@@ -154,59 +158,7 @@ class Reading:
             {ORDER: rows, ITEM: items, PLACE: places}, pd.Index(rows, copy=False), copy=False
         )
         arguments = {"order": ORDER, "item": ITEM, "rank": PLACE, "label": None}
-        found = cls(description, "from_long", frame, arguments, items.categories)
-        if "" in items.categories:
-            found.refuse(rows[np.asarray(items == "")].tolist(), "has an empty place")
-        return found
-
-    @classmethod
-    def of_lists(
-        cls, description: str, rows: Positions, codes: Any, lists: list[list[list[str]]]
-    ) -> Self:
-        """From pieces of orders, such as the distinct cells of a column. A piece is a list of ties.
-
-        `codes` are positions among the `lists`, and `rows` has the file's row for each. The
-        pieces of one row make one order, in turn.
-        """
-        used = used_codes(codes, len(lists))
-        lists = [ties if is_used else [] for ties, is_used in zip(lists, used, strict=True)]
-        entries = [(x, place) for ties in lists for place, tie in enumerate(ties) for x in tie]
-        items = pd.Categorical([label for label, _ in entries])
-        sizes = np.array([sum(map(len, ties)) for ties in lists], np.int64)
-        starts = offsets_of(sizes)[:-1]
-        places = np.arange(len(codes), dtype=float)
-        if (sizes > 1).any():
-            counts = sizes[codes]
-            chosen = ranges(starts[codes], counts)
-            within = np.array([place for _, place in entries])[chosen]
-            places = (places * sizes.max()).repeat(counts) + within
-            return cls.of_entries(description, rows.repeat(counts), items[chosen], places)
-        return cls.of_entries(description, rows, items[starts[codes]], places)
-
-    @classmethod
-    def of_positions(cls, description: str, rows: pd.Index, codes: Any, labels: pd.Index) -> Self:
-        """From each row's item in each position, or -1 where it has none."""
-        filled = codes >= 0
-        places = np.tile(np.arange(codes.shape[1], dtype=float), len(codes))
-        if filled.all():
-            lengths, codes = np.full(len(codes), codes.shape[1]), codes.ravel()
-        else:
-            lengths, codes, places = filled.sum(axis=1), codes[filled], places[filled.ravel()]
-        is_used = used_codes(codes, len(labels))
-        codes = codes if is_used.all() else (np.cumsum(is_used) - 1)[codes]
-        items = pd.Categorical.from_codes(codes, labels[is_used], validate=False)
-        found = cls.of_entries(description, rows.to_numpy().repeat(lengths), items, places)
-        found.blank = int(np.count_nonzero(lengths == 0))
-        return found
-
-    @classmethod
-    def of_columns(cls, description: str, columns: Sequence[pd.Series]) -> Self:
-        """From a column of labels for each position."""
-        codes, labels = item_codes(columns)
-        found = cls.of_positions(description, columns[0].index, codes, labels)
-        if len(blanks := labels.difference(found.labels)):
-            found.notes.append(f"Took {listed(blanks)} for no answer.")
-        return found
+        return cls(description, "from_long", frame, arguments, items.categories)
 
     @classmethod
     def of_choices(
@@ -227,21 +179,3 @@ class Reading:
         if found.blank:
             found.notes.append(f"Left out {found.blank:,} tasks in which nothing was chosen.")
         return found
-
-    @classmethod
-    def stacked(cls, parts: Mapping[int, Self]) -> Self:
-        """The readings of several files as one. `parts` has each by the offset of its rows."""
-        first, *others = parts.values()
-        if not others:
-            return first
-        frame = pd.concat([each.frame.set_axis(each.frame.index + n) for n, each in parts.items()])
-        frame[ORDER], frame[ITEM] = frame.index, frame[ITEM].astype("category")
-        labels = first.labels.append([each.labels for each in others]).unique()
-        arguments = dict(first.arguments)
-        if "items" in arguments:
-            arguments["items"] = pd.DataFrame(index=labels)
-        faults = {n + row: fault for n, each in parts.items() for row, fault in each.faults.items()}
-        blank = sum(each.blank for each in parts.values())
-        return replace(
-            first, frame=frame, arguments=arguments, labels=labels, faults=faults, blank=blank
-        )
