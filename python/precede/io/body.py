@@ -98,8 +98,8 @@ def _is_among(column: pd.Series, texts: set[str]) -> Flags | bool:
     if column.dtype != "category":
         return column.isin(texts).to_numpy()
     cells = as_text(column).array
-    found = cells.categories.isin(texts)
-    return np.append(found, False)[cells.codes] if found.any() else False
+    found = [cells.categories.get_loc(text) for text in texts if text in cells.categories]
+    return np.isin(cells.codes, found) if found else False
 
 
 def _test_responses(cells: pd.DataFrame, header: Header) -> Flags:

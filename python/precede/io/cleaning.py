@@ -41,7 +41,9 @@ def clean(text: str) -> str:
 def all_clean(texts: list[str]) -> list[str]:
     """Many cells, each `clean`."""
     joined = "".join(texts)
-    return list(map(str.strip if joined.isascii() and "'" not in joined else clean, texts))
+    if not joined.isascii() or "'" in joined:
+        return list(map(clean, texts))
+    return texts if joined.split(maxsplit=1) == [joined] else list(map(str.strip, texts))
 
 
 def cell_text(cell: Any) -> str:

@@ -24,7 +24,7 @@ from precede.tables.cells import (
     blanked,
     missing_codes,
 )
-from precede.tables.frames import Columns, column_names
+from precede.tables.frames import Columns, Groups, column_names
 from precede.tables.words import key, partings, words_in
 
 SAMPLE = 2000
@@ -44,6 +44,7 @@ class Grid:
     """The column that names them, if the user said."""
     _texts: dict[int, pd.Series] = field(default_factory=dict, init=False)
     _ranks: dict[int, Floats] = field(default_factory=dict, init=False)
+    _groups: dict[tuple[int, ...], Groups] = field(default_factory=dict, init=False)
     _samples: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -117,6 +118,16 @@ class Grid:
             self._ranks[at] = as_ranks(self.answer(at), EITHER).numbers
         return self._ranks[at]
 
+    def groups(self, columns: Iterable[int]) -> Groups:
+        """The rows that agree in some columns. No group spans two files."""
+        if (keys := tuple(dict.fromkeys(columns))) not in self._groups:
+            cells = pd.DataFrame({at: self[at].array for at in keys}, self.cells.index, copy=False)
+            if len(self.parts) > 1:
+                cells = cells.assign(file=cells.index // ROWS_APART)
+            self._groups.clear()  # each is as long as the file, and hundreds may be tried
+            self._groups[keys] = Groups.of(cells)
+        return self._groups[keys]
+
     def is_numbers(self, at: int) -> bool:
         """Whether a column's first answers are mostly numbers."""
         return self.sample(at).mostly_numbers
@@ -185,11 +196,11 @@ class Grid:
         """Refuse a cell beyond the header, which a stray delimiter would have pushed there."""
         for offset, part in self.parts.items():
             width = max(at for at, each in enumerate(part.header.headings) if each.name) + 1
-            beyond = part.cells[[at for at in part.cells if at >= width]].dropna(how="all")
-            if len(beyond):
+            beyond = [at for at in part.cells if at >= width]
+            if beyond and len(rows := part.cells[beyond].dropna(how="all").index):
                 mark = part.source.delimiter
                 remedy = f"a cell that holds {mark!r} needs quotes" if mark else "head every column"
-                row = offset + beyond.index[0]
+                row = offset + rows[0]
                 raise ReadError(f"row {row} has more cells than the header's {width}: {remedy}")
 
     @cached_property

@@ -100,10 +100,11 @@ class Source:
         """Whether to parse some cells. In a workbook, digits with zeros in front are a code."""
         if self.has_types or column.dtype.kind == "b":
             return False
+        texts = distinct_values(column)[1] if not self.delimiter and is_text(column) else []
+        if any(re.match("0[0-9]", str(text)) for text in texts):
+            return False
         cells = as_numbers(column, EITHER)
-        texts = distinct_values(column)[1] if is_text(column) else []
-        is_code = not self.delimiter and any(re.match("0[0-9]", str(text)) for text in texts)
-        return (cells.mostly_numbers or not cells.words.any()) and not is_code
+        return not cells.words.any() or cells.mostly_numbers
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
         return cleaned(self._rows(skipped).reset_index(drop=True))

@@ -11,7 +11,7 @@ from precede._runtime.arrays import Flags, Floats, Positions, first_rows
 from precede.errors import listed
 from precede.io.grid import Grid
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
+from precede.io.layouts.keys import has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.picks import ends_of, picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
@@ -80,14 +80,14 @@ def _tasks(
         if len(named) < len(keys):
             continue
         has_blank = len(keys) == 2 and grid.cells[named].isna().any(axis=None)  # to be refused
-        if has_blank or _has_one_each(best, groups_of(grid, named)):
+        if has_blank or _has_one_each(best, grid.groups(named).group):
             return [(named, True)]
 
     def fits(group: Positions) -> bool:
         return bool((np.diff(group) >= 0).all()) and _has_one_each(best, group)
 
     found = keys_that_fit(grid, others[: _MOST_TRIED if is_named else 3], fits)
-    return [(keys, groups_of(grid, keys).max() > 1) for keys in found]
+    return [(keys, grid.groups(keys).group.max() > 1) for keys in found]
 
 
 def _has_one_each(best: Flags, group: Positions) -> bool:
@@ -96,7 +96,7 @@ def _has_one_each(best: Flags, group: Positions) -> bool:
 
 
 def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: list[int]) -> Reading:
-    task = groups_of(grid, order)
+    task = grid.groups(order).group
     marks = _marks(grid, picks)
     varying = [at for at in free if at not in (*order, *picks) and _varies(grid, at, task)]
     item, attributes = _options(grid, hints, varying, task, WORST in marks)
@@ -137,8 +137,8 @@ def _options(
     if item is None and not (others or stated):
         item = next(iter(places), None)
     if item is not None:  # a second name for the item is no attribute
-        own = groups_of(grid, [item])
-        others = [at for at in others if not has_worst and (groups_of(grid, [at]) != own).any()]
+        own = grid.groups([item]).group
+        others = [at for at in others if not has_worst and (grid.groups([at]).group != own).any()]
     attributes = stated or dict(zip(grid.names(others), others, strict=True))
     if item is not None and attributes and repeats_within(grid, item, task).any():
         return None, {grid.headings[item].name: item} | attributes

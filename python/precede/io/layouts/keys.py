@@ -7,18 +7,8 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Positions
 from precede.io.grid import Grid
-from precede.io.sources import ROWS_APART
-from precede.tables.frames import group_rows
 
 _MOST_KEYS = 30
-
-
-def groups_of(grid: Grid, keys: list[int]) -> Positions:
-    """Number the rows by their values in some columns. No group spans two files."""
-    cells = grid.cells[list(dict.fromkeys(keys))]
-    if len(grid.parts) > 1:
-        cells = cells.assign(file=cells.index // ROWS_APART)
-    return group_rows(cells)
 
 
 def keys_that_fit(
@@ -29,7 +19,7 @@ def keys_that_fit(
     for size in (1, 2):
         found: dict[bytes, list[int]] = {}
         for keys in map(list, combinations(columns, size)):
-            group = groups_of(grid, keys)
+            group = grid.groups(keys).group
             if fits(group):
                 found.setdefault(group.tobytes(), keys)
         if found:

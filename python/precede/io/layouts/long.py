@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions, taken
+from precede._runtime.arrays import Floats, Positions
 from precede.correlation import spearman
 from precede.errors import ParameterError, listed
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.evidence import Found, Hints
-from precede.io.layouts.keys import groups_of, has_repeats, keys_that_fit, repeats_within
+from precede.io.layouts.keys import has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
@@ -103,11 +103,11 @@ def _orders(
     if (named := grid.named(*ORDERS, among=others)) is not None:
         keys = [named]
         task = grid.named(*TASKS, among=[at for at in others if at != named])
-        if task is not None and (not is_rank or fits(groups_of(grid, [named, task]))):
-            count = groups_of(grid, keys).max()
-            is_split = count < groups_of(grid, [named, task]).max() < len(grid.cells) - 1
+        if task is not None and (not is_rank or fits(grid.groups([named, task]).group)):
+            count = grid.groups(keys).group.max()
+            is_split = count < grid.groups([named, task]).group.max() < len(grid.cells) - 1
             keys = [named, task] if is_split else keys
-        if not is_rank or _are_ranks_within(grid, value, groups_of(grid, keys)):
+        if not is_rank or _are_ranks_within(grid, value, grid.groups(keys).group):
             yield keys, True
             return
     if is_rank and (fitting := keys_that_fit(grid, others, fits)):
@@ -118,8 +118,8 @@ def _orders(
 
 def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     """Whether the ranks of each group start at the top, and seldom repeat."""
-    if step := int(group.max(initial=0)) // (4 * SAMPLE):  # whole groups, from all over the file
-        sampled = np.flatnonzero(taken(np.arange(group.max() + 1) % step == 0, group))
+    if step := int(group.max(initial=0)) // (2 * SAMPLE):  # whole groups, from all over the file
+        sampled = np.flatnonzero((np.arange(group.max() + 1) % step == 0).take(group))
         ranks, group = ranks[sampled], group[sampled] // step
     if not (ranked := ~np.isnan(ranks)).all():
         ranks, group = ranks[ranked], group[ranked]
@@ -149,7 +149,7 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
         return [grid.find(hints.item)]
     if (named := grid.named(*ITEMS, among=free)) is not None:
         return [named]
-    group = groups_of(grid, order)
+    group = grid.groups(order).group
     filled = [at for at in free if len(grid[at].array.categories) > 1]
     repeats = {at: repeats_within(grid, at, group).mean() for at in filled}
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
@@ -174,6 +174,7 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
     arguments = {"order": keys, "item": label, kind: name, "non_numeric": hints.non_numeric}
     labels = grid[item].array.categories
     reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")
+    reading.grouped = grid.groups(order)
     if not hints.order and len(order) == 2:
         reading.answered_by(grid, grid.named(*PEOPLE, among=order))
     asked = grid.named("question", among=order)

@@ -59,7 +59,8 @@ class Reading:
     """Other readings, to offer if rows are invalid."""
     skipped: int = 0
     """How many invalid rows `construct` has left out."""
-    _grouped: tuple[pd.DataFrame, Groups] | None = None
+    grouped: Groups | None = None
+    """The result of `groups`, once it is known."""
 
     @property
     def total(self) -> int:
@@ -73,9 +74,9 @@ class Reading:
         if not (keys := column_names(self.arguments.get("order"))):
             rows = np.arange(len(self.frame))
             return Groups(rows, rows)
-        if self._grouped is None or self._grouped[0] is not self.frame:
-            self._grouped = self.frame, Groups.of(self.frame[keys])
-        return self._grouped[1]
+        if self.grouped is None:
+            self.grouped = Groups.of(self.frame[keys])
+        return self.grouped
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
@@ -97,13 +98,13 @@ class Reading:
                     raise
                 raise ReadError(str(first)) from None
         if first and not skips:
-            whole = replace(self, frame=frame, faults=faults).total
+            whole = replace(self, frame=frame, faults=faults, grouped=None).total
             raise self._refusal(first, whole - self.total, whole - self.blank)
         return orders
 
     def keep(self, rows: Flags) -> None:
         """Drop all other rows of the frame."""
-        self.frame = self.frame[rows]
+        self.frame, self.grouped = self.frame[rows], None
 
     def _skip(self, error: InvalidRowsError) -> None:
         """Drop each order that has one of the error's rows."""
