@@ -29,11 +29,13 @@ const PATIENCE: usize = 4;
 const PROGRESS: f64 = 0.2;
 
 /// Raises the component's lower bound and improves its order, for about `rounds` rounds of the
-/// relaxation. Returns whether the order is proven.
+/// relaxation, or until the root stalls with a gap of over `widest` mean margins. Returns whether
+/// the order is proven.
 pub fn prove(
     component: &mut Component,
     margins: &Margins,
     mut rounds: usize,
+    widest: f64,
     clock: Clock,
 ) -> Result<bool> {
     room(component.size().pow(2), 8)?;
@@ -47,6 +49,8 @@ pub fn prove(
         bound,
         ..Node::default()
     }];
+    let widest =
+        widest * tree.gains.iter().map(|gain| gain.abs()).sum::<f64>() / tree.gains.len() as f64;
     let warm = WARM_PAIRS / tree.gains.len();
     while !open.is_empty() && rounds > 0 && clock.running()? {
         let batch = open.split_off(open.len().saturating_sub(BATCH.min(warm / 2)));
@@ -66,6 +70,9 @@ pub fn prove(
             .rev()
             .skip(warm)
             .for_each(|node| node.parent = None);
+        if open.iter().any(|node| node.bound - incumbent.gain > widest) {
+            break;
+        }
     }
 
     let gap = open

@@ -24,6 +24,8 @@ pub struct Component<'a> {
     items: Vec<usize>,
     order: Vec<u32>,
     loss: f64,
+    /// Whether the order that was offered last had the same loss as the best before it.
+    pub is_confirmed: bool,
     /// No order has a smaller loss than this.
     pub lower_bound: f64,
 }
@@ -37,6 +39,7 @@ impl<'a> Component<'a> {
             items,
             order,
             loss: f64::INFINITY,
+            is_confirmed: false,
             lower_bound: 0.0,
         }
     }
@@ -105,7 +108,8 @@ impl<'a> Component<'a> {
     pub fn keep_if_better(&mut self, order: Vec<u32>, job: &Job) -> Result<()> {
         let (position, firsts) = (positions(&order), (0..self.size()).step_by(STRIP));
         let bands = job.map(firsts, |first| Ok(strip_loss(self, first, &position)))?;
-        let loss = bands.iter().sum();
+        let loss = bands.iter().sum::<f64>();
+        self.is_confirmed = (loss - self.loss).abs() <= 1e-12 * loss;
         if loss < self.loss {
             (self.order, self.loss) = (order, loss);
         }

@@ -11,10 +11,14 @@ use crate::runtime::job::Job;
 
 /// Up to this size, trying every subset of a component is quicker than any stage.
 pub const SMALL: usize = 11;
+/// A brief search seldom closes a gap of more than this many mean margins by branching.
+const WIDEST_GAP: f64 = 3.0;
 
 enum Stage {
     /// A population with the usual number of offspring, divided by this.
     Memetic(usize),
+    /// A full population, unless the one before it only found the best known value again.
+    MemeticIfInDoubt,
     /// A tenth of a second of branch and bound. Most tables from real data end here.
     BriefBranchAndBound,
     BranchAndBound,
@@ -25,7 +29,7 @@ const LOCAL: [Stage; 4] = [
     Stage::Memetic(64),
     Stage::BriefBranchAndBound,
     Stage::Memetic(8),
-    Stage::Memetic(1),
+    Stage::MemeticIfInDoubt,
 ];
 
 /// Takes all components through each stage before the next, so a hard one starves no other.
@@ -75,12 +79,16 @@ impl Stage {
                 }
                 Ok(false)
             }
+            Self::MemeticIfInDoubt if !component.is_confirmed => {
+                Self::Memetic(1).run(component, margins, rng, clock)
+            }
             // A round looks at every triangle.
             Self::BriefBranchAndBound if n <= 300 => {
-                branch::prove(component, margins, (400_000_000 / n.pow(3)).min(200), clock)
+                let rounds = (400_000_000 / n.pow(3)).min(200);
+                branch::prove(component, margins, rounds, WIDEST_GAP, clock)
             }
             Self::BranchAndBound if n <= relaxation::MOST_ITEMS => {
-                branch::prove(component, margins, usize::MAX, clock)
+                branch::prove(component, margins, usize::MAX, f64::INFINITY, clock)
             }
             _ => Ok(false),
         }
