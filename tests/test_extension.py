@@ -52,6 +52,7 @@ CALLS = {
     "student_quantile": [3.0, 0.9],
     "student_cdf": [3.0, 1.0],
     "Csr": [ROWS, SQUARE_ROWS, np.ones(8), np.ones(6), 2],
+    "centre": [np.arange(12.0), 2, np.array([0, 1, 3]), np.array([0, 0.5, 0.5]), True],
     "predict_trees": [*TREE, np.ones((2, 2))],
     "search_order": [SQUARE, "exhaustive", 0.1, 0],
     "Pairs": [FLAT, 4, True, SCORES],

@@ -1,21 +1,28 @@
 """The rows of `explain`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+Rows: TypeAlias = dict[str, Any]
+"""Columns by name."""
 
-def effect_rows(attribute: str, values: Sequence[Any], effects: ArrayLike, **more: Any) -> Any:
+
+def effect_rows(attribute: str, values: Sequence[Any], effects: ArrayLike, **more: Any) -> Rows:
     """A row for each value of one attribute."""
-    values = pd.array(list(values), object)
-    return pd.DataFrame({"attribute": attribute, "value": values, "effect": effects, **more})
+    names, cells = np.full(len(values), attribute, object), np.fromiter(values, object, len(values))
+    return {"attribute": names, "value": cells, "effect": effects, **more}
 
 
-def with_importance(parts: Sequence[tuple[pd.DataFrame, float]]) -> pd.DataFrame:
+def with_importance(parts: Sequence[tuple[Rows, float]]) -> pd.DataFrame:
     """Join each attribute's rows, given with its standard deviation in scores, largest first."""
-    total = sum(sd for _, sd in parts) or 1.0
-    widest = sorted(parts, key=lambda part: -part[1])
-    tables = [rows.assign(importance=sd / total) for rows, sd in widest]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+    if not parts:
+        return pd.DataFrame()
+    tables, sds = zip(*sorted(parts, key=lambda part: -part[1]), strict=True)
+    columns = {name: np.concatenate([rows[name] for rows in tables]) for name in tables[0]}
+    columns["value"] = pd.Series(columns["value"], dtype=object, copy=False)
+    shares = np.repeat(sds, [len(rows["value"]) for rows in tables]) / (sum(sds) or 1.0)
+    return pd.DataFrame(columns | {"importance": shares}, copy=False)

@@ -60,12 +60,16 @@ class Items:
         if column is not None and column != frame.index.name:
             check_columns(frame, [column], "the item table")
             frame = frame.set_index(column)
-        frame = frame.drop(columns=[frame.index.name], errors="ignore")
+        if frame.index.name in frame.columns:
+            frame = frame.drop(columns=[frame.index.name])
         labels = as_labels(frame.index, "row of the item table")
-        by_label = sorted_order(labels)
-        fixed = typed(frame, categorical).take(by_label).reset_index(drop=True)
+        fixed = typed(frame, categorical)
+        if not (labels.dtype != object and labels.is_monotonic_increasing):
+            by_label = sorted_order(labels)
+            labels, fixed = labels[by_label], fixed.take(by_label)
+        fixed.index = pd.RangeIndex(len(fixed))
         name = None if frame.index.name is None else str(frame.index.name)
-        items = cls(labels[by_label], fixed, name, counts_rows(frame.index))
+        items = cls(labels, fixed, name, counts_rows(frame.index))
         return items, require(ordered, items.labels, "the item table")
 
     @property
@@ -93,6 +97,11 @@ class Items:
             return frame
         frame = frame.take(self.owner)
         return pd.concat([frame, self.varying.set_axis(frame.index)], axis=1)
+
+    @cached_property
+    def arrays(self) -> dict[str, Any]:
+        """The columns of `attributes`, for which pandas would take longer than a small fit."""
+        return {name: column.values for name, column in self.attributes.items()}
 
     def joined(self, item: Codes, attributes: pd.DataFrame) -> tuple[Self, Codes]:
         """Add typed attributes that are given for each entry. Also gives each entry's row."""

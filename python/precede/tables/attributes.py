@@ -2,7 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import compress, count, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -60,19 +61,23 @@ class Schema:
         frame = with_text_names(frame)
         check_columns(frame, self.columns, what)
         columns, new = dict[str, Any](), []
-        for name, known in self.columns.items():
+        for name, known in self._categories.items():
             if known is None:
                 columns[name] = _numbers(frame[name])
                 continue
             column = frame[name]
             codes, given = _plain_values(column)
-            columns[name] = _recoded(codes, given, known)
-            if set(map(str, given)) - {"", *map(str, known)}:
+            columns[name] = known.of(codes, given)
+            if any(text and text not in known.code_of for text in map(str, given)):
                 unseen = as_categories(column[columns[name].isna()]).categories
                 new.append(f"{name} {listed(unseen)}")
         if new:
             warn(f"training never saw {'; '.join(new)}, which counts for nothing", DataWarning)
         return pd.DataFrame(columns, index=frame.index, copy=False)
+
+    @cached_property
+    def _categories(self) -> dict[str, "_Categories | None"]:
+        return {name: None if x is None else _Categories(x) for name, x in self.columns.items()}
 
 
 def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
@@ -117,29 +122,44 @@ def _numbers(column: pd.Series) -> Floats:
 def as_categories(column: pd.Series) -> pd.Categorical:
     """A column's values as sorted categories. Blank text is missing."""
     codes, given = _plain_values(column)
-    spelled = {str(value): value for value in given if value != ""}
-    ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))
-    return _recoded(codes, given, ordered)
+    if len(set(map(type, given))) == 1:
+        ordered = sorted(set(given) - {""})
+    else:
+        spelled = {str(value): value for value in given if value != ""}
+        ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))
+    return _Categories(ordered).of(codes, given)
 
 
 def _plain_values(column: pd.Series) -> tuple[Any, list[Any]]:
-    """Each cell's code, and the value of each code: `plain`, or "" if no cell has it."""
+    """Each cell's code, and the `plain` value of each code."""
+    if is_category(column) and len(column.array.categories) > max(len(column), _FEW):
+        column = column.cat.remove_unused_categories()
     codes, values = distinct_values(column)
-    used = used_codes(codes, len(values)).tolist()
-    return codes, [plain(x) if is_used else "" for x, is_used in zip(values, used, strict=True)]
+    if not (used := used_codes(codes, len(values))).all():
+        codes, values = np.append(np.cumsum(used) - 1, -1)[codes], list(compress(values, used))
+    return codes, values if set(map(type, values)) <= {int, str} else list(map(plain, values))
 
 
-def _recoded(codes: Any, values: list[Any], categories: list[Any]) -> pd.Categorical:
-    """`codes` into some `values` as codes into the `categories`, and missing where there is none.
+@dataclass(frozen=True)
+class _Categories:
+    """Some that match by spelling, so that a code read from a file as "7" is the 7 in training."""
 
-    They match by spelling, so that a code read from a file as "7" is the 7 that training saw.
-    """
-    code_of = {str(value): code for code, value in enumerate(categories)}
-    translation = np.array([*(code_of.get(str(value), -1) for value in values), -1])
-    kind = (
-        _few_categories(*categories) if len(categories) < _FEW else pd.CategoricalDtype(categories)
-    )
-    return pd.Categorical.from_codes(translation[codes], dtype=kind, validate=False)
+    values: list[Any]
+
+    def of(self, codes: Any, given: list[Any]) -> pd.Categorical:
+        """`codes` into some `given` values as these categories, and missing where there is none."""
+        if given != self.values or set(map(type, given)) != set(map(type, self.values)):
+            codes = np.array([*map(self.code_of.get, map(str, given), repeat(-1)), -1])[codes]
+        return pd.Categorical.from_codes(np.array(codes), dtype=self._dtype, validate=False)
+
+    @cached_property
+    def code_of(self) -> dict[str, int]:
+        return dict(zip(map(str, self.values), count()))
+
+    @cached_property
+    def _dtype(self) -> pd.CategoricalDtype:
+        is_few = len(self.values) < _FEW
+        return _few_categories(*self.values) if is_few else pd.CategoricalDtype(self.values)
 
 
 @lru_cache(maxsize=256, typed=True)

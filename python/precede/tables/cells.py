@@ -269,4 +269,6 @@ def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:
         codes, values = pd.factorize(column) if coded is None else (coded.codes, coded.categories)
     except TypeError as error:
         raise DataError(f"column {column.name!r} must hold plain values ({error})") from error
+    if values.dtype.kind != "O":
+        return codes, values.tolist()
     return codes, [each.strip() if isinstance(each, str) else each for each in values.tolist()]

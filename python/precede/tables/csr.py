@@ -81,6 +81,15 @@ class Csr:
         product = _core.csr_transposed_times(self, *_flat(dense))
         return product.reshape(self.width, *dense.shape[1:])
 
+    def transposed_times_wide(self, dense: Floats) -> Floats:
+        """The same for hundreds of columns. BLAS takes those of ours that are not nearly empty."""
+        is_full = np.bincount(self.columns, minlength=self.width) > self.shape[0] / 32
+        cells = self.of_rows(self.rows, self.cells[:, None], self.shape[0])
+        sparse = cells.take(kept := np.flatnonzero(~is_full[self.columns]))
+        product = sparse.summed_by(self.columns[kept].astype(np.int64), self.width) @ dense
+        product[is_full] = self.take_columns(np.flatnonzero(is_full)).toarray().T @ dense
+        return product
+
     def squared(self) -> Self:
         """With the square of each cell."""
         return replace(self, cells=self.cells**2)

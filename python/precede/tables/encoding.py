@@ -1,12 +1,15 @@
 """Attributes as the columns of a model: standardised numbers, linear splines and one-hot codes."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count, repeat
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
 from precede.tables.csr import Cells, Csr
@@ -36,12 +39,14 @@ class Term:
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
         if self.kind == "label":
-            return _one_of(locate(frame.index, self._labels, "the model"))
+            return _one_of(locate(frame.index, self._index, "the model"))
         if self.kind == "none":
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
-            known = [self._code_of.get(value, -1) for value in column.categories.tolist()]
+            if column.categories is vars(self).get("_index"):
+                return _one_of(column.codes.astype(np.int64))
+            known = map(self._code_of.get, column.categories.tolist(), repeat(-1))
             return _one_of(np.array([*known, -1])[column.codes])
         numbers = np.asarray(column)[:, None]
         if self.kind == "number":
@@ -53,12 +58,12 @@ class Term:
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
 
     @cached_property
-    def _labels(self) -> pd.Index:
+    def _index(self) -> pd.Index:
         return pd.Index(self.values)
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
-        return {value: at for at, value in enumerate(self.values)}
+        return dict(zip(self.values, count()))
 
 
 @dataclass
@@ -138,16 +143,17 @@ class Features:
         """The dense, centred columns for the rows of a frame."""
         return self.centre_gradient(self.rows(frame).toarray().T).T
 
-    def centre(self, coefficients: Floats) -> Floats:
+    def centre(self, coefficients: Floats, transposed: bool = False) -> Floats:
         """Coefficients along the first axis, less the mean effect of their term."""
-        return coefficients - self._sums((coefficients.T * self.means).T)
+        cells = np.array(coefficients, float, order="C")
+        _core.centre(
+            cells.ravel(), math.prod(cells.shape[1:]), self.offsets, self.means, transposed
+        )
+        return cells
 
     def centre_gradient(self, gradient: Floats) -> Floats:
         """The transpose of `centre`."""
-        return gradient - (self._sums(gradient).T * self.means).T
-
-    def _sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.offsets[:-1])[self.term] if self.terms else values
+        return self.centre(gradient, transposed=True)
 
 
 def _one_of(column: Positions) -> tuple[Positions, Floats]:
@@ -163,7 +169,10 @@ def _one_hot(
     seen = np.sort(seen[np.argsort(-totals[seen], kind="stable")[:most]]) if most else seen
     if len(seen) < 2:
         return []
-    return [Term(name, kind, values.take(seen).tolist(), totals[seen] / totals[seen].sum())]
+    values = values if len(seen) == len(values) else values.take(seen)
+    term = Term(name, kind, values.tolist(), totals[seen] / totals[seen].sum())
+    vars(term)["_index"] = values  # pandas would be slow to make it again from the list
+    return [term]
 
 
 def _numeric(

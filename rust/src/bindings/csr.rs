@@ -1,14 +1,16 @@
-//! Products of sparse matrices.
+//! Products of sparse matrices, and the centring that goes with them.
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::prelude::*;
 
 use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::error::Result;
 use crate::orders::csr::{Csr, Product};
+use crate::orders::{Spans, centring};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(centre, module)?)?;
     module.add_function(wrap_pyfunction!(csr_times, module)?)?;
     module.add_function(wrap_pyfunction!(csr_transposed_times, module)?)?;
     module.add_function(wrap_pyfunction!(csr_cross, module)?)?;
@@ -42,6 +44,25 @@ impl Factors<'_> {
     fn checked(&self) -> Result<Product<'_>> {
         Product::new(self.0.checked()?, self.1.checked()?)
     }
+}
+
+/// Changes `effects` in place.
+#[pyfunction]
+fn centre(
+    mut effects: PyReadwriteArray1<f64>,
+    depth: usize,
+    offsets: PyReadonlyArray1<i64>,
+    means: PyReadonlyArray1<f64>,
+    transposed: bool,
+) -> PyResult<()> {
+    let (py, means) = (effects.py(), cells(&means)?);
+    let (terms, effects) = (
+        Spans::new(cells(&offsets)?, means.len())?,
+        effects.as_slice_mut()?,
+    );
+    run(py, 0, |_| {
+        centring::centre(effects, depth, terms, means, transposed)
+    })
 }
 
 #[pyfunction]

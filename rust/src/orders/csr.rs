@@ -201,7 +201,12 @@ fn summed(
     job: &Job,
     add: impl Fn(Range<usize>, &mut [f64]) -> Result<()> + Sync,
 ) -> Result<Vec<f64>> {
-    let count = (steps / size.saturating_add(8192).saturating_mul(16)).clamp(1, 8);
+    // Sums too large for the cache are fresh memory, which is slow to touch.
+    let count = (steps
+        / size
+            .saturating_add(8192)
+            .saturating_mul(if size > 1 << 20 { 64 } else { 16 }))
+    .clamp(1, 8);
     let count = count.next_power_of_two();
     room(size.saturating_mul(count), 8)?;
     let mut sums = vector::total(job.map(pieces(height, count), |rows| {

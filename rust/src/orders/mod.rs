@@ -1,6 +1,7 @@
 //! Example orders: their pair counts, preferences and likelihoods.
 
 pub mod arrange;
+pub mod centring;
 pub mod connectivity;
 pub mod csr;
 mod dataset;

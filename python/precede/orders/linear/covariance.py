@@ -25,6 +25,7 @@ from precede.tables.folds import copies, effective_size
 
 MOST_EXACT = 2500
 
+_MOST_BY_LU = 1000
 _MOST_SOLVED = 32
 _REPLICATES, _STEP = 100, 0.25
 _MODEL_UNITS = 2.0
@@ -40,43 +41,60 @@ class Information:
 
     def __init__(self, fit: Fit) -> None:
         self.fit, self.uncentred, penalty = fit, fit.hessian(), fit.penalty
-        self.hessian = self.centred(self.uncentred)
+        self.hessian = self._centred(self.uncentred.copy())
         unpenalised = self.hessian.diagonal().reshape(fit.design.shape)
-        self.ridge = np.diag(floored(penalty.diagonal, unpenalised, penalty.items).ravel())
-        self.items = np.ix_(penalty.cells, penalty.cells)
+        self._ridge = floored(penalty.diagonal, unpenalised, penalty.items).ravel()
+        self.items, self._among_items = np.ix_(penalty.cells, penalty.cells), list[Floats]()
         if (modes := penalty.modes) is not None:
-            self.ridge[self.items] -= modes.vectors * penalty.relief @ modes.vectors.T
+            self._among_items.append(-modes.vectors * penalty.relief @ modes.vectors.T)
         if len(penalty.items) and (group := fit.profiles.group).any():
             means = (group[:, None] == group) / np.bincount(group)[group] ** 2
-            self.ridge[self.items] += fit.dispersion / _APART * means
+            self._among_items.append(fit.dispersion / _APART * means)
         if (draws := penalty.draws) is not None:
-            self.ridge[self.items] += gram_of(draws.leads, draws.curvatures)
+            self._among_items.append(gram_of(draws.leads, draws.curvatures))
 
     @cached_property
     def inverse(self) -> Floats:
         """The covariance of the coefficients, over the dispersion."""
-        total = self.hessian + self.ridge
-        inverse = np.linalg.inv(total + total.T)
-        return inverse + inverse.T
+        return _inverse(self._with_penalty(self.hessian.copy(), np.ones(len(self.hessian))))
 
     @cached_property
     def meat(self) -> Floats:
         """The variance of the gradient: measured, with what the fit used up, and the prior's."""
         fit, orders = self.fit, self.fit.profiles.orders
-        measured, modelled = self.centred(fit.gradient_squares()), fit.dispersion * self.hessian
         count = effective_size(orders.weights, orders.units)
-        meat = (count * measured + _MODEL_UNITS * modelled) / (_freedom(fit, count) + _MODEL_UNITS)
+        units = _freedom(fit, count) + _MODEL_UNITS
         fitted = float(np.vdot(self.inverse, self.hessian))
-        meat += min(fitted / float(orders.weights @ (orders.lengths - 1)), 1.0) * modelled
-        root = np.sqrt(fit.dispersions.ravel())
-        return meat + root[:, None] * self.ridge * root
+        used = min(fitted / float(orders.weights @ (orders.lengths - 1)), 1.0)
+        meat = self._centred(fit.gradient_squares())
+        meat *= count / units
+        meat += (_MODEL_UNITS / units + used) * fit.dispersion * self.hessian
+        return self._with_penalty(meat, np.sqrt(fit.dispersions.ravel()))
 
-    def centred(self, square: Floats) -> Floats:
-        """From the effects to the coefficients, on both sides."""
-        for _ in range(2):
-            cells = square.reshape(*self.fit.design.shape, -1)
-            square = self.fit.design.effects_gradient(cells).reshape(square.shape).T
+    def _centred(self, square: Floats) -> Floats:
+        """From the effects to the coefficients, on both sides and in place."""
+        centre = partial(self.fit.design.centre, transposed=True)
+        return centre(centre(square), depth=len(square))
+
+    def _with_penalty(self, square: Floats, scales: Floats) -> Floats:
+        """Adds the penalty's Hessian, times some `scales` on both sides, in place."""
+        square[np.diag_indices_from(square)] += scales**2 * self._ridge
+        if self._among_items:
+            down, across = (scales[each] for each in self.items)
+            square[self.items] += down * sum(self._among_items) * across
         return square
+
+
+def _inverse(square: Floats) -> Floats:
+    """That of a symmetric matrix. Cholesky's takes a third of the time, which repays an import."""
+    if len(square) > _MOST_BY_LU:
+        root, failed = scipy.linalg.lapack.dpotrf(square.T)
+        if not failed:
+            half = scipy.linalg.lapack.dpotri(root, overwrite_c=True)[0].T
+            half[np.diag_indices_from(half)] /= 2
+            return np.add(half, half.T, order="C")
+    half = np.linalg.inv(square + square.T)
+    return half + half.T
 
 
 def information_of(fit: Fit) -> Information | None:
@@ -170,18 +188,19 @@ def _solved(fit: Fit, rows: Floats, solve: Callable[[Floats], Floats]) -> list[f
 
 def _exact(information: Information, rows: Csr, full: bool) -> tuple[Floats, Callable[[], Floats]]:
     """The model's variances, and a way to the sandwich's."""
-    fit = information.fit
-
-    def picked(cells: Floats) -> Floats:
-        return rows @ fit.design.effects(cells.reshape(*fit.design.shape, -1)).reshape(cells.shape)
+    design, inverse = information.fit.design, information.inverse
 
     def sandwich() -> Floats:
         half = solved @ information.meat
         return half @ solved.T if full else np.vecdot(half, solved)
 
-    solved = picked(information.inverse)
-    model = picked(solved.T) if full else np.vecdot(solved, picked(np.eye(solved.shape[1])))
-    return fit.dispersion * model, sandwich
+    solved = rows @ design.centre(inverse.copy(), depth=len(inverse))
+    both = design.effects(solved)
+    if full:
+        model = rows @ both.T
+    else:
+        model = sums_by(rows.rows, rows.cells * both[rows.rows, rows.columns], len(both))
+    return information.fit.dispersion * model, sandwich
 
 
 def _freedom(fit: Fit, count: float) -> float:

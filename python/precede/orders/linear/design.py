@@ -9,11 +9,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from precede import _core
 from precede._runtime.arrays import Floats, Positions, rounded, sums_by
 from precede.errors import DataWarning, warn
 from precede.orders.linear.drift import Paths
@@ -57,11 +58,20 @@ class Design:
 
     def effects(self, coefficients: Floats) -> Floats:
         """W centred on both sides, which is what uncentred columns multiply."""
-        return self._on_context(self.context.centre, self.items.centre(coefficients))
+        return self.centre(np.array(coefficients, float, order="C"))
 
     def effects_gradient(self, gradient: Floats) -> Floats:
-        """The transpose of `effects`. Both leave any further axes alone."""
-        return self._on_context(self.context.centre_gradient, self.items.centre_gradient(gradient))
+        """The transpose of `effects`."""
+        return self.centre(np.array(gradient, float, order="C"), transposed=True)
+
+    def centre(self, cells: Floats, transposed: bool = False, depth: int = 1) -> Floats:
+        """Either of those in place, on each W in an array. Each cell of W has `depth` numbers."""
+        flat, items = cells.reshape(-1), self.items
+        assert cells.flags.c_contiguous
+        _core.centre(flat, self.shape[1] * depth, items.offsets, items.means, transposed)
+        if self.context.size:
+            _core.centre(flat, depth, *self._with_main, transposed)
+        return cells
 
     def side_by_side(self, profiles: Profiles) -> Csr:
         """x and z in a row for each profile."""
@@ -77,11 +87,10 @@ class Design:
         at, is_known = self.items.terms[-1].cells(profiles.attributes)
         return np.where(is_known, at, -1)[profiles.row, 0]
 
-    def _on_context(self, centre: Any, cells: Floats) -> Floats:
-        if not self.context.size:
-            return cells
-        shifts = centre(cells[:, 1:].swapaxes(0, 1)).swapaxes(0, 1)
-        return np.concatenate([cells[:, :1], shifts], axis=1)
+    @cached_property
+    def _with_main(self) -> tuple[Positions, Floats]:
+        """The offsets and means of z's terms, of which the first is its 1."""
+        return np.append(0, 1 + self.context.offsets), np.append(0, self.context.means)
 
 
 class ModelMatrix:
@@ -110,7 +119,9 @@ class ModelMatrix:
 
     def gradient(self, by_profile: Floats) -> Floats:
         """The gradient in W, from the gradient in the scores."""
-        return self.design.effects_gradient(self._gather(self._left, self._picks, by_profile))
+        return self.design.centre(
+            self._gather(self._left, self._picks, by_profile), transposed=True
+        )
 
     def diagonal(self, by_profile: Floats) -> Floats:
         """About the diagonal of the Hessian in W, from its diagonal in the scores."""
@@ -128,9 +139,9 @@ class ModelMatrix:
             return form(self.matrix())
         square = form(self._picks)
         for _ in range(2):
-            square = self.x.transposed_times(square.reshape(self.x.shape[0], -1))
+            square = self.x.transposed_times_wide(square.reshape(self.x.shape[0], -1))
             square = square.reshape(math.prod(self.design.shape), -1).T
-        return square
+        return square.T
 
     @cached_property
     def _squared(self) -> tuple[Csr, Csr, Floats]:
@@ -171,6 +182,8 @@ class LinearModel:
 
 def commonest(context: pd.DataFrame, counts: Floats, most: int) -> pd.DataFrame:
     """The context with no more than the `most` commonest values of each column."""
+    if context.columns.empty:
+        return context
     columns = {name: _supported(column, counts, most) for name, column in context.items()}
     return pd.DataFrame(columns)
 

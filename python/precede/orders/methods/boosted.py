@@ -77,7 +77,8 @@ class LinearAndTrees(Logit):
             return table
         share = self._sds[1] / self._sds.sum()
         rest = table.assign(importance=table.get("importance", 0) * (1 - share))
-        return pd.concat([rest, effect_rows(TREES, [""], self._sds[1], importance=share)])
+        trees = effect_rows(TREES, [""], self._sds[1], importance=share)
+        return pd.concat([rest, pd.DataFrame(trees)])
 
     def _standing(self, orders: Orders) -> Standing:
         """Items' own games place them, so trees have no say."""

@@ -10,7 +10,7 @@ import pandas as pd
 from precede._runtime.arrays import Codes, Floats
 from precede.errors import DataWarning, listed, warn
 from precede.orders.dataset import Orders
-from precede.tables.attributes import is_category
+from precede.orders.items import Items
 from precede.tables.encoding import ITEM
 from precede.tables.labels import locate
 
@@ -28,27 +28,26 @@ class Domain:
     values: list[Any]
 
     @classmethod
-    def of(cls, column: pd.Series, orders: Orders, bins: int) -> Self:
+    def of(cls, name: str, orders: Orders, bins: int) -> Self:
         """The domain of a column of `orders.attributes`."""
-        if is_category(column):
-            return cls(column.name, "category", column.array.categories.tolist())
-        numbers = column.to_numpy()
+        if isinstance(numbers := orders.item_table.arrays[name], pd.Categorical):
+            return cls(name, "category", numbers.categories.tolist())
         if len(distinct := np.unique(numbers[~np.isnan(numbers)])) <= bins:
-            return cls(column.name, "number", distinct.tolist())
-        return cls(column.name, "bin", cuts(numbers[orders.exposure() > 0], bins).tolist())
+            return cls(name, "number", distinct.tolist())
+        return cls(name, "bin", cuts(numbers[orders.exposure() > 0], bins).tolist())
 
     @property
     def size(self) -> int:
         """The paper's #a."""
         return len(self.values) + (self.kind == "bin")
 
-    def codes(self, attributes: pd.DataFrame) -> Any:
+    def codes(self, items: Items) -> Any:
         """Each row's value, counted from 1, or 0 if it is missing or new."""
         if self.kind == "label":
-            return locate(attributes.index, pd.Index(self.values), "the model") + 1
+            return locate(items.attributes.index, pd.Index(self.values), "the model") + 1
         if self.kind == "category":
-            return attributes[self.name].array.codes.astype(np.int32) + 1
-        numbers = attributes[self.name].to_numpy()
+            return items.arrays[self.name].codes.astype(np.int32) + 1
+        numbers = items.arrays[self.name]
         codes = np.searchsorted(self.values, numbers) + 1
         known = ~np.isnan(numbers) if self.kind == "bin" else np.isin(numbers, self.values)
         if len(new := np.unique(numbers[~known & ~np.isnan(numbers)])):
@@ -67,15 +66,13 @@ class Domain:
 
 def domains(orders: Orders, bins: int) -> list[Domain]:
     """The domain of each attribute, by name. With none, an item's label is its one attribute."""
-    attributes = orders.attributes
-    found = [Domain.of(attributes[name], orders, bins) for name in sorted(attributes.columns)]
+    found = [Domain.of(name, orders, bins) for name in sorted(orders.item_table.arrays)]
     return found or [Domain(ITEM, "label", orders.labels.tolist())]
 
 
 def encode(domains: list[Domain], orders: Orders) -> Codes:
     """The codes of each attribute for each row of `orders.attributes`."""
-    attributes = orders.attributes
-    return np.array([domain.codes(attributes) for domain in domains], np.int32)
+    return np.array([domain.codes(orders.item_table) for domain in domains], np.int32)
 
 
 def cuts(numbers: Floats, bins: int) -> Floats:

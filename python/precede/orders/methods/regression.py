@@ -16,6 +16,7 @@ from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.registry import register
+from precede.tables.csr import Csr, gram_of
 from precede.tables.encoding import Features
 
 _MOST_DENSE_COLUMNS = 400
@@ -42,7 +43,7 @@ class Regression(OrderMethod):
         labels = attributes.columns.empty
         self.features_ = Features.of(attributes, seen.astype(float), labels=labels)
         earliness = (ranks.mean() - ranks) / self.places_
-        columns = self.features_.matrix(attributes)[seen]
+        columns = self.features_.rows(attributes).take(np.flatnonzero(seen))
         self.coefficients_ = _least_squares(columns, self.features_, earliness)
 
     def rate(self, sets: Orders) -> Floats:
@@ -82,16 +83,17 @@ def combined_ranks(orders: Orders, seen: Any) -> Floats:
     return (np.cumsum(leaving) - (leaving - 1) / 2)[steps]
 
 
-def _least_squares(columns: Any, features: Features, target: Floats) -> Floats:
+def _least_squares(columns: Csr, features: Features, target: Floats) -> Floats:
     """The effects of the minimum-norm solution."""
     if features.size <= _MOST_DENSE_COLUMNS:
-        gram = features.centre_gradient(features.centre_gradient((columns.T @ columns).toarray()).T)
-        moments = features.centre_gradient(columns.T @ target)
+        gram = gram_of(columns, np.ones(len(target)))
+        gram = features.centre_gradient(features.centre_gradient(gram).T)
+        moments = features.centre_gradient(target @ columns)
         return features.centre(np.linalg.pinv(gram, rtol=1e-11, hermitian=True) @ moments)
     centred = scipy.sparse.linalg.LinearOperator(
         columns.shape,
         lambda coefficients: columns @ features.centre(coefficients),
-        lambda residuals: features.centre_gradient(columns.T @ residuals),
+        lambda residuals: features.centre_gradient(residuals @ columns),
     )
     # Started from zero, LSMR never leaves the row space, and so ends at the minimum norm.
     fit = scipy.sparse.linalg.lsmr(centred, target, atol=1e-14, btol=1e-14, maxiter=20_000)

@@ -220,8 +220,12 @@ dispatched! {
         let mut sums = Sums(&mut sums.0[..marks.len()], sums.1);
         let mut items = &orders.item[orders.spans.across(&some)];
         for (length, &given) in orders.spans.lengths(&some).zip(&orders.weights[some]) {
-            let (mut met, weight) = (Lanes([T::from(0); WIDTH]), weight(given));
-            for &item in items.split_off(..length).unwrap_or_default() {
+            let Some((&first, rest)) = items.split_off(..length).and_then(<[_]>::split_first) else {
+                continue;
+            };
+            let (none, weight) = (Lanes([T::from(0); WIDTH]), weight(given));
+            let mut met = none.marked(marks[of_item[first as usize] as usize], weight);
+            for &item in rest {
                 let kind = of_item[item as usize] as usize;
                 sums.add(kind, met);
                 met = met.marked(marks[kind], weight);

@@ -23,10 +23,22 @@ pub fn steps(orders: &Orders, top_k: bool, job: &Job) -> Result<Vec<u32>> {
     require(is_finite, "the weights are too large to add up")?;
     at_most(pairs.min(n * n), MOST_PAIRS, "distinct pairs of items")?;
     room(n, 96)?;
-    let meetings = &Meetings::new(orders, top_k, pairs, job)?;
     if !top_k && n * n > pairs.saturating_mul(64) {
-        return among_few_pairs(meetings, n, job);
+        return among_few_pairs(&Index::new(orders, top_k, job)?, n, job);
     }
+    let repaid = if n <= scan::MOST_DENSE {
+        2 * pairs
+    } else {
+        pairs
+    };
+    let meetings = match (n + 1).pow(2) <= repaid.min(MOST_PAIRS) {
+        true => Meetings::Counted(scan::count_items(
+            orders,
+            scan::Level::both(top_k.into()),
+            job,
+        )?),
+        false => Meetings::Indexed(Index::new(orders, top_k, job)?),
+    };
     let remaining = Remaining {
         meetings,
         items: (0..n).collect(),
@@ -39,28 +51,21 @@ pub fn steps(orders: &Orders, top_k: bool, job: &Job) -> Result<Vec<u32>> {
 /// Where to find the pairs of listed items. On top-k ballots, a tie counts in both directions.
 enum Meetings<'a> {
     /// The count of every pair, where the orders hold enough pairs to repay a full table.
-    Counted { table: Vec<f64>, size: usize },
-    /// An inverted index: each item's orders, and its position in each.
-    Indexed {
-        orders: &'a Orders<'a>,
-        top_k: bool,
-        offsets: Vec<i64>,
-        appearances: Vec<[u32; 2]>,
-    },
+    Counted(Vec<f64>),
+    Indexed(Index<'a>),
 }
 
-impl<'a> Meetings<'a> {
-    fn new(orders: &'a Orders, top_k: bool, pairs: usize, job: &Job) -> Result<Self> {
+/// An inverted index: each item's orders, and its position in each.
+struct Index<'a> {
+    orders: &'a Orders<'a>,
+    top_k: bool,
+    offsets: Vec<i64>,
+    appearances: Vec<[u32; 2]>,
+}
+
+impl<'a> Index<'a> {
+    fn new(orders: &'a Orders, top_k: bool, job: &Job) -> Result<Self> {
         let size = orders.size;
-        let repaid = if size <= scan::MOST_DENSE {
-            2 * pairs
-        } else {
-            pairs
-        };
-        if (size + 1).pow(2) <= repaid.min(MOST_PAIRS) {
-            let table = scan::count_items(orders, scan::Level::both(top_k.into()), job)?;
-            return Ok(Self::Counted { table, size });
-        }
         let offsets = bucket_offsets(orders.item.iter().map(|&item| item as usize), size);
         let (mut next, mut appearances) = (offsets.clone(), vec![[0; 2]; orders.item.len()]);
         for order in 0..orders.spans.count() {
@@ -70,7 +75,7 @@ impl<'a> Meetings<'a> {
                 next[item as usize] += 1;
             }
         }
-        Ok(Self::Indexed {
+        Ok(Self {
             orders,
             top_k,
             offsets,
@@ -81,41 +86,32 @@ impl<'a> Meetings<'a> {
     /// Calls `add(x, side, weight)` for y's pairs. The side is 0 if x is first, and 1 if y is.
     #[inline(always)]
     fn of(&self, y: usize, mut add: impl FnMut(usize, usize, f64)) {
-        match self {
-            Self::Counted { table, size } => {
-                for x in 0..*size {
-                    add(x, 0, table[x * size + y]);
-                    add(x, 1, table[y * size + x]);
+        let Self {
+            orders,
+            top_k,
+            offsets,
+            appearances,
+        } = self;
+        // The orders lie far apart. In a loop of their own, many are fetched at once.
+        let fetch = |&[order, at]: &[u32; 2]| {
+            let order = orders.get(order as usize);
+            black_box((order.item[0], order.item[order.item.len() - 1]));
+            (order.item, order.tie_of(at as usize), order.weight)
+        };
+        let own = &appearances[offsets[y] as usize..offsets[y + 1] as usize];
+        for (items, tie, weight) in own.iter().map(fetch).collect::<Vec<_>>() {
+            if tie.len() == 1 {
+                for (at, &x) in items.iter().enumerate() {
+                    add(x as usize, usize::from(at > tie.start), weight);
                 }
+                continue;
             }
-            Self::Indexed {
-                orders,
-                top_k,
-                offsets,
-                appearances,
-            } => {
-                // The orders lie far apart. In a loop of their own, many are fetched at once.
-                let fetch = |&[order, at]: &[u32; 2]| {
-                    let order = orders.get(order as usize);
-                    black_box((order.item[0], order.item[order.item.len() - 1]));
-                    (order.item, order.tie_of(at as usize), order.weight)
-                };
-                let own = &appearances[offsets[y] as usize..offsets[y + 1] as usize];
-                for (items, tie, weight) in own.iter().map(fetch).collect::<Vec<_>>() {
-                    if tie.len() == 1 {
-                        for (at, &x) in items.iter().enumerate() {
-                            add(x as usize, usize::from(at > tie.start), weight);
-                        }
-                        continue;
-                    }
-                    let sides = match top_k {
-                        true => [&items[..tie.end], &items[tie.start..]],
-                        false => [&items[..tie.start], &items[tie.end..]],
-                    };
-                    for (side, items) in sides.into_iter().enumerate() {
-                        items.iter().for_each(|&x| add(x as usize, side, weight));
-                    }
-                }
+            let sides = match top_k {
+                true => [&items[..tie.end], &items[tie.start..]],
+                false => [&items[..tie.start], &items[tie.end..]],
+            };
+            for (side, items) in sides.into_iter().enumerate() {
+                items.iter().for_each(|&x| add(x as usize, side, weight));
             }
         }
     }
@@ -143,11 +139,11 @@ dispatched! {
     }
 }
 
-fn among_few_pairs(meetings: &Meetings, items: usize, job: &Job) -> Result<Vec<u32>> {
+fn among_few_pairs(index: &Index, items: usize, job: &Job) -> Result<Vec<u32>> {
     let (mut counts, even) = (vec![[0.0; 2]; items], log_preference([0.0; 2]));
     let (mut met, mut found, mut terms) = (Vec::new(), Vec::new(), Vec::new());
     compared::steps(items, job, |y, column| {
-        meetings.of(y, |x, side, weight| {
+        index.of(y, |x, side, weight| {
             if counts[x] == [0.0; 2] {
                 met.push(x);
             }
@@ -167,7 +163,7 @@ const SPARE: usize = 16;
 
 /// The items that are still to be placed.
 struct Remaining<'a> {
-    meetings: &'a Meetings<'a>,
+    meetings: Meetings<'a>,
     items: Vec<usize>,
     /// Where each item is counted: at its position in `items`, past the [`SPARE`] cells.
     cell: Vec<u32>,
@@ -182,10 +178,21 @@ impl Candidates for Remaining<'_> {
 
     /// An item's term against itself is the same for every item, so it is left in.
     fn column(&self, y: usize, out: &mut [f64]) -> f64 {
-        let mut cells = vec![[0.0; 2]; SPARE + self.size()];
-        let (all, cell) = (&mut cells[..], &self.cell[..]);
-        let add = |x: usize, side: usize, weight| all[cell[x] as usize][side] += weight;
-        self.meetings.of(self.items[y], add);
+        let (mut cells, item) = (vec![[0.0; 2]; SPARE], self.items[y]);
+        match &self.meetings {
+            Meetings::Counted(table) => {
+                let (n, table) = (self.cell.len(), &table[..]);
+                let both = |&x: &usize| [table[x * n + item], table[item * n + x]];
+                cells.extend(self.items.iter().map(both));
+            }
+            Meetings::Indexed(index) => {
+                cells.resize(SPARE + self.size(), [0.0; 2]);
+                let (all, cell) = (&mut cells[..], &self.cell[..]);
+                index.of(item, |x, side, weight| {
+                    all[cell[x] as usize][side] += weight
+                });
+            }
+        }
         let counts = &mut cells[SPARE..];
         if let Some(listed) = &self.listed {
             complement(counts, listed, listed[y]);
