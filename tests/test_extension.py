@@ -53,6 +53,7 @@ CALLS = {
     "student_cdf": [3.0, 1.0],
     "Csr": [ROWS, SQUARE_ROWS, np.ones(8), np.ones(6), 2],
     "centre": [np.arange(12.0), 2, np.array([0, 1, 3]), np.array([0, 0.5, 0.5]), True],
+    "invert": [SQUARE],
     "predict_trees": [*TREE, np.ones((2, 2))],
     "search_order": [SQUARE, "exhaustive", 0.1, 0],
     "Pairs": [FLAT, 4, True, SCORES],

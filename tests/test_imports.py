@@ -138,3 +138,12 @@ def test_a_lazy_package_gives_what_it_tells_type_checkers(name):
 
 def test_a_module_is_an_attribute_of_the_package():
     assert run("import precede; print(precede.errors.DataError.__name__)").strip() == "DataError"
+
+
+def test_the_fit_command_grows_trees_without_scikit_learn(tmp_path):
+    precede.write_orders(orders := precede.datasets.food_survey(), tmp_path / "orders.csv")
+    arguments = ["fit", str(tmp_path / "orders.csv"), "-o", str(tmp_path / "model")]
+    arguments += ["--attributes", ",".join(orders.attributes)]
+    call = f"import sys; from precede.cli import main; sys.argv[1:] = {arguments}; assert not main"
+    assert loaded_by(f"{call}()") & {"lightgbm", "sklearn"} == {"lightgbm"}
+    assert loaded_by(f"{call}(sys.argv[1:])") >= {"lightgbm", "sklearn"}

@@ -81,7 +81,7 @@ figure.savefig("one.svg")""",
 }
 _FLOORS = {
     "rank pairs.csv": "pandas",
-    "fit orders.csv --items items.csv -o model": "pandas, lightgbm",
+    "fit orders.csv --items items.csv -o model": "pandas, scipy.sparse",
     "sort model items.csv": "pandas",
     "explain model": "pandas",
     "compare orders.csv --items items.csv --methods BT --cv 2": "pandas",
@@ -94,7 +94,7 @@ _FLOORS = {
     "preference model few.csv": "pandas",
     "segments people.csv --respondent respondent": "pandas, sklearn.cluster",
     "utilities tastes -o utilities.csv": "pandas, scipy.sparse",
-    "shares tastes few.txt": "pandas, scipy.sparse",
+    "shares tastes few.txt": "pandas, scipy.stats",
 }
 
 

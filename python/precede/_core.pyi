@@ -135,6 +135,7 @@ def search_order(
 
 # Rows with gaps
 
+def invert(matrix: Floats) -> Floats: ...
 def block_solve(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_], right: NDArray[np.float64]
 ) -> NDArray[np.float64]: ...

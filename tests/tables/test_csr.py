@@ -31,11 +31,38 @@ def test_products_are_those_of_dense_matrices(seed, height, width):
         (a @ dense_b[:, 0], product[:, 0]),
         (tall @ a, tall @ dense_a),
         (a.transposed_times(dense_c), dense_a.T @ dense_c),
+        (a.transposed_times_wide(dense_c), dense_a.T @ dense_c),
         (csr.gram(a, b), product.T @ product),
         (csr.column_squares(a, b), (product**2).sum(axis=0)),
         (csr.cross(c, a, b), dense_c.T @ product),
     ]:
         np.testing.assert_allclose(found, expected, atol=1e-8)
+
+
+def test_a_wide_product_takes_both_full_and_nearly_empty_columns():
+    rng = np.random.default_rng(0)
+    (a, dense_a), other = made(rng, 200, 60), rng.normal(size=(9, 200)).T
+    assert 10 < np.count_nonzero(np.bincount(a.columns) > 200 / 32) < 50
+    np.testing.assert_allclose(a.transposed_times_wide(other), dense_a.T @ other, atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1, 17, 128, 300])
+def test_the_inverse_by_cholesky_is_numpys(size):
+    root = np.random.default_rng(size).normal(size=(size, 2 * size))
+    inverse = _core.invert(root @ root.T).reshape(size, size)
+    np.testing.assert_allclose(inverse, np.linalg.inv(root @ root.T), atol=1e-12)
+    assert (inverse == inverse.T).all()
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_centring_takes_each_terms_mean_from_its_effects(depth, transposed):
+    means, cells = np.array([0, 0.2, 0.8, 0.5, 0.5]), np.arange(10.0 * depth) ** 2
+    blocks = scipy.linalg.block_diag(1, np.ones((2, 2)), np.ones((2, 2)))
+    matrix = np.eye(5) - blocks * means
+    expected = (matrix.T if transposed else matrix) @ cells.reshape(2, 5, depth)
+    _core.centre(cells, depth, np.array([0, 1, 3, 5]), means, transposed)
+    np.testing.assert_allclose(cells, expected.ravel())
 
 
 @given(seed=st.integers(0, 10**6))

@@ -1,4 +1,4 @@
-"""Packages that import a module only when one of its names is asked for (PEP 562)."""
+"""Importing no more than is needed."""
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -6,11 +6,28 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+spared: set[str] = set()
+"""Packages that `lean_import` hides. Only a command, whose process is its own, may add one."""
+
+
+def lean_import(name: str) -> Any:
+    """A library, without those of its optional dependencies that are `spared`."""
+    hidden = spared - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        return import_module(name)
+    finally:
+        for each in hidden:
+            del sys.modules[each]
+
 
 def attach(
     package: str, names: Mapping[str, Sequence[str]]
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A package's `__getattr__` and `__dir__`. `names` says what each of its modules gives it."""
+    """A package's `__getattr__` and `__dir__`, which import a module when it is used (PEP 562).
+
+    `names` says what each of its modules gives it.
+    """
     homes = {name: module for module, given in names.items() for name in given}
     known = vars(sys.modules[package])
 

@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
+from precede._runtime import lazy
 from precede.cli.board_commands import crosstab, history, rank
 from precede.cli.general import compare, demo, methods, report, suggest
 from precede.cli.matrix_commands import complete
@@ -60,6 +61,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Imports make many objects that last, and searching those for cycles is time lost.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        # LightGBM imports scikit-learn for its wrappers, which takes as long as the rest of a fit.
+        # Under other commands, a plugin may run after our trees and want those.
+        if sys.argv[1:2] == ["fit"]:
+            lazy.spared.add("sklearn")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)

@@ -1,10 +1,12 @@
 """Running every method on every fold, through joblib."""
 
+import sys
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -84,12 +86,12 @@ def run_all(tasks: Sequence[Callable[[], _T]], n_jobs: int | None, name: str | N
     if len(tasks) < 2:
         return [task() for task in tasks]
 
-    import joblib
-
     def collected(results: Iterable[_T]) -> list[_T]:
         return list(results if name is None else track(results, len(tasks), name))
 
-    if joblib.effective_n_jobs(n_jobs) == 1:
+    # Unless joblib has been imported, no `parallel_config` can be asking for workers.
+    joblib: Any = import_module("joblib") if n_jobs else sys.modules.get("joblib")
+    if joblib is None or joblib.effective_n_jobs(n_jobs) == 1:
         return collected(task() for task in tasks)
     streams = joblib.parallel.get_active_backend()[0].supports_return_generator
     with _one_thread():

@@ -11,10 +11,13 @@ def aligned(table: pd.DataFrame) -> str:
     """Plain columns, with numbers to the right. Nothing is cut short."""
     columns = []
     for name, column in table.items():
-        cells = [printable(cell) for cell in (str(name), *as_text(column))]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
+        cells = [str(name), *as_text(column)]
+        is_plain = (joined := "".join(cells)).isascii() and joined.isprintable()
+        cells = cells if is_plain else list(map(printable, cells))
+        widths = list(map(len if is_plain else cell_len, cells))
+        width = max(widths)
         right = column.dtype.kind in "iuf" or name in table.attrs.get("numbers", ())
-        pads = (" " * (width - cell_len(cell)) for cell in cells)
+        pads = (" " * (width - each) for each in widths)
         columns.append([p + c if right else c + p for p, c in zip(pads, cells, strict=True)])
+        columns[-1].insert(1, "-" * width)
     return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))

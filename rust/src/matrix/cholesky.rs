@@ -1,4 +1,4 @@
-//! The Cholesky factor of a small matrix, by faer, in buffers that are used again and again.
+//! The Cholesky factor of a matrix, by faer, in buffers that are used again and again.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
@@ -7,6 +7,9 @@ use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
 use faer::{Accum, MatMut, MatRef, Par};
+
+use crate::error::Result;
+use crate::runtime::job::Job;
 
 /// The diagonal is raised by each of these shares in turn, until a singular matrix can be factored.
 ///
@@ -158,5 +161,32 @@ impl Cholesky {
     pub fn solve(&self, right: &mut Panel) {
         self.whiten(right);
         solve_upper_triangular_in_place(self.upper.view(), right.view_mut(), Par::Seq);
+    }
+
+    /// Writes inv(A) over zeros. Each strip of columns is solved for from the diagonal down.
+    pub fn invert(&self, out: &mut [f64], job: &Job) -> Result<()> {
+        const STRIP: usize = 128;
+        let size = self.upper.height;
+        let strips = out
+            .chunks_mut(STRIP * size.max(1))
+            .zip((0..).step_by(STRIP));
+        job.map(strips, |(strip, first)| {
+            let (upper, width) = (self.upper.view().get(first.., first..), strip.len() / size);
+            let mut below =
+                MatMut::from_column_major_slice_mut(strip, size, width).get_mut(first.., ..);
+            (0..width).for_each(|at| below[(at, at)] = 1.0);
+            solve_lower_triangular_in_place(upper.transpose(), below.as_mut(), Par::Seq);
+            solve_upper_triangular_in_place(upper, below, Par::Seq);
+            Ok(())
+        })?;
+        // Sixteen rows at a time, so that the columns are read in whole cache lines.
+        for top in (0..size).step_by(16) {
+            for column in 0..size.min(top + 16) {
+                for row in top.max(column + 1)..size.min(top + 16) {
+                    out[row * size + column] = out[column * size + row];
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -48,6 +48,24 @@ impl<'a> Csr<'a> {
         (&self.columns[span.clone()], &self.cells[span])
     }
 
+    /// The columns and cells of each of some neighbouring rows.
+    #[inline(always)]
+    fn rows_in(
+        &self,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = impl Iterator<Item = (usize, f64)>> {
+        let span = self.rows.across(&rows);
+        let (mut columns, mut cells) = (&self.columns[span.clone()], &self.cells[span]);
+        self.rows.lengths(&rows).map(move |length| {
+            let columns = columns.split_off(..length).unwrap_or_default();
+            let cells = cells.split_off(..length).unwrap_or_default();
+            columns
+                .iter()
+                .zip(cells)
+                .map(|(&x, &cell)| (x as usize, cell))
+        })
+    }
+
     /// Writes the matrix times a dense one, which has `depth` columns.
     pub fn times(&self, dense: &[f64], depth: usize, out: &mut [f64], job: &Job) -> Result<()> {
         let fits = Some(dense.len()) == self.width.checked_mul(depth);
@@ -55,12 +73,14 @@ impl<'a> Csr<'a> {
         let height = (1 << 16) / (1 + depth * self.cells.len() / self.rows.count().max(1)) + 1;
         let parts = out.chunks_mut(height * depth.max(1)).enumerate();
         job.map(parts, |(part, out)| {
-            for (row, out) in (part * height..).zip(out.chunks_mut(depth)) {
-                let (columns, cells) = self.row(row);
-                let cells = columns.iter().map(|&x| x as usize * depth).zip(cells);
-                match out {
-                    [only] => *only = cells.map(|(x, cell)| cell * dense[x]).sum(),
-                    _ => cells.for_each(|(x, &cell)| vector::add(out, &dense[x..][..depth], cell)),
+            let rows = self.rows_in(part * height..part * height + out.len() / depth);
+            if depth == 1 {
+                for (out, row) in out.iter_mut().zip(rows) {
+                    *out = row.map(|(x, cell)| cell * dense[x]).sum();
+                }
+            } else {
+                for (out, row) in out.chunks_mut(depth).zip(rows) {
+                    row.for_each(|(x, cell)| vector::add(out, &dense[x * depth..][..depth], cell));
                 }
             }
             Ok(())
@@ -74,12 +94,14 @@ impl<'a> Csr<'a> {
         require(fits, "there must be a row for each row")?;
         let (size, steps) = (self.width.saturating_mul(depth), self.cells.len() * depth);
         summed(self.rows.count(), size, steps, job, |rows, sums| {
-            for row in rows {
-                let (columns, cells) = self.row(row);
-                let cells = columns.iter().map(|&x| x as usize * depth).zip(cells);
-                match &dense[row * depth..][..depth] {
-                    [only] => cells.for_each(|(x, cell)| sums[x] += cell * only),
-                    all => cells.for_each(|(x, &cell)| vector::add(&mut sums[x..], all, cell)),
+            let (dense, rows) = (&dense[rows.start * depth..], self.rows_in(rows));
+            if depth == 1 {
+                for (&only, row) in dense.iter().zip(rows) {
+                    row.for_each(|(x, cell)| sums[x] += cell * only);
+                }
+            } else {
+                for (all, row) in dense.chunks(depth.max(1)).zip(rows) {
+                    row.for_each(|(x, cell)| vector::add(&mut sums[x * depth..], all, cell));
                 }
             }
             Ok(())

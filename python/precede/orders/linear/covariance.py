@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from precede import _core
 from precede._runtime.arrays import Floats, Positions, sums_by
 from precede._runtime.progress import track
 from precede.orders.linear.fitting import Fit
@@ -25,7 +26,6 @@ from precede.tables.folds import copies, effective_size
 
 MOST_EXACT = 2500
 
-_MOST_BY_LU = 1000
 _MOST_SOLVED = 32
 _REPLICATES, _STEP = 100, 0.25
 _MODEL_UNITS = 2.0
@@ -56,7 +56,8 @@ class Information:
     @cached_property
     def inverse(self) -> Floats:
         """The covariance of the coefficients, over the dispersion."""
-        return _inverse(self._with_penalty(self.hessian.copy(), np.ones(len(self.hessian))))
+        total = self._with_penalty(self.hessian.copy(), np.ones(len(self.hessian)))
+        return _core.invert(total).reshape(total.shape)
 
     @cached_property
     def meat(self) -> Floats:
@@ -83,18 +84,6 @@ class Information:
             down, across = (scales[each] for each in self.items)
             square[self.items] += down * sum(self._among_items) * across
         return square
-
-
-def _inverse(square: Floats) -> Floats:
-    """That of a symmetric matrix. Cholesky's takes a third of the time, which repays an import."""
-    if len(square) > _MOST_BY_LU:
-        root, failed = scipy.linalg.lapack.dpotrf(square.T)
-        if not failed:
-            half = scipy.linalg.lapack.dpotri(root, overwrite_c=True)[0].T
-            half[np.diag_indices_from(half)] /= 2
-            return np.add(half, half.T, order="C")
-    half = np.linalg.inv(square + square.T)
-    return half + half.T
 
 
 def information_of(fit: Fit) -> Information | None:

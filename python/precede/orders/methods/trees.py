@@ -9,6 +9,7 @@ import numpy as np
 
 from precede import _core
 from precede._runtime.arrays import Codes, Floats, Positions, batches
+from precede._runtime.lazy import lean_import
 from precede.orders.linear.design import Design, LinearModel
 from precede.orders.linear.losses import Loss
 from precede.orders.linear.profiles import Profiles
@@ -105,8 +106,7 @@ def grow(
     table: Floats, loss: Loss, start: Floats, learning_rate: float, leaves: int
 ) -> Iterator[dict[str, Any]]:
     """Trees that lower the loss from the scores `start`, one at a time, for as long as any can."""
-    import lightgbm
-
+    lightgbm = lean_import("lightgbm")
     seen = np.flatnonzero(loss.orders.exposure())
     table = table if len(seen) == len(table) else table[seen]
     scores, first = start.copy(), loss(start)
