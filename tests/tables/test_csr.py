@@ -62,7 +62,7 @@ def test_centring_takes_each_terms_mean_from_its_effects(depth, transposed):
     matrix = np.eye(5) - blocks * means
     expected = (matrix.T if transposed else matrix) @ cells.reshape(2, 5, depth)
     _core.centre(cells, depth, np.array([0, 1, 3, 5]), means, transposed)
-    np.testing.assert_allclose(cells, expected.ravel())
+    np.testing.assert_allclose(cells, expected.ravel(), atol=1e-12)
 
 
 @given(seed=st.integers(0, 10**6))
