@@ -200,7 +200,7 @@ class Orders(Constructors):
     @property
     def lengths(self) -> Positions:
         """The number of entries of each order."""
-        return np.diff(self._entries.offsets)
+        return self._entries.offsets[1:] - self._entries.offsets[:-1]
 
     @property
     def unranked(self) -> str:

@@ -77,7 +77,7 @@ class Items:
         """The number of rows."""
         return len(self.labels if self.owner is None else self.owner)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The names of the attributes."""
         return self.fixed.columns.tolist() + ([] if self.varying is None else list(self.varying))
@@ -101,7 +101,8 @@ class Items:
     @cached_property
     def arrays(self) -> dict[str, Any]:
         """The columns of `attributes`, for which pandas would take longer than a small fit."""
-        return {name: column.values for name, column in self.attributes.items()}
+        frame = self.fixed if self.varying is None else self.attributes
+        return {name: column.values for name, column in frame.items()}
 
     def joined(self, item: Codes, attributes: pd.DataFrame) -> tuple[Self, Codes]:
         """Add typed attributes that are given for each entry. Also gives each entry's row."""

@@ -19,6 +19,7 @@ from precede.orders.linear.profiles import Profiles
 from precede.tables.csr import Csr
 
 _SLOWEST = 0.3
+_LANCZOS_STEPS = 7
 _MOST_MODES = 32
 _MOST_DENSE = 500
 _ENTRIES_PER_ITEM = 30
@@ -120,14 +121,16 @@ class _Laplacian:
         return self.times(effects.reshape(-1, 1))[:, 0] / self.diagonal
 
     def seems_mixed(self, cutoff: float) -> bool:
-        """Whether a few steps of a random walk leave no trace of a slow mode."""
-        diagonal = self.diagonal[:, None]
-        vector = np.random.default_rng(0).normal(size=diagonal.shape)
-        for _ in range(12):
-            vector -= 0.7 * self.times(vector) / diagonal
-        vector -= self.diagonal @ vector / self.diagonal.sum()
-        roughness = np.vdot(vector, self.times(vector))
-        return bool(roughness >= 1.5 * cutoff * np.vdot(vector, diagonal * vector))
+        """Whether a few steps of Lanczos' method find no trace of a slow mode."""
+        weights, tridiagonal = self.diagonal, np.zeros((_LANCZOS_STEPS + 1,) * 2)
+        vector = np.random.default_rng(0).normal(size=len(weights)) / np.sqrt(weights.clip(1e-9))
+        vector, last, steps = vector - weights @ vector / weights.sum(), 0.0, 0
+        while steps < _LANCZOS_STEPS and (norm := np.sqrt(weights @ vector**2)) > 1e-7:
+            product = self.leads(vector := vector / norm)
+            along = weights * vector @ product
+            tridiagonal[steps, [steps - 1, steps]] = norm, along
+            vector, last, steps = product - along * vector - norm * last, vector, steps + 1
+        return bool((np.linalg.eigvalsh(tridiagonal[:steps, :steps]) >= 1.5 * cutoff).all())
 
     def slowest(self, group: Positions) -> tuple[Floats, Floats]:
         """The smallest eigenvalues and their vectors, but none between groups that never meet."""
