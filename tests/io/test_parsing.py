@@ -12,7 +12,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from precede import Orders, _core, read_orders, read_table
-from precede.errors import LimitError, ReadError
+from precede.errors import DataError, LimitError, ReadError
 from precede.io.write import as_csv
 from tests.io.files import spelled
 
@@ -31,6 +31,20 @@ def test_cells_are_those_of_the_csv_module(text, mark, skipped, threads):
     padded = [[cell.strip(" ") for cell in row] + [""] * len(found) for row in rows[skipped:]]
     assert found == [[row[at] for row in padded] for at in range(len(found))]
     assert not any(cell for row in padded for cell in row[len(found) :])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_plain_and_quoted_rows_may_alternate_over_many_batches(threads):
+    rng, plain = np.random.default_rng(0), ["", "a", "b" * 15, "c" * 16, "d" * 9000]
+    chances = [0.3, 0.3, 0.2, 0.197, 0.001, 0.001, 0.001]
+    cells = rng.choice(np.array([*plain, 'e,"', "f\ng"], object), (4000, 4), p=chances)
+    rows = [
+        row[:width].tolist() for row, width in zip(cells, rng.integers(2, 5, 4000), strict=True)
+    ]
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    columns = _core.parse_columns(text.getvalue().encode(), ord(","), 0, 10**6, threads)
+    found = np.array([np.array([*cells, ""], object)[codes] for codes, cells in columns])
+    assert found.T.tolist() == [[*row, "", ""][:4] for row in rows]
 
 
 @given(st.lists(st.text("ab\0", max_size=18), max_size=30), st.integers(1, 4))
@@ -90,6 +104,28 @@ def test_a_large_shuffled_table_gives_the_orders_that_sorting_does(write, levels
     for orders in (from_file, Orders.from_long(table, rank="at")):
         assert orders.labels[orders.item].tolist() == expected["item"].tolist()
         assert orders.tied.tolist() == expected.duplicated(["order", "at"]).tolist()
+
+
+def test_the_orders_of_a_large_long_file_are_found_from_a_sample_of_them(write):
+    race, place = np.divmod(np.random.default_rng(0).permutation(60_000), 3)
+    table = pd.DataFrame({"year": race // 100, "round": race % 100, "rank": place + 1})
+    table["driver"] = np.array(list("abcde"))[(race + place) % 5]
+    orders = read_orders(write(table.to_csv(index=False)))
+    assert len(orders) == 20_000
+    assert orders[::-1].column("year").tolist() == [str(x // 100) for x in pd.unique(race)[::-1]]
+    with pytest.raises(DataError, match="'driver'"):
+        orders.column("driver")
+
+
+def test_an_item_that_only_a_skipped_row_lists_is_no_item(write):
+    orders = read_orders(write("c > b / z > a > z / b = a > c"), invalid="skip")
+    assert (spelled(orders), orders.labels.tolist()) == ("c > b; a = b > c", ["a", "b", "c"])
+
+
+def test_text_from_a_file_has_the_type_that_pandas_gives_it(write):
+    table = read_table(write("m,kind,x / a,big,1 / b,small,2 / c,big,3"))
+    orders = read_orders(write("order,item,rank / 1,a,1 / 1,b,2 / 2,b,1 / 2,a,2"))
+    assert table["kind"].dtype == table.index.dtype == orders.labels.dtype == pd.Index(["a"]).dtype
 
 
 def test_a_title_a_comment_and_ties_among_lines(write):

@@ -268,5 +268,6 @@ def blamed_on(name: str) -> Iterator[None]:
 
 def _uncoded(column: pd.Series) -> pd.Series:
     """Categories of text as plain text. Any other column is as it was."""
-    is_coded = column.dtype == "category" and column.array.categories.dtype.kind == "O"
-    return column.astype(column.array.categories.dtype) if is_coded else column
+    if column.dtype != "category" or (kind := column.array.categories.dtype).kind != "O":
+        return column
+    return column.astype(str if kind == "str" else kind)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from operator import methodcaller
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -136,7 +137,9 @@ class Long:
             places = np.require(places, float, ["C", "A"])
             rows, lengths = _core.gather_rows(self.order, places, len(self.first))
             rows = rows[: lengths.sum()]
-            listed_codes, places = in_threads(lambda x: x.take(rows), (codes, places), len(rows))
+            listed_codes, places = in_threads(
+                methodcaller("take", rows), (codes, places), len(rows)
+            )
         entries = Entries.from_keys(lengths, listed_codes, places, None, rows, frame.index)
         assert entries.source is not None
         if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Positions
+from precede._runtime.arrays import Flags
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.blanks import UNDERVOTES, item_codes
 from precede.io.layouts.evidence import Found, Hints, has_no_repeat
@@ -51,7 +52,7 @@ def is_record(cells: Iterable[str]) -> bool:
     return has_bars or not {*map(key, labels)}.isdisjoint((*UNDERVOTES, *_OVER))
 
 
-def counted(what: str, rows: pd.Index, codes: Positions, labels: pd.Index, over: Flags) -> Lists:
+def counted(what: str, rows: pd.Index, codes: Any, labels: pd.Index, over: Flags) -> Lists:
     """Ballots by the usual rules, from each one's candidate and any overvote in each position."""
     codes = np.where(np.logical_or.accumulate(over, axis=1), -1, codes)
     row, place = np.nonzero(codes >= 0)

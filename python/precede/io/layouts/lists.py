@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Positions, offsets_of
+from precede._runtime.arrays import Flags, offsets_of
 from precede.errors import listed
 from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.reading import Reading
@@ -89,7 +89,7 @@ class Lists(Reading):
         self.arguments["listing"] = Listing.of(entries, self.arguments["listing"].labels)
 
 
-def pieces(lists: list[list[list[str]]], codes: Positions) -> tuple[Entries, pd.Index]:
+def pieces(lists: list[list[list[str]]], codes: Any) -> tuple[Entries, pd.Index]:
     """The entries and labels of the lists of ties at some positions."""
     labels = [label for ties in lists for tie in ties for label in tie]
     item, distinct = pd.factorize(pd.Index(labels, str), sort=True)
