@@ -150,7 +150,8 @@ def _account(
     elif reading.unit == "rows":
         used = int(np.count_nonzero(orders.rows[1:] != orders.rows[:-1])) + 1
         if orders.tied.any():
-            what += f"; {np.count_nonzero(orders.per_order(orders.tied)):,} rows have ties"
+            has_ties = np.logical_or.reduceat(orders.tied, orders.offsets[:-1])
+            what += f"; {np.count_nonzero(has_ties):,} rows have ties"
     skipped = f"; {reading.skipped:,} invalid rows were skipped" if reading.skipped else ""
     notes = [f"{grid.source.account} as {what}.", *left_out]
     notes.append(

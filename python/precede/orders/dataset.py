@@ -87,8 +87,8 @@ class Orders(Constructors):
     ) -> None:
         listing = orders if isinstance(orders, Listing) else from_lists(orders)
         entries, labels, attributes = listing.entries, listing.labels, listing.attributes
-        empty, codes, row = np.diff(entries.offsets) == 0, column_names(categorical), entries.item
-        self._about = About.of(empty, context, weights, respondent, time, weighting, codes)
+        lengths, codes, row = np.diff(entries.offsets), column_names(categorical), entries.item
+        self._about = About.of(lengths == 0, context, weights, respondent, time, weighting, codes)
         self._top_k = check_choice("unranked", unranked, ("unseen", "last")) == "last"
 
         column = None if label is None else str(label)
@@ -100,7 +100,7 @@ class Orders(Constructors):
         if attributes is not None:
             self._items, row = self._items.joined(row, typed(attributes, codes))
         self._entries = replace(entries, item=row)
-        if entries.tied.any() and np.diff(entries.offsets).max() > 2:
+        if entries.tied.any() and lengths.max() > 2:
             self._entries = self._entries.with_last_ties_unordered(among=self.unlisted == 0)
 
         if self._top_k and self.varying:

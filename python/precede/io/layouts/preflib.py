@@ -51,7 +51,7 @@ def _read(source: Source) -> Lists:
     counts, lengths, numbers, tied = map(np.concatenate, arrays)
     lines, malformed = np.flatnonzero(counts >= 0), np.flatnonzero(np.isnan(counts))
     counts = counts[lines]
-    headers = _HEADER.findall("".join(comments))
+    headers = _HEADER.findall("".join(comments).replace("\xa0", " "))
     names = {int(number): clean(name) or number for number, name in headers if number}
     voters = [value.strip() for number, value in headers if not number]
     if voters and not len(malformed) and voters[0] not in ("", f"{counts.sum():.0f}"):
