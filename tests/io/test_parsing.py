@@ -33,15 +33,16 @@ def test_cells_are_those_of_the_csv_module(text, mark, skipped, threads):
     assert not any(cell for row in padded for cell in row[len(found) :])
 
 
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 @pytest.mark.parametrize("threads", [1, 3])
-def test_plain_and_quoted_rows_may_alternate_over_many_batches(threads):
+def test_plain_and_quoted_rows_may_alternate_over_many_batches(threads, quoting):
     rng, plain = np.random.default_rng(0), ["", "a", "b" * 15, "c" * 16, "d" * 9000]
     chances = [0.3, 0.3, 0.2, 0.197, 0.001, 0.001, 0.001]
     cells = rng.choice(np.array([*plain, 'e,"', "f\ng"], object), (4000, 4), p=chances)
     rows = [
         row[:width].tolist() for row, width in zip(cells, rng.integers(2, 5, 4000), strict=True)
     ]
-    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    csv.writer(text := io.StringIO(), lineterminator="\n", quoting=quoting).writerows(rows)
     columns = _core.parse_columns(text.getvalue().encode(), ord(","), 0, 10**6, threads)
     found = np.array([np.array([*cells, ""], object)[codes] for codes, cells in columns])
     assert found.T.tolist() == [[*row, "", ""][:4] for row in rows]

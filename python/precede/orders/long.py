@@ -137,9 +137,8 @@ class Long:
             places = np.require(places, float, ["C", "A"])
             rows, lengths = _core.gather_rows(self.order, places, len(self.first))
             rows = rows[: lengths.sum()]
-            listed_codes, places = in_threads(
-                methodcaller("take", rows), (codes, places), len(rows)
-            )
+            take = methodcaller("take", rows)
+            listed_codes, places = in_threads(take, (codes, places), len(rows))
         entries = Entries.from_keys(lengths, listed_codes, places, None, rows, frame.index)
         assert entries.source is not None
         if len(twice := np.sort(entries.source[entries.repeats(len(labels))])):

@@ -5,7 +5,7 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions, offsets_of
 from precede.errors import InvalidRowsError, are_few, listed
-from precede.orders.entries import Entries, Listing, neighbours
+from precede.orders.entries import Entries, Listing, from_lists, neighbours
 from precede.tables.cells import as_ranks, distinct_ranks
 from precede.tables.frames import looked_up
 from precede.tables.labels import as_labels, sorted_order
@@ -15,9 +15,7 @@ def from_ranks(frame: pd.DataFrame) -> Listing:
     """A column per item and a row per order. A blank leaves the item out."""
     labels = as_labels(frame.columns, "column")
     if labels.empty:
-        return Listing(
-            Entries.untied(np.zeros(len(frame) + 1, np.int64), np.zeros(0, np.int32)), labels
-        )
+        return from_lists([[]] * len(frame))
     by_label = sorted_order(labels)
     columns = [distinct_ranks(frame.iloc[:, at]) for at in by_label]
     if any(_is_odd(*cells, len(labels)).any() for _, cells in columns):

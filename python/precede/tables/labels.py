@@ -120,11 +120,8 @@ def label_column(
     >>> label_column(pd.DataFrame({"size": [2, 1], "name": ["b", "c"]}), pd.Index(["b"]), "it")
     'name'
     """
-    in_index = (
-        known.astype(object).isin(frame.index.astype(object)).sum()
-        if known.dtype == "str"
-        else known.isin(frame.index).sum()
-    )
+    plain = known.astype(object) if known.dtype == "str" else known  # Arrow's `isin` is slow
+    in_index = plain.isin(frame.index).sum()
     numbered = counts_rows(frame.index)
     if in_index == len(known) > 0 and not numbered:
         return None

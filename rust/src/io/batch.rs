@@ -3,6 +3,8 @@
 //! As in simdjson (Langdale and Lemire, 2019), each 64 bytes become a bit mask, and the masks a
 //! list of positions, before any cell is looked at. `memchr` would restart at each short cell.
 
+use std::array::from_fn;
+
 use crate::error::Result;
 use crate::runtime::memory::{push, reserve};
 use crate::runtime::vector::dispatched;
@@ -41,6 +43,8 @@ pub struct Batch {
     pub starts: Vec<usize>,
     /// The first cell of each row, and then the number of cells.
     firsts: Vec<usize>,
+    /// Whether a cell that starts with a quote is to lose it, and the one at its end.
+    is_quoted: bool,
 }
 
 impl Batch {
@@ -63,8 +67,24 @@ impl Batch {
         Ok(())
     }
 
+    /// Whether all quotes in the `text` that was cut stand at both ends of cells, which lose them.
+    pub fn unquote(&mut self, text: &[u8]) -> bool {
+        let quotes = memchr::memchr_iter(b'"', text).count();
+        let has_two = |at: &&[usize]| matches!(text[at[0]..at[1] - 1], [b'"', .., b'"']);
+        self.is_quoted = quotes > 0;
+        quotes == 0 || quotes == 2 * self.starts.windows(2).filter(has_two).count()
+    }
+
+    /// The cell between two `starts`.
+    #[inline(always)]
+    pub fn cell<'a>(&self, text: &'a [u8], start: usize, next: usize) -> Cell<'a> {
+        let quote = usize::from(self.is_quoted && text[start] == b'"');
+        Cell::of(text, start + quote, next - 1 - quote)
+    }
+
     /// Becomes one row, with no cell yet.
     pub fn start_row(&mut self) {
+        self.is_quoted = false;
         self.starts.splice(.., [0]);
         self.firsts.splice(.., [0, 0]);
     }
@@ -97,7 +117,7 @@ dispatched! {
             let count = starts.len() + bits.count_ones() as usize;
             // Eight at a time, whether or not there are that many, which is easier to predict.
             while bits != 0 {
-                starts.extend(std::array::from_fn::<_, 8, _>(|_| {
+                starts.extend(from_fn::<_, 8, _>(|_| {
                     let start = 64 * at + bits.trailing_zeros() as usize + 1;
                     bits &= bits.wrapping_sub(1);
                     start
@@ -111,8 +131,7 @@ dispatched! {
 /// A bit for each byte, which is set for a `mark` or a line feed.
 #[inline(always)]
 fn mask(block: &[u8; 64], mark: u8) -> u64 {
-    let flags: [u8; 64] =
-        std::array::from_fn(|at| u8::from((block[at] == mark) | (block[at] == b'\n')));
+    let flags: [u8; 64] = from_fn(|at| u8::from((block[at] == mark) | (block[at] == b'\n')));
     // The product gathers the low bit of each of eight bytes in its top byte.
     let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080);
     (flags.as_chunks().0.iter()).fold(0, |bits, eight| bits >> 8 | gather(eight) & 0xff << 56)

@@ -155,7 +155,7 @@ fn piece(rows: &mut Rows, most: usize, job: &Job) -> Result<(Vec<Column>, usize)
         }
         for (at, column) in columns.iter_mut().enumerate() {
             column.extend(batch.rows().map(|row| match row.get(at..at + 2) {
-                Some(&[start, next]) => Cell::of(text, start, next - 1),
+                Some(&[start, next]) => batch.cell(text, start, next),
                 _ => Cell::of(text, 0, 0),
             }))?;
         }

@@ -1,7 +1,8 @@
 //! The rows of delimited text, in pieces that threads can share.
 //!
 //! Rows may differ in length. Blank lines are rows too, so that each row keeps its number. Rows
-//! with no quote are simply cut at their delimiters. `csv_core` parses the others.
+//! whose quotes, if any, only wrap plain cells are cut at their delimiters. `csv_core` parses the
+//! others.
 
 use std::ops::Range;
 
@@ -21,6 +22,8 @@ pub struct Rows<'a> {
     delimiter: u8,
     at: usize,
     end: usize,
+    /// Up to here some quote is not simple, so every row that has one is left to the parser.
+    wary_until: usize,
     parser: csv_core::Reader,
     /// The last row that the parser read, without its quotes.
     parsed: Vec<u8>,
@@ -42,6 +45,7 @@ impl<'a> Rows<'a> {
             delimiter,
             at,
             end,
+            wary_until: 0,
             parser,
             parsed: vec![0; 1024],
             batch: Batch::default(),
@@ -71,15 +75,21 @@ impl<'a> Rows<'a> {
     pub fn next_batch(&mut self) -> Result<(&Batch, &[u8])> {
         let rest = self.rest();
         let window = &rest[..line_end(rest, WINDOW)];
-        let odd = memchr::memchr2(b'"', b'\r', window).unwrap_or(window.len());
-        match memchr::memrchr(b'\n', &window[..odd]).filter(|_| self.delimiter != b' ') {
-            Some(last) => {
-                self.batch.cut(&rest[..=last], self.delimiter)?;
-                self.at += last + 1;
-                Ok((&self.batch, rest))
-            }
-            None => self.parse().map(|()| (&self.batch, &self.parsed[..])),
+        let odd = match self.at < self.wary_until {
+            true => memchr::memchr2(b'"', b'\r', window),
+            false => memchr::memchr(b'\r', window),
+        };
+        let last = memchr::memrchr(b'\n', &window[..odd.unwrap_or(window.len())]);
+        let Some(last) = last.filter(|_| self.delimiter != b' ') else {
+            return self.parse().map(|()| (&self.batch, &self.parsed[..]));
+        };
+        self.batch.cut(&rest[..=last], self.delimiter)?;
+        if !self.batch.unquote(&rest[..=last]) {
+            self.wary_until = self.at + window.len();
+            return self.next_batch();
         }
+        self.at += last + 1;
+        Ok((&self.batch, rest))
     }
 
     /// Makes a batch of the next row, whatever it is like.

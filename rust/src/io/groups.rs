@@ -25,10 +25,10 @@ pub fn number(keys: &[i64], size: usize, out: &mut [i64]) -> Result<Vec<i64>> {
     Ok(first)
 }
 
-/// Writes the rows of each of `count` groups in turn, less those whose place is NaN: a counting sort.
+/// Writes the rows of each of `count` groups in turn, less those whose place is NaN.
 ///
-/// Returns how many each group has. Small whole places are part of the key, which mostly leaves
-/// nothing to compare afterwards.
+/// Returns how many each group has. This is a counting sort. Small whole places are part of its
+/// key, which mostly leaves nothing to compare afterwards.
 pub fn gather(group: &[i64], places: &[f64], count: usize, out: &mut [i64]) -> Result<Vec<i64>> {
     check_sizes(group, count)?;
     require(places.len() == group.len(), "there must be a place per row")?;
@@ -37,26 +37,21 @@ pub fn gather(group: &[i64], places: &[f64], count: usize, out: &mut [i64]) -> R
         "a group is out of range",
     )?;
     let levels = group.len() / count.max(1) + 1;
-    let keys = (0..)
-        .zip(group.iter().zip(places))
-        .filter(|(_, (_, place))| !place.is_nan());
-    let keys = keys.map(|(row, (&at, &place))| {
-        (
-            row,
-            at as usize * levels + (place as u32 as usize).min(levels - 1),
-        )
-    });
+    let level = |place: f64| (place as u32 as usize).min(levels - 1);
+    let key = |row: usize| group[row] as usize * levels + level(places[row]);
+    let rows = || (0..group.len()).filter(|&row| !places[row].is_nan());
 
     let mut starts = table(count * levels, 0_u32)?;
-    keys.clone().for_each(|(_, key)| starts[key] += 1);
+    rows().for_each(|row| starts[key(row)] += 1);
     let lengths = starts
         .chunks(levels)
         .map(|own| i64::from(own.iter().sum::<u32>()))
         .collect();
     (starts.iter_mut()).fold(0, |total, start| total + std::mem::replace(start, total));
-    for (row, key) in keys {
-        out[starts[key] as usize] = row;
-        starts[key] += 1;
+    for row in rows() {
+        let start = &mut starts[key(row)];
+        out[*start as usize] = row as i64;
+        *start += 1;
     }
     Ok(lengths)
 }

@@ -48,7 +48,9 @@ fn piece(rows: &mut Rows, width: usize, gaps: &[&[u8]], job: &Job) -> Result<Lab
         require(batch.width() <= width + 1, "a row has too many cells")?;
         reserve(&mut numbers, batch.rows().len() * width)?;
         for row in batch.rows() {
-            let mut cells = row.windows(2).map(|at| &text[at[0]..at[1] - 1]);
+            let mut cells = row
+                .windows(2)
+                .map(|at| batch.cell(text, at[0], at[1]).bytes());
             let (label, end) = (cells.next().unwrap_or_default(), numbers.len() + width);
             reserve(&mut labels, label.len() + 1)?;
             labels.extend(label);

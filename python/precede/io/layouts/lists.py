@@ -63,9 +63,8 @@ class Lists(Reading):
         )
         arguments = first.arguments | {"listing": Listing.of(entries, labels)}
         if declared := [each.arguments["items"] for each in every if "items" in each.arguments]:
-            arguments["items"] = pd.DataFrame(
-                index=labels.union(pd.concat(declared).index.unique())
-            )
+            everything = labels.union(pd.concat(declared).index.unique())
+            arguments["items"] = pd.DataFrame(index=everything)
         frame = pd.concat([each.frame.set_axis(each.frame.index + n) for n, each in parts.items()])
         faults = {n + row: fault for n, each in parts.items() for row, fault in each.faults.items()}
         blank = sum(each.blank for each in every)

@@ -119,9 +119,7 @@ class ModelMatrix:
 
     def gradient(self, by_profile: Floats) -> Floats:
         """The gradient in W, from the gradient in the scores."""
-        return self.design.centre(
-            self._gather(self._left, self._picks, by_profile), transposed=True
-        )
+        return self.design.effects_gradient(self._gather(self._left, self._picks, by_profile))
 
     def diagonal(self, by_profile: Floats) -> Floats:
         """About the diagonal of the Hessian in W, from its diagonal in the scores."""

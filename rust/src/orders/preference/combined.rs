@@ -26,17 +26,10 @@ pub fn steps(orders: &Orders, top_k: bool, job: &Job) -> Result<Vec<u32>> {
     if !top_k && n * n > pairs.saturating_mul(64) {
         return among_few_pairs(&Index::new(orders, top_k, job)?, n, job);
     }
-    let repaid = if n <= scan::MOST_DENSE {
-        2 * pairs
-    } else {
-        pairs
-    };
+    let repaid = pairs * if n <= scan::MOST_DENSE { 2 } else { 1 };
+    let level = scan::Level::both(top_k.into());
     let meetings = match (n + 1).pow(2) <= repaid.min(MOST_PAIRS) {
-        true => Meetings::Counted(scan::count_items(
-            orders,
-            scan::Level::both(top_k.into()),
-            job,
-        )?),
+        true => Meetings::Counted(scan::count_items(orders, level, job)?),
         false => Meetings::Indexed(Index::new(orders, top_k, job)?),
     };
     let remaining = Remaining {
