@@ -18,6 +18,7 @@ PRELUDE = """
 import os, resource, signal, sys, threading, time
 import numpy as np, precede
 from precede import Orders, create
+Orders([["a", "b"]])  # on its first text, Arrow reserves a gigabyte of addresses
 rng = np.random.default_rng(0)
 def orders(count, length, size, **options):
     steps = rng.integers(1, size // length + 1, (count, length))

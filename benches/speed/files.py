@@ -3,6 +3,7 @@
 import io
 import tempfile
 from collections.abc import Iterator
+from csv import QUOTE_ALL
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,7 @@ def cases(size: str) -> Iterator[Case]:
     files = {
         "shuffled long": (csv(shuffled), lambda path: _long(pd.read_csv(path))),
         "pairs": (csv(pairs), _pairs),
+        "pairs in quotes": (csv(pairs, quoting=QUOTE_ALL), _pairs),
         "5 positions": (csv(places), lambda path: _coded(pd.read_csv(path))),
         "a column for each of 10 items": (csv(wide), _ranks),
         "lines of 5": (csv(places, header=False).replace(",", " > "), _lines),
