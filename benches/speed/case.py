@@ -32,8 +32,8 @@ class Measurement:
 def measure(call: Callable[[], Any], budget: float = 0.3) -> Measurement:
     """The best time of as many calls as fit in `budget` seconds, and the first's peak memory.
 
-    A first call of under two seconds is repeated at least once, since it may have paid for imports;
-    and one that fits in the budget five times, since fresh memory makes the first few slow.
+    The first calls pay for imports and for fresh memory. So one of under two seconds is repeated at
+    least twice, and one that fits in the budget eight times.
     """
     gc.collect()
     ctypes.CDLL(None).malloc_trim(0)  # or memory that earlier calls freed would be had for nothing
@@ -42,7 +42,7 @@ def measure(call: Callable[[], Any], budget: float = 0.3) -> Measurement:
     result, first = _timed(call)
     peak = _megabytes("VmHWM") - before
     best, repeats, deadline = first, 0, time.perf_counter() + budget
-    while first < 2 and (time.perf_counter() < deadline or (repeats < 5 and best < budget)):
+    while first < 2 and (time.perf_counter() < deadline or repeats < (8 if best < budget else 2)):
         best, repeats = min(best, _timed(call)[1]), repeats + 1
     return Measurement(result, best, peak)
 

@@ -94,7 +94,7 @@ class Source:
             numbers, words = as_numbers(column, decimal)
             columns[name] = np.where(words, columns[name], numbers) if words.any() else numbers
         columns |= {name: _uncoded(each) for name, each in columns.items() if name not in numeric}
-        return pd.DataFrame(columns, cells.index)
+        return pd.DataFrame(columns, cells.index, copy=False)
 
     def is_numbers(self, column: pd.Series) -> bool:
         """Whether to parse some cells. In a workbook, digits with zeros in front are a code."""
