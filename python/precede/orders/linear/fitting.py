@@ -67,7 +67,8 @@ class Fit:
             self.penalty = replace(self.penalty, diagonal=np.full(self.design.shape, ridge))
         if self.design.items.size and (ridge is None or self.penalty.drift):
             tuning = empirical_bayes.tuned if ridge is None else empirical_bayes.with_tuned_drift
-            self.penalty = tuning(self.search, self.profiles, self.penalty)
+            with self.search.unthreaded():
+                self.penalty = tuning(self.search, self.profiles, self.penalty)
         return self.minimise(self.penalty, most_steps)
 
     def minimise(self, penalty: Penalty, most_steps: int = 500, solve: Solve | None = None) -> bool:

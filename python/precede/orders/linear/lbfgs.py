@@ -6,6 +6,7 @@ of PL or BT to 10,000 orders takes 3 to 4 times as long (`python -m benches.spee
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 
 import numpy as np
@@ -26,8 +27,9 @@ _Pair = tuple[Floats, Floats, float]
 _MEMORY = 8
 _STEPS_PER_PRECONDITIONER = 6
 _LONGEST_STEP = 5.0
-_LONGEST_UNTHREADED = 10_000
-"""OpenBLAS wakes its threads for a longer dot product, which on a busy machine takes far longer."""
+_LONGEST_UNTHREADED = 500
+"""Among more coefficients, OpenBLAS may wake its threads for each step's products with a vector.
+That gains little, and on a busy machine a fit can take twenty times as long."""
 
 
 class LBFGS:
@@ -82,8 +84,12 @@ class LBFGS:
 
         A `solve` with the Hessian near here takes the place of the preconditioner.
         """
-        with one_blas_thread(len(self.point) > _LONGEST_UNTHREADED):
+        with self.unthreaded():
             return self._descend(penalty, tolerance, most_steps, solve)
+
+    def unthreaded(self) -> AbstractContextManager[None]:
+        """Holds BLAS to one thread, if the search is large enough to wake others."""
+        return one_blas_thread(len(self.point) > _LONGEST_UNTHREADED)
 
     def _descend(
         self, penalty: Penalty, tolerance: float, most_steps: int, solve: Solve | None
