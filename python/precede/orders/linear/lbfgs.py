@@ -1,7 +1,7 @@
 """Preconditioned L-BFGS (Nocedal and Wright, "Numerical Optimization", algorithm 7.4).
 
 SciPy's takes no preconditioner, and can't keep its history when the penalty changes. With it, a fit
-of PL or BT to 10,000 orders takes 3 to 4 times as long (`python -m benches.speed libraries`).
+of PL or BT to 10,000 orders takes about 4 times as long (`python -m benches.speed libraries`).
 """
 
 from collections import deque
