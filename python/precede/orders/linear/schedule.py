@@ -113,7 +113,8 @@ class _Laplacian:
         self.diagonal = self._degrees - self._links @ members + 1e-300
 
     def times(self, vectors: Floats) -> Floats:
-        means = self._links[:, None] * (self._members @ vectors)
+        means = self._members @ vectors
+        means *= self._links[:, None]  # in place, since fresh memory costs more than the product
         return self._degrees[:, None] * vectors - self._members.transposed_times(means)
 
     def leads(self, effects: Floats) -> Floats:
