@@ -35,11 +35,6 @@ def cases(size: str) -> Iterator[Case]:
             for _ in range(blocks):
                 np.log1p(np.exp(block, out=out), out=out)
 
-        def logarithms() -> None:
-            out, positive = np.empty_like(block), 1 - block
-            for _ in range(250):
-                np.log(positive, out=out)
-
         def count_entries() -> Any:
             return list(pool.map(precede.Orders.appearances, shares))
 
@@ -55,14 +50,10 @@ def cases(size: str) -> Iterator[Case]:
             reading,
             lambda: read(x, y),
         )
-        # Each pair's term is needed for the first row sums, and again when an item leaves. Those
-        # sums take one logarithm of a product, and products of odds need no exponential.
-        title, sort = "greedy search by PC, 5,000 items", sort_case(5000, 12).ours
+        # A table of PREF needs these. We take one logarithm of a product of odds for many pairs.
         yield Case(
-            title,
-            sort,
+            "greedy search by PC, 5,000 items",
+            sort_case(5000, 12).ours,
             "25 million exp and log1p alone, in cache",
             lambda: list(pool.map(softplus, [500 // threads] * threads)),
         )
-        # Each step waits for the leader of the last, so one thread takes them all.
-        yield Case(title, sort, "the 12.5 million logarithms of its steps, in cache", logarithms)

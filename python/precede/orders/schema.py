@@ -136,7 +136,7 @@ class OrderSchema:
 
     def _known_rows(self, given: Any) -> Codes | None:
         """Where some labels are among training's, if that is all there is to know of them."""
-        if not (isinstance(given, list | tuple) and set(map(type, given)) <= {str, int}):
+        if not (isinstance(given, list | tuple | range) and set(map(type, given)) <= {str, int}):
             return None
         rows = {self._row_of.get(label, -1) for label in given}
         are_known = rows and -1 not in rows and len(rows) == len(given)

@@ -30,31 +30,63 @@ pub trait Candidates: Sync {
 }
 
 /// The step at which each item leaves. Items tied for the lead leave at the same step.
-///
-/// Running totals make this O(n²) in time and O(n) in memory.
-pub fn steps(mut candidates: impl Candidates, job: &Job) -> Result<Vec<u32>> {
-    let n = candidates.size();
-    let mut sums = candidates.row_sums(job)?;
-    let tolerance = tie_tolerance(&sums);
-    let mut left: Vec<usize> = (0..n).collect();
-    let (mut steps, mut column, mut leaders) = (vec![0; n], vec![0.0; n], Vec::new());
-    for step in 0.. {
-        vector::leaders(&sums, tolerance, &mut leaders);
-        if leaders.is_empty() {
-            break;
-        }
-        // From the back, so that a removal never moves a leader that is still waiting.
-        for &y in leaders.iter().rev() {
-            job.check()?;
-            let column = &mut column[..left.len()];
-            let factor = candidates.column(y, column);
-            vector::add(&mut sums, column, -factor);
-            candidates.swap_remove(y);
-            sums.swap_remove(y);
-            steps[left.swap_remove(y)] = step;
-        }
+pub fn steps(candidates: impl Candidates, job: &Job) -> Result<Vec<u32>> {
+    let sums = candidates.row_sums(job)?;
+    let (mut steps, tolerance) = (vec![0; sums.len()], tie_tolerance(&sums));
+    let (mut greedy, mut step) = (Greedy::new(candidates, sums, tolerance), 0);
+    while let leaders @ [_, ..] = greedy.take_leaders(f64::NEG_INFINITY, job)? {
+        leaders.iter().for_each(|&y| steps[y] = step);
+        step += 1;
     }
     Ok(steps)
+}
+
+/// A search under way. Running totals make it O(n²) in time and O(n) in memory.
+pub struct Greedy<C> {
+    candidates: C,
+    sums: Vec<f64>,
+    tolerance: f64,
+    left: Vec<usize>,
+    column: Vec<f64>,
+    leaders: Vec<usize>,
+}
+
+impl<C: Candidates> Greedy<C> {
+    /// From some row sums, of which those within `tolerance` of each other are tied.
+    pub fn new(candidates: C, sums: Vec<f64>, tolerance: f64) -> Self {
+        Self {
+            candidates,
+            tolerance,
+            left: (0..sums.len()).collect(),
+            column: vec![0.0; sums.len()],
+            leaders: Vec::new(),
+            sums,
+        }
+    }
+
+    /// Takes the items that are tied for the lead; or none, unless they clearly lead a `rival` sum.
+    pub fn take_leaders(&mut self, rival: f64, job: &Job) -> Result<&[usize]> {
+        vector::leaders(&self.sums, self.tolerance, &mut self.leaders);
+        if (self.leaders.iter()).any(|&y| self.sums[y] - self.tolerance <= rival) {
+            return Ok(&[]);
+        }
+        // From the back, so that a removal never moves a leader that is still waiting.
+        for y in self.leaders.iter_mut().rev() {
+            job.check()?;
+            let column = &mut self.column[..self.left.len()];
+            let factor = self.candidates.column(*y, column);
+            vector::add(&mut self.sums, column, -factor);
+            self.candidates.swap_remove(*y);
+            self.sums.swap_remove(*y);
+            *y = self.left.swap_remove(*y);
+        }
+        Ok(&self.leaders)
+    }
+
+    /// The items that are left, with their row sums.
+    pub fn rest(self) -> impl Iterator<Item = (usize, f64)> {
+        self.left.into_iter().zip(self.sums)
+    }
 }
 
 /// The candidates of a table that exists in full.

@@ -157,8 +157,8 @@ def test_r_finds_the_same_solution_with_many_columns(monkeypatch):
 @pytest.mark.parametrize("name", ["SC", "PC"])
 @pytest.mark.parametrize(
     ("size", "values", "attributes", "weight"),
-    [(2000, 7, 4, 1), (500, 3, 13, 1), (400, 150, 2, 1), (300, 20, 12, 1e30)],
-    ids=["copies", "wide", "many values", "odds that could overflow"],
+    [(2000, 7, 4, 1), (1500, 6, 6, 1), (500, 3, 13, 1), (400, 150, 2, 1), (300, 20, 12, 1e30)],
+    ids=["copies", "few contend", "wide", "many values", "odds that could overflow"],
 )
 def test_many_items_are_sorted_like_a_log_space_reference(name, size, values, attributes, weight):
     items = pd.DataFrame(np.random.default_rng(0).integers(values, size=(size, attributes)))

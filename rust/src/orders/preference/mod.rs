@@ -7,6 +7,7 @@
 
 pub mod combined;
 mod compared;
+mod contenders;
 mod odds;
 mod remaining;
 pub mod sorting;

@@ -52,12 +52,32 @@ impl<'a> Odds<'a> {
         &self.tables[attribute][v * size..][..size]
     }
 
-    /// Each item's sum of terms against all `items`, itself included.
+    /// The number of values of all attributes.
+    pub fn values(&self) -> usize {
+        self.attributes.iter().map(|each| each.1.size).sum()
+    }
+
+    /// For each of some items, the least term that any item can have against it.
+    pub fn least_terms(&self, criterion: Criterion, items: &[i32]) -> Vec<f64> {
+        let mut cells = vec![1.0; items.len()];
+        for ((_, attribute), table) in self.attributes.iter().zip(&self.tables) {
+            let largest = |row: &[f64]| row.iter().copied().fold(0.0, f64::max);
+            let largest: Vec<_> = table.chunks(attribute.size).map(largest).collect();
+            for (cell, &item) in cells.iter_mut().zip(items) {
+                *cell *= largest[attribute.codes[item as usize] as usize];
+            }
+        }
+        to_terms(criterion, &mut cells);
+        cells
+    }
+
+    /// For each item of `rows`, its sum of terms against all `items`.
     ///
     /// A strip of items takes a lane each, so one look-up fetches a factor for them all.
     pub fn row_sums(
         &self,
         criterion: Criterion,
+        rows: &[i32],
         items: &[i32],
         multiplicities: &[f64],
         job: &Job,
@@ -77,18 +97,37 @@ impl<'a> Odds<'a> {
             }
         }
         let width = self.attributes.len();
-        let strips = job.map(items.chunks(LANES), |strip| {
-            let mut against = Vec::new();
-            for (at, (_, attribute)) in self.attributes.iter().enumerate() {
-                let own: [_; LANES] =
-                    from_fn(|lane| attribute.codes[strip[lane % strip.len()] as usize] as usize);
-                against.extend((0..attribute.size).map(|v| Lanes(own.map(|w| self.row(at, v)[w]))));
+        let mut sums = vec![0.0; rows.len()];
+        let height = LANES * (1 + (1 << 16) / (width * items.len() + 16 * self.values()));
+        let parts = rows.chunks(height).zip(sums.chunks_mut(height));
+        job.map(parts, |(rows, sums)| {
+            let mut against = vec![Lanes([1.0; LANES]); self.values()];
+            for (strip, sums) in rows.chunks(LANES).zip(sums.chunks_mut(LANES)) {
+                self.gather(strip, &mut against);
+                let logs = log_of_product(&against, &factors, width, self.run);
+                let terms = weighted_terms(criterion, &against, &others, width, &weights);
+                for (lane, sum) in sums.iter_mut().enumerate() {
+                    *sum = terms[lane] - logs[lane];
+                }
             }
-            let logs = log_of_product(&against, &factors, width, self.run);
-            let sums = weighted_terms(criterion, &against, &others, width, &weights);
-            Ok(from_fn::<_, LANES, _>(|lane| sums[lane] - logs[lane]))
+            Ok(())
         })?;
-        Ok(strips.concat()[..items.len()].to_vec())
+        Ok(sums)
+    }
+
+    /// Writes the odds that each value precedes that of each item of a strip.
+    fn gather(&self, strip: &[i32], mut against: &mut [Lanes]) {
+        for ((_, attribute), table) in self.attributes.iter().zip(&self.tables) {
+            let own: [_; LANES] = from_fn(|lane| {
+                strip
+                    .get(lane)
+                    .map_or(0, |&x| attribute.codes[x as usize] as usize)
+            });
+            let values = against.split_off_mut(..attribute.size).unwrap_or_default();
+            for (Lanes(lanes), row) in values.iter_mut().zip(table.chunks(attribute.size)) {
+                (lanes.iter_mut().zip(&own)).for_each(|(odds, &w)| *odds = row[w]);
+            }
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::search::greedy::Candidates;
 pub struct Remaining<'a> {
     attributes: Attributes<'a>,
     joints: Vec<Joint>,
-    odds: Option<Odds<'a>>,
+    odds: Option<&'a Odds<'a>>,
     criterion: Criterion,
     items: Vec<i32>,
     multiplicities: Vec<f64>,
@@ -31,6 +31,7 @@ struct Joint {
 impl<'a> Remaining<'a> {
     pub fn new(
         attributes: Attributes<'a>,
+        odds: Option<&'a Odds<'a>>,
         criterion: Criterion,
         items: Vec<i32>,
         multiplicities: Vec<f64>,
@@ -62,7 +63,7 @@ impl<'a> Remaining<'a> {
         Self {
             attributes,
             joints,
-            odds: Odds::new(attributes, items.len()),
+            odds,
             criterion,
             items,
             multiplicities,
@@ -129,7 +130,7 @@ impl Candidates for Remaining<'_> {
 
     /// An item's term against itself is the same for every item, so it is left in.
     fn column(&self, y: usize, out: &mut [f64]) -> f64 {
-        if let Some(odds) = &self.odds {
+        if let Some(odds) = self.odds {
             self.odds_of(odds, y, out);
             odds::to_terms(self.criterion, out);
         } else {
@@ -148,9 +149,6 @@ impl Candidates for Remaining<'_> {
     }
 
     fn row_sums(&self, job: &Job) -> Result<Vec<f64>> {
-        if let Some(odds) = &self.odds {
-            return odds.row_sums(self.criterion, &self.items, &self.multiplicities, job);
-        }
         // Each pair is visited once, since PREF(y, x) is 1 - PREF(x, y).
         let (n, count) = (self.size(), (self.size() / 128).clamp(1, 32));
         let parts = job.map(0..count, |first| {

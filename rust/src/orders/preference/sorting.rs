@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
-use super::remaining::Remaining;
-use super::{Criterion, LogRatios, compared, to_terms};
+use super::{Criterion, LogRatios, compared, contenders, to_terms};
 use crate::error::{Error, Result, at_most, require};
 use crate::orders::pairs::{Attribute, MOST_PAIRS};
 use crate::orders::{Order, Orders};
@@ -236,10 +235,7 @@ impl<'a> Preference<'a> {
                 let values: Vec<_> = items.iter().map(|&x| attribute.codes[x as usize]).collect();
                 compared::steps_of_values(ratios, &values, &multiplicities, self.criterion, job)?
             }
-            _ => greedy::steps(
-                Remaining::new(&self.attributes, self.criterion, items, multiplicities),
-                job,
-            )?,
+            _ => contenders::steps(&self.attributes, self.criterion, items, multiplicities, job)?,
         };
         out.iter_mut()
             .zip(kind)
