@@ -93,7 +93,7 @@ _FLOORS = {
     "history dated.csv --time day": "pandas, scipy.linalg",
     "preference model few.csv": "pandas",
     "segments people.csv --respondent respondent": "pandas, sklearn.cluster",
-    "utilities tastes -o utilities.csv": "pandas, scipy.sparse",
+    "utilities tastes -o utilities.csv": "pandas",
     "shares tastes few.txt": "pandas, scipy.stats",
 }
 

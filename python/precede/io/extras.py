@@ -104,7 +104,7 @@ class Extras:
             reading.arguments.pop("respondent", None)
         described = column_names(options.get("attributes"))
         asked = {name: at for name in described if (at := _columns_by_item(self.grid, name))}
-        if asked and reading.constructor in ("from_ranks", "from_listing"):
+        if asked and reading.constructor in ("from_ranks", "_from_listing"):
             reading = _as_entries(reading, skips)
         elif described and not (asked or reading.unit == "orders"):
             raise ReadError(f"{listed(described)} has no column per item: name it as context")

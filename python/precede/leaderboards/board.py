@@ -7,11 +7,9 @@ import pandas as pd
 
 from precede._runtime.arguments import check_count, check_level, check_unused
 from precede.leaderboards.items import Board, rank_items
-from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import By
 from precede.method import Method
 from precede.orders.dataset import Orders, checked
-from precede.registry import unfitted
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label
 
@@ -79,8 +77,7 @@ def leaderboard(
         check_count("resamples", resamples, least=10)
     if isinstance(orders, Orders) or (best is None and isinstance(orders, list)):
         check_unused("orders", best=best, weights=weights, logs=logs is not None, sides=sides)
-        model = unfitted(method or "BT", "orders")
-        board = Board(model, Scale.named(scale, model), reference, level, resamples, seed)
+        board = Board.asked(method, level, scale, reference, resamples, seed)
         return rank_items(checked(orders), board, cluster, by, adjust, at)
 
     from precede.leaderboards.rows import rank_rows

@@ -1,6 +1,6 @@
 """Items by segment, and the differences that chance can't explain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly
 from precede.leaderboards.board import leaderboard
-from precede.leaderboards.items import clustered, until
+from precede.leaderboards.items import Board, clustered, rank_items, until
 from precede.leaderboards.segments import By, Segmentation, base, segmentations
 from precede.method import Method
 from precede.orders.dataset import Orders, checked, informative
 from precede.tables.folds import freedom
+from precede.tables.frames import Columns
 from precede.tables.means import holm
 
 MARKS = {"higher": "\N{BLACK UP-POINTING TRIANGLE}", "lower": "\N{BLACK DOWN-POINTING TRIANGLE}"}
@@ -126,6 +127,13 @@ def against(
     return Crosstab(overall, base(orders), cells, trends)
 
 
+def _segment_board(
+    orders: Orders, adjust: Columns = (), at: Any = None, **options: Any
+) -> pd.DataFrame:
+    board = replace(Board.asked(**options), has_rank_intervals=False)
+    return rank_items(orders, board, None, None, adjust, at)
+
+
 class _Boards:
     """The leaderboards of one column's segments, with a row for each item of `shares`."""
 
@@ -136,7 +144,7 @@ class _Boards:
         for value, chosen in column:
             if value is not None and informative(part := orders[chosen]).any():
                 with quietly(DataWarning), quietly(UnusedWarning):
-                    self.tables[value] = leaderboard(part, **options).reindex(shares.index)
+                    self.tables[value] = _segment_board(part, **options).reindex(shares.index)
                 self.bases.append(base(part))
                 free.append(freedom(part.weights, part.units))
         self.freedom, tail = np.array(free), (1 + options["level"]) / 2

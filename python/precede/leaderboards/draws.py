@@ -63,7 +63,7 @@ def ranks_of(scores: Floats) -> Positions:
     return 1 + np.searchsorted(np.sort(-scores), -scores)
 
 
-def rank_columns(scores: Floats, errors: Floats, sds: Floats, level: float) -> dict[str, Any]:
+def rank_intervals(scores: Floats, errors: Floats, sds: Floats, level: float) -> dict[str, Any]:
     """Each item's draws, ranked among draws of the others that are shrunk by empirical Bayes.
 
     Noisy estimates with more noise added spread wider than the truth. Ranked among those, the true
@@ -83,5 +83,4 @@ def rank_columns(scores: Floats, errors: Floats, sds: Floats, level: float) -> d
     # Level items share the widest of their intervals.
     lower = np.minimum(pd.Series(ranks[:, tail]).groupby(rank).transform("min"), rank)
     upper = np.maximum(pd.Series(ranks[:, -1 - tail]).groupby(rank).transform("max"), rank)
-    columns = {"rank": rank, "rank_lower": lower, "rank_upper": upper}
-    return {name: pd.array(each, "Int64") for name, each in columns.items()}
+    return {"rank_lower": pd.array(lower, "Int64"), "rank_upper": pd.array(upper, "Int64")}

@@ -1,7 +1,7 @@
 """One overall order of the items, with how sure it is."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,13 @@ from precede.leaderboards import draws
 from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence, unknowns
 from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import By, segmentations
+from precede.method import Method
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, informative
 from precede.orders.idle import idle_since
 from precede.orders.resampling import evidence, has_one_respondent, timely
 from precede.orders.times import Clock
+from precede.registry import unfitted
 from precede.tables.folds import freedom, splits_groups
 from precede.tables.frames import Columns
 from precede.tables.labels import Label, as_labels, require
@@ -91,6 +93,22 @@ class Board:
     level: float
     resamples: int | None
     seed: int
+    has_rank_intervals: bool = True
+    """Their draws can be a third of a table's time."""
+
+    @classmethod
+    def asked(
+        cls,
+        method: str | Method | None,
+        level: float,
+        scale: str = "log-odds",
+        reference: Label | None = None,
+        resamples: int | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """From the arguments of `leaderboard`."""
+        model = unfitted(method or "BT", "orders")
+        return cls(model, Scale.named(scale, model), reference, level, resamples, seed)
 
     def of(self, orders: Orders, at: float | None, later: Flags) -> pd.DataFrame:
         """The table for a time, without the items that only come `later`."""
@@ -117,7 +135,7 @@ class Board:
         more = [_idle_notes(orders, at), unmeasured]
         if has_one_respondent(orders):
             # A segment of one cluster says nothing of how clusters differ.
-            table.loc[:, ["rank_lower", "rank_upper", "lower", "upper"]] = np.nan
+            table.loc[:, table.columns.str.endswith(("lower", "upper"))] = np.nan
             more.append(["one cluster"] * len(notes))
         whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
         table["appearances"] = appearances.astype(np.int64) if whole else appearances
@@ -155,11 +173,14 @@ class Board:
             at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
             covariance = covariance[np.ix_(at, at)] if covariance.ndim == 2 else covariance[at]
             sds = sds[at]
-            errors = draws.drawn(covariance, count or _DRAWS, rng)
         scores, tail = scores[at], (1 + self.level) / 2
         quantile = _core.student_quantile(freedom(orders.weights, orders.units), tail)
-        stretch = quantile / _core.student_quantile(np.inf, tail)
-        columns = draws.rank_columns(scores, stretch * errors, stretch * sds, self.level)
+        columns: dict[str, Any] = {"rank": pd.array(draws.ranks_of(scores), "Int64")}
+        if self.has_rank_intervals:
+            if covariance is not None:
+                errors = draws.drawn(covariance, count or _DRAWS, rng)
+            stretch = quantile / _core.student_quantile(np.inf, tail)
+            columns |= draws.rank_intervals(scores, stretch * errors, stretch * sds, self.level)
 
         if self.reference is not None:
             wanted, where = as_labels([self.reference], "reference"), "the leaderboard"

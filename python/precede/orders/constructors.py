@@ -210,7 +210,7 @@ class Constructors:
         return cls._made(listing, frame.take(rows), _counted(frame, options, rows, counts))
 
     @classmethod
-    def from_listing(cls, table: Table, listing: Listing, **options: Unpack[Options]) -> Self:
+    def _from_listing(cls, table: Table, listing: Listing, **options: Unpack[Options]) -> Self:
         """For readers: from lists that are already entries, beside a table with a row for each."""
         frame, (entries, labels, *_) = _table(table, [], [], [], options), listing
         if len(twice := entries.repeats(len(labels))):

@@ -1,5 +1,7 @@
 """Tables as plain text."""
 
+from itertools import repeat
+
 import pandas as pd
 from rich.cells import cell_len
 
@@ -14,10 +16,9 @@ def aligned(table: pd.DataFrame) -> str:
         cells = [str(name), *as_text(column)]
         is_plain = (joined := "".join(cells)).isascii() and joined.isprintable()
         cells = cells if is_plain else list(map(printable, cells))
-        widths = list(map(len if is_plain else cell_len, cells))
-        width = max(widths)
+        width = max(map(len if is_plain else cell_len, cells))
         right = column.dtype.kind in "iuf" or name in table.attrs.get("numbers", ())
-        pads = (" " * (width - each) for each in widths)
-        columns.append([p + c if right else c + p for p, c in zip(pads, cells, strict=True)])
+        lengths = repeat(width) if is_plain else (width + len(c) - cell_len(c) for c in cells)
+        columns.append(list(map(str.rjust if right else str.ljust, cells, lengths)))
         columns[-1].insert(1, "-" * width)
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*columns, strict=True)))) + "\n"

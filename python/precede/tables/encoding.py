@@ -1,7 +1,7 @@
 """Attributes as the columns of a model: standardised numbers, linear splines and one-hot codes."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count, repeat
 from typing import Any, Self
@@ -33,18 +33,18 @@ class Term:
 
     name: str
     kind: str
-    values: list[Any]
+    values: pd.Index
     means: Floats
 
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
         if self.kind == "label":
-            return _one_of(locate(frame.index, self._index, "the model"))
+            return _one_of(locate(frame.index, self.values, "the model"))
         if self.kind == "none":
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
-            if column.categories is vars(self).get("_index"):
+            if column.categories is self.values:
                 return _one_of(column.codes.astype(np.int64))
             known = map(self._code_of.get, column.categories.tolist(), repeat(-1))
             return _one_of(np.array([*known, -1])[column.codes])
@@ -58,19 +58,15 @@ class Term:
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
 
     @cached_property
-    def _index(self) -> pd.Index:
-        return pd.Index(self.values)
-
-    @cached_property
     def _code_of(self) -> dict[Any, int]:
-        return dict(zip(self.values, count()))
+        return dict(zip(self.values.tolist(), count()))
 
 
 @dataclass
 class Features:
     """Terms side by side.
 
-    To stay sparse, `matrix` does not centre its columns: `centre` does that to the coefficients,
+    To stay sparse, `rows` does not centre its columns: `centre` does that to the coefficients,
     which comes to the same. A value that is missing or new then counts as the average one.
     """
 
@@ -135,10 +131,6 @@ class Features:
         """The sparse, uncentred columns for the rows of a frame."""
         return Csr.of_rows(*self.cells(frame), self.size)
 
-    def matrix(self, frame: pd.DataFrame) -> Any:
-        """The same as SciPy's."""
-        return self.rows(frame).to_scipy()
-
     def centred(self, frame: pd.DataFrame) -> Floats:
         """The dense, centred columns for the rows of a frame."""
         return self.centre_gradient(self.rows(frame).toarray().T).T
@@ -170,9 +162,7 @@ def _one_hot(
     if len(seen) < 2:
         return []
     values = values if len(seen) == len(values) else values.take(seen)
-    term = Term(name, kind, values.tolist(), totals[seen] / totals[seen].sum())
-    vars(term)["_index"] = values  # pandas would be slow to make it again from the list
-    return [term]
+    return [Term(name, kind, values, totals[seen] / totals[seen].sum())]
 
 
 def _numeric(
@@ -185,11 +175,12 @@ def _numeric(
     shares, scaled = weights[seen] / weights[seen].sum(), values / size
     mean = shares @ scaled
     sd = np.sqrt(shares @ (scaled - mean) ** 2)
-    line = Term(name, "number", [float(mean * size), float(sd * size)], np.zeros(1))
+    line = Term(name, "number", pd.Index(size * np.array([mean, sd])), np.zeros(1))
     if not splines or len(knots := np.unique(values)) < 3:
         return [line]
     if len(knots) > _MOST_KNOTS:
         knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
-    at, cells = Term(name, "spline", knots.tolist(), knots).cells(frame)
+    spline = Term(name, "spline", pd.Index(knots), np.zeros(len(knots)))
+    at, cells = spline.cells(frame)
     totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))
-    return [line, Term(name, "spline", knots.tolist(), totals / totals.sum())]
+    return [line, replace(spline, means=totals / totals.sum())]

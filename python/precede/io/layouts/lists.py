@@ -22,7 +22,7 @@ class Lists(Reading):
         """From each order's row of the file, and entries whose items are among the `labels`."""
         listing = Listing.of(entries, labels)
         frame = pd.DataFrame(index=pd.Index(rows, copy=False))
-        found = cls(description, "from_listing", frame, {"listing": listing}, listing.labels)
+        found = cls(description, "_from_listing", frame, {"listing": listing}, listing.labels)
         if "" in found.labels:
             found.refuse(found.rows_with(found.labels == ""), "has an empty place")
         return found

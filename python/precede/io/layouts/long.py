@@ -103,10 +103,10 @@ def _orders(
     if (named := grid.named(*ORDERS, among=others)) is not None:
         keys = [named]
         task = grid.named(*TASKS, among=[at for at in others if at != named])
-        if task is not None and (not is_rank or fits(grid.groups([named, task]).group)):
-            count = grid.groups(keys).group.max()
-            is_split = count < grid.groups([named, task]).group.max() < len(grid.cells) - 1
-            keys = [named, task] if is_split else keys
+        if task is not None:
+            count, split = grid.groups(keys).group.max(), grid.groups([named, task]).group
+            if count < split.max() < len(grid.cells) - 1 and (not is_rank or fits(split)):
+                keys = [named, task]
         if not is_rank or _are_ranks_within(grid, value, grid.groups(keys).group):
             yield keys, True
             return

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Codes, Flags, Floats, Positions, sums_by
+from precede._runtime.arrays import Codes, Flags, Floats, Positions, first_rows, sums_by
 
 PERIODS = 200
 
@@ -64,6 +64,14 @@ class Knots:
     def span(self) -> float:
         """The length of time that the knots cover, were it not for a few mistyped years."""
         return float(np.ptp(np.quantile(self.time, [0.02, 0.98])) or np.ptp(self.time))
+
+    def totals(self, values: Floats) -> Floats:
+        """Each item's sum of a value for each knot."""
+        return np.add.reduceat(values, self._starts)
+
+    @cached_property
+    def _starts(self) -> Positions:
+        return first_rows(self.item)
 
     def around(self, item: Positions, time: Floats) -> tuple[Positions, Floats]:
         """For some pairs, the item's last knot so far and its next, and the time to each.
@@ -193,14 +201,14 @@ class Drift:
         of_knots = pull * smoother.solve(pull) / self.dispersion
         of_knots += np.log(self.precision[2] / smoother.pivots)
         of_levels = smoother.passed_on(pull) ** 2 / levels / self.dispersion - np.log(levels)
-        return (sums_by(self.knots.item, of_knots) + of_levels) / 2
+        return (self.knots.totals(of_knots) + of_levels) / 2
 
 
 class Smoother:
     """The knots given their `information`, as if each item's opponents were known."""
 
     def __init__(self, drift: Drift, information: Floats) -> None:
-        self.item, self.information = drift.knots.item, information
+        self.knots, self.information = drift.knots, information
         self._diagonal, self._beside = drift.precision[0] + information, drift.precision[1]
         self.pivots, self._lower, _ = scipy.linalg.lapack.dpttrf(self._diagonal, self._beside)
         self.shares = self.solve(information)
@@ -214,7 +222,7 @@ class Smoother:
 
     def passed_on(self, gradient: Floats) -> Floats:
         """For each item, the part of a gradient that its knots leave to its level."""
-        return sums_by(self.item, gradient * (1 - self.shares))
+        return self.knots.totals(gradient * (1 - self.shares))
 
     def inverse(self) -> tuple[Floats, Floats]:
         """The diagonal of that inverse, and each knot's cell with the next."""

@@ -135,7 +135,7 @@ def parabolas(search: LBFGS, penalty: Penalty) -> tuple[Floats, Floats, Floats]:
     ridge, levels = search.preconditioner.ridge[penalty.items, 0], search.point[penalty.cells]
     if (modes := penalty.modes) is not None:  # what the schedule's levels explain is not the items'
         levels = levels - modes.vectors @ (penalty.relief * (levels @ modes.vectors)) / ridge
-    strengths = levels[smoother.item] + search.point[search.size :]
+    strengths = levels[smoother.knots.item] + search.point[search.size :]
     pull = smoother.information * strengths - search.gradient[search.size :]
     # Only gaps are seen, so the items are each taken to vary by more than their part of those.
     gains = smoother.information / (sums_by(search.knot, search.here.curvature) + 1e-100)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from precede import _core
 from precede._runtime.arrays import Floats
@@ -55,7 +56,7 @@ class MatchFit(Fit):
 
         sds = in_threads(standardise, range(len(names)), len(orders))
         found = zip(names, sds, strict=True)
-        terms = [Term(name, "number", [0.0, sd], np.zeros(1)) for name, sd in found if sd]
+        terms = [Term(name, "number", pd.Index([0.0, sd]), np.zeros(1)) for name, sd in found if sd]
         gaps = gaps if all(sds) else gaps[np.flatnonzero(sds)]
         labels = Features.of(self.profiles.attributes, games.appearances(), labels=True)
         self.design = Design(Features(terms + labels.terms), Features([]))

@@ -110,7 +110,7 @@ class Preconditioner:
         step, of_dense = gradient / self.diagonal, np.append(gradient[dense, 0], 0)
         of_items = passed = gradient[item, 0]
         if smoother := self.smoother:
-            passed = of_items - sums_by(smoother.item, smoother.shares * point[size:])
+            passed = of_items - smoother.knots.totals(smoother.shares * point[size:])
         solved = self.inverse @ (of_dense - (of_items - passed * (1 - self._shares)) @ self._means)
         step[dense, 0], predicted = solved[:-1], self._means @ solved
         own = passed / self.diagonal[item, 0] - self._shares * predicted
@@ -119,7 +119,7 @@ class Preconditioner:
         step[item, 0] = own
         if not smoother:
             return step.ravel()
-        taken_back = smoother.shares * (own + predicted)[smoother.item]
+        taken_back = smoother.shares * (own + predicted)[smoother.knots.item]
         return np.append(step, smoother.solve(point[size:]) - taken_back)
 
     def loadings(self) -> Floats:

@@ -33,7 +33,7 @@ def reported(features: Features, tilts: Tilts | None = None) -> list[Reported]:
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
         first, *spline = group
         if first.kind != "number":
-            values, rows = first.values, Csr.diagonal(np.ones(len(first.values)))
+            values, rows = first.values.tolist(), Csr.diagonal(np.ones(len(first.values)))
         else:
             slope = np.ones(1)
             for term in spline:

@@ -211,7 +211,7 @@ class Mixed(OrderMethod):
         return self._effects.table(level)
 
     def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
-        rows = self.population_.design.items.matrix(items.attributes)
+        rows = self.population_.design.items.rows(items.attributes)
         return self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
 
     def get_state(self) -> State:

@@ -58,7 +58,7 @@ class Regression(OrderMethod):
                 rows = effect_rows(term.name, [""], effects / term.values[1])
                 sd = abs(effects[0])
             else:
-                rows = effect_rows(term.name, term.values, effects)
+                rows = effect_rows(term.name, term.values.tolist(), effects)
                 sd = (term.means @ effects**2) ** 0.5
             parts.append((rows, sd))
         return with_importance(parts)

@@ -9,6 +9,7 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
+from precede import _core
 from precede._runtime.arrays import (
     Codes,
     Flags,
@@ -99,8 +100,9 @@ class Answers:
         In a choice among m even options, a logit's log chance has the slope 1 - 1/m, and a probit's
         has the expected largest of m normals, here by Blom's formula, over the noise's deviation.
         """
-        options = np.maximum(self.lengths / (self.lengths - self.left_over), 2)
-        return (scipy.special.ndtri((options - 0.375) / (options + 0.25)) / (1 - 1 / options)) ** 2
+        kind, options = pd.factorize(np.maximum(self.lengths / (self.lengths - self.left_over), 2))
+        largest = [_core.student_quantile(np.inf, (m - 0.375) / (m + 0.25)) for m in options]
+        return ((largest / (1 - 1 / options)) ** 2)[kind]
 
     @cached_property
     def mean_context(self) -> Floats:
@@ -160,10 +162,13 @@ class Answers:
         """Which orders are among the `earlier` ones, each of which stands for one at most."""
         return self._numbered(row_keys).isin(earlier._numbered(row_keys))
 
-    def _numbered(self, row_keys: Positions) -> pd.Index:
-        """A hash of each order, and of how many like it came before."""
+    def keys(self, row_keys: Positions) -> Positions:
+        """A hash of each order's entries, given one of each row."""
         place = ranges(np.zeros_like(self.lengths), self.lengths)
         entries = combine(combine(row_keys[self.row], place), self.flags)
-        whose = self.respondent * 2 + (self.signs > 0)
-        keys = combine(np.add.reduceat(entries, self.offsets[:-1]), whose)
+        return np.add.reduceat(entries, self.offsets[:-1])
+
+    def _numbered(self, row_keys: Positions) -> pd.Index:
+        """A hash of each order, and of how many like it came before."""
+        keys = combine(self.keys(row_keys), self.respondent * 2 + (self.signs > 0))
         return pd.Index(combine(keys, pd.Series(keys).groupby(keys).cumcount().to_numpy()))

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,21 +30,21 @@ class Effects:
         covariance = root @ root.T + np.diag(self.uncertainty.diagonal[columns])
         return tilts_under(features, features.term[columns], covariance)
 
-    def coefficients(self) -> tuple[list[str], Any]:
+    def coefficients(self) -> tuple[list[str], Csr]:
         """The name of each reported effect, and a sparse row that gives it from the design's."""
         found = reported(self.population.design.items, self.tilts)
         names = [
             f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
         ]
-        return names, Csr.block_diagonal([each.rows for each in found]).to_scipy()
+        return names, Csr.block_diagonal([each.rows for each in found])
 
-    def covariance(self, rows: Any, full: bool = False) -> Floats:
+    def covariance(self, rows: Csr, full: bool = False) -> Floats:
         """That of some sums of the mean's effects, or just its diagonal."""
         root = rows @ self.population.design.items.centre(self.uncertainty.root)
-        alone = rows * np.sqrt(self.uncertainty.diagonal)
         if full:
+            alone = rows.to_scipy() * np.sqrt(self.uncertainty.diagonal)
             return root @ root.T + (alone @ alone.T).toarray()
-        return (root**2).sum(axis=1) + alone.power(2).sum(axis=1)
+        return (root**2).sum(axis=1) + rows.squared() @ self.uncertainty.diagonal
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`."""

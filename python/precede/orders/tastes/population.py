@@ -16,6 +16,7 @@ from precede import _core
 from precede._runtime.arrays import Codes, Floats, Positions
 from precede.orders.linear.design import Design
 from precede.orders.tastes.answers import Answers
+from precede.tables.csr import Csr
 from precede.tables.hashing import combine
 
 
@@ -97,9 +98,9 @@ class Population:
 
     def rows(self, attributes: pd.DataFrame) -> Rows:
         """Those of a table of attributes."""
-        return self.rows_of(self.design.items.matrix(attributes))
+        return self.rows_of(self.design.items.rows(attributes))
 
-    def rows_of(self, x: Any) -> Rows:
+    def rows_of(self, x: Csr) -> Rows:
         """Those of a sparse matrix with the design's columns."""
         return Rows(x @ self.mean, x @ self.loadings, item_codes(x, self.own_columns))
 
@@ -173,7 +174,7 @@ def fresh_sites(answers: Answers) -> Floats:
     return np.zeros(6 * len(answers.row))
 
 
-def item_codes(x: Any, columns: Any) -> Codes:
+def item_codes(x: Csr, columns: Any) -> Codes:
     """Which of some one-hot columns each row of a design has, or -1."""
     numbers = np.zeros(x.shape[1])
     numbers[columns] = np.arange(len(columns)) + 1

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows, sums_by
 from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.population import Moments, Population, Rows
 
@@ -127,9 +127,16 @@ class Respondents:
 
     def evidence_at_random(self, population: Population) -> Floats:
         """The log chance of each respondent's answers, if all utilities were equal."""
-        even = Rows(self.rows.means * 0, self.rows.loadings * 0, self.rows.items)
-        population = replace(population, own_variance=0.0)
-        return population.moments(self.answers, even, 0, evidence=True).evidence
+        # The orders are then independent, and those with the same ties have the same chance.
+        answers, even = (
+            self.answers,
+            Rows(self.rows.means * 0, self.rows.loadings * 0, self.rows.items),
+        )
+        kind = pd.factorize(answers.keys(np.zeros(len(even.means), np.int64)))[0]
+        first = first_rows(kind)
+        alone = replace(answers.take(first), respondent=kind[first], copies=np.ones(len(first)))
+        found = replace(population, own_variance=0.0).moments(alone, even, 0, evidence=True)
+        return sums_by(answers.respondent, answers.copies * found.evidence[kind])
 
     def _own_effects(
         self, population: Population, memberships: Floats, found: list[Moments]

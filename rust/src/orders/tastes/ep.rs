@@ -31,6 +31,7 @@ pub struct Posterior {
     pub evidence: f64,
     pull: Vec<f64>,
     cholesky: Cholesky,
+    root: Panel,
 }
 
 dispatched! {
@@ -68,25 +69,21 @@ impl Posterior {
         let (Factors { list, rows, .. }, rank) = (&self.factors, model.rank);
         self.pull.clear();
         self.pull.resize(rank, 0.0);
-        self.couplings.fill(list.len(), rank, |at, weighted| {
-            let Factor {
-                order, site, given, ..
-            } = list[at];
-            let copies = model.orders.weights[order];
-            add(weighted, rows.row(at), copies * site.precision);
-            add(
-                &mut self.pull,
-                rows.row(at),
-                copies * site.slope_at(given.mean),
-            );
-        });
+        self.couplings.fill(list.len(), rank, |_, _| ());
+        for (at, factor) in list.iter().enumerate() {
+            let (site, copies) = (factor.site, model.orders.weights[factor.order]);
+            let (row, slope) = (rows.row(at), site.slope_at(factor.given.mean));
+            add(self.couplings.row_mut(at), row, copies * site.precision);
+            add(&mut self.pull, row, copies * slope);
+        }
         self.information.cross_product(&self.couplings, rows);
         self.cholesky.factor(rank, |at, row| {
             row.copy_from_slice(&self.information.row(at)[at..]);
             row[0] += 1.0;
         });
-        self.covariance.fill(rank, rank, |at, row| row[at] = 1.0);
-        self.cholesky.solve(&mut self.covariance);
+        self.root.fill(rank, rank, |at, row| row[at] = 1.0);
+        self.cholesky.whiten(&mut self.root);
+        self.covariance.cross_product(&self.root, &self.root);
         self.mean.clear();
         self.mean
             .extend(self.covariance.rows().map(|row| dot(row, &self.pull)));

@@ -17,7 +17,7 @@ use super::{Orders, Spans};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
-use crate::runtime::vector::short::add;
+use crate::runtime::vector::{self, short::add};
 
 /// Sweeps end once no mean moves by more than this, as a square in standard deviations.
 const TOLERANCE: f64 = 1e-10;
@@ -215,8 +215,8 @@ impl Moments {
         if model.wants_covariances {
             self.covariances.extend(posterior.covariance.cells());
         }
-        add(&mut self.covariance, posterior.covariance.cells(), weight);
-        add(&mut self.information, posterior.information.cells(), weight);
+        vector::add(&mut self.covariance, posterior.covariance.cells(), weight);
+        vector::add(&mut self.information, posterior.information.cells(), weight);
 
         let before = self.shift_gradient.len();
         self.shift_gradient
