@@ -111,6 +111,19 @@ def test_many_copies_of_a_few_orders_among_many_items_do_not_diverge():
     assert model.score(orders) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("lists", "counts", "groups"),
+    [
+        (["ecbda", "eab"], [8, 424], "yx"),
+        (["bdac", "abdc", "db"], [10, 2675, 2191], "zyy"),
+        (["dgchbfe", "hadfeb", "cfged", "aceh", "cgba", "bfd"], [3, 3, 216, 4, 135, 128], "zyzzzx"),
+    ],
+)
+def test_each_group_keeps_its_order_where_many_agree_and_a_few_differ(lists, counts, groups):
+    orders = Orders(list(map(list, lists)), context={"group": list(groups)}, weights=counts)
+    assert mixed(orders).score(orders) > 0.95
+
+
 def test_a_ladder_keeps_its_order():
     made = schedules.ladder(np.random.default_rng(0), 60, 3000)
     judged = made[0].with_respondent(np.arange(3000) % 30)

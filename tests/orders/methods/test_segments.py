@@ -49,6 +49,14 @@ def test_one_cloud_of_tastes_is_said_to_have_no_segments(utilities):
     assert (model.count_, model.chosen_) == (1, "one group with no segments")
 
 
+@pytest.mark.parametrize("count", ["auto", 2, 3])
+def test_a_few_ballots_with_large_counts_keep_the_favourite_of_most(count):
+    lists = [list(order) for order in ("abc", "bcd", "acd", "abd", "bad", "dc")]
+    orders = Orders(lists, weights=[2000, 200, 2, 2, 6000, 10])
+    shares = precede.create("segments", count=count).fit(orders).shares(["a", "b"])
+    assert shares["b"] == pytest.approx(6000 / 8002, abs=0.03)
+
+
 def test_a_count_that_cannot_be_met_is_an_error():
     orders = Orders([["a", "b"], ["b", "a"]] * 5)
     with pytest.raises(DataError, match="too few for 3 segments"):

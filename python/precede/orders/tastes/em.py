@@ -31,7 +31,8 @@ class Estimate(NamedTuple):
     factors: Floats
     """Among many items, their loadings on further tastes."""
     shifts: Floats
-    """A column for each feature of the context, and then for each segment."""
+    """A column for each feature of the context, and then for each segment. They are in the basis,
+    and not in tastes: where the covariance is nearly singular, those would swing with its root."""
     log_sizes: Floats
     log_own: Floats
     log_margin: Floats
@@ -71,7 +72,7 @@ class EM:
         weights = memberships * self._survey.weights[:, None]
         sizes = weights.sum(axis=0)
         mean, root, factors, shifts, _, log_own, log_margin = self._estimate
-        centres = self._found[0].means.T @ weights / sizes
+        centres = self._to_basis() @ self._found[0].means.T @ weights / sizes
         shifts, log_sizes = np.hstack([shifts, centres]), np.log(sizes / sizes.sum())
         start = Estimate(mean, root, factors, shifts, log_sizes, log_own, log_margin)
         return type(self)(self._survey, start, memberships)
@@ -87,12 +88,13 @@ class EM:
         survey, estimate, loadings = self._survey, self._estimate, self._loadings()
         features, observed = survey.design.items, survey.design.context.size
         sizes = np.exp(estimate.log_sizes - np.logaddexp.reduce(estimate.log_sizes))
-        centres = self._codes @ estimate.shifts[:, observed:].T
+        shifts = np.linalg.solve(self._to_basis(), estimate.shifts)
+        centres = self._codes @ shifts[:, observed:].T
         return Population(
             survey.design,
             features.centre(estimate.mean + loadings @ (sizes @ centres)),
             features.centre(loadings),
-            estimate.shifts[:, :observed],
+            shifts[:, :observed],
             survey.context_covariance,
             centres - sizes @ centres,
             sizes,
@@ -132,6 +134,12 @@ class EM:
         """Those of the respondents, a row for each segment."""
         return np.multiply(self._memberships.T, self._survey.weights, order="C")
 
+    def _to_basis(self) -> Floats:
+        """The map from tastes, in which those of the factors stay as they are."""
+        root, found = self._estimate.root, np.eye(len(self._estimate.shifts))
+        found[: len(root), : len(root)] = root
+        return found
+
     def _loadings(self) -> Floats:
         basis, factors = self._survey.basis.effects, self._estimate.factors
         of_items = np.zeros((len(basis), factors.shape[1]))
@@ -168,9 +176,10 @@ class EM:
 
         mean = self._mean_step(mean, self._loadings(), total.gradient, total.curvature)
         gradients = [each.shift_gradient for each in found]
-        shifts = self._shift_step(shifts, gradients, weights, learned, total.information)
+        shifts = self._shift_step(
+            shifts, self._to_basis(), gradients, weights, learned, total.information
+        )
         growth = self._covariance_step(root, squares[dense, dense], learned[dense, dense])
-        shifts[dense] = np.linalg.solve(growth, shifts[dense])
         if survey.has_many_items:
             shifted = population.covariance - np.eye(population.rank)
             spreads = [(each / survey.size + shifted)[rest, rest] for each in (learned, squares)]

@@ -19,6 +19,9 @@ _FREEDOM = 2
 """The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
 _WIDEST_SHIFT = 100.0
 """Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
+_TRUST_RADIUS = 1.0
+"""The longest step of a shift, as a root mean square in log odds. Its Hessian takes all people to
+be as informative as the mean one. Where most agree and a few don't, a whole step would run away."""
 _MOST_EXACT = 200
 """Among more effects, the Hessian is approximated as if every item met random opponents."""
 _EDGE = 3
@@ -95,17 +98,22 @@ class ShiftStep:
 
     def __call__(
         self,
-        shifts: Floats,
+        start: Floats,
+        to_basis: Floats,
         gradients: list[Floats],
         weights: Floats,
         learned: Floats,
         information: Floats,
     ) -> Floats:
-        """The next shifts, from each segment's `gradients` and its respondents' `weights`."""
-        survey, rank = self._survey, len(shifts)
-        if not shifts.size:
+        """The next shifts, from each segment's `gradients` and its respondents' `weights`.
+
+        They come and go in the basis, and all else is in tastes.
+        """
+        survey, rank = self._survey, len(start)
+        if not start.size:
             self.axes, self.covariances = np.eye(rank), np.zeros((rank, 0, 0))
-            return shifts
+            return start
+        shifts = np.linalg.solve(to_basis, start)
         ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
         gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
         for by_order, weight, code in zip(gradients, weights, self._codes, strict=True):
@@ -120,10 +128,12 @@ class ShiftStep:
         hessians += np.multiply.outer(_along(axes, information), within)
         self.axes, self.covariances = axes, np.linalg.inv(hessians)
 
-        shifts = shifts + axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
+        step = axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
+        longest = np.sqrt(((to_basis @ step) ** 2).mean(axis=0).max())
+        shifts += step / max(1, longest / _TRUST_RADIUS)
         determined = (1 - ridge * self.covariances.diagonal(axis1=1, axis2=2)).clip(0)
         self._prior.update(*(sums_by(self._term, x.sum(axis=0)) for x in (shifts**2, determined)))
-        return shifts
+        return to_basis @ shifts
 
 
 class CovarianceStep:
