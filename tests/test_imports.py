@@ -89,6 +89,13 @@ def test_importing_every_public_name_loads_no_heavy_library():
     assert not loaded_by("from precede import *; methods()") & heavy
 
 
+def test_a_saved_mixed_model_gives_utilities_without_scipys_parts(tmp_path):
+    orders = precede.Orders([list("abc"), list("cba")] * 9, respondent=range(18))
+    precede.create("mixed").fit(orders).save(path := tmp_path / "model")
+    script = f"import precede; precede.load({str(path)!r}).utilities(fit=True)"
+    assert not loaded_by(script) & {"scipy.sparse", "scipy.special"}
+
+
 def test_help_and_the_version_load_no_numerical_library():
     script = """
 from precede.cli import application, main

@@ -52,7 +52,8 @@ def test_one_cloud_of_tastes_is_said_to_have_no_segments(utilities):
 @pytest.mark.parametrize("count", ["auto", 2, 3])
 def test_a_few_ballots_with_large_counts_keep_the_favourite_of_most(count):
     lists = [list(order) for order in ("abc", "bcd", "acd", "abd", "bad", "dc")]
-    orders = Orders(lists, weights=[2000, 200, 2, 2, 6000, 10])
+    items = {"name": list("abcd"), "price": [1, 2, 3, 4], "kind": list("uvuv")}
+    orders = Orders(lists, items, weights=[2000, 200, 2, 2, 6000, 10])
     shares = precede.create("segments", count=count).fit(orders).shares(["a", "b"])
     assert shares["b"] == pytest.approx(6000 / 8002, abs=0.03)
 

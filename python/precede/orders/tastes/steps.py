@@ -19,9 +19,9 @@ _FREEDOM = 2
 """The inverse Wishart prior on the covariance's shape is worth this many people for each taste."""
 _WIDEST_SHIFT = 100.0
 """Shifts are measured in the spread of tastes, which may vanish once they are accounted for."""
-_TRUST_RADIUS = 1.0
-"""The longest step of a shift, as a root mean square in log odds. Its Hessian takes all people to
-be as informative as the mean one. Where most agree and a few don't, a whole step would run away."""
+_TRUST_RADIUS = 2.0
+"""How far a step may move utilities, as a root mean square in log odds. The Hessians take people to
+be alike, and where most agree and a few don't, whole steps would run away."""
 _MOST_EXACT = 200
 """Among more effects, the Hessian is approximated as if every item met random opponents."""
 _EDGE = 3
@@ -59,7 +59,8 @@ class MeanStep:
         along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
         gradient = sums_by(survey.answers.row, gradient, survey.x.shape[0]) @ survey.x
         gradient += held @ along - ridge * mean
-        mean = mean + root @ (gradient @ root) + diagonal * gradient
+        step = root @ (gradient @ root) + diagonal * gradient
+        mean = mean + _trusted(step, (survey.x @ step).var())
         determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
         self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
         return mean + survey.levels
@@ -129,8 +130,7 @@ class ShiftStep:
         self.axes, self.covariances = axes, np.linalg.inv(hessians)
 
         step = axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
-        longest = np.sqrt(((to_basis @ step) ** 2).mean(axis=0).max())
-        shifts += step / max(1, longest / _TRUST_RADIUS)
+        shifts += _trusted(step, ((to_basis @ step) ** 2).mean(axis=0).max())
         determined = (1 - ridge * self.covariances.diagonal(axis1=1, axis2=2)).clip(0)
         self._prior.update(*(sums_by(self._term, x.sum(axis=0)) for x in (shifts**2, determined)))
         return to_basis @ shifts
@@ -189,7 +189,8 @@ def factor_step(
     given_tastes = gradient / (np.outer(curvature, spread) + ridge)
     # Parameter expansion: a factor's length is also learned from how widely the tastes spread.
     expansion = (factors * gradient).sum(axis=0) / (size * spread + ridge * lengths)
-    return (factors + (given_tastes + factors * expansion * spread.clip(max=1)) / 2) @ axes.T
+    step = (given_tastes + factors * expansion * spread.clip(max=1)) / 2
+    return (factors + _trusted(step, np.vecdot(step, step).max())) @ axes.T
 
 
 def margin_step(margin: float, draws: float, slope: float, curvature: float) -> float:
@@ -212,6 +213,11 @@ def power(matrix: Floats, exponent: float) -> Floats:
     """A power of a positive definite matrix."""
     values, axes = np.linalg.eigh(matrix)
     return (axes * values.clip(1e-300) ** exponent) @ axes.T
+
+
+def _trusted(step: Floats, mean_square: float) -> Floats:
+    """A step, cut short if the `mean_square` of its moves lies outside the trust region."""
+    return step / max(1, mean_square**0.5 / _TRUST_RADIUS)
 
 
 def _along(axes: Floats, matrix: Floats) -> Floats:
