@@ -22,6 +22,8 @@ _WIDEST_SHIFT = 100.0
 _TRUST_RADIUS = 2.0
 """How far a step may move utilities, as a root mean square in log odds. The Hessians take people to
 be alike, and where most agree and a few don't, whole steps would run away."""
+_LONGEST_IN_LOGS = 0.5
+"""The same for the log of the margin."""
 _MOST_EXACT = 200
 """Among more effects, the Hessian is approximated as if every item met random opponents."""
 _EDGE = 3
@@ -198,7 +200,8 @@ def margin_step(margin: float, draws: float, slope: float, curvature: float) -> 
 
     A draw's chance is in proportion to the margin.
     """
-    return (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
+    step = (draws + margin * (slope - 1)) / (draws + margin * (margin * curvature + 1 - slope))
+    return float(np.clip(step, -_LONGEST_IN_LOGS, _LONGEST_IN_LOGS))
 
 
 def scale_information(means: Floats, traces: Floats, weights: Floats) -> float:
