@@ -5,7 +5,7 @@ variance is learned along the way, so there is nothing to tune.
 """
 
 from functools import reduce
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class EM:
         survey, estimate, loadings = self._survey, self._estimate, self._loadings()
         features, observed = survey.design.items, survey.design.context.size
         sizes = np.exp(estimate.log_sizes - np.logaddexp.reduce(estimate.log_sizes))
-        shifts = np.linalg.solve(self._to_basis(), estimate.shifts)
+        shifts: Any = np.linalg.solve(self._to_basis(), estimate.shifts)
         centres = self._codes @ shifts[:, observed:].T
         return Population(
             survey.design,

@@ -127,11 +127,9 @@ class Respondents:
 
     def evidence_at_random(self, population: Population) -> Floats:
         """The log chance of each respondent's answers, if all utilities were equal."""
+        answers, rows = self.answers, self.rows
+        even = Rows(rows.means * 0, rows.loadings * 0, rows.items)
         # The orders are then independent, and those with the same ties have the same chance.
-        answers, even = (
-            self.answers,
-            Rows(self.rows.means * 0, self.rows.loadings * 0, self.rows.items),
-        )
         kind = pd.factorize(answers.keys(np.zeros(len(even.means), np.int64)))[0]
         first = first_rows(kind)
         alone = replace(answers.take(first), respondent=kind[first], copies=np.ones(len(first)))

@@ -11,8 +11,7 @@ use crate::error::Result;
 use crate::runtime::job::Job;
 use crate::search::greedy::{self, Greedy};
 
-/// One item in so many contends. Catching up costs a look-up for each value of the attributes, so
-/// it pays only if about that many items have left.
+/// One item in so many contends.
 const SHARE: usize = 4;
 
 /// The step at which each of some distinct items leaves.
@@ -68,6 +67,7 @@ impl Lazy<'_> {
     ///
     /// No sum outside is above `outside` plus the gain. Those of `left` are kept up to date.
     fn among(&mut self, mut left: Vec<usize>, outside: f64, job: &Job) -> Result<Vec<usize>> {
+        // Catching up costs a look-up for each value, and so pays only if enough items have left.
         let enough = self.odds.values();
         while left.len() > SHARE * enough {
             let (count, before) = (left.len() / SHARE, self.gone.len());

@@ -98,6 +98,7 @@ impl<'a> Odds<'a> {
         }
         let width = self.attributes.len();
         let mut sums = vec![0.0; rows.len()];
+        // A piece is worth waking a thread for. A value's look-ups cost about 16 products.
         let height = LANES * (1 + (1 << 16) / (width * items.len() + 16 * self.values()));
         let parts = rows.chunks(height).zip(sums.chunks_mut(height));
         job.map(parts, |(rows, sums)| {
