@@ -82,8 +82,10 @@ def test_means_shares_and_fit_agree_with_numerical_integration(case, model, grid
 def test_a_draw_says_that_two_noisy_utilities_were_equal(model, grid):
     utilities, prior = grid
     joint = prior * norm.pdf(utilities[:, 0] - utilities[:, 2], scale=(2 * NOISE[2]) ** 0.5)
-    found = model.with_answers(lists([{0, 2}])).utilities().loc["new"]
+    *found, fit = model.with_answers(lists([{0, 2}])).utilities(fit=True).loc["new"]
     np.testing.assert_allclose(found, joint @ utilities / joint.sum(), atol=1e-3)
+    at_random = norm.logpdf(0, scale=(2 * NOISE[2]) ** 0.5)
+    assert fit == pytest.approx(1 - np.log(joint.sum()) / at_random, abs=1e-3)
 
 
 def test_the_posterior_is_near_that_of_a_logit(model, grid):

@@ -37,7 +37,7 @@ pub struct Posterior {
 dispatched! {
     /// Finds the posterior that the `sites` of some orders give, and then updates those.
     ///
-    /// Returns how far that moved any mean, as a square in standard deviations.
+    /// Returns how far that moved any marginal, as about twice the Kullback-Leibler divergence.
     pub fn sweep(
         posterior: &mut Posterior,
         model: &Model,
@@ -159,7 +159,10 @@ impl Posterior {
             };
             Site::matching(cavity, slope, curvature).write(cells, step);
             let moved = cavity.mean + cavity.variance * slope - marginal.mean;
-            farthest = farthest.max(moved * moved / marginal.variance);
+            // By symmetry a lone draw moves no mean, and only narrows.
+            let matched = cavity.variance * (1.0 - cavity.variance * curvature);
+            let narrowed = 1.0 - matched / marginal.variance;
+            farthest = farthest.max(moved * moved / marginal.variance + narrowed * narrowed / 2.0);
 
             if model.wants_evidence {
                 let mut share = evidence.ln() + factor.site.log_at(factor.given.mean);

@@ -19,7 +19,7 @@ use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
 use crate::runtime::vector::{self, short::add};
 
-/// Sweeps end once no mean moves by more than this, as a square in standard deviations.
+/// Sweeps end once no marginal moves by more than this, as a square in standard deviations.
 const TOLERANCE: f64 = 1e-10;
 /// The share of each update that is taken, since sites that move at once overshoot together. It
 /// falls whenever a sweep is no nearer the end than the last.
