@@ -135,6 +135,24 @@ def test_each_group_keeps_its_order_where_many_agree_and_a_few_differ(lists, cou
     assert mixed(orders).score(orders) > 0.95
 
 
+def test_a_few_tied_orders_with_large_counts_are_kept():
+    counted = [
+        (24319, [{37, 45}, 28, 53, 24, 9]),
+        (73, [20, 36, 25]),
+        (1955, [{10, 18}, 23, 26, 9, 25, 1, 51, 43, 13]),
+        (1446, [{20, 5}]),
+        (18, [24, 16]),
+        (17, [30, 40, 37]),
+        (3097, [{33, 10}]),
+        (23, [26, 25, 54, 10, 9, 59, 0, 27, 56]),
+        (25, [{44, 30}, 45, 14, 0, 11]),
+        (578, [54, 15, 14, 48, 30, 47, 57, 3, 42]),
+    ]
+    counts, lists = map(list, zip(*counted, strict=True))
+    orders = Orders(lists, context={"group": list("yzzxzxyzyy")}, weights=counts)
+    assert mixed(orders).score(orders) > 0.95
+
+
 def test_a_ladder_keeps_its_order():
     made = schedules.ladder(np.random.default_rng(0), 60, 3000)
     judged = made[0].with_respondent(np.arange(3000) % 30)
