@@ -5,7 +5,6 @@ import pickle
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ import pytest
 
 import precede
 from precede import Orders
-from precede.errors import ModelFileError
-
-SAVED = Path(__file__).parent / "saved"
+from precede.errors import ModelFileError, quietly
+from tests import released
+from tests.released import SAVED
 
 
 @pytest.fixture
@@ -58,6 +57,19 @@ def test_a_blend_of_format_1_opens_whole_and_can_be_saved_again(name, tmp_path):
         np.testing.assert_allclose(model.predict_scores(orders), kept[name]["scores"], atol=1e-7)
         np.testing.assert_allclose(model.explain()["upper"], kept[name]["effects"], atol=1e-7)
         assert model.chosen_ == kept[name]["chosen"]
+
+
+@pytest.mark.parametrize("name", released.MODELS)
+def test_a_file_of_format_2_opens_whole_and_can_be_saved_again(name, tmp_path):
+    kept = json.loads((SAVED / "answers-2.json").read_text())[name]
+    precede.load(path := SAVED / f"{name}-2.precede").save(tmp_path / "again")
+    for model in map(precede.load, (path, tmp_path / "again")):
+        with quietly():
+            found = released.answers(model, released.MODELS[name][1]())
+        assert model.chosen_ == kept["chosen"]
+        for call in kept.keys() - {"chosen"}:
+            now, then = np.ravel(found[call]), np.ravel(kept[call])
+            np.testing.assert_allclose(now, then, 1e-6, 1e-7, err_msg=call)
 
 
 @pytest.mark.parametrize("name", precede.methods("orders"))
