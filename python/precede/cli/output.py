@@ -56,7 +56,8 @@ class Output:
         else:
             text = as_json(table)
         if self.output is None:
-            sys.stdout.write(text)
+            lines = map(printable, text.split("\n"))
+            sys.stdout.write("\n".join(lines) if sys.stdout.isatty() else text)
         else:
             with replacing(self.output) as file:
                 file.write(text.encode())
