@@ -5,9 +5,12 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import RLock
 from typing import Any, NamedTuple
 
 _quiet: ContextVar[type[Warning] | None] = ContextVar("quiet", default=None)
+_notes: ContextVar[list[str] | None] = ContextVar("notes", default=None)
+_filters = RLock()
 
 
 class PrecedeError(ValueError):
@@ -107,6 +110,9 @@ def warn(message: str, category: type[PrecedeWarning]) -> None:
     """Warn at the line from which the user called into the package."""
     if (silenced := _quiet.get()) and issubclass(category, silenced):
         return
+    if (notes := _notes.get()) is not None:
+        notes.append(message)
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("precede."):
         frame, level = frame.f_back, level + 1
@@ -122,6 +128,27 @@ def quietly(category: type[PrecedeWarning] = PrecedeWarning) -> Iterator[None]:
         yield
     finally:
         _quiet.reset(token)
+
+
+@contextmanager
+def noting() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list, in place of showing them."""
+    token = _notes.set(notes := list[str]())
+    try:
+        yield notes
+    finally:
+        _notes.reset(token)
+
+
+@contextmanager
+def ignoring(message: str) -> Iterator[None]:
+    """Drop another library's warnings that start so.
+
+    Python's filters are the whole process's, so threads take turns to change them.
+    """
+    with _filters, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message)
+        yield
 
 
 def are_few(invalid: int, total: int) -> bool:

@@ -1,6 +1,5 @@
 """Ways to hold out examples, be they orders or the rows of a matrix."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,7 +10,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
-from precede.errors import DataError, ParameterError
+from precede.errors import DataError, ParameterError, ignoring
 from precede.tables.folds import FOLDS, copies, fold_of
 
 
@@ -112,7 +111,7 @@ def _keeps_whole(found: list[Split], group: Positions) -> bool:
 def _of_splitter(splitter: Any, count: int, groups: Any) -> list[Any]:
     extra = {} if groups is None else {"groups": np.asarray(groups)}
     try:
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of ignored groups
+        with ignoring("The groups parameter is ignored"):
             return list(splitter.split(np.zeros((count, 1)), **extra))
     except (TypeError, ValueError) as error:
         raise ParameterError(f"{splitter!r} can't split {count} examples: {error}") from error

@@ -2,7 +2,6 @@
 
 import html
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
@@ -14,7 +13,7 @@ import pandas as pd
 
 from precede import _core
 from precede._runtime.terminal import printable
-from precede.errors import PrecedeError, PrecedeWarning
+from precede.errors import PrecedeError
 from precede.report.cells import as_text
 
 _MOST_ROWS = 500
@@ -104,15 +103,6 @@ class Page:
             yield
         except PrecedeError as error:
             self.cautions.append(f"{what} is not shown: {error}.")
-
-    @contextmanager
-    def heeding_warnings(self) -> Iterator[None]:
-        """Put warnings among the notes."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", PrecedeWarning)
-            yield
-        messages = (str(each.message) for each in caught)
-        self.cautions += [f"{text[:1].upper()}{text[1:]}." for text in messages]
 
     def html(self, source: str) -> str:
         """The whole page. `source` says how the file was read."""

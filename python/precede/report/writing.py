@@ -7,14 +7,13 @@ import pandas as pd
 
 from precede._runtime.arguments import check_unused
 from precede._runtime.atomic import PathLike, replacing
-from precede.errors import UnusedWarning, listed, quietly
+from precede.errors import UnusedWarning, listed, noting, quietly
 from precede.leaderboards import leaderboard
 from precede.leaderboards.items import clustered, until
 from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders, informative
-from precede.orders.resampling import timely
 from precede.registry import title_of, unfitted
 from precede.report.page import Page
 from precede.report.sections import accuracy, effects, matches, order, people
@@ -54,7 +53,7 @@ def write_report(
         title: The page's heading.
     """
     page = Page(title)
-    with page.heeding_warnings():
+    with noting() as notes:
         if isinstance(data, Orders):
             check_unused("orders", best=best, weights=weights, sides=sides or None)
             model = unfitted(method or "BT", "orders")
@@ -66,6 +65,7 @@ def write_report(
             unused = {"by": by, "cluster": cluster, "adjust": adjust, "at": at}
             check_unused("a matrix", **unused, scale=scale != "log-odds")
             _matrix(page, data, unfitted(method or "blend", "matrix"), best, weights, sides or {})
+    page.cautions += [f"{text[:1].upper()}{text[1:]}." for text in notes]
     source = data.source if isinstance(data, Orders) else getattr(data, "attrs", {}).get("source")
     with replacing(path) as file:
         file.write(page.html(source or "").encode())
@@ -76,7 +76,7 @@ def _orders(
 ) -> None:
     by = [name for name in given.context_names if name != cluster] if by is None else by
     # From here on the cluster is the respondent, so that it governs every part of the page.
-    given = clustered(timely(given) if options["method"].uses_time else given, cluster)
+    given = clustered(given, cluster)
     warn_of_unused(given.without_context(), [options["method"]])
     if unused := [name for name in given.context_names if name not in (*column_names(by), cluster)]:
         page.cautions.append(f"These columns were given, but are not compared: {listed(unused)}.")

@@ -1,7 +1,7 @@
 """The regressors behind `row` and `transposed`. Each has an intercept."""
 
-import warnings
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats
-from precede.errors import ParameterError
+from precede.errors import ParameterError, ignoring
 
 NAMES = ("linear", "ridge", "svm", "mlp")
 
@@ -49,12 +49,9 @@ class Learner:
         """Learn `targets`, a column each, from `examples`, and predict them for `queries`."""
         if self.is_linear:
             return self._least_squares(examples, targets, queries)
-        from sklearn.exceptions import ConvergenceWarning
-
         y = targets[:, 0] if targets.shape[1] == 1 else targets
-        with warnings.catch_warnings():
-            if self.kind == "mlp":  # its limit on steps is part of its regularisation
-                warnings.simplefilter("ignore", ConvergenceWarning)
+        # The network's limit on steps is part of its regularisation.
+        with ignoring("lbfgs failed") if self.kind == "mlp" else nullcontext():
             model = self._estimator().fit(examples, y)
         return np.reshape(model.predict(queries), (len(queries), -1))
 

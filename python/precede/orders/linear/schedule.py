@@ -5,7 +5,6 @@ every item towards one mean erases the order. Those directions are the eigenvect
 schedule's graph Laplacian with the smallest eigenvalues, its slow modes.
 """
 
-import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -15,6 +14,7 @@ import scipy
 
 from precede._runtime.arrays import Floats, Positions
 from precede._runtime.threads import one_blas_thread
+from precede.errors import ignoring
 from precede.orders.linear.profiles import Profiles
 from precede.tables.csr import Csr
 
@@ -151,7 +151,7 @@ class _Laplacian:
             lobpcg = partial(scipy.sparse.linalg.lobpcg, tol=1e-4, maxiter=steps, largest=False)
             # It calls NumPy's BLAS and SciPy's in turn, whose waiting threads would hold each other
             # up. It warns if the modes are rough, but those serve nearly as well.
-            with one_blas_thread(), warnings.catch_warnings(action="ignore"):
+            with one_blas_thread(), ignoring("Exited|Failed at|eigh failed|Matrix gram"):
                 values, vectors = lobpcg(normalised, start)
         return values, vectors / root
 
