@@ -71,7 +71,7 @@ ORDER_MODELS = {
     "boosted-time": plainly("boosted", league, rounds=3),
     "BT-time-judges": plainly("BT", lambda: league(respondent="judge", context="judge")),
     "BT-ridge": plainly("BT", survey, penalty=1.0),
-    "PL-code": plainly("PL", coded),
+    "PL-code": (lambda: precede.create("PL").fit(coded()), lambda: survey(items=None)),
     "mixed-draws": plainly("mixed", lambda: league(time=None, respondent="judge")),
     "mixed-many-items": plainly("mixed", best_worst),
     "mixed-population": (lambda: precede.create("mixed").fit(survey()).population(), survey),

@@ -105,8 +105,8 @@ def test_truncated_foreign_and_missing_files_are_named(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with_document(saved, format=3)
-    with pytest.raises(ModelFileError, match=r"format 3.*upgrade"):
+    with_document(saved, format=4)
+    with pytest.raises(ModelFileError, match=r"format 4.*upgrade"):
         precede.load(saved)
 
 

@@ -7,14 +7,36 @@ import numpy as np
 _State: TypeAlias = dict[str, Any]
 
 
-def from_format_1(document: _State) -> _State:
+def upgraded(document: _State) -> _State:
+    """A document of any format, in the latest."""
+    for step in (_from_format_1, _from_format_2)[document["format"] - 1 :]:
+        document = step(document)
+    return document
+
+
+def _from_format_2(document: _State) -> _State:
+    """Format 2 blanked numbers that lay beyond fences as it used them, and guessed at ceilings."""
+    schema, state = document["schema"], document["state"]
+    for name, (_, _, low, high) in schema.pop("fences", ()):
+        if (cells := dict(schema["fixed"]).get(name)) is not None:
+            cells[(cells < low) | (cells > high)] = np.nan
+    if document["method"] == "blend" and (model := state["mixture"].get("model")):
+        del model["ceilings"]
+        model["bounds"][1] = np.minimum(model["bounds"][1], model["scale"]["ceilings"])
+    if document["method"] == "auto":
+        mixed, choice = state.get("mixed"), {name: state[name] for name in ("held_out", "chosen")}
+        model = {"method": "mixed" if mixed else "boosted", "state": (mixed or document)["state"]}
+        document["state"] = model | choice
+    return document
+
+
+def _from_format_1(document: _State) -> _State:
     """Format 2 has other names, one encoding of attributes, trees as arrays, and other blends."""
     sides = document["schema"].get("sides", ())  # only a matrix method has them
     for at, side in enumerate(sides):
         if "attributes" in side:
             side["attributes"][0] = _attributes(**side["attributes"][0])
         sides[at] = {"name": ("row", "column")[at], "sources": side}
-    document["schema"]["fences"] = []
     if sides:
         document["schema"] |= {"groups": None, "open": []}
     method, state = document["method"], document["state"]

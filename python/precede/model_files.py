@@ -26,7 +26,7 @@ from precede.errors import ModelFileError
 State: TypeAlias = dict[str, Any]
 """Numeric arrays and JSON values, nested in lists, in dataclasses and in dicts with text keys."""
 
-FORMAT = 2
+FORMAT = 3
 DOCUMENT = "precede.json"
 MOST_BYTES = 8 << 30
 # Files are written uncompressed, so only one that was repacked can grow at all when it is opened.
@@ -140,4 +140,4 @@ def _read(archive: zipfile.ZipFile, path: Path) -> State:
     state = json.loads(
         document, object_hook=lambda node: array(node["$array"]) if "$array" in node else node
     )
-    return migrations.from_format_1(state) if version == 1 else state
+    return migrations.upgraded(state)

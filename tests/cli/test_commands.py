@@ -125,9 +125,9 @@ def test_suggest_and_compare_match_the_library(run, survey):
 
 
 def test_labels_stay_text_in_spreadsheets_and_on_terminals(run):
-    stdin = "@cmd() > \x1b[2J" + "long" * 50
+    stdin = "@cmd() > \x1b[2J\u202e" + "long" * 50
     assert "\n'@cmd()," in run("rank - --format csv", stdin=stdin).out
-    assert "\x1b" not in run("rank -", stdin=stdin).out
+    assert not {"\x1b", "\u202e"} & set(run("rank -", stdin=stdin).out)
 
 
 @pytest.mark.parametrize(

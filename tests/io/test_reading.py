@@ -1,8 +1,11 @@
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 
+import precede
 from precede import Orders, PrecedeError, leaderboard, read_orders, read_table, write_orders
+from precede.errors import AmbiguousError
 from tests.io.files import FORMS, workbook
 from tests.strategies import examples
 
@@ -175,7 +178,8 @@ def test_small_files_are_read_as_meant(write, content, expected):
 
 def test_other_columns_become_context_attributes_weights_and_segments(write):
     path = write(LAYOUTS["surveymonkey"])
-    orders = read_orders(path, context="sex", attributes="seen", weights="RespondentID")
+    weighted = {"weights": "RespondentID", "weighting": "counts"}
+    orders = read_orders(path, context="sex", attributes="seen", **weighted)
     assert (orders.context["sex"].tolist(), orders.weights.tolist()) == (
         ["f", "m", "f"],
         [11, 13, 14],
@@ -330,3 +334,19 @@ def test_questions_that_are_taken_together_are_named_though_their_column_is_firs
     ]
     orders = read_orders(write(" / ".join(["question,respondent,item,rank", *rows])))
     assert "'taste', 'price' are taken together" in orders.source
+
+
+def test_top_two_ballots_whose_leader_depends_on_the_rest_are_asked_about(write):
+    ballots = ["liquorice,mint"] * 7 + ["mint,lemon", "mint,cherry", "lemon,mint"] * 8
+    path = write("\n".join(["first,second", *ballots]))
+    with pytest.raises(AmbiguousError, match=r"'mint' ahead.*'liquorice' ahead") as caught:
+        read_orders(path)
+    boards = (precede.leaderboard(read_orders(path, **x)) for _, x in caught.value.readings)
+    assert [board.index[0] for board in boards] == ["mint", "liquorice"]
+    assert len(read_orders(write("\n".join(["first,second", *ballots[7:]])))) == 24
+
+
+def test_items_that_were_shown_at_random_are_not(write):
+    for seed in range(20):
+        shown = np.random.default_rng(seed).random((60, 8)).argsort(axis=1)[:, :2]
+        assert len(read_orders(write("first,second\n" + "\n".join(f"i{a},i{b}" for a, b in shown))))

@@ -8,7 +8,14 @@ from sklearn.linear_model import LogisticRegression
 import precede
 from benches import coverage, schedules
 from precede import Orders, leaderboard
-from precede.errors import DataError, DataWarning, MethodError, UnusedWarning
+from precede.errors import (
+    ConvergenceWarning,
+    DataError,
+    DataWarning,
+    MethodError,
+    ParameterError,
+    UnusedWarning,
+)
 from precede.orders.linear import estimator
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
@@ -155,3 +162,12 @@ def test_an_item_whose_lengths_are_blank_is_marked_and_its_interval_allows_for_t
         board = leaderboard(orders_of(table), adjust="length")
     assert board.index[board["note"] == "length unknown"].tolist() == [0]
     assert board.loc[0, "lower"] < -1 < board.loc[0, "upper"]
+
+
+@pytest.mark.parametrize("options", [{}, {"advantage": True}, {"time": "judge"}])
+def test_a_board_heeds_max_iter(options):
+    orders = Orders.from_pairs(arena(), **options)
+    with pytest.raises(ParameterError, match="max_iter"):
+        leaderboard(orders, precede.create("BT", max_iter=-5))
+    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+        leaderboard(orders, precede.create("BT", max_iter=1))

@@ -37,11 +37,11 @@ def test_a_number_with_many_values_is_cut_at_its_quartiles_or_where_it_is_told()
     assert len(segments(ages[:12])) == 12
 
 
-def test_dates_are_cut_too_and_blanks_and_strays_stay_apart():
+def test_dates_are_cut_too_and_blanks_stay_apart():
     dates = pd.date_range("2024-01-01", periods=20)
     assert segments(dates, {"x": ["2024-01-06"]}) == {"before 2024-01-06": 5, "from 2024-01-06": 15}
     found = segments([*range(20, 60), np.nan, 999], {"x": [40]})
-    assert found == {"under 40": 20, "40 and over": 20, 999: 1, "(blank)": 1}
+    assert found == {"under 40": 20, "40 and over": 21, "(blank)": 1}
     with pytest.raises(ParameterError, match="needs numbers or dates"):
         segments(["f", "m"], {"x": [1]})
     with pytest.raises(ParameterError, match="must be a list"):

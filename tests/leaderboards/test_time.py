@@ -7,7 +7,13 @@ import pytest
 import precede
 from benches import schedules
 from precede import Orders, leaderboard
-from precede.errors import DataError, DataWarning, MethodError, ParameterError, UnusedWarning
+from precede.errors import (
+    AmbiguousError,
+    DataError,
+    MethodError,
+    ParameterError,
+    UnusedWarning,
+)
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 
@@ -158,12 +164,46 @@ def test_the_items_that_leapt_are_given_more_room_than_the_others():
     assert np.mean(ratios) > 1.3
 
 
-@pytest.mark.parametrize("year", ["2042", "1921"])
-def test_a_mistyped_year_is_named_and_changes_nothing_else(games, year):
-    slipped = games.assign(date=games["date"].mask(games.index == games.index[9], f"{year}-01-02"))
-    with pytest.warns(DataWarning, match=f"{year}-01-02.* left out"):
-        board = leaderboard(orders_of(slipped))
-    pd.testing.assert_frame_equal(board, leaderboard(orders_of(games.drop(games.index[9]))))
+def slipped(games, year, count):
+    dates = games["date"].copy()
+    dates.iloc[9 : 9 + count] = pd.date_range(f"{year}-01-02", periods=count)
+    return orders_of(games.assign(date=dates))
+
+
+@pytest.mark.parametrize(("year", "count"), [(2062, 1), (2062, 4), (2026, 30)])
+def test_a_few_far_dates_do_not_decide_what_a_board_is_for(games, year, count, tmp_path):
+    orders, model = slipped(games, year, count), precede.create("BT")
+    model.fit(orders).save(tmp_path / "model")
+    for ask in (
+        lambda: leaderboard(orders),
+        lambda: precede.write_report(orders, tmp_path / "page"),
+        lambda: precede.load(tmp_path / "model").sort(["a", "b"]),
+    ):
+        with pytest.raises(AmbiguousError, match=rf"up to {year}-01.*at='2022-09-26'") as caught:
+            ask()
+    usual, latest = (leaderboard(orders, **options) for _, options in caught.value.readings)
+    assert (usual.index[0], latest["appearances"].sum()) == ("riser", 2 * len(games))
+
+
+def test_a_far_early_date_is_kept_and_changes_little(games):
+    board, clean = leaderboard(slipped(games, 1921, 1)), leaderboard(orders_of(games))
+    assert board["appearances"].sum() == 2 * len(games)
+    pd.testing.assert_frame_equal(board[["score", "note"]], clean[["score", "note"]], atol=0.02)
+
+
+def test_the_opening_night_of_a_season_counts(games):
+    season = games[:900]
+    board = leaderboard(
+        orders_of(pd.concat([season, season[:1].assign(date=pd.Timestamp(2021, 1, 1))]))
+    )
+    assert board["appearances"].sum() == 2 * 901 and "2021-01-01" in board.attrs["notes"][0]
+
+
+def test_weeks_that_pass_for_months_can_be_asked_of_a_model_of_weeks():
+    weeks = Orders([["a", "b"]] * 20, time=np.arange(202601, 202621))
+    model = precede.create("BT").fit(weeks)
+    assert model.sort(["b", "a"], at=202606) == ["a", "b"]
+    assert model.score(Orders([["a", "b"]], time=[202606])) == 1
 
 
 @pytest.mark.parametrize(
@@ -173,6 +213,8 @@ def test_a_mistyped_year_is_named_and_changes_nothing_else(games, year):
         (["2005-06", "2006-07"], [2005, 2006]),
         (["1999/00", "2000/2001"], [1999, 2000]),
         (["2005-06", "2005-07"], pd.to_datetime(["2005-06-01", "2005-07-01"])),
+        ([202512, 202606], pd.to_datetime(["2025-12-01", "2026-06-01"])),
+        ([202606, 202613], [202606, 202613]),
         ([20231299, 20240199], [20231299, 20240199]),
     ],
 )

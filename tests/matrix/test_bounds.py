@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import precede
 from precede.datasets import low_rank_matrix
 from precede.errors import DataError, ParameterError, quietly
+from tests import released
 from tests.matrix.examples import METHODS, fitted, hidden
 
 TIMES = pd.DataFrame(
@@ -30,21 +33,35 @@ def test_a_column_with_zeros_gets_no_negative_fill():
     assert answers(fitted("blend", matrix), matrix).min() == 0
 
 
-@pytest.mark.parametrize("ceiling", [1, 10, 100])
-@pytest.mark.parametrize("bend", [0, 2])
-def test_marks_that_rise_with_a_rating_stop_at_their_ceiling(ceiling, bend):
-    level = np.linspace(0, 1, 14)
-    marks = 0.4 + 0.54 * level + np.random.default_rng(0).normal(0, 0.005, 14)
-    matrix = pd.DataFrame(
-        {
-            "elo": 900 + 290 * level,
-            "hard": 2 * np.exp(bend * level) + 5 * level,
-            "mark": ceiling * marks,
-        }
-    )
-    new = {"elo": 1330, "hard": 2 * np.exp(bend * 1.48) + 7.4}
-    fill, _, upper = answers(fitted("blend", matrix), new)[:, 0, 2]
-    assert 0.94 * ceiling < fill <= upper <= ceiling
+def speeds(*, top_copies=0):
+    """Machines of which the best so far reach 98, and one that is a quarter faster still."""
+    level = np.concatenate([np.linspace(40, 98, 30), np.full(top_copies, 98), [120]])
+    noise = np.random.default_rng(0).normal(1, 0.003, (len(level), 4))
+    return pd.DataFrame(np.outer(level, [1, 1.8, 2.5, 0.6]) * noise)
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        speeds(),
+        speeds(top_copies=11).div(20).round(1),
+        110 - speeds()[[0, 3]].assign(c=speeds()[1] / 9),
+    ],
+    ids=["near 100", "ties at the top", "below 0"],
+)
+def test_a_fill_and_its_interval_pass_the_range_of_their_column(matrix):
+    fill, lower, upper = answers(fitted("blend", matrix[:-1]), matrix.iloc[-1, 1:])[:, 0, 0]
+    assert fill == pytest.approx(matrix.iloc[-1, 0], rel=0.1) and lower < fill < upper
+
+
+@given(
+    st.floats(1e-4, 1e4), st.sampled_from(["marks", "levels", "runtimes"]), st.sampled_from(METHODS)
+)
+def test_scaling_a_table_scales_its_fills(factor, table, name):
+    matrix = released.read(table, index_col=0)
+    with quietly():
+        fills, scaled = (precede.complete(each, name) for each in (matrix, factor * matrix))
+    np.testing.assert_allclose(scaled / factor, fills, rtol=1e-4, atol=1e-6)
 
 
 @pytest.mark.parametrize("together", [True, False])
@@ -74,11 +91,11 @@ def test_stated_bounds_hold_for_all_columns_or_for_one(tmp_path):
     assert np.abs(answers(precede.load(tmp_path / "model"), new)[..., 3]).max() == 1
 
 
-def test_an_infinite_bound_lets_a_column_go_negative():
-    matrix = pd.DataFrame({"a": np.arange(10.0), "b": np.arange(10.0) + 1})
-    assert fitted("blend", matrix).predict({"a": -5})["b"].item() >= 0
+def test_an_infinite_bound_lets_a_column_pass_the_value_at_which_cells_pile_up():
+    matrix = pd.DataFrame({"a": np.arange(-12.0, 12), "b": np.arange(-12.0, 12).clip(0)})
+    assert fitted("blend", matrix).predict({"a": -50})["b"].item() == 0
     model = precede.create("blend", bounds=(-np.inf, None)).fit(matrix)
-    assert model.predict({"a": -5})["b"].item() == pytest.approx(-4, abs=0.2)
+    assert model.predict({"a": -50})["b"].item() < 0
 
 
 @pytest.mark.parametrize(

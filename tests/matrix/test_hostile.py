@@ -62,7 +62,9 @@ def test_a_best_model_that_leaps_ahead_on_a_hard_task_is_no_typo():
     elo = np.array([1090, 1040, 1140, 1160, 1200, 1275, 1390, 1345])
     hard = pd.Series(100 / (1 + np.exp((1340 - elo) / 70))).mask(elo == 1345)
     matrix = pd.DataFrame({"elo": elo, "easy": 100 / (1 + np.exp((1080 - elo) / 80)), "hard": hard})
-    assert precede.complete(matrix).loc[7, "hard"] == pytest.approx(52, abs=10)
+    assert hard[5] < precede.complete(matrix).loc[7, "hard"] < hard[6]
+    bounded = precede.create("blend", bounds={"easy": (0, 100), "hard": (0, 100)})
+    assert precede.complete(matrix, bounded).loc[7, "hard"] == pytest.approx(52, abs=10)
 
 
 def test_compare_keeps_repeated_rows_in_one_fold():

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from precede import Orders, PrecedeError, read_orders
+from precede.errors import AmbiguousError
 from precede.orders.dataset import informative
 from precede.orders.resampling import distinct
 
@@ -130,3 +131,21 @@ def test_an_order_with_no_answer_needs_no_weight_or_time(tmp_path):
     orders = read_orders(tmp_path / "long.csv")
     assert (orders.weights.tolist(), orders.time.day.tolist()) == ([2, 1], [1, 2])
     assert Orders([["a", "b"], []], weights=[2, None]).weights.tolist() == [2, 0]
+
+
+@pytest.mark.parametrize("heading", ["weight", "w", "voters_wt"])
+def test_whole_numbers_in_a_named_column_are_asked_about(heading):
+    table = {"tea": [1, 2], "milk": [2, 1], heading: [800, 2500]}
+    with pytest.raises(AmbiguousError, match="counts of 3,300 orders") as caught:
+        Orders.from_ranks(table, weights=heading)
+    for _, options in caught.value.readings:
+        assert (
+            Orders.from_ranks(table, weights=heading, **options).weighting == options["weighting"]
+        )
+    assert Orders.from_ranks(table | {heading: [1, 1]}, weights=heading).weighting == "counts"
+
+
+@pytest.mark.parametrize("heading", ["count", "N", "Number of voters"])
+def test_a_heading_may_say_that_they_are_counts(heading):
+    table = {"tea": [1, 2], "milk": [2, 1], heading: [800, 2500]}
+    assert Orders.from_ranks(table, weights=heading).weighting == "counts"

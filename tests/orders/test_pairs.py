@@ -36,7 +36,8 @@ def test_counts_and_fractions_are_weights_of_orders_that_keep_their_rows_values(
     assert (orders.weights.tolist(), orders.weighting) == ([3, 1, 1, 2], "counts")
     assert (list(orders.respondent), list(orders.time)) == (list("ppqr"), [5, 5, 6, 7])
     assert orders.context["age"].tolist() == [1, 1, 2, 3]
-    assert Orders.from_pairs(table, wins=("l", "r"), weights="w").weights.tolist() == [6, 2, 1, 2]
+    doubled = Orders.from_pairs(table, wins=("l", "r"), weights="w", weighting="counts")
+    assert doubled.weights.tolist() == [6, 2, 1, 2]
     shares = Orders.from_pairs(SIDES | {"winner": [0.75, 1, 0]})
     assert (shares.weights.tolist(), shares.weighting) == ([0.75, 0.25, 1, 1], "counts")
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import numpy as np
@@ -14,7 +15,7 @@ import precede
 from benches import schedules
 from precede import Orders, datasets
 from precede.cli import main
-from precede.errors import DataError, ParameterError
+from precede.errors import DataError, DataWarning, ParameterError
 from tests.strategies import examples
 
 HOSTILE = ['<script>f("x")</script>', "\x02{0}\x03", "寿司 & more"]
@@ -118,7 +119,7 @@ def test_a_league_has_its_results_its_advantage_its_history_and_its_chances(repo
 def test_an_arena_says_what_holding_length_level_did(report):
     page = report(datasets.arena_battles(), scale="elo")
     assert "Holding length level takes ash from 2nd to 1st" in page.findings
-    assert page.table("What was held level").loc["length", "Effect"] == "48.5"
+    assert page.table("What was held level").loc["length", "Effect"] == "48.7"
 
 
 def test_a_matrix_has_its_rows_ranked_and_its_filled_cells_marked(report):
@@ -215,3 +216,19 @@ def test_rows_that_are_level_are_named_together(report):
 def test_a_column_of_no_weight_is_no_gap(report):
     findings = report(datasets.low_rank_matrix(8, 4), best="high", weights={"c0": 0}).findings
     assert "over 3 columns" in findings and "was measured on" not in findings
+
+
+def test_reports_from_several_threads_keep_their_own_cautions(tmp_path):
+    def cautions(name):
+        table = {"left": [*"abc"] * 9, "right": [*"bca"] * 9, "winner": "left", "x": range(27)}
+        table = pd.DataFrame(table).assign(y=lambda each: each["x"].mask(each["x"] < 3) % 5)
+        precede.write_report(
+            Orders.from_pairs(table, attributes={name: ("x", "y")}), tmp_path / name
+        )
+        return set(re.findall(r"'(secret\d+)' is blank", Read(tmp_path / name).text))
+
+    names = [f"secret{at}" for at in range(12)]
+    with ThreadPoolExecutor(6) as pool:
+        assert list(pool.map(cautions, names)) == [{name} for name in names]
+    with pytest.warns(DataWarning, match="never meet"):
+        precede.leaderboard(Orders([["a", "b"], ["c", "d"]]))

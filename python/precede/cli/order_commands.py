@@ -38,11 +38,13 @@ def fit(
     chosen = registry.unfitted(model(method, settings), "orders")
     orders = reading.read(dialect.open(file), dialect)
     with working("fitting"):
-        is_personal = chosen.fit(orders).uses_respondent
-        (chosen.population() if is_personal and population else chosen).save(output)
+        chosen.fit(orders)
+        (chosen.population() if population else chosen).save(output)
     note(f"Saved {registry.title_of(chosen)} to {output}.")
-    if is_personal and not population:
+    if chosen.uses_respondent and not population:
         note("It holds each respondent's label and answers. `population` leaves those out.")
+    elif chosen.uses_time and orders.time is not None and not population:
+        note("It may hold the orders, for `at`. `population` leaves those out.")
 
 
 def sort(

@@ -20,7 +20,6 @@ from precede.evaluation.result import Comparison
 from precede.method import Method
 from precede.orders.base import warn_of_unused
 from precede.orders.dataset import Orders
-from precede.orders.schema import OrderSchema
 from precede.registry import name_of, unfitted
 from precede.tables.folds import FOLDS
 from precede.tables.frames import Table
@@ -87,10 +86,9 @@ def compare(
 
     models = _named(methods, validation.task)
     if isinstance(data, Orders):
-        # These only warn: once for all, since the folds' own warnings are not shown.
+        # Once for all, since the folds' own warnings are not shown.
         named = [name for name in (cv, groups) if isinstance(name, str)]
         warn_of_unused(data, list(models.values()), named)
-        OrderSchema.of(data).without_strays(data)
     models |= {BASELINE: validation.baseline()}
     found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})

@@ -20,13 +20,14 @@ from precede.io.layouts.evidence import Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import COUNTS
 from precede.io.sources import ROWS_APART, naming_files
+from precede.orders.about import are_counts
 from precede.orders.constructors import named_columns
 from precede.orders.dataset import Orders
+from precede.orders.places import check_shown_at_random
 from precede.tables.cells import Missing, missing_codes, rank_of
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.words import vocabulary, words_in
 
-_TALLIES = {*COUNTS, *vocabulary("n voters ballots respondents people anzahl stimmen nombre")}
 _TIMES = {*vocabulary("date datum fecha tstamp timestamp season year")}
 
 
@@ -67,7 +68,8 @@ def read_orders(
             that have a column per item; or for pairs, as in `Orders.from_pairs`.
         weights, respondent, time: A column, or a value for each order.
         respondents: A table or a file with a row per respondent, whose columns join the file's.
-        unranked: By default "last" for a cast vote record, and "unseen" for any other file.
+        unranked: By default "last" for a cast vote record, and "unseen" for any other file. It
+            is asked for if a survey's items are listed unevenly, and its leader depends on it.
         groups: Columns to set aside for `by`, `cluster` or `groups`. No model learns from them.
         missing: Cell values that mean blank, such as 0 or 99.
         invalid: "error" stops at an invalid ballot; "skip" leaves it out and counts it.
@@ -98,6 +100,8 @@ def read_orders(
     with naming_files(source):
         reading, extras = _reading(grid, told, options, column_names(groups))
         total = reading.total
+        # A ranking in some columns of each row. Bare lines may be matches or races.
+        is_survey = bool(reading.used) and reading.constructor in ("from_ranks", "_from_listing")
         if extras is not None:
             reading, options = extras.joined(reading, skips)
         if isinstance(items, str | os.PathLike):
@@ -108,6 +112,8 @@ def read_orders(
         orders = reading.construct(FileOrders, options, skips)
     unused = [] if extras is None else extras.set_aside(orders, reading)
     orders = _without_empty(orders, grid, reading)
+    if unranked is None and is_survey:
+        check_shown_at_random(orders)
     notes = [] if extras is None or not reading.used else grid.notes
     orders.source = "\n".join(
         _account(grid, reading, orders, total, notes) + _unused(unused, reading)
@@ -192,4 +198,5 @@ def _unused(names: list[str], reading: Reading) -> list[str]:
 def _is_tally(name: str) -> bool:
     """Whether a heading may count the people who gave an order, as "1st votes" does not."""
     words = words_in(name)
-    return len(words) < 4 and not _TALLIES.isdisjoint(words) and not any(map(rank_of, name.split()))
+    is_counts = are_counts(name) or not set(COUNTS).isdisjoint(words)
+    return is_counts and len(words) < 4 and not any(map(rank_of, name.split()))

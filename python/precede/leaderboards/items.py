@@ -17,7 +17,7 @@ from precede.method import Method
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, informative
 from precede.orders.idle import idle_since
-from precede.orders.resampling import evidence, has_one_respondent, timely
+from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.tables.folds import freedom, splits_groups
@@ -31,10 +31,10 @@ def rank_items(
     orders: Orders, board: "Board", cluster: str | None, by: By, adjust: Columns, at: Any
 ) -> pd.DataFrame:
     """The table of `leaderboard`, or one for each segment under an outer index level."""
-    orders = timely(orders) if board.model.uses_time else orders
     moment, later = None, np.zeros(len(orders.labels), bool)
     if orders.time is not None and len(orders):
-        moment = Clock.of(orders.time).moment(at)
+        clock = Clock.of(orders.time)
+        moment = clock.moment(at) if at is not None or board.model.uses_time else clock.latest
     if at is not None and len(orders):
         later, orders = orders.appearances() > 0, until(orders, at)
         later &= (orders.appearances() == 0) & (not orders.is_top_k)
@@ -199,7 +199,9 @@ class Board:
 
 
 def _idle_notes(orders: Orders, at: float | None) -> list[str]:
-    if at is None or orders.time is None:
+    if at is None or orders.time is None or orders.is_top_k:
         return [""] * len(orders.labels)
-    clock, since = Clock.of(orders.time), idle_since(orders, at)
+    clock = Clock.of(orders.time)
+    times = orders.per_entry(clock.numbers(orders.time))
+    since = idle_since(orders.item, times, len(orders.labels), at)
     return ["" if np.isnan(time) else f"idle since {clock.spelled(time)}" for time in since]

@@ -16,7 +16,6 @@ from precede.orders.times import Clock
 from precede.tables.attributes import as_categories, is_category
 from precede.tables.cells import as_dates, as_numbers, days, number_of
 from precede.tables.frames import Columns, column_names
-from precede.tables.strays import fences
 
 By: TypeAlias = Columns | Mapping[str, Sequence[Any] | None]
 """Columns of the context; or for each, the numbers or dates at which a new band starts."""
@@ -104,13 +103,12 @@ def base(orders: Orders, chosen: Flags | slice = slice(None)) -> int:
 
 
 def _on_a_scale(column: pd.Series) -> tuple[Floats | None, Clock | None]:
-    """A column's dates, or its numbers if it mostly holds those. Strays are taken for words."""
+    """A column's dates, or its numbers if it mostly holds those."""
     if (dates := as_dates(column)) is not None:
         return days(dates), Clock(True, 0.0)
     if not (cells := as_numbers(column)).mostly_numbers:
         return None, None
-    is_stray = fences(cells.numbers, np.ones(len(column))).strays(cells.numbers)
-    return np.where(is_stray, np.nan, cells.numbers), Clock(False, 0.0)
+    return cells.numbers, Clock(False, 0.0)
 
 
 def _bands(

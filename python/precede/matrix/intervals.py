@@ -159,7 +159,7 @@ class Intervals:
         far, rows = np.zeros(len(rows), bool), rows[:, self._order]
         for at, reference in self._references(rows):
             far[at] = reference.far_out(self._model.scale.scores(rows[at]))
-        return far | (self._model.multiples(rows) > 1)
+        return far
 
     def column_errors(self) -> Floats:
         """Each column's root mean squared error, on held-out rows that know half their cells."""

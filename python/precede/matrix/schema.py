@@ -96,7 +96,7 @@ class Labelled:
         for end, column in self.open:
             if np.isnan(stated[end, column]):
                 bounds[end, column] = np.inf if end else -np.inf
-        bounds[1] = np.where(np.isnan(bounds[1]), headed_ceilings(self.frame), bounds[1])
+        bounds = np.where(np.isnan(bounds), np.outer([0, 1], headed_ceilings(self.frame)), bounds)
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),
             self.row_side.features(row_labels(self.frame.index), {})[0],

@@ -9,11 +9,27 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Flags, Floats, Positions
-from precede.errors import DataError, DataWarning, InvalidRowsError, listed, warn
+from precede.errors import (
+    Advice,
+    AmbiguousError,
+    DataError,
+    DataWarning,
+    InvalidRowsError,
+    listed,
+    warn,
+)
 from precede.orders.times import as_times
 from precede.tables.attributes import as_categories, is_category, typed
 from precede.tables.cells import as_dates, as_numbers
 from precede.tables.frames import Table, as_frame
+from precede.tables.words import vocabulary, words_in
+
+_COUNTS = frozenset(
+    vocabulary(
+        "count counts frequency freq n copies times games votes voters ballots respondents people "
+        "anzahl stimmen nombre"
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -116,6 +132,26 @@ class About:
 def usual_weighting(weights: Floats, has_respondents: bool) -> str:
     """Whole numbers are counts, unless there are respondents. Others are sampling weights."""
     return "sampling" if has_respondents or (weights != np.rint(weights)).any() else "counts"
+
+
+def check_weighting(column: pd.Series) -> None:
+    """Ask what a column of whole numbers holds, unless its heading says that they are counts."""
+    weights = np.nan_to_num(as_numbers(column).numbers)
+    if weights.max(initial=0) > 1 and not (weights % 1).any() and not are_counts(str(column.name)):
+        raise AmbiguousError(
+            f"the whole numbers in {column.name!r} may be counts or sampling weights",
+            [
+                Advice("a survey's weights, of which the ratios matter", {"weighting": "sampling"}),
+                Advice(f"counts of {weights.sum():,.0f} orders in all", {"weighting": "counts"}),
+            ],
+        )
+
+
+def are_counts(heading: str) -> bool:
+    """Whether a heading says how often orders were given. `write_orders` uses order_weight."""
+    words = words_in(heading)
+    is_weight = any(word.startswith(("weight", "wt", "wgt")) for word in words)
+    return words == ("order", "weight") or (not is_weight and not _COUNTS.isdisjoint(words))
 
 
 def _per_order(values: Any, count: int, name: str) -> pd.Series:

@@ -1,7 +1,8 @@
 """The base class of methods that learn from example orders."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple, Self, TypedDict, TypeVar, Unpack
 
@@ -18,9 +19,10 @@ from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders, checked
 from precede.orders.draws import draw_chances, log_losses
 from precede.orders.entries import arrange
-from precede.orders.resampling import evidence, has_one_respondent, timely
+from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of
+from precede.tables.attributes import Schema
 from precede.tables.frames import Table
 from precede.tables.labels import Label, as_labels, locate
 
@@ -71,6 +73,7 @@ class OrderMethod(Method):
     task = "orders"
     _units: Positions | None = None
     _remembered: Any = None
+    _naming: Sequence[str] = ()
 
     uses_attributes: ClassVar[bool] = True
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
@@ -140,16 +143,31 @@ class OrderMethod(Method):
         """Optional hook: the chance that two even sides draw."""
         return 0.0
 
+    def draws(self, sets: Orders, scores: Floats) -> Floats:
+        """Optional hook: for each entry of a set of two, the chance of a draw.
+
+        By default it follows from `chances` and `even_draw_`.
+        """
+        return draw_chances(np.asarray(self.chances(sets, scores)), self.even_draw_)
+
     def pair_chances(self, items: Orders) -> Floats:
         """Optional hook: the table of `preference` for one set. By default, `chances` of pairs."""
-        size = len(items.row)
-        table, (first, second) = np.full((size, size), 0.5), np.triu_indices(size, 1)
-        for part in batches(len(first), 2):
-            pairs = np.column_stack([first[part], second[part]])
-            chances = self._chances(items.subsets(pairs))
-            table[first[part], second[part]] = chances[::2]
-            table[second[part], first[part]] = chances[1::2]
-        return table
+        return _of_pairs(items, self._chances, 0.5)
+
+    def population(self) -> Self:
+        """A copy that holds no respondent's label or answers, in memory or in its file."""
+        self._check_fitted()
+        if self._naming:
+            raise DataError(f"the context {listed(self._naming)} names the respondents: drop it")
+        other = copy.copy(self)
+        other._units = None
+        return other
+
+    def holding(self, schema: OrderSchema, state: State) -> Self:
+        """This model, fitted from its part of another's file."""
+        self._schema, self._fitted = schema, True
+        self.set_state(state)
+        return self
 
     @property
     def schema_(self) -> OrderSchema:
@@ -186,7 +204,7 @@ class OrderMethod(Method):
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
         self._fitted, self._remembered = False, None
         warn_of_unused(checked(orders), [self])
-        orders = evidence(self.visible(timely(orders) if self.uses_time else orders))
+        orders = evidence(self.visible(orders))
         if not len(orders):
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
@@ -194,7 +212,8 @@ class OrderMethod(Method):
         if has_one_respondent(orders) and not self.uses_respondent:
             orders = orders.with_respondent(None)  # the model is then of that one person
         self._schema, self._units = OrderSchema.of(orders), orders.units
-        self.learn(self._schema.without_strays(orders))
+        self._naming = _naming_respondents(orders)
+        self.learn(orders)
         self._fitted = True
         return self
 
@@ -256,7 +275,9 @@ class OrderMethod(Method):
         model, whole, labels = self._asked(items, context, **asked)
         table = model.pair_chances(whole)
         if outcome != "first":
-            draws = draw_chances(table, model.even_draw_)
+            draws = np.zeros_like(table)
+            if even := model.even_draw_:
+                draws = _of_pairs(whole, lambda pairs: model.draws(pairs, model._rate(pairs)), even)
             table = draws if outcome == "draw" else table - draws / 2
         return pd.DataFrame(table, labels, labels)
 
@@ -333,9 +354,9 @@ class OrderMethod(Method):
         columns = {"order": full.per_entry(np.arange(len(full))), "item": full.labels[full.item]}
         table = pd.DataFrame(columns).assign(score=scores, rank=ranks)
         table["first"] = np.nan if first is None else first
-        if first is not None and (even := self.even_draw_):
+        if first is not None and self.even_draw_:
             is_game = full.per_entry(full.lengths == 2)
-            table["draw"] = np.where(is_game, draw_chances(first, even), np.nan)
+            table["draw"] = np.where(is_game, self.draws(sets, scores), np.nan)
         if orders.origin is None:
             return table
         own = np.argsort(moved)
@@ -412,7 +433,7 @@ class OrderMethod(Method):
         if at is not None and clock is None:
             message = f"this {name_of(type(self))} was not fitted to times, and can't use `at`"
             warn(message, UnusedWarning)
-        if at is None or clock is None:
+        if clock is None or (at is None and clock.before_gap is None):
             return self, *self.one_set(items, context, label, respondent)
         model = self.as_of(moment) if (moment := clock.moment(at)) < clock.latest else self
         whole, labels = model.one_set(items, context, label, respondent)
@@ -441,9 +462,10 @@ class OrderMethod(Method):
 
     def _try_out(self) -> None:
         few = self._schema.items.attributes[:2].rename_axis("item")
-        self.sort(few.reindex(columns=list(self._schema.attributes.columns)))
-        if not few.columns.symmetric_difference(list(self._schema.attributes.columns)).size:
-            self.sort(few.index.tolist())
+        columns = list(self._schema.attributes.columns)
+        self._rate(self.one_set(few.reindex(columns=columns), None, None, None)[0])
+        if not few.columns.symmetric_difference(columns).size:
+            self._rate(self.one_set(few.index.tolist(), None, None, None)[0])
         with suppress(MethodError):
             self.explain()
 
@@ -465,6 +487,25 @@ def warn_of_unused(orders: Orders, models: list[OrderMethod], used: Collection[A
         if columns and (unable := [each for each in models if not getattr(each, flag)]):
             names = dict.fromkeys(name_of(type(each)) for each in unable)
             warn(f"{', '.join(names)} can't use the {kind} {listed(columns)}", UnusedWarning)
+
+
+def _naming_respondents(orders: Orders) -> list[str]:
+    """The columns of the context whose categories are the respondents' labels."""
+    if orders.respondent is None or not orders.context_names:
+        return []
+    labels = set(map(str, orders.respondent.dropna().unique()))
+    context = Schema.of(orders.context).columns
+    return [name for name, values in context.items() if labels <= set(map(str, values or ()))]
+
+
+def _of_pairs(items: Orders, ask: Callable[[Orders], Floats], diagonal: float) -> Floats:
+    """A table of what is asked of each entry, against each other entry of one set."""
+    size = len(items.row)
+    table, (first, second) = np.full((size, size), diagonal), np.triu_indices(size, 1)
+    for part in batches(len(first), 2):
+        found = ask(items.subsets(np.column_stack([first[part], second[part]])))
+        table[first[part], second[part]], table[second[part], first[part]] = found.reshape(-1, 2).T
+    return table
 
 
 def _completed_parts(orders: Orders) -> Iterator[Orders]:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import ParameterError, listed
 from precede.orders import pairs, wide
-from precede.orders.about import About
+from precede.orders.about import About, check_weighting
 from precede.orders.entries import UNORDERED, Listing
 from precede.orders.invalid import flags, refuse
 from precede.orders.long import Long, NonNumeric
@@ -228,7 +228,6 @@ class Constructors:
         names = named_columns(options)
         given: dict[str, Any] = dict(options)
         given.pop("missing", None)
-        check_columns(table.frame if isinstance(table, Long) else table, names, "the table")
         frame = table.per_order(names) if isinstance(table, Long) else table
         if names_columns(options.get("context")):
             given["context"] = frame[column_names(options["context"])]
@@ -246,7 +245,10 @@ def _table(
     """A table that has all these columns, with a blank for each `missing` code."""
     frame = as_frame(table, "the table")
     described = attributes + context_columns(options)
-    check_columns(frame, [*keys, *answers, *described], "the table")
+    check_columns(frame, [*keys, *answers, *named_columns(options), *attributes], "the table")
+    is_open = options.get("weighting") is None and options.get("respondent") is None
+    if is_open and isinstance(weights := options.get("weights"), str):
+        check_weighting(frame[weights])
     if missing := missing_codes(options.get("missing")):
         frame = frame.copy(deep=False)
         for name in (*answers, *(name for name in described if name not in keys)):
@@ -256,7 +258,6 @@ def _table(
 
 def _counted(frame: pd.DataFrame, options: Options, rows: Positions, counts: Floats) -> Any:
     """The options for orders that each stand for some games of one of the frame's rows."""
-    check_columns(frame, named_columns(options), "the table")
     given = dict[str, Any](options)
     weights, respondent, time = (
         frame[value] if isinstance(value := given.get(key), str) else value

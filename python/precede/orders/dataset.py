@@ -57,6 +57,7 @@ class Orders(Constructors):
         time: When each order was given, as a date or a number.
         weighting: "counts" if a weight of 3 is three copies, or "sampling" if only the ratios of
             the weights matter. By default whole numbers are counts, unless there are respondents.
+            In a named column they need a heading such as "count", or else this.
 
     An *entry* is one item's appearance in one order. The entries of all orders lie end to end in
     read-only arrays. The items that `unranked="last"` implies have no entries.

@@ -11,9 +11,7 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, Positions, first_rows, sums_by
-from precede.errors import DataWarning, listed, warn
 from precede.orders.dataset import Orders, informative
-from precede.orders.times import Clock, stray_times
 from precede.tables.folds import copies, fold_of, held_out
 from precede.tables.hashing import combine, hash_rows
 
@@ -107,18 +105,6 @@ def evidence(orders: Orders) -> Orders:
     """The orders that teach something, with their weights `normalised`."""
     teaches = informative(orders)
     return normalised(orders if teaches.all() else orders[teaches])
-
-
-def timely(orders: Orders) -> Orders:
-    """Without any orders at stray times, which would leave every other item idle."""
-    if orders.time is None:
-        return orders
-    clock = Clock.of(orders.time)
-    if not (is_stray := stray_times(numbers := clock.numbers(orders.time))).any():
-        return orders
-    times = listed(map(clock.spelled, np.unique(numbers[is_stray])))
-    warn(f"the orders at {times} are far from all other times, and are left out", DataWarning)
-    return orders[~is_stray]
 
 
 def has_one_respondent(orders: Orders) -> bool:

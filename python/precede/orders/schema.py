@@ -1,6 +1,6 @@
 """What an order method remembers of its training data, and how later data is fitted to that."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,20 +8,17 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Codes, Floats
-from precede._runtime.threads import in_threads
-from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly, warn
+from precede._runtime.arrays import Codes
+from precede.errors import DataError, DataWarning, UnusedWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders import stored
 from precede.orders.dataset import Orders
 from precede.orders.entries import from_lists
 from precede.orders.items import Items
 from precede.orders.times import Clock
-from precede.tables.attributes import Schema, is_category
-from precede.tables.cells import plain
+from precede.tables.attributes import Schema
 from precede.tables.frames import as_frame, check_columns, has_default_index, with_text_names
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
-from precede.tables.strays import Fences, fences
 
 _NO_ORDERS = Orders([])
 _MOST_REMEMBERED = 10_000
@@ -35,7 +32,6 @@ class OrderSchema:
     items: Items
     attributes: Schema
     context: Schema
-    fences: dict[str, Fences]
     clock: Clock | None = None
     are_matches: bool = False
     """Whether every order had two sides. What varies by side may then be left out, as level."""
@@ -46,41 +42,18 @@ class OrderSchema:
         items = orders.item_table
         context = Schema.of(orders.context) if orders.context_names else Schema({})
         fixed = items if items.varying is None else replace(items, varying=None, owner=None)
-        numbers = dict[str, Fences]()
-        if None in items.schema.columns.values():
-            numbers |= _fences(items.fixed, lambda: orders.without_attributes().exposure())
-            numbers |= {} if items.varying is None else _fences(items.varying, orders.exposure)
-        if None in context.columns.values():
-            numbers |= _fences(orders.context, lambda: orders.weights)
         clock = None if orders.time is None else Clock.of(orders.time)
         are_matches = items.varying is not None and bool((orders.lengths == 2).all())
-        return cls(fixed, items.schema, context, numbers, clock, are_matches)
+        return cls(fixed, items.schema, context, clock, are_matches)
 
     @cached_property
     def known(self) -> Orders:
         """All of training's items as one set, with their fixed attributes."""
-        with quietly():  # training has named any strays
-            return self.without_strays(_NO_ORDERS.described_by(self.items, None).all_items())
+        return _NO_ORDERS.described_by(self.items, None).all_items()
 
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
-        items, context = self._items(orders.item_table), self._context(orders)
-        return self.without_strays(orders.described_by(items, context))
-
-    def without_strays(self, orders: Orders) -> Orders:
-        """`orders` with a blank in place of each stray number, and a warning that names it."""
-        if not self.fences:
-            return orders
-        items = orders.item_table
-        fixed, varying = self._fenced(items.fixed, "item", items.labels), items.varying
-        if varying is not None:
-            varying = self._fenced(varying, "item", items.labels, items.owner)
-        if fixed is not items.fixed or varying is not items.varying:
-            items = replace(items, fixed=fixed, varying=varying)
-        if not orders.context_names:
-            return orders.described_by(items, None)
-        context = self._fenced(orders.context, "order", pd.RangeIndex(len(orders)))
-        return orders.described_by(items, context)
+        return orders.described_by(self._items(orders.item_table), self._context(orders))
 
     def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
         """Labels, or a table of items, as one order; and the labels to report for its rows."""
@@ -107,7 +80,6 @@ class OrderSchema:
             "positional": self.items.positional,
             "attributes": self.attributes,
             "context": self.context,
-            "fences": [[name, np.array(bounds)] for name, bounds in self.fences.items()],
             "fixed": stored.packed(self.items.fixed),
             "clock": self.clock,
             "are_matches": self.are_matches,
@@ -120,9 +92,8 @@ class OrderSchema:
         labels = as_labels(state["labels"], "item")
         fixed = stored.unpacked(state["fixed"], attributes, len(labels))
         items = Items(labels, fixed, state["column"], state["positional"])
-        numbers = {name: Fences(*map(float, bounds)) for name, bounds in state["fences"]}
         context, clock = restored(Schema, state["context"]), restored(Clock, state.get("clock"))
-        return cls(items, attributes, context, numbers, clock, bool(state.get("are_matches")))
+        return cls(items, attributes, context, clock, bool(state.get("are_matches")))
 
     def packed(self, orders: Orders) -> State:
         """Training's orders, which have times, as arrays and JSON values."""
@@ -166,20 +137,6 @@ class OrderSchema:
         if len(new := given.labels[locate(given.labels, known, "the model") < 0]):
             message = f"training never saw {listed(new)}{nearest(new[0], known)}"
             warn(f"{message}, and has no attributes to place new items by", DataWarning)
-
-    def _fenced(
-        self, table: pd.DataFrame, what: str, names: pd.Index, owner: Codes | None = None
-    ) -> pd.DataFrame:
-        for name in (name for name in table.columns.tolist() if name in self.fences):
-            column = table[name]
-            if not is_category(column) and (stray := self.fences[name].strays(column.values)).any():
-                values = listed(map(plain, column[stray].unique()))
-                whose = names[stray if owner is None else owner[stray]].unique()
-                message = f"{name!r} holds {values} for {what} {listed(whose)}"
-                remedy = "if it is real, name the column with `categorical`, or take its log"
-                warn(f"{message}, far from its other values, so it is blank: {remedy}", DataWarning)
-                table = table.assign(**{name: column.mask(stray)})
-        return table
 
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
@@ -267,13 +224,6 @@ class OrderSchema:
             return None
         bare = frame.set_axis(pd.RangeIndex(-len(frame), 0))  # its row numbers are no labels
         return label_column(bare, self.items.labels, "the table of items", self.attributes.columns)
-
-
-def _fences(table: pd.DataFrame, weigh: Callable[[], Floats]) -> dict[str, Fences]:
-    numbers = {name: column.to_numpy() for name, column in table.items() if not is_category(column)}
-    weights = weigh() if numbers else np.zeros(0)
-    found = in_threads(lambda column: fences(column, weights), numbers.values(), len(weights))
-    return dict(zip(numbers, found, strict=True))
 
 
 def _check_case(lacking: list[str], given: pd.Index) -> None:

@@ -7,18 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats
-from precede.errors import DataError, ParameterError
+from precede._runtime.arrays import Floats
+from precede.errors import Advice, AmbiguousError, DataError, ParameterError
 from precede.tables.cells import as_dates, as_numbers, days, distinct_values
 
 _SEASON = re.compile(r"([0-9]{4}) ?[-/\N{EN DASH}] ?([0-9]{2}|[0-9]{4})")
-_MOST_STRAYS = 3
+_YEAR = 366
 
 
 def as_times(column: pd.Series) -> pd.Index:
     """Dates, or else finite numbers, with a blank for each cell that is neither.
 
-    20240115 is a date, and a season is the year in which it starts.
+    20240115 is a date, 202401 a month, and a season is the year in which it starts.
 
     >>> as_times(pd.Series(["2005-06", "2006/07"])).tolist(), as_times(pd.Series([20240115]))[0]
     ([2005.0, 2006.0], Timestamp('2024-01-15 00:00:00'))
@@ -34,13 +34,23 @@ def as_times(column: pd.Series) -> pd.Index:
     if not known.any():  # some dates are at fault, and only those must be blank
         dates = pd.to_datetime(column.astype(str), errors="coerce", format="mixed", utc=True)
         return pd.Index(dates if dates.hasnans else numbers)
-    if numbers[known].min() > 1800_00_00 and numbers[known].max() < 2200_00_00:
-        codes, days = pd.factorize(numbers, use_na_sentinel=False)
-        written = [f"{day:.0f}" for day in days]
-        dates = pd.to_datetime(written, errors="coerce", format="%Y%m%d")[codes]
-        if 2 * dates.notna().sum() > known.sum() and not (numbers[known] % 1).any():
-            return dates
+    for form, unit, fewest in (
+        ("%Y%m%d", 10_000, known.sum() // 2 + 1),
+        ("%Y%m", 100, known.sum()),
+    ):
+        # A month must be one throughout, since 202613 may be a week.
+        if _are_digits_of_dates(numbers[known], unit):
+            codes, values = pd.factorize(numbers, use_na_sentinel=False)
+            written = [f"{value:.0f}" for value in values]
+            dates = pd.to_datetime(written, errors="coerce", format=form)[codes]
+            if dates.notna().sum() >= fewest:
+                return dates
     return pd.Index(np.where(known, numbers, np.nan))
+
+
+def _are_digits_of_dates(numbers: Floats, unit: int) -> bool:
+    """Whether numbers may be a year times the `unit`, plus the digits of a month or a day."""
+    return bool(((numbers > 1800 * unit) & (numbers < 2200 * unit) & (numbers % 1 == 0)).all())
 
 
 def _seasons(values: list[Any]) -> list[float] | None:
@@ -51,21 +61,35 @@ def _seasons(values: list[Any]) -> list[float] | None:
     return years if years and len(years) == len(values) and not is_month else None
 
 
-def stray_times(numbers: Floats) -> Flags:
-    """The few that lie far before or after all the rest, as a mistyped year does.
+def span(numbers: Floats) -> float:
+    """The length of time that some orders cover, but for a few far ones."""
+    return float(np.ptp(np.quantile(numbers, [0.02, 0.98])) or np.ptp(numbers))
 
-    >>> stray_times(np.append(np.arange(200.0), 2000)).nonzero()[0]
-    array([200])
+
+def _before_gap(numbers: Floats, is_dated: bool) -> float | None:
+    """The last time before a gap that no break between seasons explains, if few orders follow it.
+
+    Such a gap is over twice any in the middle nine tenths of the orders. It is also over a year, or
+    for plain numbers over their span.
+
+    >>> _before_gap(np.append(np.arange(200.0), 2000), is_dated=False)
+    199.0
     """
-    values = np.sort(pd.unique(numbers[~np.isnan(numbers)]))
-    if len(values) < 4 * _MOST_STRAYS:
-        return np.zeros(len(numbers), bool)
-    gaps, core = np.diff(values), values[_MOST_STRAYS:-_MOST_STRAYS]
-    is_wide = gaps > max(10 * np.diff(core).max(), np.ptp(core) / 4)
-    low = values[1:][:_MOST_STRAYS][is_wide[:_MOST_STRAYS]].max(initial=-np.inf)
-    high = values[:-1][-_MOST_STRAYS:][is_wide[-_MOST_STRAYS:]].min(initial=np.inf)
-    is_stray = (numbers < low) | (numbers > high)
-    return is_stray & (100 * is_stray.sum() <= len(numbers))
+    if not len(numbers):
+        return None
+    times, (start, end) = np.unique(numbers), np.quantile(numbers, [0.05, 0.95], method="lower")
+    gaps, is_late = np.diff(times), times[:-1] >= end
+    usual = gaps[(times[:-1] >= start) & ~is_late].max(initial=0)
+    is_far = is_late & (gaps > max(2 * usual, _YEAR if is_dated else end - start))
+    return float(times[is_far.argmax()]) if usual and is_far.any() else None
+
+
+def _far_time(usual: str, latest: str) -> AmbiguousError:
+    return AmbiguousError(
+        f"a few orders, up to {latest}, lie far after all the others, and would decide what time "
+        "the result is for: mend their times if they are slips, or say which time is meant",
+        [Advice("the time of the others", {"at": usual}), Advice("the latest", {"at": latest})],
+    )
 
 
 @dataclass(frozen=True)
@@ -74,15 +98,21 @@ class Clock:
 
     is_dated: bool
     latest: float
+    before_gap: float | None = None
+    """If a few orders lie far after all the rest, the latest time of the rest."""
 
     @classmethod
     def of(cls, time: pd.Index) -> Self:
         """That of some orders' times."""
-        clock = cls(time.dtype.kind == "M", np.nan)
-        return cls(clock.is_dated, float(np.nanmax(clock.numbers(time), initial=-np.inf)))
+        is_dated = time.dtype.kind == "M"
+        numbers = cls(is_dated, np.nan).numbers(time.dropna())
+        return cls(is_dated, float(numbers.max(initial=-np.inf)), _before_gap(numbers, is_dated))
 
     def numbers(self, time: pd.Index) -> Floats:
         """Times of this kind, as numbers."""
+        are_weeks = not self.is_dated and _are_digits_of_dates(np.array(self.latest), 100)
+        if are_weeks and time.dtype.kind == "M":  # alone, week 202606 passes for a month
+            time = 100 * time.year + time.month
         if (time.dtype.kind == "M") != self.is_dated:
             raise DataError(f"training's times were {self._kind}, and these are not")
         return days(time.to_series()) if self.is_dated else time.to_numpy(float)
@@ -94,11 +124,13 @@ class Clock:
         return pd.Index(numbers)
 
     def moment(self, at: Any) -> float:
-        """The argument `at` as a number. None is the latest time.
+        """The argument `at` as a number. None is the latest time, unless that is far from the rest.
 
         >>> Clock(is_dated=True, latest=99).moment("1970-02-01")
         31.0
         """
+        if at is None and self.before_gap is not None:
+            raise _far_time(self.spelled(self.before_gap), self.spelled(self.latest))
         if at is None:
             return self.latest
         try:

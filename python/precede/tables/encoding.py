@@ -1,7 +1,7 @@
 """Attributes as the columns of a model: standardised numbers, linear splines and one-hot codes."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count, repeat
 from typing import Any, Self
@@ -14,6 +14,7 @@ from precede._runtime.arrays import Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
 from precede.tables.csr import Cells, Csr
 from precede.tables.labels import locate
+from precede.tables.tails import FAR, Tail, tails
 
 ITEM = "item"
 NONE = "(none)"
@@ -28,13 +29,15 @@ class Term:
     A "number" is one standardised column, and `values` holds its mean and standard deviation. A
     "category" is one-hot over `values`, as is a "label" over the items, and "none" over whether a
     row is all blank. A "spline" shares a number between the two knots in `values` that it lies
-    between. `means` are those of the columns.
+    between. `means` are those of the columns. A number has its far `tails` drawn in, and each is
+    also a "tail" term, which gives it a slope of its own.
     """
 
     name: str
     kind: str
     values: pd.Index
     means: Floats
+    tails: list[Tail] = field(default_factory=list)
 
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
         """For each row, the one or two columns that it has, and their values. Missing is 0."""
@@ -49,13 +52,20 @@ class Term:
             known = map(self._code_of.get, column.categories.tolist(), repeat(-1))
             return _one_of(np.array([*known, -1])[column.codes])
         numbers = np.asarray(column)[:, None]
-        if self.kind == "number":
-            mean, sd = self.values
-            scores = np.where(np.isnan(numbers), 0, (numbers - mean) / sd)
-            return np.zeros(numbers.shape, np.int64), scores
+        if self.kind != "spline":
+            return np.zeros(numbers.shape, np.int64), self.of_numbers(numbers)
         place = np.interp(numbers, self.values, np.arange(len(self.values)))
         below = np.nan_to_num(place).astype(np.int64).clip(max=len(self.values) - 2)
         return below + np.arange(2), np.nan_to_num(np.hstack([below + 1 - place, place - below]))
+
+    def of_numbers(self, numbers: Floats) -> Floats:
+        """The one column of a number or of a tail."""
+        if self.kind == "tail":
+            # As large as a value at the fence, so that it can undo the number's effect there.
+            column = FAR * self.tails[0].position(numbers)
+        else:
+            column = (_drawn_in(numbers, self.tails) - self.values[0]) / self.values[1]
+        return np.where(np.isnan(numbers), 0, column)
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
@@ -85,6 +95,7 @@ class Features:
         weights: Floats,
         *,
         splines: bool = False,
+        far_tails: bool = False,
         labels: bool = False,
         none: bool = False,
         most_values: int | None = None,
@@ -100,7 +111,7 @@ class Features:
                 codes, values = column.array.codes, column.array.categories
                 terms += _one_hot(name, "category", codes, values, weights, most_values)
             else:
-                terms += _numeric(column.to_numpy(), frame, name, weights, splines)
+                terms += _numeric(frame, name, weights, splines, far_tails)
         if none:
             codes = frame.isna().all(axis=1).to_numpy()
             terms += _one_hot(NONE, "none", codes, pd.Index(["no", "yes"]), weights, None)
@@ -166,21 +177,33 @@ def _one_hot(
 
 
 def _numeric(
-    numbers: Floats, frame: pd.DataFrame, name: str, weights: Floats, splines: bool
+    frame: pd.DataFrame, name: str, weights: Floats, splines: bool, far_tails: bool
 ) -> list[Term]:
+    numbers = frame[name].to_numpy()
     seen = (weights > 0) & ~np.isnan(numbers)
-    if not seen.any() or (values := numbers[seen]).min() == values.max():
+    values, shares = (numbers, weights) if seen.all() else (numbers[seen], weights[seen])
+    if not seen.any() or values.min() == values.max():
         return []
+    far = tails(values, shares) if far_tails else []
+    values = _drawn_in(values, far)
     size = np.abs(values).max()  # divided out, so that squares neither overflow nor vanish
-    shares, scaled = weights[seen] / weights[seen].sum(), values / size
+    shares, scaled = shares / shares.sum(), values / size
     mean = shares @ scaled
     sd = np.sqrt(shares @ (scaled - mean) ** 2)
-    line = Term(name, "number", pd.Index(size * np.array([mean, sd])), np.zeros(1))
-    if not splines or len(knots := np.unique(values)) < 3:
-        return [line]
-    if len(knots) > _MOST_KNOTS:
-        knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
-    spline = Term(name, "spline", pd.Index(knots), np.zeros(len(knots)))
-    at, cells = spline.cells(frame)
-    totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))
-    return [line, replace(spline, means=totals / totals.sum())]
+    terms = [Term(name, "number", pd.Index(size * np.array([mean, sd])), np.zeros(1), far)]
+    for tail in far:
+        values = np.where(tail.position(values) > 0, tail.knot, values)
+    if splines and len(knots := np.unique(values)) > 2:
+        if len(knots) > _MOST_KNOTS:
+            knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
+        spline = Term(name, "spline", pd.Index(knots), np.zeros(len(knots)))
+        at, cells = spline.cells(frame)
+        totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))
+        terms.append(replace(spline, means=totals / totals.sum()))
+    return terms + [Term(name, "tail", pd.Index([]), np.zeros(1), [tail]) for tail in far]
+
+
+def _drawn_in(numbers: Floats, far: list[Tail]) -> Floats:
+    for tail in far:
+        numbers = tail.drawn_in(numbers)
+    return numbers

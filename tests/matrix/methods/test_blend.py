@@ -24,11 +24,10 @@ def test_it_finds_the_scale_on_which_the_matrix_is_linear(matrix, scale):
     assert chosen.startswith(f"works in {scale}") and "\n" not in chosen
 
 
-def test_logits_keep_percentages_inside_their_range():
+def test_logits_keep_percentages_inside_their_bounds():
     matrix = 100 / (1 + np.exp(-3 * LATENT))
-    filled = (
-        precede.create("blend", scale="logits").fit(matrix[:100]).predict(hidden(matrix[100:], 3))
-    )
+    model = precede.create("blend", scale="logits", bounds=(0, 100))
+    filled = model.fit(matrix[:100]).predict(hidden(matrix[100:], 3))
     assert filled.min(axis=None) >= 0 and filled.max(axis=None) <= 100 + 1e-9
 
 

@@ -89,7 +89,7 @@ def test_a_column_in_thousands_leaves_the_others_as_good(name):
         matrix = shares.assign(c0=shares["c0"] * factor)
         filled = fitted(name, matrix[:60]).predict(matrix[60:].iloc[:, :4])
         errors.append(rms((filled - matrix[60:]).iloc[:, 4:]))
-    assert errors[1] == pytest.approx(errors[0], rel=0.01)
+    assert errors[1] <= 1.01 * errors[0]
 
 
 def test_a_column_out_of_5000_changes_little_on_real_scores(name, data):

@@ -30,5 +30,14 @@ def test_the_slopes_that_make_scales_comparable_are_the_derivatives(kind):
     np.testing.assert_allclose(np.exp(scale.log_slopes(values)), slopes, rtol=1e-5)
 
 
-def test_logits_take_a_power_of_ten_as_the_ceiling_and_leave_negative_columns_plain():
-    assert scale_of(LOGITS).ceilings.tolist() == [1, 100, np.inf, 100, 10_000, 1]
+def test_logits_bend_just_past_the_cells_and_leave_negative_columns_plain():
+    ceilings = scale_of(LOGITS).ceilings
+    assert ceilings[2:5].tolist() == pytest.approx([np.inf, 400 / 3, 2000])
+    assert ceilings[0] == ceilings[5] > 1  # low columns follow the usual one
+
+
+def test_a_ceiling_is_no_bound():
+    scale = scale_of(LOGITS)
+    np.testing.assert_allclose(
+        scale.values(scale.scores(9 * VALUES))[:, :5], 9 * VALUES[:, :5], atol=1e-9
+    )

@@ -10,7 +10,14 @@ from benches.respondents import simulated
 from benches.respondents.surveys import Choices
 from precede import Orders
 from precede.datasets.perks import perks_table
-from precede.errors import ConvergenceWarning, DataError, DataWarning, MethodError, UnusedWarning
+from precede.errors import (
+    ConvergenceWarning,
+    DataError,
+    DataWarning,
+    MethodError,
+    UnusedWarning,
+    quietly,
+)
 
 MEANS = np.array([1.5, -1.0, 0.5, 0.0, 0.0])
 
@@ -224,7 +231,11 @@ def test_a_fit_below_zero_marks_those_who_answered_at_random(model):
 def test_answers_given_later_give_what_they_gave_in_the_fit(model, perks):
     expected, labels = model.utilities().loc[[1]], list(perks.labels)
     stepwise = model.population().with_answers(perks[:7]).with_answers(perks[7:16])
-    for known in (stepwise, stepwise.with_answers(perks[:16]), model.with_answers(perks[:3])):
+    with pytest.warns(DataWarning, match="already holds some answers of 1,"):
+        again = stepwise.with_answers(perks[:16])
+    with pytest.warns(DataWarning, match="already holds some answers of 1,"):
+        refreshed = model.with_answers(perks[:3])
+    for known in (stepwise, again, refreshed):
         pd.testing.assert_frame_equal(known.utilities().loc[[1]], expected, atol=1e-5)
     order = expected.loc[1].sort_values(ascending=False).index.tolist()
     assert stepwise.sort(labels, respondent=1) == stepwise.sort(perks.labels, respondent=1) == order
@@ -271,7 +282,8 @@ def test_suggested_pairs_teach_more_than_random_ones(model):
             for _ in range(5):
                 pair = known.suggest(1, "new")[0] if is_suggested else rng.permutation(labels)[:2]
                 answer = Orders([sorted(pair, key=ballot.index)], respondent=["new"])
-                known = known.with_answers(answer)
+                with quietly():  # a random pair may come twice
+                    known = known.with_answers(answer)
             found.append(precede.rho(known.sort(labels, respondent="new"), ballot))
     assert np.mean(rhos[True]) > np.mean(rhos[False]) + 0.05
 
@@ -344,3 +356,20 @@ def test_a_label_that_only_gives_the_position_on_the_page_costs_little(data):
     )
     first = mixed(known).predict_table(held)["first"]
     assert np.log(first[test.table["choice"] == 1]).mean() > -0.814  # hierarchical Bayes's
+
+
+@pytest.mark.parametrize("name", ["mixed", "segments"])
+@pytest.mark.parametrize("spread", [0, 2])
+def test_draws_are_expected_as_often_as_they_come(name, spread):
+    rng, who = np.random.default_rng(0), np.arange(1800) % 60
+    tastes, pairs = rng.normal(size=8) + spread * rng.normal(size=(60, 8)), rng.random((1800, 8))
+    pairs = pairs.argsort(axis=1)[:, :2]
+    leads = tastes[who[:, None], pairs] @ [1, -1] + rng.logistic(size=1800)
+    is_draw = abs(leads) < np.quantile(abs(leads), 0.3)
+    winner = np.where(is_draw, "tie", np.where(leads > 0, "left", "right"))
+    table = {"left": pairs[:, 0], "right": pairs[:, 1], "winner": winner}
+    orders = Orders.from_pairs(table, respondent=who)
+    model = precede.create(name).fit(orders[:1200])
+    assert model.predict_table(orders[1200:])["draw"].mean() == pytest.approx(0.3, abs=0.04)
+    wins, draws = (model.preference(range(8), outcome=each) for each in ("win", "draw"))
+    assert wins.min(axis=None) >= 0 and np.allclose(wins + draws + wins.T, 1)

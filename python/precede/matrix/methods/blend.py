@@ -29,7 +29,8 @@ class Blend(MatrixMethod):
     Args:
         scale: "plain" values, "logs" or "logits". By default, leave-one-out likelihood chooses.
         bounds: The least and the greatest value that a cell can hold, as (low, high), or a dict of
-            those by column. None leaves a bound to what the cells show, and infinity removes it.
+            those by column. None leaves a bound to the heading, or to cells that pile up at it,
+            and infinity removes it.
 
     >>> from precede.datasets.matrices import machine_scores
     >>> Blend().fit(machine_scores()).chosen_  # doctest: +ELLIPSIS

@@ -46,9 +46,13 @@ class Part:
     weights: dict[str, Floats]
 
     def scores(self, values: Floats) -> Floats:
-        """Standard scores. Values below a column's floor count as that floor."""
+        """Standard scores. Values past a column's floor or ceiling count as that."""
         floors = np.where(self.scale.floors > 0, self.scale.floors - self.scale.shifts, -np.inf)
-        return self.scale.scores(np.maximum(values, floors))
+        return self.scale.scores(np.clip(values, floors, self.scale.ceilings))
+
+    def values(self, scores: Floats) -> Floats:
+        """Their inverse."""
+        return np.minimum(self.scale.values(scores), self.scale.ceilings)
 
 
 class _Ranks:
@@ -81,9 +85,9 @@ class _Members:
     def predict(self, rows: Matrix) -> Iterator[tuple[str, Floats]]:
         part, scores = self._part, self._part.scores(rows.values)
         for name, guess, around in self._guesses(scores, rows.row_features):
-            yield name, part.scale.values(guess)
+            yield name, part.values(guess)
             if np.any(part.weights.get(f"{name} with ridge", 0)):
-                yield f"{name} with ridge", part.scale.values(around.fill(scores, guess))
+                yield f"{name} with ridge", part.values(around.fill(scores, guess))
 
     def hedged(self, rows: Matrix, blended: Floats) -> Floats:
         """A row that breaks the correlations moves up to half way to its neighbours, plus its mean
@@ -100,7 +104,7 @@ class _Members:
             guess = self._nearest(self._by_ranks, scores[at], _NOISES["sharp"])
             guess += np.nanmean(scores[at] - guess, axis=1, keepdims=True)
             share = odds[at, None] / (1 + odds[at, None]) / 2
-            blended[at] += share * (self._part.scale.values(guess) - blended[at])
+            blended[at] += share * (self._part.values(guess) - blended[at])
         return blended
 
     def _nearest(self, space: Neighbourhood | _Ranks, scores: Floats, noise: float) -> Floats:

@@ -62,13 +62,6 @@ class Mixture:
 
     def fill(self, rows: Matrix) -> Floats:
         """A prediction in each gap of `rows`."""
-        # A row far past the ceilings is scaled down to the usual row, and its predictions back up.
-        multiples = self.model.multiples(rows.values)[:, None]
-        if multiples.max() > 1:
-            return self._weighed(rows.holding(rows.values / multiples)) * multiples
-        return self._weighed(rows)
-
-    def _weighed(self, rows: Matrix) -> Floats:
         at = np.log1p((~np.isnan(rows.values)).sum(axis=1, keepdims=True))
         weights = {
             name: np.interp(at, np.log1p(self.counts), each)

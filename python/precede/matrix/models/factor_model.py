@@ -8,19 +8,15 @@ from typing import Self
 import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions
-from precede.matrix.models.fences import RATIO_INSIDE, Fences, outliers
+from precede.matrix.models.fences import Fences, outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, LowRank
 from precede.matrix.models.ranges import Ranges
 from precede.matrix.models.scale_choice import choose_kinds
 from precede.matrix.models.scales import KINDS, Scale
 
-PAST_CEILING = 1.25
-"""A new best score may pass a guessed ceiling a little."""
 USUAL = 4
 """A row with another standard score past this is unusual, and has no mistyped cell."""
-REFUTING = 3
-"""A prediction of this many times a guessed ceiling shows that the guess was wrong."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +27,6 @@ class FactorModel:
     low_rank: LowRank
     bounds: Floats
     """Each column's least value, and then each one's greatest."""
-    ceilings: Floats
-    """What each column seems to be out of, or infinity. Unlike a bound, it is only a guess."""
     fences: Fences
 
     @classmethod
@@ -70,7 +64,7 @@ class FactorModel:
         errors, sds = fit.leave_one_out()
         ratios = np.abs(errors / sds)
         fences = Fences.of(ranges, ratios)
-        model = cls(scale, fit.model, ranges.bounds, ranges.guessed_ceilings(scale.kinds), fences)
+        model = cls(scale, fit.model, ranges.bounds, fences)
         return model, ratios.max() <= fences.ratio
 
     def part(self, columns: Positions) -> Self:
@@ -79,29 +73,15 @@ class FactorModel:
             self.scale.part(columns),
             self.low_rank.part(columns),
             self.bounds[:, columns],
-            self.ceilings[columns],
             self.fences.part(columns),
         )
 
     def values(self, scores: Floats) -> Floats:
         """The values that have these standard `scores`, or the bounds that they pass."""
         values = self.scale.values(scores)
-        if np.isfinite(self.ceilings).any():
-            np.minimum(values, self.ceilings, out=values, where=values < REFUTING * self.ceilings)
         if np.isfinite(self.bounds).any():
             np.clip(values, *self.bounds, out=values)
         return values
-
-    def multiples(self, rows: Floats) -> Floats:
-        """For a row that is well past a ceiling, how many times the usual row it is. Else 1."""
-        ceilings, multiples = self._any_ceilings, np.ones(len(rows))
-        if np.isinf(ceilings).all():
-            return multiples
-        if (past := (rows > PAST_CEILING * ceilings).any(axis=1)).any():
-            centres = self.scale.values(np.zeros(len(ceilings)))
-            usual = np.where(np.isfinite(ceilings), centres, np.nan)
-            multiples[past] = np.maximum(np.nanmedian(rows[past] / (usual + 1e-300), axis=1), 1)
-        return multiples
 
     def mistyped(self, rows: Floats) -> Flags:
         """The cells that lie too far from what the rest of their row predicts."""
@@ -110,19 +90,12 @@ class FactorModel:
         found[known.rows[mistyped], known.columns[mistyped]] = True
         return found
 
-    @property
-    def _any_ceilings(self) -> Floats:
-        return np.minimum(self.scale.ceilings, self.ceilings)
-
     def _mistyped(self, known: Known, cells: Floats) -> Flags:
         scores = self.scale.part(known.columns).scores(cells)
         factors, weights = self.low_rank.infer(known, scores)
         residuals = self.low_rank.residuals(known, scores, factors)
         errors, sds = self.low_rank.leave_one_out(known, residuals, weights, trained=False)
-        # A scale stops at the top, so the error of a cell past it says nothing.
-        past = cells > np.minimum(self.bounds[1], self._any_ceilings)[known.columns]
-        ratios = np.where(past, RATIO_INSIDE, np.abs(errors / sds))
-        suspects = self.fences.suspects(known, cells, ratios)
+        suspects = self.fences.suspects(known, cells, np.abs(errors / sds))
         is_usual_row = known.row_maxima(np.where(suspects, 0, np.abs(scores))) < USUAL
         return suspects & is_usual_row[known.rows]
 

@@ -69,11 +69,9 @@ def _limits(least: Floats, most: Floats, counts: Positions) -> Floats:
     """The rows of `Fences.limits`. A fence is far out both by difference and by ratio."""
     is_open = (counts < FEWEST_CELLS) | (least == most)
     reach = np.where(is_open, np.inf, (APART - 1) * (most - least))
-    # Scores that grow by ratios leap further, unless they may be marks near their ceiling.
-    to_next_power_of_ten = -np.log10(np.abs(most) + 1e-300) % 1
-    is_low = (most > 0) & (to_next_power_of_ten > np.log10(2))
+    # Scores that grow by ratios leap further.
     span = 2 * np.sqrt(np.abs(most)) / np.sqrt(np.abs(least) + 1e-300)
-    factor = np.where(is_low & (least >= 0), np.clip(span, APART, SLIP - 2), APART)
+    factor = np.where(least >= 0, np.clip(span, APART, SLIP - 2), APART)
     low = np.minimum(least - reach, np.minimum(least / APART, least * APART))
     high = np.maximum(most + reach, np.maximum(most / factor, most * factor))
     is_positive = ~is_open & (least > most / SLIP**2) & (np.mean(least > 0) > 0.5)

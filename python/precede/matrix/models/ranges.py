@@ -1,25 +1,27 @@
-"""What a column's known cells say of the values that it can take, and the scales that suit them."""
+"""The values that each column takes, its bounds, and the scales that suit them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows, sums_by
 from precede.matrix.models.known import Known
-from precede.matrix.models.scales import LOGITS, LOGS, PLAIN, SAME_UNIT, Scale
+from precede.matrix.models.scales import (
+    LOGITS,
+    PLAIN,
+    SAME_UNIT,
+    Scale,
+    moments_of,
+    reciprocal,
+)
+from precede.tables.hashing import combine
 
 MARGIN = 0.02
 """Logits are taken this far, as a share of the ceiling, outside 0 and the ceiling."""
 POOLING = 0.65
 """How far, in logs, a standard deviation moves towards the usual one."""
-ENOUGH = 8
-"""The cells that a column needs to show a bound on its own. Half as many may show a ceiling."""
-NEAR, CROWDED = 0.75, 0.9
-"""A column is near its ceiling, or crowds it, if its greatest value is past this share of it."""
-MANY = 0.25
-"""This share of the columns is too many to come near a ceiling by chance."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,6 @@ class Ranges:
     least: Floats
     most: Floats
     least_positive: Floats
-    mean: Floats
     at_least: Flags
     """Whether cells pile up at the least value, as they do at a detection limit."""
     at_most: Flags
@@ -40,69 +41,26 @@ class Ranges:
     @classmethod
     def of(cls, known: Known, values: Floats, stated: Floats) -> Self:
         """Those of the cells that hold `values`."""
-        least, most = known.column_ranges(values)
+        least, most = ends = known.column_ranges(values)
         positive, _ = known.column_ranges(np.where(values > 0, values, np.nan))
-        # Rows that repeat each other are one piece of evidence.
-        row_hashes = np.bincount(known.rows, values * (known.columns + np.pi))
-        _, first = np.unique(row_hashes, return_index=True)
-        distinct = np.bincount(first, minlength=known.shape[0])[known.rows]
-        piled = []
-        for ends, end in ((least, np.nanmin(least)), (most, np.nanmax(most))):
-            counts = known.column_sums(distinct * (values == ends[known.columns]))
-            # A few ties may be chance, unless they are at the table's end, and that is round.
-            is_limit = counts[ends == end].sum() >= 3 and (end % 10 == 0 or end == 1)
-            piled.append((counts >= ENOUGH) | (is_limit & (ends == end)))
-        mean = known.column_sums(values) / np.maximum(known.by_column, 1)
-        return cls(known.by_column, least, most, positive, mean, piled[0], piled[1], stated)
-
-    @cached_property
-    def ceilings(self) -> Floats:
-        """What each column would be out of, if it held marks: a power of ten, unless stated."""
-        powers = 10 ** np.ceil(np.log10(np.maximum(self.most, 1)))
-        # Low percentages look like marks out of 10, but for lying in the lower half.
-        powers[(powers == 10) & (self.mean < 5)] = 100
-        return np.where(np.isnan(self.stated[1]), powers, self.stated[1])
-
-    @property
-    def near_ceiling(self) -> Flags:
-        """Which columns show a sign of their ceiling: they come near it, or it was stated."""
-        is_near = (self.counts >= ENOUGH / 2) & (self.most > NEAR * self.ceilings)
-        return (self.least >= 0) & (is_near | np.isfinite(self.stated[1]) | self._are_all_marks)
+        at_least, at_most = _piles(known, values, ends)
+        return cls(known.by_column, least, most, positive, at_least, at_most, stated)
 
     @property
     def bounds(self) -> Floats:
-        """The least and the greatest value of each column: stated, or where cells pile up, or 0."""
-        positive = (self.least >= 0) & ((self.counts >= ENOUGH) | (self.least >= 0).all())
-        low = np.where(positive, 0, -np.inf)
-        high = np.full(len(positive), 1 if self._are_shares else np.inf)
-        evident = np.where([self.at_least, self.at_most], [self.least, self.most], [low, high])
-        return np.where(np.isnan(self.stated), evident, self.stated)
+        """The least and the greatest value of each column: stated, or where cells pile up."""
+        ends, endless = [self.least, self.most], [[-np.inf], [np.inf]]
+        piles = np.where([self.at_least, self.at_most], ends, endless)
+        return np.where(np.isnan(self.stated), piles, self.stated)
 
-    def guessed_ceilings(self, kinds: Positions) -> Floats:
-        """1, 10 or 100 for each column that seems to be out of that, on these `kinds` of scale.
+    @property
+    def ceilings(self) -> Floats:
+        """Where each column's logits level off: at its bound, or else just past its cells.
 
-        Runtimes come near a power of ten by chance, so a column in logs must crowd under it, or be
-        one of several that are near different powers.
+        The latter is the unbiased estimate of a range's end, or the usual column's if that is more.
         """
-        ceilings = self.ceilings
-        is_high = (self.most > NEAR * ceilings) & (self.mean > ceilings / 2) & (ceilings <= 100)
-        are_several = len(np.unique(ceilings[is_high])) > 1
-        crowded = is_high & ((self.most > CROWDED * ceilings) | are_several)
-        likely = (kinds != LOGS) | (crowded & (crowded.mean() >= MANY)) | self._are_shares
-        guessed = likely & self.near_ceiling & (ceilings <= 100) & np.isnan(self.stated[1])
-        return np.where(guessed, ceilings, np.inf)
-
-    @property
-    def _are_shares(self) -> bool:
-        return self._are_all_marks and bool(self.ceilings[0] == 1)
-
-    @property
-    def _are_all_marks(self) -> bool:
-        """Whether the cells fill the room under one ceiling, as percentages do."""
-        top = self.ceilings.max()
-        alike = top <= 100 and (self.least >= 0).all() and (self.ceilings == top).all()
-        filled = self.most.max() > NEAR * top and self.mean.mean() > top / 4
-        return bool(alike and filled and self.counts.sum() >= 3 * ENOUGH)
+        ends = self.most * (1 + 1 / np.maximum(self.counts, 1))
+        return np.where(np.isinf(self.bounds[1]), np.fmax(ends, np.nanmedian(ends)), self.bounds[1])
 
     def scale(self, kinds: Positions | int, known: Known, values: Floats) -> Scale:
         """The scale of these `kinds` that standardises the cells. A negative column stays plain."""
@@ -123,6 +81,32 @@ class Ranges:
         if (varied := curved & (sd > 0)).any():
             np.maximum(sd, np.median(sd[varied]) / SAME_UNIT, out=sd, where=varied & self.at_most)
         return replace(scale, mean=mean, sd=sd)
+
+
+def _piles(known: Known, values: Floats, ends: Floats) -> list[Flags]:
+    """For each of the columns' `ends`, whether clearly more cells hold it than any inner value.
+
+    This is a sign test at two standard errors, over all the columns that end at that value. Rows
+    that agree to a quarter of a standard deviation are one piece of evidence.
+    """
+    mean, sd = moments_of([(known, values)], known.shape[1])
+    quarters = 4 * (values - mean[known.columns]) * reciprocal(sd)[known.columns]
+    keys = np.zeros(known.shape[0], np.int64)
+    np.add.at(keys, known.rows, combine(np.rint(quarters + 0.01).astype(np.int64), known.columns))
+    is_first = np.bincount(first_rows(pd.factorize(keys)[0]), minlength=len(keys))[known.rows]
+
+    tie = pd.factorize(combine((values + 0.0).view(np.int64), known.columns))[0]
+    at_ends = values == ends[:, known.columns]
+    _, ties = known.column_ranges(np.bincount(tie, is_first)[tie] * ~at_ends.any(axis=0))
+    found = []
+    for end, at_end in zip(ends, at_ends, strict=True):
+        shared, counts = (
+            np.unique(end, return_inverse=True)[1],
+            known.column_sums(is_first * at_end),
+        )
+        piled, inner = (sums_by(shared, each)[shared] for each in (counts, ties))
+        found.append(piled - inner > 2 * np.sqrt(piled + inner))
+    return found
 
 
 def _pooled(sd: Floats, counts: Positions, curved: Flags) -> Floats:

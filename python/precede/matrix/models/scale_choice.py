@@ -8,7 +8,7 @@ import scipy
 from precede._runtime.arrays import Floats, Positions
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import TAIL, Factorisation, quick_sweeps
-from precede.matrix.models.ranges import MANY, Ranges
+from precede.matrix.models.ranges import Ranges
 from precede.matrix.models.scales import KINDS, LOGITS
 
 CELLS_TO_CHOOSE, FEWEST_CELLS = 20, 4000
@@ -31,19 +31,14 @@ def choose_kinds(
     kinds = np.array([KINDS.index(name) for name in names])
     if len(kinds) == 1 or (ranges.least < 0).all():
         return int(kinds[0])
-    if not (near := ranges.near_ceiling).any():
-        kinds = kinds[kinds != LOGITS]
     later = np.arange(len(cells)) >= max(CELLS_TO_CHOOSE * known.shape[1], FEWEST_CELLS)
     known, cells = known.without(later, cells)
     likelihoods = np.array([_log_likelihoods(known, cells, ranges, kind) for kind in kinds])
     is_wide = np.mean(ranges.most > WIDE * ranges.least_positive) > 0.5
     priors = PRIOR + len(cells) * (WHEN_WIDE if is_wide else WHEN_NARROW)
-    totals = likelihoods.sum(axis=1) + priors[kinds]
-    # Far below a ceiling, logits are only a compromise between the other two, and a risky one.
-    is_logits = kinds == LOGITS
-    best = np.argmax(np.where(is_logits & (near.mean() < MANY), -np.inf, totals))
-    if not is_logits[best]:
-        likelihoods[np.ix_(is_logits, ~near)] = -np.inf
+    best = np.argmax(likelihoods.sum(axis=1) + priors[kinds])
+    if kinds[best] != LOGITS:  # one column is too little to place a ceiling by
+        likelihoods[np.ix_(kinds == LOGITS, np.isinf(ranges.bounds[1]))] = -np.inf
     likelihoods[best] += SWITCH
     likelihoods -= np.outer(SWITCH_PER_CELL[kinds[best], kinds], known.by_column)
     return kinds[likelihoods.argmax(axis=0)]

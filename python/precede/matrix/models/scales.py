@@ -46,7 +46,8 @@ class Scale:
     """A map from each column's values to standard scores, and back.
 
     With y = value + shift, and C = ceiling + 2 shift, a curved column is first taken to
-    log(y / (1 - y / C)). That is its logit, or with no ceiling its log.
+    log(y / (1 - y / C)). That is its logit, or with no ceiling its log. Past the ceiling the logit
+    goes on in a straight line, so a ceiling is a bend and no bound.
     """
 
     floors: Floats
@@ -90,6 +91,7 @@ class Scale:
         """The standard scores of `values`."""
         if (curved := self.floors > 0).any():
             logits = -np.log(1 / self._shifted(values) - self._inverse_top)
+            logits += np.maximum(values - self.ceilings, 0) / self._last_step
             values = np.where(curved, logits, values)
         scores = values - self.mean
         scores *= reciprocal(self.sd)
@@ -101,7 +103,8 @@ class Scale:
         values += self.mean
         if (curved := self.floors > 0).any():
             shifted = 1 / (np.exp(-np.clip(values, -700, 250)) + self._inverse_top)
-            np.copyto(values, np.clip(shifted - self.shifts, 0, self.ceilings), where=curved)
+            past = np.maximum(values - self._last_logit, 0) * self._last_step
+            np.copyto(values, np.clip(shifted - self.shifts, 0, self.ceilings) + past, where=curved)
         return values
 
     def log_slopes(self, values: Floats) -> Floats:
@@ -113,6 +116,18 @@ class Scale:
     @property
     def _inverse_top(self) -> Floats:
         return 1 / (self.ceilings + 2 * self.shifts)
+
+    @property
+    def _last_logit(self) -> Floats:
+        """That at the ceiling."""
+        return 2 * np.log(self.ceilings + self.shifts) - np.log(self._last_step)
+
+    @property
+    def _last_step(self) -> Floats:
+        """How far a unit of the logit moves a value there."""
+        return np.where(
+            np.isinf(self.ceilings), 1, self.shifts * (1 - self.shifts * self._inverse_top)
+        )
 
     def _shifted(self, values: Floats) -> Floats:
         shifted = np.minimum(values, self.ceilings) + self.shifts

@@ -17,7 +17,6 @@ from precede.orders.linear.covariance import Information, information_of
 from precede.orders.linear.drift import Drift
 from precede.orders.linear.empirical_bayes import parabolas
 from precede.orders.linear.fitting import Fit
-from precede.orders.linear.lbfgs import Solve
 from precede.orders.linear.penalty import Draws, Penalty
 from precede.orders.linear.schedule import against_opponents, follows_results
 from precede.orders.linear.summary import Tilts, tilts_under
@@ -36,8 +35,8 @@ _MOST_NEWTON = 500
 """Among more coefficients, the whole Hessian costs more than the steps that it saves."""
 
 
-def refit(fit: Fit) -> None:
-    """Move a fit with a tuned penalty to the estimates that describe."""
+def refit(fit: Fit, most_steps: int) -> bool:
+    """Move a fit with a tuned penalty to the estimates that describe, and say if it converged."""
     tuned, widest = fit.penalty, fit.dispersions / _variances(fit)
     ridge = replace(tuned, diagonal=np.minimum(tuned.diagonal, widest))
     if fit.profiles.has_fixed_attributes or not len(tuned.items) or tuned.drift:
@@ -45,26 +44,24 @@ def refit(fit: Fit) -> None:
         ridge.diagonal[tuned.items, 0] = tuned.diagonal[tuned.items, 0] / doubt
         fit.penalty = replace(ridge, relief=ridge.relief / doubt, drift=_loosened_drift(fit))
         information = information_of(fit) if fit.search.size <= _MOST_NEWTON else None
-        fit.minimise(fit.penalty, solve=information.inverse.dot if information else None)
-        return
+        solve = information.inverse.dot if information else None
+        return fit.minimise(fit.penalty, most_steps, solve)
     # Along a ladder of thousands, even so wide a prior would outweigh the games.
     fit.penalty = ridge = replace(ridge, relief=0.9999 * ridge.diagonal[ridge.items[0], 0])
-    solve: Solve | None = None
-    information = None
+    solve = information = None
     for _ in range(_ROUNDS if fit.loss.is_logit else 0):
         before, information = fit.model.coefficients, information_of(fit)
         draws, variances = _firth(fit, information)
         fit.penalty = replace(ridge, draws=draws)
         solve = information.inverse.dot if information else None
-        fit.search.run(fit.penalty, 1e-3 * fit.dispersion, 100, solve)
+        fit.search.run(fit.penalty, 1e-3 * fit.dispersion, min(most_steps, 100), solve)
         # The weights follow the estimates, but move an estimate only by about its variance.
         moves = (fit.model.coefficients - before)[ridge.items, 0]
         if np.abs(moves * np.minimum(variances, 1)).max() < 0.03:
             break
     if information and follows_results(fit.profiles, *_games_and_effects(fit, information)):
-        _shrink(fit, ridge)
-    else:
-        fit.minimise(fit.penalty, solve=solve)
+        return _shrink(fit, ridge, most_steps)
+    return fit.minimise(fit.penalty, most_steps, solve)
 
 
 def _games_and_effects(fit: Fit, information: Information) -> tuple[Floats, Floats]:
@@ -72,7 +69,7 @@ def _games_and_effects(fit: Fit, information: Information) -> tuple[Floats, Floa
     return games, fit.search.coefficients[fit.penalty.items, 0]
 
 
-def _shrink(fit: Fit, ridge: Penalty) -> None:
+def _shrink(fit: Fit, ridge: Penalty, most_steps: int) -> bool:
     """Give the items a normal prior as wide as their estimates, and again for the new estimates.
 
     Where pairings follow the results, a lucky item meets stronger ones, and the likelihood's
@@ -82,7 +79,8 @@ def _shrink(fit: Fit, ridge: Penalty) -> None:
     for _ in range(2):
         variance = fit.search.coefficients[ridge.items, 0].var()
         ridge.diagonal[ridge.items, 0] = fit.dispersion / variance
-        fit.minimise(replace(ridge, modes=None))
+        converged = fit.minimise(replace(ridge, modes=None), most_steps)
+    return converged
 
 
 def _loosened_drift(fit: Fit) -> Drift | None:

@@ -8,7 +8,7 @@ feature of the context. Only orders with a time have drift.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -38,18 +38,24 @@ class Design:
 
     @classmethod
     def of(
-        cls, profiles: Profiles, splines: bool, item_effects: bool, anonymous: bool = False
+        cls,
+        profiles: Profiles,
+        splines: bool,
+        item_effects: bool,
+        anonymous: bool = False,
+        far_tails: bool = True,
     ) -> Self:
         """The design for training data. Of `anonymous` items, only "none" has its own effect."""
         weights, rows = profiles.orders.exposure(), len(profiles.attributes)
         by_row = sums_by(profiles.row, weights, rows)
         splines &= sum(kind.kind == "f" for kind in profiles.attributes.dtypes) <= _MOST_SPLINES
         frame, labels = profiles.attributes, item_effects and not anonymous
-        items = Features.of(frame, by_row, splines=splines, labels=labels, none=anonymous)
+        encoded = partial(Features.of, splines=splines, far_tails=far_tails)
+        items = encoded(frame, by_row, labels=labels, none=anonymous)
         most = max(_MOST_CELLS // max(1, items.size), 12)
         by_source = sums_by(profiles.source, weights, len(profiles.context))
         context = commonest(profiles.context, profiles.counts, most)
-        return cls(items, Features.of(context, by_source, splines=splines))
+        return cls(items, encoded(context, by_source))
 
     @property
     def shape(self) -> tuple[int, int]:

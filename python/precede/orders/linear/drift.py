@@ -14,6 +14,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Codes, Flags, Floats, Positions, first_rows, sums_by
+from precede.orders.times import span
 
 PERIODS = 200
 
@@ -38,6 +39,7 @@ def periods(time: Floats, weights: Floats) -> Floats:
     if len(ends) <= PERIODS:
         return time
     filled = np.ceil(PERIODS * np.cumsum(sums_by(at, weights)) / weights.sum() - 1e-6)
+    filled[1:] += np.cumsum(np.diff(ends) > np.ptp(ends) / 4)  # no period spans a long break
     return ends[np.searchsorted(filled, filled, "right") - 1][at]
 
 
@@ -62,8 +64,8 @@ class Knots:
 
     @cached_property
     def span(self) -> float:
-        """The length of time that the knots cover, were it not for a few mistyped years."""
-        return float(np.ptp(np.quantile(self.time, [0.02, 0.98])) or np.ptp(self.time))
+        """The length of time that the knots cover."""
+        return span(self.time)
 
     def totals(self, values: Floats) -> Floats:
         """Each item's sum of a value for each knot."""

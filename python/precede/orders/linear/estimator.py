@@ -1,7 +1,6 @@
 """The base class of the methods that fit the linear model. They differ in their loss alone."""
 
 from abc import abstractmethod
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Self
 
@@ -12,7 +11,15 @@ from precede import _core
 from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
 from precede._runtime.threads import SMALL, one_blas_thread
-from precede.errors import ConvergenceWarning, DataError, MethodError, UnusedWarning, quietly, warn
+from precede.errors import (
+    ConvergenceWarning,
+    DataError,
+    DataWarning,
+    MethodError,
+    UnusedWarning,
+    quietly,
+    warn,
+)
 from precede.model_files import State, restored
 from precede.orders.base import Description, OrderMethod
 from precede.orders.dataset import Orders
@@ -25,7 +32,6 @@ from precede.orders.linear.matches import MatchFit, are_matches
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.standing import Standing
 from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
-from precede.orders.schema import OrderSchema
 from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.tables.folds import freedom
@@ -38,7 +44,8 @@ class Linear(OrderMethod):
 
     Args:
         penalty: "auto" chooses a ridge penalty for each block of effects from the data, and gives
-            numbers a linear spline. A number is one penalty for all, on standardised columns.
+            numbers a linear spline and slopes for far tails. A number is one penalty for all, on
+            standardised columns.
         item_effects: Whether each item has an effect beyond that of its attributes.
         context: Whether effects may shift with the context.
         max_iter: Steps after which the fit stops, with a warning.
@@ -79,12 +86,7 @@ class Linear(OrderMethod):
         fit = self._fit(self._orders)
         self.converged_ = self._run(fit)
         self.model_, self._penalty, self.loss_ = fit.model, fit.penalty, float(fit.search.here.loss)
-        if not self.converged_:
-            cause = "raise max_iter" if self.penalty else "an effect may be infinite: penalise it"
-            warn(
-                f"{self!r} did not converge, and keeps its last estimate; {cause}",
-                ConvergenceWarning,
-            )
+        self._warn_unless(self.converged_)
         if orders.time is not None and self.uses_time and orders.item_table.anonymous:
             warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
 
@@ -107,24 +109,30 @@ class Linear(OrderMethod):
             return Description(*standing.at(at), effects)
 
     def as_of(self, at: float) -> Self:
-        if self.model_.paths is None or self._orders is None:
+        if self.model_.paths is None:
             return self
         if self._past is None or self._past[0] != at:
             with quietly():
-                self._past = at, unfitted(self, "orders").fit(self._orders.until(at))
+                self._past = at, unfitted(self, "orders").fit(self._past_orders().until(at))
         return self._past[1]
 
     def history(self, level: float = 0.95) -> pd.DataFrame:
         level, clock = check_level(level), self.schema_.clock
-        if self.model_.paths is None or self._orders is None or clock is None:
+        if self.model_.paths is None or clock is None:
             raise MethodError("this model has no drift: give its orders a `time` that varies")
-        with quietly():
-            table = unfitted(self, "orders")._standing(self._orders.without_context()).history()
-        free = freedom(self._orders.weights, self._orders.units)
+        orders = self._past_orders().without_context()
+        with quietly(DataWarning):
+            table = unfitted(self, "orders")._standing(orders).history()
+        free = freedom(orders.weights, orders.units)
         margins = _core.student_quantile(free, (1 + level) / 2) * table.pop("variance") ** 0.5
         table.insert(3, "lower", table["score"] - margins)
         table.insert(4, "upper", table["score"] + margins)
         return table.assign(item=self.labels_[table["item"]], time=clock.times(table["time"]))
+
+    def population(self) -> Self:
+        other = super().population()
+        other._summary, other._orders, other._past = self._summarised(), None, None
+        return other
 
     def get_state(self) -> State:
         parts = {"model": self.model_, "summary": self._summarised()}
@@ -137,6 +145,19 @@ class Linear(OrderMethod):
         self._orders = self._schema.unpacked(state["orders"]) if "orders" in state else None
         self._summary = restored(Summary, state["summary"])
         self.converged_, self.loss_ = bool(state["converged"]), float(state["loss"])
+
+    def _past_orders(self) -> Orders:
+        if self._orders is None:
+            raise MethodError(
+                "a model of the population holds no orders, and so has no past: use the whole model"
+            )
+        return self._orders
+
+    def _warn_unless(self, converged: bool) -> None:
+        if not converged:
+            cause = "raise max_iter" if self.penalty else "an effect may be infinite: penalise it"
+            message = f"{self!r} did not converge, and keeps its last estimate; {cause}"
+            warn(message, ConvergenceWarning)
 
     def _profiles(self, sets: Orders) -> Profiles:
         """Those that the model scores. Sets with no time are at the latest."""
@@ -156,7 +177,8 @@ class Linear(OrderMethod):
 
     def _fit(self, orders: Orders) -> Fit:
         profiles, anonymous = self._training(orders), orders.item_table.anonymous
-        design = Design.of(profiles, self.penalty == "auto", self.item_effects, anonymous)
+        is_auto = self.penalty == "auto"
+        design = Design.of(profiles, is_auto, self.item_effects, anonymous, far_tails=is_auto)
         return Fit(profiles, design, self.loss_of)
 
     def _run(self, fit: Fit) -> bool:
@@ -177,7 +199,7 @@ class Linear(OrderMethod):
         assert self._orders is not None
         fit = self._resumed(_written_out(self._orders))
         if self.penalty == "auto":
-            describing.refit(fit)
+            self._warn_unless(describing.refit(fit, self.max_iter))
         return Covariance(fit, textbook=self.penalty == 0)
 
     def _standing(self, orders: Orders) -> Standing:
@@ -188,14 +210,12 @@ class Linear(OrderMethod):
                 raise DataError("the items have no attributes or effects to tell them apart by")
             return Standing(self._described(), items)
 
-        is_bare = table.fixed.columns.empty
+        is_bare, most_steps = table.fixed.columns.empty, check_count("max_iter", self.max_iter)
         start, doubt = (0.0, 0.0) if is_bare else self.fit(orders)._guess(items)
-        with nullcontext() if is_bare else quietly():  # or the fit has named any strays
-            orders = orders.with_attributes(orders.varying)
-            orders = OrderSchema.of(orders).without_strays(orders)
+        orders = orders.with_attributes(orders.varying)
         is_plain = is_bare and orders.time is None and self.effect_unit == "log odds"
         fit = MatchFit(orders) if is_plain and are_matches(orders) else self._bare(orders, start)
-        describing.refit(fit)
+        self._warn_unless(describing.refit(fit, most_steps))
         return Standing(Covariance(fit, textbook=False), items, start, doubt)
 
     def _bare(self, orders: Orders, start: Floats | float) -> Fit:
@@ -203,7 +223,7 @@ class Linear(OrderMethod):
         profiles = self._training(_written_out(orders))
         fit = Fit(profiles, Design.of(profiles, splines=False, item_effects=True), self.loss_of)
         item = orders.labels.get_indexer(profiles.attributes.index)[profiles.row]
-        fit.tune(np.broadcast_to(start, len(orders.labels))[item])
+        fit.tune(np.broadcast_to(start, len(orders.labels))[item], self.max_iter)
         return fit
 
     def _guess(self, items: Profiles) -> tuple[Floats, Floats]:

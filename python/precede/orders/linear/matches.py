@@ -5,10 +5,10 @@ sides' numbers, so the loss can take the effects themselves, in one pass over th
 """
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from precede import _core
 from precede._runtime.arrays import Floats
@@ -42,22 +42,18 @@ class MatchFit(Fit):
         self.profiles = Profiles.of(orders.without_attributes())
         games, varying = self.profiles.orders, orders.item_table.varying
         assert varying is not None
-        names, gaps = sorted(varying), np.empty((varying.shape[1], len(orders)))
-        firsts, seconds = orders.row.reshape(-1, 2).T.astype(np.intp, order="C")
+        weights, (firsts, seconds) = orders.exposure(), orders.row.reshape(-1, 2).T.astype(np.intp)
 
-        def standardise(at: int) -> float:
-            values, own = varying[names[at]].to_numpy(), gaps[at]
-            if (blank := np.isnan(values)).any():
-                values = np.where(blank, 0 if blank.all() else np.nanmean(values), values)
-            np.subtract(values.take(firsts, out=own, mode="clip"), values.take(seconds), out=own)
-            sd = float(np.sqrt(own @ own / 2 / len(own)))
-            own /= sd or 1
-            return sd
+        def encoded(name: str) -> list[tuple[Term, Floats]]:
+            terms = Features.of(varying[[name]], weights, far_tails=True).terms
+            columns = (term.of_numbers(varying[name].to_numpy()) for term in terms)
+            return list(
+                zip(terms, (x.take(firsts) - x.take(seconds) for x in columns), strict=True)
+            )
 
-        sds = in_threads(standardise, range(len(names)), len(orders))
-        found = zip(names, sds, strict=True)
-        terms = [Term(name, "number", pd.Index([0.0, sd]), np.zeros(1)) for name, sd in found if sd]
-        gaps = gaps if all(sds) else gaps[np.flatnonzero(sds)]
+        found = list(chain(*in_threads(encoded, sorted(varying), len(orders))))
+        terms = [term for term, _ in found]
+        gaps = np.reshape([gap for _, gap in found], (-1, len(orders)))
         labels = Features.of(self.profiles.attributes, games.appearances(), labels=True)
         self.design = Design(Features(terms + labels.terms), Features([]))
         self.loss: Any = _Matches(games, gaps, float(games.weights @ are_draws(games)))

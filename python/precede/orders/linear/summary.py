@@ -28,19 +28,22 @@ class Reported(NamedTuple):
 
 
 def reported(features: Features, tilts: Tilts | None = None) -> list[Reported]:
-    """A number's slope is per unit, and takes in the tilt of its spline: by default a plain one."""
+    """A number's slope is per unit, and is that short of any far tails.
+
+    It takes in the tilt of its spline: by default a plain one.
+    """
     found, start = [], 0
     for (name, _), group in groupby(features.terms, lambda term: (term.name, term.kind == "label")):
-        first, *spline = group
+        first, *others = group
         if first.kind != "number":
             values, rows = first.values.tolist(), Csr.diagonal(np.ones(len(first.values)))
         else:
             slope = np.ones(1)
-            for term in spline:
+            for term in (term for term in others if term.kind == "spline"):
                 knots = (np.array(term.values) - first.values[0]) / first.values[1]
                 tilt = term.means * knots / (term.means @ knots**2)
                 slope = np.append(slope, dict(tilts or ()).get(name, tilt))
-            values = [""]
+            values, slope = [""], np.pad(slope, (0, len(first.tails)))
             rows = Csr.of_rows(np.arange(len(slope)), slope[None] / first.values[1], len(slope))
         found.append(Reported(name, values, rows, slice(start, start + rows.width)))
         start += rows.width
@@ -128,4 +131,6 @@ def _table(design: Design, columns: dict[str, Floats], sds: Floats) -> pd.DataFr
 
 def _mean_squares(features: Features) -> Floats:
     """Of each column. A number is standardised, and so has a mean of 0 and a mean square of 1."""
-    return np.where(features.means > 0, features.means, 1.0)
+    squares = np.where(features.means > 0, features.means, 1.0)
+    squares[features.columns_of("tail")] = 0  # they are not reported
+    return squares

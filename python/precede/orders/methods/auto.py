@@ -9,12 +9,12 @@ import pandas as pd
 from precede._runtime.arrays import Floats
 from precede.errors import MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State
+from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
-from precede.orders.methods.boosted import Boosted, LinearAndTrees, t_statistic
+from precede.orders.methods.boosted import Boosted, t_statistic
 from precede.orders.methods.mixed import Mixed
-from precede.orders.methods.trees import Forest
 from precede.orders.resampling import answer_folds, folds, part
-from precede.registry import register
+from precede.registry import name_of, register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean
 
@@ -23,8 +23,20 @@ _HOPEFUL_T, _LEAST_T = 0.5, 2
 _TRIAL_ENTRIES = 100_000
 
 
+class _Chosen:
+    """A hook that is the chosen model's; or before a choice, the linear model's."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, auto: "Auto | None", owner: type) -> Any:
+        if auto is None:
+            return getattr(Boosted, self._name)
+        return getattr(auto._chosen(), self._name)
+
+
 @register("auto")
-class Auto(LinearAndTrees):
+class Auto(OrderMethod):
     """One linear model, plus trees or respondents' own tastes where held-out orders show a gain.
 
     The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
@@ -36,102 +48,105 @@ class Auto(LinearAndTrees):
         seed: For the held-out orders.
 
     Attributes:
-        chosen_: What was chosen, in a line.
+        model_: The model that was chosen. What it has learned, and its calls, are `auto`'s too.
+        chosen_: What that is, in a line.
         held_out_: The held-out rho of the linear model, and with trees if any were of use. If
             `mixed` was tried, also its rho on held-out answers, and that of "one order for all".
-        mixed_: The `mixed` model, if that was chosen.
     """
 
-    mixed_: Mixed | None = None
+    effect_unit = "log odds"
+    model_: Boosted | Mixed
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 
-    @property
-    def uses_respondent(self) -> bool:  # type: ignore[override]
-        """Whether `mixed` was chosen."""
-        return self._fitted and self.mixed_ is not None
+    def learn(self, orders: Orders) -> None:
+        self.model_ = linear = self._linear().fit(orders)
+        self.held_out_, self.chosen_ = dict(linear.held_out_), linear.chosen_
+        if linear.model_.design.items.size and self._people_differ(orders, linear):
+            self.model_ = Mixed().fit(orders)
+            self.chosen_ = self.model_.chosen_ or "mixed, with each respondent's own order"
+        self._schema = self.model_.schema_
+
+    def rate(self, sets: Orders) -> Floats:
+        return self.model_.rate(sets)
+
+    effects = _Chosen()
+    describe = _Chosen()
+    chances = _Chosen()
+    draws = _Chosen()
+    even_draw_ = _Chosen()
+    as_of = _Chosen()
+    history = _Chosen()
+    suggest = _Chosen()
+    uses_time = _Chosen()
+    uses_respondent = _Chosen()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not self._fitted:
+            return object.__getattribute__(self, name)  # which raises, and says why
+        return getattr(self.model_, name)
 
     @property
-    def uses_time(self) -> bool:  # type: ignore[override]
-        """Unless `mixed` was chosen."""
-        return not self.uses_respondent
+    def mixed_(self) -> Mixed | None:
+        """The `mixed` model, if that was chosen."""
+        self._check_fitted()
+        return self.model_ if isinstance(self.model_, Mixed) else None
 
     @property
     def respondents_(self) -> pd.Index:
         """As for `mixed`, if that was chosen."""
         return self.mixed_.respondents_ if self.mixed_ else pd.Index([], name="respondent")
 
-    def learn(self, orders: Orders) -> None:
-        super().learn(orders)
-        is_mixed = self.model_.design.items.size and self._people_differ(orders)
-        self.mixed_ = Mixed().fit(orders) if is_mixed else None
-        if self.mixed_:
-            self.chosen_ = self.mixed_.chosen_ or "mixed, with each respondent's own order"
-
-    def rate(self, sets: Orders) -> Floats:
-        return self.mixed_.rate(sets) if self.mixed_ else super().rate(sets)
-
-    def chances(self, sets: Orders, scores: Floats) -> Floats:
-        return self.mixed_.chances(sets, scores) if self.mixed_ else super().chances(sets, scores)
-
-    def effects(self, level: float) -> pd.DataFrame:
-        return self.mixed_.effects(level) if self.mixed_ else super().effects(level)
+    def utilities(self, *args: Any, **options: Any) -> pd.DataFrame:
+        """As for `mixed`, if that was chosen."""
+        if not self.mixed_:
+            raise MethodError(f"{self._one_for_all}: for each respondent's own, use mixed")
+        return self.mixed_.utilities(*args, **options)
 
     def with_answers(self, orders: Orders) -> Self:
         """As for `mixed`. If that was not chosen, the answers change nothing, with a warning."""
-        self._check_fitted()
-        if not self.mixed_:
+        other = copy.copy(self)
+        if self.mixed_:
+            other.model_ = self.mixed_.with_answers(orders)
+        else:
             warn(f"{self._one_for_all}, and can't use the answers", UnusedWarning)
-        return self._with(self.mixed_ and self.mixed_.with_answers(orders))
+        return other
 
     def population(self) -> Self:
-        """A copy whose file holds no respondent's label or answers."""
-        self._check_fitted()
-        return self._with(self.mixed_ and self.mixed_.population())
-
-    def utilities(self, *args: Any, **options: Any) -> pd.DataFrame:
-        """As for `mixed`, if that was chosen."""
-        return self._mixed.utilities(*args, **options)
-
-    def suggest(self, *args: Any, **options: Any) -> list[tuple[Any, Any]]:
-        """As for `mixed`, if that was chosen, and else as for `BT`."""
-        self._check_fitted()
-        return (self.mixed_.suggest if self.mixed_ else super().suggest)(*args, **options)
+        other = super().population()
+        other.model_ = self.model_.population()
+        return other
 
     def get_state(self) -> State:
-        return super().get_state() | {"mixed": self.mixed_ and self.mixed_.to_document()}
+        model = {"method": name_of(type(self.model_)), "state": self.model_.get_state()}
+        return model | {"held_out": self.held_out_, "chosen": self.chosen_}
 
     def set_state(self, state: State) -> None:
-        super().set_state(state)
-        self.mixed_ = state.get("mixed") and Mixed.from_document(state["mixed"])
+        model = Mixed() if state["method"] == "mixed" else self._linear()
+        self.model_ = model.holding(self._schema, state["state"])
+        self.held_out_, self.chosen_ = state["held_out"], str(state["chosen"])
 
     @property
     def _one_for_all(self) -> str:
         return f"auto chose one order for all ({self.chosen_})"
 
-    @property
-    def _mixed(self) -> Mixed:
-        self._check_fitted()
-        if not self.mixed_:
-            raise MethodError(f"{self._one_for_all}: for each respondent's own, use mixed")
-        return self.mixed_
+    def _chosen(self) -> Boosted | Mixed:
+        return self.model_ if self._fitted else self._linear()
 
-    def _with(self, mixed: Mixed | None) -> Self:
-        other = copy.copy(self)
-        other.mixed_ = mixed
-        return other
+    def _linear(self) -> Boosted:
+        return Boosted(learning_rate=0.2, seed=self.seed, least_gain=_LEAST_T)
 
-    def _forest(self, orders: Orders) -> Forest | None:
-        return self._validated(orders, least=_LEAST_T)
-
-    def _people_differ(self, orders: Orders) -> bool:
+    def _people_differ(self, orders: Orders, linear: Boosted) -> bool:
         """Whether `mixed` gains on held-out answers. A very large survey is sampled."""
         if orders.respondent is None or orders.respondent.value_counts().max() < 2:
             return False
         if (parts := int((orders.lengths + orders.unlisted).sum()) // _TRIAL_ENTRIES) > 1:
             orders = part(orders, next(folds(orders, parts, self.seed)))
-        rivals = {"one order for all": Boosted(self.rounds_, self.learning_rate), "mixed": Mixed()}
+        rivals = {
+            "one order for all": Boosted(linear.rounds_, linear.learning_rate),
+            "mixed": Mixed(),
+        }
         rhos, tested = np.zeros((len(rivals), len(orders))), np.zeros(len(orders), bool)
         for held in answer_folds(orders, FOLDS, self.seed):
             train, test = part(orders, orders.weights - held), part(orders, held)

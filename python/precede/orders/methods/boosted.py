@@ -3,7 +3,6 @@
 Friedman, "Greedy Function Approximation: A Gradient Boosting Machine" (2001).
 """
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -36,13 +35,39 @@ _TRIAL_ROUNDS = 25
 """Trees that then trail the linear model, and add little to it, are only learning the items."""
 
 
-class LinearAndTrees(Logit):
-    """Trees learn from the linear model's residuals, and it is then fitted again beside them."""
+@register("boosted")
+class Boosted(Logit):
+    """Trees that learn what a linear model of attributes, items and context leaves over.
+
+    The linear model is then fitted again beside them. Their loss is that of every pair in an order,
+    so that the last places count as much as the first; LightGBM's own ranking losses look mostly at
+    the top. Where there are too many pairs it is Plackett-Luce's.
+
+    Args:
+        rounds: The number of trees. "auto" stops when a held-out fifth of the orders gains no more.
+        learning_rate: The share of each tree that is kept.
+        leaves: The most leaves in a tree.
+        seed: For the held-out orders.
+        least_gain: With "auto" rounds, keep no trees unless they raise the held-out rho by this
+            many standard errors.
+    """
 
     penalty, item_effects, context, max_iter = "auto", True, True, 500
-    learning_rate, leaves = 0.2, 8
-    seed: int
     forest_: Forest | None
+
+    def __init__(
+        self,
+        rounds: int | str = "auto",
+        learning_rate: float = 0.1,
+        leaves: int = 8,
+        seed: int = 0,
+        least_gain: float | None = None,
+    ) -> None:
+        self.rounds = rounds
+        self.learning_rate = learning_rate
+        self.leaves = leaves
+        self.seed = seed
+        self.least_gain = least_gain
 
     def loss_of(self, orders: Orders) -> losses.Loss:
         return (losses.BradleyTerry if self._is_pairwise else losses.PlackettLuce)(orders)
@@ -94,9 +119,19 @@ class LinearAndTrees(Logit):
         self._sds, self.held_out_ = state["sds"], state["held_out"]
         self.chosen_ = str(state["chosen"])
 
-    @abstractmethod
     def _forest(self, orders: Orders) -> Forest | None:
-        """The trees to use, if any."""
+        check_number("learning_rate", self.learning_rate, 1e-6, 1)
+        check_count("leaves", self.leaves, least=2)
+        if self.rounds == "auto":
+            least = self.least_gain
+            least = -np.inf if least is None else check_number("least_gain", least)
+            return self._validated(orders, least)
+        rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
+        fit = self._fit(orders)
+        fit.tune()
+        inputs, _, trees = self._grown(fit)
+        grown = list(islice(trees, rounds))
+        return Forest.of(inputs, grown) if grown else None
 
     def _run(self, fit: Fit) -> bool:
         if self.forest_ is None:
@@ -107,7 +142,7 @@ class LinearAndTrees(Logit):
         self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
         return converged
 
-    def _validated(self, orders: Orders, least: float = -np.inf) -> Forest | None:
+    def _validated(self, orders: Orders, least: float) -> Forest | None:
         """The trees that suit a held-out fifth, if they gain over `least` standard errors there."""
         held = next(folds(orders, FOLDS, self.seed))
         if not (orders.weights - held).any():
@@ -152,45 +187,6 @@ class LinearAndTrees(Logit):
         start = _start(fit).scores(fit.profiles)
         inputs, table = Inputs.screened(fit.profiles, fit.loss(start).gradient)
         return inputs, table, grow(table, fit.loss, start, self.learning_rate, self.leaves)
-
-
-@register("boosted")
-class Boosted(LinearAndTrees):
-    """Trees that learn what a linear model of attributes, items and context leaves over.
-
-    Their loss is that of every pair in an order, so that the last places count as much as the
-    first; LightGBM's own ranking losses look mostly at the top. Where there are too many pairs it
-    is Plackett-Luce's.
-
-    Args:
-        rounds: The number of trees. "auto" stops when a held-out fifth of the orders gains no more.
-        learning_rate: The share of each tree that is kept.
-        leaves: The most leaves in a tree.
-        seed: For the held-out orders.
-
-    Attributes:
-        rounds_: The number of trees that were grown.
-    """
-
-    def __init__(
-        self, rounds: int | str = "auto", learning_rate: float = 0.1, leaves: int = 8, seed: int = 0
-    ) -> None:
-        self.rounds = rounds
-        self.learning_rate = learning_rate
-        self.leaves = leaves
-        self.seed = seed
-
-    def _forest(self, orders: Orders) -> Forest | None:
-        check_number("learning_rate", self.learning_rate, 1e-6, 1)
-        check_count("leaves", self.leaves, least=2)
-        if self.rounds == "auto":
-            return self._validated(orders)
-        rounds = check_count('rounds, unless it is "auto",', self.rounds, least=0)
-        fit = self._fit(orders)
-        fit.tune()
-        inputs, _, trees = self._grown(fit)
-        grown = list(islice(trees, rounds))
-        return Forest.of(inputs, grown) if grown else None
 
 
 def t_statistic(gains: Floats, orders: Orders) -> float:

@@ -5,7 +5,7 @@ Behavior" (1959); Plackett, "The Analysis of Permutations" (1975).
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,6 +80,10 @@ class Logit(Linear):
         names = labels[kept].tolist()
         return [(names[a], names[b]) for a, b in pairs]
 
+    def population(self) -> Self:
+        self._ready()
+        return super().population()
+
     def get_state(self) -> State:
         return super().get_state() | {"chances": self._ready()}
 
@@ -102,9 +106,12 @@ class Logit(Linear):
     def _active(self) -> list[Any]:
         """The labels of the items that are not idle."""
         paths, clock = self.model_.paths, self.schema_.clock
-        if paths is None or clock is None or (orders := self._orders) is None:
+        if paths is None or clock is None:
             return self.labels_.tolist()
-        return self.labels_[np.isnan(idle_since(orders, clock.latest))].tolist()
+        knots, played = paths.drift.knots, self.model_.design.items.terms[-1].values
+        now = clock.latest if clock.before_gap is None else clock.before_gap
+        idle = played[~np.isnan(idle_since(knots.item, knots.time, len(played), now))]
+        return self.labels_.drop(idle).tolist()
 
     def _errors(self, sets: Orders, posterior: Posterior) -> Errors:
         """Those of each entry's score."""

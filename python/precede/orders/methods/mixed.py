@@ -15,7 +15,7 @@ import pandas as pd
 from precede._runtime.arguments import check_choice, check_count
 from precede._runtime.arrays import Floats, Positions, first_rows, rounded
 from precede._runtime.threads import one_blas_thread
-from precede.errors import ConvergenceWarning, DataError, warn
+from precede.errors import ConvergenceWarning, DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
@@ -110,7 +110,7 @@ class Mixed(OrderMethod):
         """A copy that also knows these respondents. The population is not fitted again.
 
         A known respondent's answers are added to their earlier ones. One that the model already
-        holds is not counted again, so it is the same to give the latest answer or all so far.
+        holds is not counted again, and a warning says so: to count a repeat, give both copies.
         Orders that were known only by their position are forgotten.
         """
         self._check_fitted()
@@ -122,14 +122,17 @@ class Mixed(OrderMethod):
         other = copy.copy(self) if self._is_named else self.population()
         other._is_named = True
         if len(orders):
-            other._later = other._later.joined(other._answered(orders.completed(), given.tolist()))
+            new = other._answered(orders.completed(), given.tolist())
+            if repeating := other._among(new.labels).repeating(new):
+                message = f"the model already holds some answers of {listed(repeating)}, and counts"
+                warn(f"{message} them once: to count a repeat, give both copies", DataWarning)
+            other._later = other._later.joined(new)
         return other
 
     def population(self) -> Self:
-        """A copy that knows no respondent, and whose file holds no one's label or answers."""
-        self._check_fitted()
-        other = copy.copy(self)
+        other = super().population()
         other._know(self._known.nobody)
+        other._positions = np.zeros(0, np.int64)
         return other
 
     def sort(
@@ -205,6 +208,16 @@ class Mixed(OrderMethod):
 
     def chances(self, sets: Orders, scores: Floats) -> Floats:
         return self._utilities(sets, covariances=True).chances(scores)
+
+    @property
+    def even_draw_(self) -> float:
+        """For a respondent to whom two sides are worth the same."""
+        return self.population_.even_draw
+
+    def draws(self, sets: Orders, scores: Floats) -> Floats:
+        """Each side's chance of coming first holds half of it, and so bounds it."""
+        utilities = self._utilities(sets, covariances=True)
+        return np.minimum(utilities.draws(), 1 - np.abs(2 * utilities.chances(scores) - 1))
 
     def effects(self, level: float) -> pd.DataFrame:
         """The population's means. `spread` is each effect's standard deviation across people."""

@@ -41,7 +41,7 @@ class Regression(OrderMethod):
         ranks = combined_ranks(orders, seen)
         self.places_ = len(ranks)
         labels = attributes.columns.empty
-        self.features_ = Features.of(attributes, seen.astype(float), labels=labels)
+        self.features_ = Features.of(attributes, seen.astype(float), far_tails=True, labels=labels)
         earliness = (ranks.mean() - ranks) / self.places_
         columns = self.features_.rows(attributes).take(np.flatnonzero(seen))
         self.coefficients_ = _least_squares(columns, self.features_, earliness)
@@ -54,6 +54,8 @@ class Regression(OrderMethod):
         parts = []
         by_term = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
         for term, effects in zip(self.features_.terms, by_term, strict=False):
+            if term.kind == "tail":
+                continue
             if term.kind == "number":
                 rows = effect_rows(term.name, [""], effects / term.values[1])
                 sd = abs(effects[0])

@@ -35,6 +35,16 @@ def copies_of(orders: Orders) -> Floats:
     return np.maximum(orders.weights, 1) if is_repeats else np.ones(len(orders))
 
 
+def noise_variance(options: float) -> float:
+    """That of normal noise with which utilities are log odds, in a choice among so many options.
+
+    Among m even ones, a logit's log chance has the slope 1 - 1/m, and a probit's has the expected
+    largest of m normals, here by Blom's formula, over the noise's deviation.
+    """
+    largest = _core.student_quantile(np.inf, (options - 0.375) / (options + 0.25))
+    return (largest / (1 - 1 / options)) ** 2
+
+
 @dataclass(frozen=True)
 class Answers:
     """Orders of rows, sorted by respondent. A best-worst answer is two: the second is reversed."""
@@ -95,14 +105,9 @@ class Answers:
 
     @cached_property
     def noises(self) -> Floats:
-        """The variance of normal noise with which each order's utilities are log odds.
-
-        In a choice among m even options, a logit's log chance has the slope 1 - 1/m, and a probit's
-        has the expected largest of m normals, here by Blom's formula, over the noise's deviation.
-        """
+        """The `noise_variance` of each order."""
         kind, options = pd.factorize(np.maximum(self.lengths / (self.lengths - self.left_over), 2))
-        largest = [_core.student_quantile(np.inf, (m - 0.375) / (m + 0.25)) for m in options]
-        return ((largest / (1 - 1 / options)) ** 2)[kind]
+        return np.array([noise_variance(each) for each in options])[kind]
 
     @cached_property
     def mean_context(self) -> Floats:

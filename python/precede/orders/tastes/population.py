@@ -5,6 +5,7 @@ their segment's centre plus `shifts @ context`. Among many items the loadings ar
 each respondent also has an independent effect of each item, their own.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -15,7 +16,7 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arrays import Codes, Floats, Positions
 from precede.orders.linear.design import Design
-from precede.orders.tastes.answers import Answers
+from precede.orders.tastes.answers import Answers, noise_variance
 from precede.tables.csr import Csr
 from precede.tables.hashing import combine
 
@@ -95,6 +96,11 @@ class Population:
         """That of the tastes over all segments and contexts."""
         between = self.centres.T @ (self.centres * self.sizes[:, None])
         return np.eye(self.rank) + between + self.shifts @ self.context_covariance @ self.shifts.T
+
+    @property
+    def even_draw(self) -> float:
+        """The chance that two equal utilities differ by less than the margin, with their noise."""
+        return math.erf(self.margin / np.sqrt(4 * noise_variance(2)))
 
     def rows(self, attributes: pd.DataFrame) -> Rows:
         """Those of a table of attributes."""

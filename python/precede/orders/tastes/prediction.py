@@ -8,6 +8,7 @@ import scipy
 
 from precede._runtime.arrays import Flags, Floats, Positions, batches, rounded
 from precede.orders.dataset import Orders
+from precede.orders.tastes.answers import noise_variance
 from precede.orders.tastes.population import Population
 from precede.orders.tastes.respondents import Posteriors
 from precede.tables.encoding import Features
@@ -83,6 +84,20 @@ class Utilities:
                 by_segment = _softmax_mean(means, covariances)
                 chances[entries] = np.einsum("ok,oke->oe", memberships, by_segment)
         return chances
+
+    def draws(self) -> Floats:
+        """For each entry of a set of two, the chance that their gap is within the margin."""
+        sets, found, margin = self._sets, np.zeros(len(self._sets)), self._population.margin
+        orders = np.flatnonzero(sets.lengths == 2)
+        for part in batches(len(orders), self._posteriors.covariances[0].size):
+            entries = sets.offsets[orders[part], None] + np.arange(2)
+            memberships, means, covariances = self._normals(entries, orders[part])
+            sds = np.sqrt(covariances @ [1, -1] @ [1, -1] + 2 * noise_variance(2))
+            below, above = (
+                scipy.special.ndtr((means @ [1, -1] + x) / sds) for x in (-margin, margin)
+            )
+            found[orders[part]] = np.vecdot(memberships, above - below)
+        return sets.per_entry(found)
 
 
 def filled_context(

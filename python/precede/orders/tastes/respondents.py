@@ -82,15 +82,16 @@ class Respondents:
         """With further respondents and answers. An answer that is already here counts once."""
         if not (self.labels and other.labels):
             return self if self.labels else other
-        known, rows = self.find(other.labels), self.rows.joined(other.rows)
-        position = np.where(known < 0, len(self.labels) + np.cumsum(known < 0) - 1, known)
-        new = other.answers
-        new = replace(new, respondent=position[new.respondent], row=new.row + len(self.rows.means))
-        if (known >= 0).any():
-            earlier = self.answers.take(np.flatnonzero(np.isin(self.answers.respondent, known)))
-            new = new.take(np.flatnonzero(~new.repeats(earlier, rows.keys)))
-        labels = [*self.labels, *compress(other.labels, known < 0)]
+        is_new = self.find(other.labels) < 0
+        new = self._renumbered(other).take(np.flatnonzero(~self._repeats(other)))
+        labels, rows = [*self.labels, *compress(other.labels, is_new)], self.rows.joined(other.rows)
         return type(self)(labels, self.answers.joined(new).sorted(), rows)
+
+    def repeating(self, other: Self) -> list[Any]:
+        """The labels of those of some `other` respondents who give an answer that is here."""
+        return [
+            other.labels[at] for at in np.unique(other.answers.respondent[self._repeats(other)])
+        ]
 
     def compared(self, rows: Rows) -> Flags:
         """For each pair of some rows, whether an answer has already compared the two."""
@@ -135,6 +136,19 @@ class Respondents:
         alone = replace(answers.take(first), respondent=kind[first], copies=np.ones(len(first)))
         found = replace(population, own_variance=0.0).moments(alone, even, 0, evidence=True)
         return sums_by(answers.respondent, answers.copies * found.evidence[kind])
+
+    def _renumbered(self, other: Self) -> Answers:
+        """The `other` answers, with their respondents and rows numbered after these."""
+        known, new = self.find(other.labels), other.answers
+        position = np.where(known < 0, len(self.labels) + np.cumsum(known < 0) - 1, known)
+        return replace(new, respondent=position[new.respondent], row=new.row + len(self.rows.means))
+
+    def _repeats(self, other: Self) -> Flags:
+        is_theirs = np.isin(self.answers.respondent, self.find(other.labels))
+        if not is_theirs.any():
+            return np.zeros(len(other.answers.respondent), bool)
+        earlier, rows = self.answers.take(np.flatnonzero(is_theirs)), self.rows.joined(other.rows)
+        return self._renumbered(other).repeats(earlier, rows.keys)
 
     def _own_effects(
         self, population: Population, memberships: Floats, found: list[Moments]

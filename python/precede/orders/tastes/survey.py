@@ -51,7 +51,7 @@ class Survey:
         # Each respondent counts once, however many orders they gave.
         shares = (self.weights / np.bincount(self.respondent))[self.respondent]
         context = commonest(orders.context, shares, _MOST_VALUES)
-        self.design = replace(items, context=Features.of(context, shares))
+        self.design = replace(items, context=Features.of(context, shares, far_tails=True))
         context = self.design.context.centred(orders.context)
         self.context_covariance = context.T @ (context * shares[:, None]) / self.size
 
