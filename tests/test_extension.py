@@ -8,7 +8,6 @@ import pytest
 
 from precede import Orders, PrecedeError, _core
 from precede.orders.counts import count_pairs
-from precede.tables.csr import Csr
 
 ORDERS = Orders([[0, {1, 2}, 3], [], [3, 1]], weights=[1, 2, 0.5])
 FLAT, CODES, SCORES = ORDERS.flat, np.array([[1, 2, 0, 2], [1, 1, 1, 1]], np.int32), np.arange(4.0)
@@ -26,11 +25,6 @@ CALLS = {
     "number_labels": [np.array([5, 9, 5])],
     "number_lists": [[[1, {2, 3}], ["a"]]],
     "match_strings": [["a", "b", "c"], ["c", "a", "b"]],
-    "parse_preflib": [b"2: 1,{2,3}\n", 2],
-    "parse_columns": [b'a,b\n"x\n", 1\r\n\n2\n', 44, 1, 100, 2],
-    "parse_matrix": [b"m,x,y\na,1,NA\nb,2\n", 44, 1, 2, ["NA"], 100, 2],
-    "parse_numbers": [["1.5", "x", None]],
-    "split_lines": ["é > b\nb\n".encode(), 62, 2],
     "number_keys": [np.array([2, 0, 2]), 3],
     "gather_rows": [np.array([2, 0, 2]), np.array([2, np.nan, 1]), 3],
     "first_repeat": [FLAT, 4],
@@ -49,11 +43,7 @@ CALLS = {
     "appearances": [FLAT, 4],
     "survey_items": [FLAT, 4],
     "match_pass": [Orders([[0, 1], [{1, 2}]]).flat, SCORES, np.ones(5), "hessian"],
-    "student_quantile": [3.0, 0.9],
-    "student_cdf": [3.0, 1.0],
-    "Csr": [ROWS, SQUARE_ROWS, np.ones(8), np.ones(6), 2],
     "centre": [np.arange(12.0), 2, np.array([0, 1, 3]), np.array([0, 0.5, 0.5]), True],
-    "invert": [SQUARE],
     "predict_trees": [*TREE, np.ones((2, 2))],
     "search_order": [SQUARE, "exhaustive", 0.1, 0],
     "Pairs": [FLAT, 4, True, SCORES],
@@ -74,12 +64,6 @@ def tables(counts, priors, flat, codes, product, seconds):
         found.sort(flat, codes, product, how, seconds)
         for how in ("greedy", "held out", "exhaustive")
     ]
-
-
-def products(left, right, wide, tall, depth):
-    both = Csr(*left), Csr(*right)
-    _core.csr_times(both[0], wide, depth), _core.csr_transposed_times(both[0], tall, depth)
-    return _core.csr_cross(both, None), _core.csr_cross(both, both), _core.csr_column_squares(both)
 
 
 def spoiled(value, rng):
@@ -104,7 +88,7 @@ def spoiled(value, rng):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_no_argument_can_panic(name):
-    classes = {"Pairs": pairs, "Tables": tables, "Csr": products}
+    classes = {"Pairs": pairs, "Tables": tables}
     function = classes.get(name.split()[0]) or getattr(_core, name)
     function(*CALLS[name])
     rng = np.random.default_rng(0)

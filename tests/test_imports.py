@@ -89,13 +89,6 @@ def test_importing_every_public_name_loads_no_heavy_library():
     assert not loaded_by("from precede import *; methods()") & heavy
 
 
-def test_a_saved_mixed_model_gives_utilities_without_scipys_parts(tmp_path):
-    orders = precede.Orders([list("abc"), list("cba")] * 9, respondent=range(18))
-    precede.create("mixed").fit(orders).save(path := tmp_path / "model")
-    script = f"import precede; precede.load({str(path)!r}).utilities(fit=True)"
-    assert not loaded_by(script) & {"scipy.sparse", "scipy.special"}
-
-
 def test_help_and_the_version_load_no_numerical_library():
     script = """
 from precede.cli import application, main
@@ -145,12 +138,3 @@ def test_a_lazy_package_gives_what_it_tells_type_checkers(name):
 
 def test_a_module_is_an_attribute_of_the_package():
     assert run("import precede; print(precede.errors.DataError.__name__)").strip() == "DataError"
-
-
-def test_the_fit_command_grows_trees_without_scikit_learn(tmp_path):
-    precede.write_orders(orders := precede.datasets.food_survey(), tmp_path / "orders.csv")
-    arguments = ["fit", str(tmp_path / "orders.csv"), "-o", str(tmp_path / "model")]
-    arguments += ["--attributes", ",".join(orders.attributes)]
-    call = f"import sys; from precede.cli import main; sys.argv[1:] = {arguments}; assert not main"
-    assert loaded_by(f"{call}()") & {"lightgbm", "sklearn"} == {"lightgbm"}
-    assert loaded_by(f"{call}(sys.argv[1:])") >= {"lightgbm", "sklearn"}

@@ -32,27 +32,11 @@ def sort_within(offsets: Positions, item: Codes, keys: Floats | None) -> Positio
 def correlate_rows(x: Floats, y: Floats, kendall: bool) -> Floats: ...
 def correlate_spans(offsets: Positions, x: Floats, y: Floats, kendall: bool) -> Floats: ...
 
-# Files, and the groups among a table's rows
+# Tables
 
-def parse_columns(
-    text: bytes, delimiter: int, skipped: int, most_cells: int, threads: int
-) -> list[tuple[Codes, list[str]]]: ...
-def parse_matrix(
-    text: bytes,
-    delimiter: int,
-    skipped: int,
-    width: int,
-    gaps: Sequence[str],
-    most_cells: int,
-    threads: int,
-) -> list[tuple[str, Floats]] | None: ...
-def parse_numbers(values: list[Any]) -> Floats: ...
-def split_lines(
-    text: bytes, mark: int, threads: int
-) -> tuple[tuple[Codes, list[str]], Positions]: ...
-def parse_preflib(
-    text: bytes, threads: int
-) -> list[tuple[str, Floats, Positions, Positions, Flags]]: ...
+def centre(
+    effects: Floats, depth: int, offsets: Positions, means: Floats, transposed: bool
+) -> None: ...
 def number_keys(keys: Positions, size: int) -> tuple[Positions, Positions]: ...
 def gather_rows(group: Positions, places: Floats, count: int) -> tuple[Positions, Positions]: ...
 
@@ -78,23 +62,6 @@ class Tables:
     def sort(
         self, sets: _Flat, codes: Codes, product: bool, how: str, seconds: float | None
     ) -> NDArray[np.uint32]: ...
-
-# Sparse matrices
-
-_Csr: TypeAlias = Any  # with offsets, columns, cells and width
-
-def centre(
-    effects: Floats, depth: int, offsets: Positions, means: Floats, transposed: bool
-) -> None: ...
-def csr_times(matrix: _Csr, dense: Floats, depth: int) -> Floats: ...
-def csr_transposed_times(matrix: _Csr, dense: Floats, depth: int) -> Floats: ...
-def csr_cross(first: tuple[_Csr, _Csr], second: tuple[_Csr, _Csr] | None) -> Floats: ...
-def csr_column_squares(product: tuple[_Csr, _Csr]) -> Floats: ...
-
-# Student's t
-
-def student_quantile(freedom: float, chance: float) -> float: ...
-def student_cdf(freedom: float, t: float) -> float: ...
 
 # Likelihoods
 
@@ -135,26 +102,11 @@ def search_order(
 
 # Rows with gaps
 
-def invert(matrix: Floats) -> Floats: ...
 def block_solve(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_], right: NDArray[np.float64]
 ) -> NDArray[np.float64]: ...
 def block_log_determinants(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
-) -> NDArray[np.float64]: ...
-def factor_posteriors(
-    offsets: NDArray[np.int64],
-    at: NDArray[np.int64],
-    values: NDArray[np.float64],
-    precisions: NDArray[np.float64],
-    columns: tuple[NDArray[np.float64], NDArray[np.float64]],
-    prior: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
-def factor_predictions(
-    offsets: NDArray[np.int64],
-    at: NDArray[np.int64],
-    rows: tuple[NDArray[np.float64], NDArray[np.float64]],
-    columns: tuple[NDArray[np.float64], NDArray[np.float64]],
 ) -> NDArray[np.float64]: ...
 def weighted_rows(
     positions: NDArray[np.uint32], weights: NDArray[np.float64], table: NDArray[np.float64]

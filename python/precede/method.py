@@ -27,6 +27,15 @@ class Method(ABC):
     registered_as: ClassVar[str]
     _fitted = False
 
+    flags_of_hooks: ClassVar[dict[str, str]] = {"get_state": "can_save"}
+    """What a method can do is asked of its flags alone. Giving such a hook sets its flag."""
+    can_save: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        for hook, flag in cls.flags_of_hooks.items():
+            if flag not in vars(cls) and sum(hook in vars(each) for each in cls.__mro__) > 1:
+                setattr(cls, flag, True)
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments; with `deep`, also those of nested estimators."""
         params = {name: getattr(self, name) for name in _defaults(type(self))}

@@ -27,7 +27,38 @@ def _from_format_2(document: _State) -> _State:
         mixed, choice = state.get("mixed"), {name: state[name] for name in ("held_out", "chosen")}
         model = {"method": "mixed" if mixed else "boosted", "state": (mixed or document)["state"]}
         document["state"] = model | choice
+    if document["method"] in ("BT", "PL", "ERR", "boosted", "auto", "mixed", "segments"):
+        document["state"] = _in_terms(document["state"])
     return document
+
+
+def _in_terms(node: Any) -> Any:
+    """Format 2 held a linear model as one table of coefficients, with any drift beside it."""
+    if not isinstance(node, dict):
+        return node
+    if "errors" in node and isinstance(model := node.get("model"), dict) and "summary" not in node:
+        rest = {name: node.get(name) for name in ("errors", "freedom", "sds")}
+        return _model(model) | rest | {"splines": node.get("tilts")}
+    if "coefficients" in node and "summary" not in node:
+        table, paths = node["coefficients"], node.get("paths")
+        end = sum(len(each["means"]) for each in node["design"]["items"] if each["kind"] != "label")
+        parts = {
+            "attributes": table[:end, 0],
+            "items": table[end:, 0],
+            "shifts": table.T[1:].ravel(),
+        }
+        if paths:
+            parts["drift"] = {"process": paths["drift"], "values": paths["values"]}
+        return {"design": node["design"], "parts": parts}
+    if "levels" in node:
+        parts = {"items": node["levels"], "drift": node["knots"]}
+        return {
+            "loadings": node["factors"],
+            "parts": {k: x for k, x in parts.items() if x is not None},
+        }
+    if "root" in node:
+        node["of_mean"] = {"own": node.pop("diagonal"), "loadings": node.pop("root")}
+    return {name: _in_terms(each) for name, each in node.items()}
 
 
 def _from_format_1(document: _State) -> _State:

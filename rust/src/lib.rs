@@ -5,7 +5,6 @@
 
 pub mod correlation;
 pub mod error;
-pub mod io;
 pub mod matrix;
 pub mod orders;
 pub mod runtime;

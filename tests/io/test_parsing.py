@@ -1,9 +1,7 @@
-"""The crate's readers against Python's own, however the text is shared among threads."""
+"""Delimited text: its cells, its delimiter and its limits."""
 
 import csv
 import io
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -11,55 +9,38 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from precede import Orders, _core, read_orders, read_table
+from precede import Orders, read_orders, read_table
 from precede.errors import DataError, LimitError, ReadError
+from precede.io.sources import Text
 from precede.io.write import as_csv
 from tests.io.files import spelled
 
-BITS = [",", ",", "\n", "\r\n", '"', '""', " ", "a", "é", "\ufeff", "1234567", "x" * 600, "," * 63]
-BITS += ['"a"', ',"a,\n",', "\r"]
+BITS = [",", ",", "\n", '"', '""', " ", "a", "é", "1234567", "NA", "," * 63, '"a"', ',"a,\n",']
 TEXTS = st.lists(st.sampled_from(BITS), max_size=40).map(lambda bits: "".join(bits) + "\n")
 
 
-@given(TEXTS, st.sampled_from(", "), st.integers(0, 2), st.integers(1, 9))
-def test_cells_are_those_of_the_csv_module(text, mark, skipped, threads):
-    lines = io.StringIO(text + "end\n", newline="")
-    *rows, last = csv.reader(lines, delimiter=mark, skipinitialspace=True)
-    assume(last == ["end"])  # every quote is closed
-    columns = _core.parse_columns(text.encode(), ord(mark), skipped, 10**6, threads)
-    found = [[[*cells, ""][code].strip(" ") for code in codes] for codes, cells in columns]
-    padded = [[cell.strip(" ") for cell in row] + [""] * len(found) for row in rows[skipped:]]
-    assert found == [[row[at] for row in padded] for at in range(len(found))]
-    assert not any(cell for row in padded for cell in row[len(found) :])
+@given(TEXTS, st.sampled_from([0, 1, 70]))
+def test_cells_are_those_of_the_csv_module(text, above):
+    text = "x\n" * above + text + "end\n"
+    rows = list(csv.reader(io.StringIO(text), skipinitialspace=True))
+    assume(rows[-1] == ["end"])  # every quote is closed
+    cells = Text("file", "text", data=text.encode(), stated_delimiter=",").cells(0)
+    expected = {
+        (number, at): cell.strip()
+        for number, row in enumerate(rows, 1)
+        for at, cell in enumerate(row)
+        if cell.strip()
+    }
+    assert cells.astype(object).stack().dropna().to_dict() == expected
 
 
-@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-@pytest.mark.parametrize("threads", [1, 3])
-def test_plain_and_quoted_rows_may_alternate_over_many_batches(threads, quoting):
-    rng, plain = np.random.default_rng(0), ["", "a", "b" * 15, "c" * 16, "d" * 9000]
-    chances = [0.3, 0.3, 0.2, 0.197, 0.001, 0.001, 0.001]
-    cells = rng.choice(np.array([*plain, 'e,"', "f\ng"], object), (4000, 4), p=chances)
-    rows = [
-        row[:width].tolist() for row, width in zip(cells, rng.integers(2, 5, 4000), strict=True)
-    ]
-    csv.writer(text := io.StringIO(), lineterminator="\n", quoting=quoting).writerows(rows)
-    columns = _core.parse_columns(text.getvalue().encode(), ord(","), 0, 10**6, threads)
-    found = np.array([np.array([*cells, ""], object)[codes] for codes, cells in columns])
-    assert found.T.tolist() == [[*row, "", ""][:4] for row in rows]
-
-
-@given(st.lists(st.text("ab\0", max_size=18), max_size=30), st.integers(1, 4))
-def test_distinct_cells_are_numbered_as_they_appear(cells, threads):
-    text = "".join(f"{cell},\n" for cell in ["", *cells])
-    (codes, distinct), _ = _core.parse_columns(text.encode(), ord(","), 1, 10**6, threads)
-    assert distinct == list(dict.fromkeys(filter(None, cells)))
-    assert [[*distinct, ""][code] for code in codes] == cells
-
-
-def test_cells_of_one_length_that_differ_in_one_byte_are_distinct():
-    cells = ["a" * at + x + "a" * rest for at in range(18) for rest in range(18) for x in "ab"]
-    (_, distinct), _ = _core.split_lines(">".join([*cells, ""]).encode(), ord(">"), 1)
-    assert distinct == [f"{cell}>" for cell in dict.fromkeys(cells)]
+@pytest.mark.parametrize("mark", ",;\t")
+@pytest.mark.parametrize("title", ["", "Results\n\n"])
+@pytest.mark.parametrize("cell", ["a|b|c|d|e", "1,5", "Smith, J", "f(x); y|z, w\n" * 2000], ids=len)
+def test_marks_within_cells_are_no_delimiter(mark, title, cell):
+    rows = [["id", "first", "second"], *([at, cell, cell] for at in range(30))]
+    csv.writer(text := io.StringIO(), delimiter=mark, lineterminator="\n").writerows(rows)
+    assert Text("file", "text", data=(title + text.getvalue()).encode()).delimiter == mark
 
 
 @pytest.mark.parametrize(
@@ -144,10 +125,3 @@ def test_a_table_is_written_as_pandas_writes_it():
     }
     for table in (whole := pd.DataFrame(columns), whole[["a,b"]], whole[:0]):
         assert as_csv(table, index=False) == table.to_csv(index=False, lineterminator="\n")
-
-
-def test_a_plain_file_needs_neither_finder_nor_scipys_parts(write):
-    path = write("order,item,rank / 1,é,1 / 1,b,2 / 2,b,1 / 2,é,2")
-    script = "import sys, precede; precede.read_orders(sys.argv[1]); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert not {"chardet", "clevercsv", "scipy.sparse", "scipy.special"} & {*loaded}

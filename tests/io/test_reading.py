@@ -113,10 +113,8 @@ def test_a_matrix_in_every_form_gives_the_same_table(write, long, form):
 
 
 @pytest.mark.parametrize(("label", "encoding"), [("Łódź", "cp1250"), ("Москва", "cp1251")])
-def test_another_code_page_is_asked_about(write, label, encoding):
+def test_another_code_page_can_be_named(write, label, encoding):
     path = write(f"first,second\n{label},x\n".encode(encoding))
-    with pytest.raises(PrecedeError, match="encoding"):
-        read_orders(path)
     assert read_orders(path, encoding=encoding).to_lists() == [[label, "x"]]
 
 

@@ -80,7 +80,7 @@ def test_a_new_label_with_no_attributes_to_go_by_is_warned_of():
 
 @pytest.mark.parametrize("context", [None, {"half": np.arange(50) % 2}])
 def test_top_k_ballots_are_scored_as_if_written_out(context, monkeypatch):
-    monkeypatch.setattr("precede.orders.base._ENTRIES_AT_ONCE", 100)
+    monkeypatch.setattr("precede.orders.scoring.BATCH_CELLS", 100)
     ballots = Orders(random_orders(50, 3, 12), context=context, unranked="last")
     model = precede.create("PL").fit(ballots)
     np.testing.assert_allclose(model.score_each(ballots), model.score_each(ballots.completed()))

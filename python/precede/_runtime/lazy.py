@@ -6,20 +6,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-spared: set[str] = set()
-"""Packages that `lean_import` hides. Only a command, whose process is its own, may add one."""
-
-
-def lean_import(name: str) -> Any:
-    """A library, without those of its optional dependencies that are `spared`."""
-    hidden = spared - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
-    try:
-        return import_module(name)
-    finally:
-        for each in hidden:
-            del sys.modules[each]
-
 
 def attach(
     package: str, names: Mapping[str, Sequence[str]]

@@ -3,9 +3,7 @@
 Each command imports what it uses as it runs, so that help needs no numerical library.
 """
 
-import atexit
 import functools
-import gc
 import io
 import os
 import sys
@@ -15,7 +13,6 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from precede import __version__
-from precede._runtime import lazy
 from precede.cli.board_commands import crosstab, history, rank
 from precede.cli.general import compare, demo, methods, report, suggest
 from precede.cli.matrix_commands import complete
@@ -57,14 +54,6 @@ def application() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return 0 if it worked, 1 for bad input or 2 for a wrong call."""
-    if arguments is None:  # the process is ours
-        # Imports make many objects that last, and searching those for cycles is time lost.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
-        # LightGBM imports scikit-learn for its wrappers, which takes as long as the rest of a fit.
-        # Under other commands, a plugin may run after our trees and want those.
-        if sys.argv[1:2] == ["fit"]:
-            lazy.spared.add("sklearn")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)

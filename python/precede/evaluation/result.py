@@ -6,11 +6,11 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from precede import _core
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, Positions
-from precede.tables.means import holm, mean
+from precede.tables.means import holm, mean, t_quantile
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,7 +61,7 @@ class Comparison:
             gaps = (table[first] - table[second]).to_numpy()
             value, error, count = mean(gaps, self.weights, self.units)
             t = _t_statistic(value, error)
-            p = 2 * _core.student_cdf(count - 1, -abs(t))
+            p = 2 * scipy.special.stdtr(count - 1, -abs(t))
             rows.append([first, second, measure, value, t, p])
         tests = pd.DataFrame(rows, columns=["first", "second", "measure", "difference", "t", "p"])
         return tests.assign(p_holm=holm(tests["p"].to_numpy(float)))
@@ -78,7 +78,7 @@ class Comparison:
         least, most = (-1, 1) if measure == "rho" else (0, np.inf)
         for name, column in self._tables()[measure].items():
             value, error, count = mean(column.to_numpy(), self.weights, self.units)
-            margin = error * _core.student_quantile(count - 1, (1 + self.level) / 2)
+            margin = error * t_quantile(count - 1, self.level)
             if self.units is not None:
                 count = (column.notna().to_numpy() & (self.weights > 0)).sum()
             rows[name] = value, max(value - margin, least), min(value + margin, most), int(count)

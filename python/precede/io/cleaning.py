@@ -4,7 +4,6 @@ import re
 import unicodedata
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from precede.tables.cells import distinct_values, plain
@@ -12,9 +11,6 @@ from precede.tables.frames import is_text
 
 FORMULA_START = r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]"
 """What a spreadsheet may take for the start of a formula, full-width signs included."""
-
-_PYTHON_TEXT = pd.StringDtype("python", np.nan)
-"""Categories are looked at one by one, so Arrow would only convert them back and forth."""
 
 
 def cleaned(table: pd.DataFrame) -> pd.DataFrame:
@@ -38,14 +34,6 @@ def clean(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
-def all_clean(texts: list[str]) -> list[str]:
-    """Many cells, each `clean`."""
-    joined = "".join(texts)
-    if not joined.isascii() or "'" in joined:
-        return list(map(clean, texts))
-    return texts if joined.split(maxsplit=1) == [joined] else list(map(str.strip, texts))
-
-
 def cell_text(cell: Any) -> str:
     """Any cell as clean text, which is empty for a blank."""
     return "" if pd.isna(cell) is True else clean(str(plain(cell)))
@@ -56,16 +44,7 @@ def _cleaned(column: pd.Series) -> Any:
     if column.notna().any() and not is_text(column):
         return column.array
     codes, values = pd.factorize(column)
-    if values.dtype == "str":
-        return clean_categories(codes, values.tolist())
     return _merged(codes, [clean(value) if isinstance(value, str) else value for value in values])
-
-
-def clean_categories(codes: Any, texts: list[str]) -> pd.Categorical:
-    """Cleaned categories from codes into distinct texts."""
-    if (tidy := all_clean(texts)) != texts or not all(tidy):
-        return _merged(codes, tidy)
-    return pd.Categorical.from_codes(codes, pd.Index(texts, _PYTHON_TEXT), validate=False)
 
 
 def _merged(codes: Any, values: list[Any]) -> pd.Categorical:

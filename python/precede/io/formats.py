@@ -7,7 +7,6 @@ import re
 import sys
 from codecs import BOM_UTF8
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,14 +22,13 @@ Files: TypeAlias = PathLike | Sequence[PathLike] | Source
 
 MOST_BYTES = 2 << 30
 
-_SAMPLE = 1 << 16
-_CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _NO_CELL = b"\n,;\t "
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON = (".json", ".jsonl", ".ndjson")
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "cp949", "gb18030"]
+_ENCODINGS += ["cp1252", "cp932", "cp949", "gb18030"]
+"""With any other code page of one byte, chardet takes some short Western files for that."""
 # A last line of one cell, such as "Source: ..." or "Exported on ...".
 _FOOTER = re.compile(
     r'"?((sources?|notes?):|(exported|generated|downloaded) (on|at|by|from) )([^,;\t>"]*|[^"]*")',
@@ -110,8 +108,8 @@ def _opened(path: str, sheet: str | None, encoding: str | None, delimiter: str |
             return _from_frame(name, "Parquet", pd.read_parquet(io.BytesIO(data)))
         if suffix in (".sav", ".zsav"):
             return _from_spss(name, data)
-        data, encoding = _as_utf8(name, data, encoding)
-        if encoding is None or b"\0" in data:
+        encoding = encoding or _encoding(data)
+        if encoding is None or b"\0" in (data := data.decode(encoding).encode()):
             raise ReadError(
                 f"{name} is not text: a workbook must end in .xlsx, Parquet in .parquet, and an "
                 "SPSS file in .sav"
@@ -136,29 +134,10 @@ def _bytes(name: str, path: str) -> bytes:
     return gzip.decompress(data)
 
 
-def _as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
-    """Text and its encoding, if any fits. Valid UTF-8 without control codes is taken as that."""
-    if encoding is None and not _CONTROLS.search(data, 0, _SAMPLE):
-        if data.isascii():
-            return data, "ascii"
-        with suppress(UnicodeDecodeError):
-            data.decode()
-            return data.removeprefix(BOM_UTF8), "utf-8-sig" if data[:3] == BOM_UTF8 else "utf-8"
-    encoding = encoding or _encoding(name, data)
-    return (b"", None) if encoding is None else (data.decode(encoding).encode(), encoding)
-
-
-def _encoding(name: str, data: bytes) -> str | None:
-    """Unicode, or Western Windows text. A few labels are too little to trust any other guess."""
+def _encoding(data: bytes) -> str | None:
     import chardet
 
-    guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    if guess is None or guess.lower().startswith(("ascii", "utf")):
-        return guess
-    if data.decode(guess, "replace") != data.decode("cp1252", "replace"):
-        readings = (Advice(each, {"encoding": each}) for each in (guess, "cp1252"))
-        raise AmbiguousError(f"the `encoding` of {name} is not plain", readings)
-    return "cp1252"
+    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
 
 
 def _from_text(name: str, form: str, data: bytes, delimiter: str | None) -> Text:
@@ -167,19 +146,12 @@ def _from_text(name: str, form: str, data: bytes, delimiter: str | None) -> Text
         data = _MARKDOWN.sub(b"", data)
     if stated := re.match(rb"sep=([,;\t|])$", data[:6], re.MULTILINE):  # as Excel writes it
         data, delimiter = data[5:], delimiter or stated[1].decode()
-    start = data.rfind(b"\n", 0, _end_of_cells(data)) + 1
+    start = data.rfind(b"\n", 0, len(data.rstrip(_NO_CELL))) + 1
     if start and _FOOTER.fullmatch(start_of(data[start : start + 1000].rstrip(_NO_CELL))):
         data = data[:start]
         form += ", less a footer"
     data = data if data.endswith(b"\n") else data + b"\n"
     return Text(name, form, data=data, stated_delimiter=delimiter)
-
-
-def _end_of_cells(data: bytes) -> int:
-    """Where the last cell with anything in it ends. A long text is not copied to find that."""
-    start = max(len(data) - _SAMPLE, 0)
-    tail = data[start:].rstrip(_NO_CELL)
-    return start + len(tail) if tail else len(data.rstrip(_NO_CELL))
 
 
 def _with_line_feeds(data: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """`read_table`: a matrix of scores, or a table of attributes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -99,23 +99,13 @@ def _all_numbers(grid: Grid) -> pd.DataFrame | None:
         return None
     if len(others) < 3 or not all(others):
         return None
-    if (found := source.matrix(grid.header.end, len(others))) is None:
+    if (table := source.matrix(grid.header.end)) is None or table.shape[1] != len(others):
         return None
-    labels, numbers = found
-    index = pd.Index(labels, str, name=first or None)
-    if not (named := index != "").all():
-        if not np.isnan(numbers[~named]).all():
-            return None
-        index, numbers = index[named], numbers[named]
-    if index.empty or _may_repeat(labels if named.all() else index):
+    table = table[(table.index != "") | table.notna().any(axis=1)]
+    if table.empty or "" in table.index or not table.index.is_unique:
         return None
-    return pd.DataFrame(numbers, index, names_of(grid, range(1, len(others) + 1)), copy=False)
-
-
-def _may_repeat(labels: Collection[str]) -> bool:
-    """Whether two labels have one hash. Sorting a million is far quicker than making a set."""
-    hashes = np.sort(np.fromiter(map(hash, labels), np.int64, len(labels)))
-    return bool((hashes[1:] == hashes[:-1]).any())
+    index, columns = pd.Index(table.index, str), names_of(grid, range(1, len(others) + 1))
+    return pd.DataFrame(table.to_numpy(float), index.rename(first or None), columns)
 
 
 def _shape(

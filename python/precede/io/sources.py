@@ -3,21 +3,19 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from precede import _core
-from precede._runtime.arrays import Floats
-from precede.errors import AmbiguousError, DataError, LimitError, PrecedeError, ReadError
-from precede.io.cleaning import all_clean, as_text, cell_text, clean, clean_categories, cleaned
+from precede.errors import AmbiguousError, LimitError, PrecedeError, ReadError
+from precede.io.cleaning import as_text, cell_text, clean, cleaned
 from precede.tables.cells import EITHER, GAPS, as_numbers, decimal_mark, distinct_values
 from precede.tables.frames import is_text
 from precede.tables.quantities import without_unit
@@ -26,10 +24,10 @@ MOST_CELLS = 200_000_000
 ROWS_APART = 10**9
 """Among several files, row r of the nth has the number n * ROWS_APART + r."""
 
-_T = TypeVar("_T")
+_MOST_COLUMNS = 100_000
 _EXTRAS = {"pyreadstat": "spss"}
 _SAMPLE, _HEAD = 16_384, 60
-_MARKS = [",", ";", "\t", "|"]
+_MARKS = ",;\t|"
 _NO_MARK = "\x1f"
 """The delimiter of a file with one column: a control code, which text does not hold."""
 _STACKED_ROW = re.compile(r"row ([0-9]{10,18})\b")
@@ -133,20 +131,13 @@ class Text(Source):
 
     @cached_property
     def delimiter(self) -> str:
+        import clevercsv
+
         if self.stated_delimiter is not None:
             return self.stated_delimiter
-        lines = self.start.splitlines(keepends=True)[: _HEAD // 2]
-        if mark := _only_mark(lines):
-            return mark
-
-        import clevercsv  # which takes longer than reading most files
-
-        # A sample that ends within a quoted cell fits no dialect.
-        whole = np.flatnonzero(np.cumsum([line.count('"') for line in lines]) % 2 == 0)
-        sample = "".join(lines[: whole[-1] + 1] if len(whole) else lines)
-        marks = [mark for mark in _MARKS if not _is_within_cells(mark, lines)]
-        with blamed_on(self.name):
-            dialect = clevercsv.Detector().detect(sample, delimiters=marks)
+        # Quoted cells may hold anything, and among many rows the header would have no say.
+        rows = re.findall(f"(?m)^.*[{_MARKS}].*\n?", re.sub(r'"[^"]*"?', "", self.start))
+        dialect = clevercsv.Detector().detect("".join(rows[:3]), delimiters=_MARKS)
         return dialect.delimiter if dialect and dialect.delimiter else _NO_MARK
 
     @cached_property
@@ -160,36 +151,40 @@ class Text(Source):
     def lines(self) -> list[str]:
         return self.data.decode().split("\n")
 
-    def matrix(self, skipped: int, width: int) -> tuple[list[str], Floats] | None:
-        """The rows after some, if each is a label and then up to `width` plain numbers or gaps."""
+    def matrix(self, skipped: int) -> pd.DataFrame | None:
+        """The rows after some, if each is a label and then plain numbers or gaps."""
         gaps = [*GAPS, *map(str.upper, GAPS), "NaN"]
-        pieces = self._parsed(_core.parse_matrix, skipped, width, gaps)
-        if not pieces:
-            return None
-        texts, numbers = zip(*pieces, strict=True)
-        labels = all_clean("".join(texts).split("\0")[:-1])
-        return labels, np.concatenate(numbers).reshape(-1, width)
+        options = {"na_values": dict.fromkeys(range(1, self._width), gaps), "dtype": {0: str}}
+        table = self._parsed(self._width, skiprows=skipped, **options).set_index(0)
+        table.index = table.index.map(clean)
+        return table if all(kind.kind in "if" for kind in table.dtypes) else None
 
     def _cleaned(self, skipped: int) -> pd.DataFrame:
-        columns = self._parsed(_core.parse_columns, skipped)
-        return pd.DataFrame(
-            {at: clean_categories(*each) for at, each in enumerate(columns)}, copy=False
-        )
+        return cleaned(self._parsed(self._width, dtype=object)[skipped:].reset_index(drop=True))
 
-    def _parsed(self, parse: Callable[..., _T], *arguments: Any) -> _T:
+    @property
+    def _width(self) -> int:
+        return max(1, *map(len, self.head))
+
+    def _parsed(self, width: int, **options: Any) -> pd.DataFrame:
+        """Rows may differ in length. Blank lines are rows too, so that each keeps its number."""
         most = min(MOST_CELLS, 1_000_000 + 200 * len(self.data))
-        try:
-            return parse(self.data, ord(self.delimiter), *arguments, most, _core.thread_count())
-        except MemoryError:
-            raise
-        except LimitError as error:
+        if width > _MOST_COLUMNS or width * self.data.count(b"\n") > most:
             raise LimitError(
-                f"{self.name} is past the limit on cells ({error}): give orders of very uneven "
-                "length as a long table"
-            ) from None
-        except DataError as error:
+                f"{self.name} is past the limit on cells: give orders of very uneven length as a "
+                "long table"
+            )
+        options |= {"sep": self.delimiter, "names": range(width), "keep_default_na": False}
+        options |= {"skipinitialspace": True, "skip_blank_lines": False, "low_memory": False}
+        try:
+            return pd.read_csv(io.BytesIO(self.data), **options)
+        except pd.errors.ParserError as error:
+            if "Expected" in (cause := str(error)):  # a longer row
+                return self._parsed(2 * width, **options)
+        if "EOF inside string" in cause:
             line = self.data.replace(b'""', b"").rpartition(b'"')[0].count(b"\n") + 1
-            raise ReadError(f"can't read {self.name}: in line {line:,}, {error}") from None
+            cause = f"in line {line:,}, a cell opens a quote that is never closed"
+        raise ReadError(f"can't read {self.name}: {cause}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -214,23 +209,6 @@ class Stack(Source):
 def start_of(data: bytes) -> str:
     """The start of some UTF-8, less any character that is cut in two."""
     return data[:_SAMPLE].decode(errors="ignore")
-
-
-def _only_mark(lines: list[str]) -> str:
-    """The one mark outside quotes, if it stands equally often in every line."""
-    bare = [re.sub(r'"[^"]*"', "", line) for line in lines if line.endswith("\n")]
-    counts = {mark: {line.count(mark) for line in bare} for mark in _MARKS}
-    found = [mark for mark in _MARKS if counts[mark] != {0}]
-    is_plain = len(bare) > 1 and len(found) == 1 and len(counts[found[0]]) == 1
-    return found[0] if is_plain else ""
-
-
-def _is_within_cells(mark: str, lines: list[str]) -> bool:
-    """Whether a mark parts only cells such as `b;a;c`: the header lacks it, and has another."""
-    having = [at for at, line in enumerate(lines) if mark in line]
-    if len(having) < 2 or not having[0]:
-        return False
-    return any(all(other in lines[at] for at in (having[0] - 1, *having)) for other in _MARKS)
 
 
 @contextmanager

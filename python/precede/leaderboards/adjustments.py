@@ -54,15 +54,16 @@ def comparable(
     return orders if model.uses_attributes else orders.without_attributes()
 
 
-def unknowns(orders: Orders, effects: pd.DataFrame | None) -> tuple[Floats, list[str]]:
-    """For each item, the variance that its blanks in what is held level add, and a note.
+def unknowns(orders: Orders, effects: pd.DataFrame | None) -> tuple[Floats, list[list[str]]]:
+    """For each item, the variance that its blanks in what is held level add, and the names
+    of the values that it mostly lacks.
 
     A blank counts as the average. An item with many may differ from that by as much as values do.
     """
     table, size = orders.item_table, len(orders.labels)
-    doubts, notes = np.zeros(size), [""] * size
+    variances, lacking = np.zeros(size), [list[str]() for _ in range(size)]
     if table.varying is None or table.owner is None or effects is None:
-        return doubts, notes
+        return variances, lacking
     for name, column in table.varying.items():
         if column.hasnans and len(own := effects[effects["attribute"] == name]):
             weights, is_blank = orders.exposure(), column.isna().to_numpy()
@@ -74,15 +75,15 @@ def unknowns(orders: Orders, effects: pd.DataFrame | None) -> tuple[Floats, list
                 if is_category(column)
                 else own["effect"].iloc[0] * column.std()
             )
-            doubts += (shares * sd) ** 2
+            variances += (shares * sd) ** 2
             for item in np.flatnonzero(shares > 0.5):
-                notes[item] = f"{notes[item]}, {name} unknown".lstrip(", ")
+                lacking[item].append(name)
             share = weights @ is_blank / weights.sum()
             warn(
                 f"{name!r} is blank for {share:.1%} of the sides, and counts as average",
                 DataWarning,
             )
-    return doubts, notes
+    return variances, lacking
 
 
 def adjustments(effects: pd.DataFrame | None, names: list[str], factor: float) -> list[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from precede._runtime.arguments import check_count, check_level, check_unused
-from precede.leaderboards.items import Board, rank_items
+from precede.leaderboards.items import Board, as_table, rank_items
 from precede.leaderboards.segments import By
 from precede.method import Method
 from precede.orders.dataset import Orders, checked
@@ -78,7 +78,7 @@ def leaderboard(
     if isinstance(orders, Orders) or (best is None and isinstance(orders, list)):
         check_unused("orders", best=best, weights=weights, logs=logs is not None, sides=sides)
         board = Board.asked(method, level, scale, reference, resamples, seed)
-        return rank_items(checked(orders), board, cluster, by, adjust, at)
+        return as_table(rank_items(checked(orders), board, cluster, by, adjust, at))
 
     from precede.leaderboards.rows import rank_rows
 

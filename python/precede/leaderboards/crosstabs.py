@@ -1,22 +1,21 @@
 """Items by segment, and the differences that chance can't explain."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from precede import _core
 from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, quietly
 from precede.leaderboards.board import leaderboard
-from precede.leaderboards.items import Board, clustered, rank_items, until
+from precede.leaderboards.items import clustered, ranked, until
 from precede.leaderboards.segments import By, Segmentation, base, segmentations
 from precede.method import Method
 from precede.orders.dataset import Orders, checked, informative
 from precede.tables.folds import freedom
-from precede.tables.frames import Columns
 from precede.tables.means import holm
 
 MARKS = {"higher": "\N{BLACK UP-POINTING TRIANGLE}", "lower": "\N{BLACK DOWN-POINTING TRIANGLE}"}
@@ -127,13 +126,6 @@ def against(
     return Crosstab(overall, base(orders), cells, trends)
 
 
-def _segment_board(
-    orders: Orders, adjust: Columns = (), at: Any = None, **options: Any
-) -> pd.DataFrame:
-    board = replace(Board.asked(**options), has_rank_intervals=False)
-    return rank_items(orders, board, None, None, adjust, at)
-
-
 class _Boards:
     """The leaderboards of one column's segments, with a row for each item of `shares`."""
 
@@ -144,18 +136,13 @@ class _Boards:
         for value, chosen in column:
             if value is not None and informative(part := orders[chosen]).any():
                 with quietly(DataWarning), quietly(UnusedWarning):
-                    self.tables[value] = _segment_board(part, **options).reindex(shares.index)
+                    board = ranked(part, **options, has_rank_intervals=False)
+                self.tables[value] = board.figures.reindex(shares.index)
                 self.bases.append(base(part))
                 free.append(freedom(part.weights, part.units))
-        self.freedom, tail = np.array(free), (1 + options["level"]) / 2
-        quantiles = np.array([_core.student_quantile(each, tail) for each in free])[:, None]
-        self.scores, upper = (
-            np.array([table[name] for table in self.tables.values()], float).reshape(
-                -1, len(shares)
-            )
-            for name in ("score", "upper")
-        )
-        self.variances = ((upper - self.scores) / quantiles) ** 2
+        figures = np.array([table[["score", "error"]] for table in self.tables.values()], float)
+        self.scores, errors = figures.reshape(-1, len(shares), 2).transpose(2, 0, 1)
+        self.freedom, self.variances = np.array(free), errors**2
         self.sizes = np.array(self.bases)[:, None] * (self.variances > 0)
 
     def cells(self) -> pd.DataFrame:
@@ -201,7 +188,7 @@ class _Boards:
         sums -= shares @ np.nan_to_num(sums) / (shares.sum() or 1)
         free = variances**2 / (parts**2 / self.freedom[:, None]).sum(axis=0)
         t = -np.abs(sums) / np.sqrt(variances)
-        return sums, np.array([2 * _core.student_cdf(*each) for each in zip(free, t, strict=True)])
+        return sums, 2 * scipy.special.stdtr(free, t)
 
 
 def _verdicts(effects: pd.Series, is_clear: pd.Series, up: str, down: str) -> Any:

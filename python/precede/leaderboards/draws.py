@@ -11,7 +11,10 @@ from precede.errors import quietly
 from precede.orders.connectivity import groups
 from precede.orders.dataset import Orders
 from precede.orders.resampling import bootstrap, distinct
+from precede.tables.covariance import Covariance, Resampled
 from precede.tables.folds import copies
+
+DRAWS = 1000
 
 
 def levelled(scores: Floats, sds: Floats) -> Floats:
@@ -21,16 +24,6 @@ def levelled(scores: Floats, sds: Floats) -> Floats:
     return scores[rising][apart][np.cumsum(apart) - 1][np.argsort(rising)]
 
 
-def drawn(covariance: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Errors from a normal distribution."""
-    noise = rng.standard_normal((count, len(covariance)))
-    if covariance.ndim == 1:
-        return noise * np.sqrt(covariance.clip(0))
-    # Centred scores have a singular covariance, which Cholesky's method can't quite stand.
-    jitter = 1e-4 * covariance.diagonal() + 1e-9 * np.abs(covariance).max() + 1e-100
-    return noise @ np.linalg.cholesky(covariance + np.diag(jitter)).T
-
-
 def refitted(
     model: Any,
     orders: Orders,
@@ -38,8 +31,8 @@ def refitted(
     rated: Positions,
     count: int,
     rng: np.random.Generator,
-) -> Floats:
-    """Errors from a bootstrap of whole units."""
+) -> Covariance:
+    """That of a bootstrap of whole units."""
     orders, items = distinct(orders)[0], orders.held_level()
     with quietly():
         draws = [
@@ -50,12 +43,12 @@ def refitted(
     # wins in every resample. So each is in doubt by its lead and the field's standard deviation,
     # over the number of its orders and one.
     seen = orders.reweighted(copies(orders.weights), "counts").exposure()[rated]
-    doubt = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)
-    errors = np.array(draws) - scores + doubt * rng.standard_normal((count, len(scores)))
+    sds = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)
+    errors = np.array(draws) - scores + sds * rng.standard_normal((count, len(scores)))
     # Nor can it show the levels of groups that never meet.
     group = pd.factorize(groups(orders)[rated])[0]
     levels = rng.normal(0, 2 * scores.std(), (count, group.max() + 1))[:, group]
-    return errors + levels - levels.mean(axis=1, keepdims=True)
+    return Resampled.of(errors + levels - levels.mean(axis=1, keepdims=True))
 
 
 def ranks_of(scores: Floats) -> Positions:

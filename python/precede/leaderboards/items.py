@@ -6,31 +6,34 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede import _core
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, DataWarning, UnusedWarning, quietly, warn
 from precede.leaderboards import draws
 from precede.leaderboards.adjustments import adjusted, adjustments, comparable, sentence, unknowns
+from precede.leaderboards.result import Leaderboard
 from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
+from precede.orders.base import Description
 from precede.orders.connectivity import diagnose
 from precede.orders.dataset import Orders, informative
 from precede.orders.idle import idle_since
 from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.times import Clock
 from precede.registry import unfitted
+from precede.tables.covariance import Covariance, as_covariance
 from precede.tables.folds import freedom, splits_groups
 from precede.tables.frames import Columns
 from precede.tables.labels import Label, as_labels, require
+from precede.tables.means import t_quantile
 
-_DRAWS, _REFITS = 1000, 200
+_REFITS = 200
 
 
 def rank_items(
     orders: Orders, board: "Board", cluster: str | None, by: By, adjust: Columns, at: Any
-) -> pd.DataFrame:
-    """The table of `leaderboard`, or one for each segment under an outer index level."""
+) -> dict[tuple[str, Any] | None, Leaderboard]:
+    """One for each column of `by` and segment; or with none, one under the key None."""
     moment, later = None, np.zeros(len(orders.labels), bool)
     if orders.time is not None and len(orders):
         clock = Clock.of(orders.time)
@@ -44,19 +47,30 @@ def rank_items(
     orders = comparable(orders, board.model, adjust, [cluster, *names], uses_time=at is not None)
     with quietly(UnusedWarning):
         if not columns or not informative(orders).any():
-            return board.of(orders, moment, later)
-        tables = {
+            return {None: board.of(orders, moment, later)}
+        return {
             (column.name, value): board.of(part, moment, later)
             for column in columns
             for value, chosen in column
             if informative(part := orders[chosen]).any()
         }
-    notes, found = [], []
-    for (name, value), table in tables.items():
-        notes += [f"{name} {value}: {each}" for each in table.attrs["notes"]]
-        found += [{"by": name, "segment": value} | each for each in table.attrs["adjustments"]]
-    table = pd.concat(tables, names=["by", "segment"])
-    table = table if names[1:] else table.droplevel(0).rename_axis([*names, "item"])
+
+
+def ranked(orders: Orders, adjust: Columns = (), at: Any = None, **options: Any) -> Leaderboard:
+    """One for all the orders. The `options` are those of `Board.asked`."""
+    return rank_items(orders, Board.asked(**options), None, None, adjust, at)[None]
+
+
+def as_table(boards: dict[Any, Leaderboard]) -> pd.DataFrame:
+    """Those of `rank_items`, with any segments as outer levels of the index."""
+    if None in boards:
+        return boards[None].table()
+    table = pd.concat({key: each.table() for key, each in boards.items()}, names=["by", "segment"])
+    names, notes, found = table.index.unique("by"), [], []
+    for (name, value), board in boards.items():
+        notes += [f"{name} {value}: {each}" for each in board.sentences]
+        found += [{"by": name, "segment": value} | each for each in board.adjustments]
+    table = table if len(names) > 1 else table.droplevel(0).rename_axis([*names, "item"])
     table.attrs = {"notes": notes, "adjustments": found}
     return table
 
@@ -93,7 +107,7 @@ class Board:
     level: float
     resamples: int | None
     seed: int
-    has_rank_intervals: bool = True
+    has_rank_intervals: bool
     """Their draws can be a third of a table's time."""
 
     @classmethod
@@ -105,103 +119,84 @@ class Board:
         reference: Label | None = None,
         resamples: int | None = None,
         seed: int = 0,
+        has_rank_intervals: bool = True,
     ) -> Self:
         """From the arguments of `leaderboard`."""
         model = unfitted(method or "BT", "orders")
-        return cls(model, Scale.named(scale, model), reference, level, resamples, seed)
+        units = Scale.named(scale, model)
+        return cls(model, units, reference, level, resamples, seed, has_rank_intervals)
 
-    def of(self, orders: Orders, at: float | None, later: Flags) -> pd.DataFrame:
-        """The table for a time, without the items that only come `later`."""
+    def of(self, orders: Orders, at: float | None, later: Flags) -> Leaderboard:
+        """The one for a time, without the items that only come `later`."""
         counted = orders.weights if orders.weighting == "counts" else orders.weights > 0
         appearances, orders = orders.appearances(counted), evidence(orders)
-        scores, covariance, effects = self.model.describe(orders, at, self.level)
-        doubts, unmeasured = unknowns(orders, effects)
-        if covariance is not None:
-            covariance = covariance + (np.diag(doubts) if covariance.ndim == 2 else doubts)
-        notes, compared, parts = diagnose(orders)
-        if parts > 1:
+        found, flags = Description(*self.model.describe(orders, at, self.level)), diagnose(orders)
+        variances, flags["unknown"] = unknowns(orders, found.effects)
+        flags["idle_since"], flags["one_cluster"] = _idle(orders, at), has_one_respondent(orders)
+        if (parts := flags["group"].max()) > 1:
             warn(
                 f"the items fall into {parts} groups that never meet, so items of different groups "
                 "can't be compared: see the notes",
                 DataWarning,
             )
+        is_rated = flags["group"].to_numpy() > 0
         if not (fixed := orders.item_table.fixed).columns.empty:
-            compared = compared | fixed.notna().any(axis=1).to_numpy()
-        table = self._rated(
-            orders, np.flatnonzero(compared & ~later), scores, covariance, appearances
-        )
-        table = table.reindex(range(len(compared)))
-
-        more = [_idle_notes(orders, at), unmeasured]
-        if has_one_respondent(orders):
-            # A segment of one cluster says nothing of how clusters differ.
-            table.loc[:, table.columns.str.endswith(("lower", "upper"))] = np.nan
-            more.append(["one cluster"] * len(notes))
+            is_rated |= fixed.notna().any(axis=1).to_numpy()
+        rated = np.flatnonzero(is_rated & ~later)
+        table, covariance = self._rated(orders, rated, found, variances, appearances)
+        if has_one_respondent(orders):  # a segment of one cluster says nothing of how they differ
+            table.loc[:, table.columns.str.endswith(("lower", "upper", "error"))] = np.nan
+        best_first = np.lexsort((table.index, -table["score"]))
+        rows = np.append(table.index[best_first], np.flatnonzero(~is_rated & ~later))
         whole = (appearances % 1 == 0).all() and appearances.max() < 2**62
-        table["appearances"] = appearances.astype(np.int64) if whole else appearances
-        table["note"] = [", ".join(filter(None, each)) for each in zip(notes, *more, strict=True)]
-        table.index = orders.labels.rename("item")
-        table = table[~later].sort_values("score", ascending=False, kind="stable")
+        table = table.reindex(rows)
+        table["appearances"] = appearances[rows].astype(np.int64 if whole else float)
 
-        found = adjustments(effects, orders.varying, self.scale.factor)
-        said = [sentence(each, self.scale.unit, self.level) for each in found]
+        worths = adjustments(found.effects, orders.varying, self.scale.factor)
+        said = [sentence(each, self.scale.unit, self.level) for each in worths]
         if at is not None and orders.time is not None and self.model.uses_time:
             said.insert(
                 0, f"Strengths drift, and these are for {Clock.of(orders.time).spelled(at)}."
             )
-        table.attrs = {"notes": said, "adjustments": found}
-        return table
+        labels = orders.labels.rename("item")[rows]
+        frames = table.set_axis(labels), flags.take(rows).set_axis(labels)
+        return Leaderboard(*frames, covariance.take(best_first), worths, said)
 
     def _rated(
-        self,
-        orders: Orders,
-        at: Positions,
-        scores: Floats,
-        covariance: Floats | None,
-        appearances: Floats,
-    ) -> pd.DataFrame:
-        """The ranks and scores of the items at some positions, with their intervals."""
+        self, orders: Orders, at: Positions, found: Description, added: Floats, appearances: Floats
+    ) -> tuple[pd.DataFrame, Covariance]:
+        """The figures of the items at some positions, whose variances have some `added`."""
         # The draws go to the items by their standing, and so not by their names.
-        rng, count = np.random.default_rng(self.seed), self.resamples
-        if covariance is None:
-            at = at[np.lexsort((appearances[at], scores[at]))]
-            errors = draws.refitted(self.model, orders, scores[at], at, count or _REFITS, rng)
-            sds = np.sqrt((errors**2).mean(axis=0))
+        rng, count, scores = np.random.default_rng(self.seed), self.resamples, found.scores
+        if found.covariance is None:
+            at, count = at[np.lexsort((appearances[at], scores[at]))], count or _REFITS
+            covariance = draws.refitted(self.model, orders, scores[at], at, count, rng)
         else:
-            sds = np.sqrt((covariance.diagonal() if covariance.ndim == 2 else covariance).clip(0))
-            scores[at] = draws.levelled(scores[at], sds[at])
-            at = at[np.lexsort((sds[at].astype(np.float32), scores[at]))]
-            covariance = covariance[np.ix_(at, at)] if covariance.ndim == 2 else covariance[at]
-            sds = sds[at]
-        scores, tail = scores[at], (1 + self.level) / 2
-        quantile = _core.student_quantile(freedom(orders.weights, orders.units), tail)
+            covariance = as_covariance(found.covariance).plus(added)
+            scores[at] = draws.levelled(scores[at], sds := covariance.sds[at])
+            at = at[np.lexsort((sds.astype(np.float32), scores[at]))]
+            covariance = covariance.take(at)
+        scores, sds = scores[at], covariance.sds
+        quantile = t_quantile(freedom(orders.weights, orders.units), self.level)
         columns: dict[str, Any] = {"rank": pd.array(draws.ranks_of(scores), "Int64")}
         if self.has_rank_intervals:
-            if covariance is not None:
-                errors = draws.drawn(covariance, count or _DRAWS, rng)
-            stretch = quantile / _core.student_quantile(np.inf, tail)
+            errors = covariance.sample(count or draws.DRAWS, rng)
+            stretch = quantile / t_quantile(np.inf, self.level)
             columns |= draws.rank_intervals(scores, stretch * errors, stretch * sds, self.level)
-
         if self.reference is not None:
-            wanted, where = as_labels([self.reference], "reference"), "the leaderboard"
-            (own,) = require(wanted, orders.labels[at], where)
-            if covariance is None:
-                shared = errors[:, own] @ errors / len(errors)
-            elif covariance.ndim == 2:
-                shared = covariance[own]
-            else:
-                shared = np.where(np.arange(len(at)) == own, covariance, 0)
-            scores = scores - scores[own]
-            sds = np.sqrt((sds**2 + sds[own] ** 2 - 2 * shared).clip(0))
-            sds[own] = 0
+            own = require(
+                as_labels([self.reference], "reference"), orders.labels[at], "the leaderboard"
+            )
+            scores, sds = scores - scores[own], np.sqrt(covariance.of_gaps(own)[:, 0])
         ends = {"score": scores, "lower": scores - quantile * sds, "upper": scores + quantile * sds}
-        return pd.DataFrame(columns | {name: self.scale.of(x) for name, x in ends.items()}, at)
+        columns |= {name: self.scale.of(x) for name, x in ends.items()}
+        return pd.DataFrame(columns | {"error": self.scale.factor * sds}, at), covariance
 
 
-def _idle_notes(orders: Orders, at: float | None) -> list[str]:
+def _idle(orders: Orders, at: float | None) -> list[str]:
     if at is None or orders.time is None or orders.is_top_k:
         return [""] * len(orders.labels)
     clock = Clock.of(orders.time)
     times = orders.per_entry(clock.numbers(orders.time))
     since = idle_since(orders.item, times, len(orders.labels), at)
-    return ["" if np.isnan(time) else f"idle since {clock.spelled(time)}" for time in since]
+    return ["" if np.isnan(time) else clock.spelled(time) for time in since]

@@ -9,7 +9,7 @@ import scipy
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import DataError, quietly
-from precede.leaderboards.draws import ranks_of
+from precede.leaderboards.draws import DRAWS, ranks_of
 from precede.matrix.base import MatrixMethod
 from precede.matrix.composite import DECIMALS, Composite
 from precede.matrix.intervals import SumErrors
@@ -18,7 +18,7 @@ from precede.matrix.models.ranges import Ranges
 from precede.matrix.sampling import canonical
 from precede.registry import name_of
 
-_DRAWS, _FEWEST_DRAWS = 1000, 200
+_FEWEST_DRAWS = 200
 _MOST_SCORES = 10_000_000
 """A tall table gets fewer draws, to hold about this many scores in memory."""
 
@@ -51,7 +51,7 @@ class Cells:
 
 def draw_count(height: int) -> int:
     """How many draws a table of this many rows gets by default."""
-    return int(np.clip(_MOST_SCORES / max(height, 1), _FEWEST_DRAWS, _DRAWS))
+    return int(np.clip(_MOST_SCORES / max(height, 1), _FEWEST_DRAWS, DRAWS))
 
 
 def score_errors(model: MatrixMethod, composite: Composite, cells: Cells) -> tuple[SumErrors, str]:
@@ -69,7 +69,7 @@ def score_errors(model: MatrixMethod, composite: Composite, cells: Cells) -> tup
                 f"{note}The intervals come from its errors on held-out rows. They take it that a "
                 "gap says nothing about its value, and allow for no noise in measured cells."
             )
-    normal = scipy.special.ndtri((np.arange(_DRAWS) + 0.5) / _DRAWS)
+    normal = scipy.special.ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
     sizes = unknown @ np.abs(composite.shares)
     return SumErrors(sizes, normal, max(height - 1, 2), cell_variance=1), (
         f"{note}Too few rows can be held out to measure its errors, so the intervals let a row's "

@@ -21,7 +21,7 @@ class Scale(NamedTuple):
         """For a method's scores. On Elo's, a lead of 400 points is odds of ten to one."""
         if check_choice("scale", name, ("log-odds", "elo")) != "elo":
             return cls(model.effect_unit)
-        if model.effect_unit != "log odds":
+        if not model.has_log_odds:
             method = name_of(type(model))
             raise MethodError(
                 f"the scores of {method} are no log odds: for Elo's scale use BT or PL"

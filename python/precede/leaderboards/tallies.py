@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from precede import _core
 from precede._runtime.arrays import Floats, sums_by
 from precede.orders.dataset import Orders
 from precede.tables.means import holm, mean
@@ -78,5 +78,5 @@ def divisive(orders: Orders, level: float = 0.95) -> pd.DataFrame:
         means = (
             mean(x[own], weights[own], units if units is None else units[own]) for x in excesses
         )
-        p[item] = max(_core.student_cdf(n - 1, -value / (sd + 1e-100)) for value, sd, n in means)
+        p[item] = max(scipy.special.stdtr(n - 1, -x / (sd + 1e-100)) for x, sd, n in means)
     return table[holm(p) < 1 - level]

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -43,6 +43,8 @@ class MatrixMethod(Method):
     """
 
     task = "matrix"
+    flags_of_hooks: ClassVar = Method.flags_of_hooks | {"extend": "can_extend"}
+    can_extend: ClassVar[bool] = False
     training_: Matrix
     """What `learn` was given. It is saved with the model, and is back before `set_state`."""
 
@@ -247,10 +249,6 @@ class MatrixMethod(Method):
             return np.zeros((len(rows.values), 0))
         return self.extend(rows.holding(self.filled(rows)), features)
 
-    @property
-    def _extends(self) -> bool:
-        return type(self).extend is not MatrixMethod.extend
-
     def _calibrated(self) -> Intervals:
         self._check_fitted()
         if self._intervals is None:
@@ -261,9 +259,9 @@ class MatrixMethod(Method):
         """Learn. Returns the matrix as rows to predict, and the cells of it that are trusted."""
         self._fitted = False
         censored = as_censored(matrix)
-        labelled = Labelled.fit(censored, groups, tables, self._extends)
+        labelled = Labelled.fit(censored, groups, tables, self.can_extend)
         check_within(censored.frame, self.limits(censored.frame.columns))
-        request = labelled.own(censored, self._extends)
+        request = labelled.own(censored, self.can_extend)
         if request.signs is not None:
             # A first fit, on the measured cells, tells which bounds say more than those do.
             values, is_bound = request.rows.values, request.signs != 0
@@ -294,7 +292,7 @@ class MatrixMethod(Method):
 
     def _request(self, rows: Table, tables: SideTables) -> Request:
         self._check_fitted()
-        request = self._labelled.request(rows, tables, self._extends)
+        request = self._labelled.request(rows, tables, self.can_extend)
         check_within(request.frame, self.limits(request.frame.columns))
         return request
 

@@ -2,43 +2,31 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, ClassVar, NamedTuple, Self, TypedDict, TypeVar, Unpack
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from precede._runtime.arguments import check_choice, check_level
-from precede._runtime.arrays import Floats, Positions, batches
+from precede._runtime.arguments import check_level
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
-from precede.orders.agreement import against_ballots, agreement
+from precede.orders import scoring, sorting
 from precede.orders.dataset import Orders, checked
-from precede.orders.draws import draw_chances, log_losses
-from precede.orders.entries import arrange
+from precede.orders.draws import draw_chances
 from precede.orders.resampling import evidence, has_one_respondent
 from precede.orders.schema import OrderSchema
 from precede.registry import name_of
 from precede.tables.attributes import Schema
-from precede.tables.frames import Table
-from precede.tables.labels import Label, as_labels, locate
+from precede.tables.covariance import Covariance
+from precede.tables.labels import Label, locate
 
 EFFECT_COLUMNS = ["attribute", "value", "context", "effect", "lower", "upper", "importance"]
-
-_ENTRIES_AT_ONCE = 2_000_000
-
-_T = TypeVar("_T")
-
-
-class Asked(TypedDict, total=False):
-    """The keywords of `sort`."""
-
-    label: str | None
-    respondent: Label | None
-    at: Any
 
 
 class Description(NamedTuple):
@@ -46,8 +34,8 @@ class Description(NamedTuple):
 
     scores: Floats
     """One for each label."""
-    covariance: Floats | None
-    """Or just its diagonal; or None, for a bootstrap."""
+    covariance: Covariance | Floats | None
+    """An array is the matrix or just its diagonal, and None asks for a bootstrap."""
     effects: pd.DataFrame | None = None
     """Rows of `explain` that include those of the attributes that vary by order."""
 
@@ -70,22 +58,6 @@ class OrderMethod(Method):
     ['b', 'c', 'a']
     """
 
-    task = "orders"
-    _units: Positions | None = None
-    _remembered: Any = None
-    _naming: Sequence[str] = ()
-
-    uses_attributes: ClassVar[bool] = True
-    """If False, the hooks see no attributes, and bare labels can always be sorted."""
-    uses_context: ClassVar[bool] = True
-    """If False, the hooks see no context."""
-    uses_time: bool = False
-    """Whether the hooks look at `time`."""
-    uses_respondent: bool = False
-    """Whether a score depends on the order's `respondent`."""
-    effect_unit: ClassVar[str] = "the method's scores"
-    """What the effects of `explain` are measured in."""
-
     @abstractmethod
     def learn(self, orders: Orders) -> None:
         """Hook: learn from orders that each have a positive weight and something to compare."""
@@ -98,6 +70,29 @@ class OrderMethod(Method):
         and categories, with anything new made missing. Its labels may differ from `labels_`.
         """
 
+    task = "orders"
+    _units: Positions | None = None
+    _naming: Sequence[str] = ()
+
+    uses_attributes: ClassVar[bool] = True
+    """If False, the hooks see no attributes, and bare labels can always be sorted."""
+    uses_context: ClassVar[bool] = True
+    """If False, the hooks see no context."""
+    uses_time: bool = False
+    """Whether the hooks look at `time`."""
+    uses_respondent: bool = False
+    """Whether a score depends on the order's `respondent`."""
+    effect_unit: ClassVar[str] = "the method's scores"
+    """What the effects of `explain` are measured in."""
+    has_log_odds: ClassVar[bool] = False
+    """Whether the gap between two scores is the log odds of one item against the other."""
+    flags_of_hooks: ClassVar = Method.flags_of_hooks | {
+        "effects": "gives_effects",
+        "chances": "gives_chances",
+    }
+    gives_effects: ClassVar[bool] = False
+    gives_chances: ClassVar[bool] = False
+
     def effects(self, level: float) -> pd.DataFrame:
         """Optional hook: the rows of `explain`. Columns that it leaves out are blank."""
         raise MethodError(f"{type(self).__name__} has no effects to explain")
@@ -109,7 +104,9 @@ class OrderMethod(Method):
         """
         return None
 
-    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
+    def score_covariance(
+        self, items: Orders, clusters: Positions | None
+    ) -> Covariance | Floats | None:
         """Optional hook: the covariance of the scores of one set, or just its diagonal.
 
         The unit is a training order, or the orders that share one of `clusters`. With None, a
@@ -126,9 +123,10 @@ class OrderMethod(Method):
         items = self.fit(orders).schema_.conform(self.visible(orders.held_level()))
         if at is not None and self._schema.clock is not None:
             items = items.with_time(self._schema.clock.times(np.array([at])))
-        has_effects = orders.varying and type(self).effects is not OrderMethod.effects
-        effects = self.effects(level) if has_effects else None
-        return Description(self._rate(items), self.score_covariance(items, self._units), effects)
+        effects = self.effects(level) if orders.varying and self.gives_effects else None
+        return Description(
+            sorting.rated(self, items), self.score_covariance(items, self._units), effects
+        )
 
     def chances(self, sets: Orders, scores: Floats) -> Floats | None:
         """Optional hook: from the scores of `rate`, each entry's chance of coming first."""
@@ -152,7 +150,7 @@ class OrderMethod(Method):
 
     def pair_chances(self, items: Orders) -> Floats:
         """Optional hook: the table of `preference` for one set. By default, `chances` of pairs."""
-        return _of_pairs(items, self._chances, 0.5)
+        return sorting.of_pairs(items, partial(sorting.first_chances, self), 0.5)
 
     def population(self) -> Self:
         """A copy that holds no respondent's label or answers, in memory or in its file."""
@@ -188,21 +186,9 @@ class OrderMethod(Method):
         known = locate(sets.labels, self.labels_, "the model")
         return np.append(values, default)[known][sets.item]
 
-    def by_row(self, sets: Orders, work: Callable[[Orders], _T]) -> _T:
-        """What `work` makes of the rows of `sets.attributes`, whichever of them the sets hold.
-
-        `sort` gives known labels as a set among all of training's items, and for those it is
-        remembered. So a model may have only one such `work`.
-        """
-        if sets.item_table is not self._schema.known.item_table:
-            return work(sets)
-        if self._remembered is None:
-            self._remembered = work(self._schema.known)
-        return self._remembered
-
     def fit(self, orders: Orders, y: None = None) -> Self:
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
-        self._fitted, self._remembered = False, None
+        self._fitted = False
         warn_of_unused(checked(orders), [self])
         orders = evidence(self.visible(orders))
         if not len(orders):
@@ -216,70 +202,6 @@ class OrderMethod(Method):
         self.learn(orders)
         self._fitted = True
         return self
-
-    def sort(
-        self,
-        items: Iterable[Label] | Table,
-        context: Any = None,
-        *,
-        label: str | None = None,
-        respondent: Label | None = None,
-        at: Any = None,
-    ) -> list[Any]:
-        """The labels of `items`, best first. Items that the model can't tell apart go by label.
-
-        Args:
-            items: Labels from the item table, or a table of items. In a table, a known label keeps
-                what was learned about that item, and takes the table's attributes. For matches, a
-                value per side that is left out, such as the advantage, is held level.
-            context: A dict or one row. What it leaves out is taken to be average.
-            label: The table's column of labels, if it is not the one that training used.
-            respondent: Whose order it is. One whom the model doesn't know gets the population's.
-            at: A date or a number; by default training's latest. No later order has any say.
-        """
-        model, whole, labels = self._asked(items, context, label, respondent, at)
-        return labels.take(np.argsort(-model._rate(whole), kind="stable")).tolist()
-
-    def scores(
-        self, items: Iterable[Label] | Table, context: Any = None, **asked: Unpack[Asked]
-    ) -> pd.Series:
-        """The scores by which `sort` goes, best first. It takes the same arguments."""
-        model, whole, labels = self._asked(items, context, **asked)
-        scores = pd.Series(model._rate(whole), labels.rename("item"), name="score")
-        return scores.sort_values(ascending=False, kind="stable")
-
-    def shares(
-        self, items: Iterable[Label] | Table, context: Any = None, **asked: Unpack[Asked]
-    ) -> pd.Series:
-        """Each item's chance of being chosen first among these. The arguments are those of `sort`.
-
-        The result is sorted by label.
-        """
-        model, whole, labels = self._asked(items, context, **asked)
-        return pd.Series(model._chances(whole), labels.rename("item"), name="share")
-
-    def preference(
-        self,
-        items: Iterable[Label] | Table,
-        context: Any = None,
-        *,
-        outcome: str = "first",
-        **asked: Unpack[Asked],
-    ) -> pd.DataFrame:
-        """The chance that the row's item precedes the column's, with a draw counting half.
-
-        With `outcome`, the chance of a "win" alone, or of a "draw". The other arguments are those
-        of `sort`. Rows and columns are sorted by label.
-        """
-        check_choice("outcome", outcome, ("first", "win", "draw"))
-        model, whole, labels = self._asked(items, context, **asked)
-        table = model.pair_chances(whole)
-        if outcome != "first":
-            draws = np.zeros_like(table)
-            if even := model.even_draw_:
-                draws = _of_pairs(whole, lambda pairs: model.draws(pairs, model._rate(pairs)), even)
-            table = draws if outcome == "draw" else table - draws / 2
-        return pd.DataFrame(table, labels, labels)
 
     def suggest(
         self,
@@ -304,93 +226,17 @@ class OrderMethod(Method):
         """
         raise MethodError(f"{name_of(type(self))} has no history: use BT or PL, with a `time`")
 
-    def one_set(
-        self, items: Any, context: Any, label: str | None, respondent: Label | None
-    ) -> tuple[Orders, pd.Index]:
-        """The arguments of `sort` as a set for the hooks, and the label of each entry."""
-        whole, labels = self.schema_.one_set(items, context, label)
-        if context is not None and len(context) and not self.schema_.context.columns:
-            message = f"this {name_of(type(self))} was fitted with no context, and can't use any"
-            warn(message, UnusedWarning)
-        if respondent is None:
-            return whole, labels
-        if not self.uses_respondent:
-            message = f"this {name_of(type(self))} has one order for all, and can't use"
-            warn(f"{message} the respondent {listed([respondent])}", UnusedWarning)
-        return whole.with_respondent(as_labels([respondent], "respondent")), labels
-
-    def predict(self, orders: Orders) -> Orders:
-        """Each order's items as the model sorts them. Those that it can't tell apart stay tied."""
-        if self._shares_one_order(orders):
-            full = orders.completed()
-            return full.sorted_by(self.predict_scores(orders.all_items())[full.item])
-        orders = orders.completed()
-        return orders.sorted_by(self.predict_scores(orders))
-
-    def predict_scores(self, orders: Orders) -> Floats:
-        """The model's score for each entry of `orders`, given without sight of the true orders.
-
-        Entries are in each order's true order, and so not in that of a table's rows: to set scores
-        beside those, use `predict_table`.
-        """
-        sets, moved = self.schema_.conform(self.visible(orders)).hidden()
-        scores = np.empty(len(moved))
-        scores[moved] = self._rate(sets)
-        return scores
-
-    def predict_table(self, orders: Orders) -> pd.DataFrame:
-        """A row per entry: its order's position, its item, and the model's score and rank for it.
-
-        `first` is the chance of coming first, a draw counting half, or NaN from a method that
-        gives no chances. If training had draws, `draw` is the chance of one between two sides.
-        If the orders came from a table with a row per entry, the rows are in that table's order
-        and have its index. Otherwise each order's are by label.
-        """
-        full, moved = self.visible(orders).completed().hidden()
-        scores = self._rate(sets := self.schema_.conform(full))
-        first = self.chances(sets, scores) if len(scores) else None
-        ranks, by_score = np.empty(len(scores)), arrange(full.offsets, full.row, -scores)[0]
-        ranks[by_score] = full.sorted_by(scores).rank
-        columns = {"order": full.per_entry(np.arange(len(full))), "item": full.labels[full.item]}
-        table = pd.DataFrame(columns).assign(score=scores, rank=ranks)
-        table["first"] = np.nan if first is None else first
-        if first is not None and self.even_draw_:
-            is_game = full.per_entry(full.lengths == 2)
-            table["draw"] = np.where(is_game, self.draws(sets, scores), np.nan)
-        if orders.origin is None:
-            return table
-        own = np.argsort(moved)
-        if orders.is_top_k:
-            own = orders.per_entry(full.offsets[:-1]) + orders.item
-        source, index = orders.origin
-        return table.take(own[np.argsort(source, kind="stable")]).set_axis(index[np.sort(source)])
-
-    def score(self, orders: Orders, y: None = None) -> float:
-        """The weighted mean of `score_each` over the orders that have one."""
-        rhos = self.score_each(orders)
-        weights = np.where(np.isnan(rhos), 0, orders.weights)
-        return float(np.nan_to_num(rhos) @ weights / weights.sum()) if weights.any() else np.nan
-
-    def score_each(self, orders: Orders) -> Floats:
-        """Each order's rho: 0 if the prediction is all one tie, and NaN if the truth is."""
-        if self._shares_one_order(orders):
-            return against_ballots(orders, self.predict(orders.all_items()))
-        parts = [agreement(part, self.predict_scores(part)) for part in _completed_parts(orders)]
-        return np.concatenate(parts)
-
-    def log_loss_each(self, orders: Orders) -> Floats:
-        """Minus the log of each order's chance of starting as it did. A draw counts half.
-
-        It is NaN from a method that gives no chances.
-        """
-        if type(self).chances is OrderMethod.chances:
-            return np.full(len(checked(orders)), np.nan)
-        if self._shares_one_order(orders):
-            logs = self._log_chances(orders.all_items())
-            return log_losses(orders, logs[orders.item])
-        return np.concatenate(
-            [log_losses(x, self._log_chances(x)) for x in _completed_parts(orders)]
-        )
+    sort = sorting.sort
+    scores = sorting.scores
+    shares = sorting.shares
+    preference = sorting.preference
+    one_set = sorting.one_set
+    predict = scoring.predict
+    predict_scores = scoring.predict_scores
+    predict_table = scoring.predict_table
+    score = scoring.score
+    score_each = scoring.score_each
+    log_loss_each = scoring.log_loss_each
 
     def explain(self, level: float = 0.95) -> pd.DataFrame:
         """What drives the model's orders: a row per attribute, value and context.
@@ -413,59 +259,12 @@ class OrderMethod(Method):
         orders = orders if self.uses_context else orders.without_context()
         return orders if self.uses_attributes else orders.without_attributes()
 
-    def _shares_one_order(self, orders: Orders) -> bool:
-        """Top-k ballots all hold every item, so with no context they share one prediction."""
-        if not checked(orders).is_top_k or self.schema_.context.columns:
-            return False
-        is_personal = self.uses_respondent and orders.respondent is not None
-        return not (is_personal or (self.uses_time and orders.time is not None))
-
-    def _asked(
-        self,
-        items: Any,
-        context: Any,
-        label: str | None = None,
-        respondent: Label | None = None,
-        at: Any = None,
-    ) -> tuple[Self, Orders, pd.Index]:
-        """The model for the time `at`, and its `one_set` then."""
-        clock = self.schema_.clock if self.uses_time else None
-        if at is not None and clock is None:
-            message = f"this {name_of(type(self))} was not fitted to times, and can't use `at`"
-            warn(message, UnusedWarning)
-        if clock is None or (at is None and clock.before_gap is None):
-            return self, *self.one_set(items, context, label, respondent)
-        model = self.as_of(moment) if (moment := clock.moment(at)) < clock.latest else self
-        whole, labels = model.one_set(items, context, label, respondent)
-        return model, whole.with_time(clock.times(np.array([moment]))), labels
-
-    def _log_chances(self, orders: Orders) -> Floats:
-        """Those of each entry's coming first, given without sight of the true orders."""
-        sets, moved = self.schema_.conform(self.visible(orders)).hidden()
-        chances = self.chances(sets, self._rate(sets)) if len(moved) else None
-        logs = np.full(len(moved), np.nan)
-        if chances is not None:
-            logs[moved] = np.log(chances.clip(1e-300))
-        return logs
-
-    def _chances(self, sets: Orders) -> Floats:
-        chances = self.chances(sets, self._rate(sets)) if len(sets.row) else np.zeros(0)
-        if chances is None:
-            raise MethodError(f"{name_of(type(self))} gives no such chances: use BT, PL or mixed")
-        return chances
-
-    def _rate(self, sets: Orders) -> Floats:
-        scores = np.asarray(self.rate(sets) if len(sets.row) else [], float)
-        if scores.shape != sets.row.shape or np.isnan(scores).any():
-            raise MethodError(f"{type(self).__name__}.rate must give a number for each entry")
-        return scores
-
     def _try_out(self) -> None:
         few = self._schema.items.attributes[:2].rename_axis("item")
         columns = list(self._schema.attributes.columns)
-        self._rate(self.one_set(few.reindex(columns=columns), None, None, None)[0])
+        sorting.rated(self, self.one_set(few.reindex(columns=columns), None, None, None)[0])
         if not few.columns.symmetric_difference(columns).size:
-            self._rate(self.one_set(few.index.tolist(), None, None, None)[0])
+            sorting.rated(self, self.one_set(few.index.tolist(), None, None, None)[0])
         with suppress(MethodError):
             self.explain()
 
@@ -496,22 +295,3 @@ def _naming_respondents(orders: Orders) -> list[str]:
     labels = set(map(str, orders.respondent.dropna().unique()))
     context = Schema.of(orders.context).columns
     return [name for name, values in context.items() if labels <= set(map(str, values or ()))]
-
-
-def _of_pairs(items: Orders, ask: Callable[[Orders], Floats], diagonal: float) -> Floats:
-    """A table of what is asked of each entry, against each other entry of one set."""
-    size = len(items.row)
-    table, (first, second) = np.full((size, size), diagonal), np.triu_indices(size, 1)
-    for part in batches(len(first), 2):
-        found = ask(items.subsets(np.column_stack([first[part], second[part]])))
-        table[first[part], second[part]], table[second[part], first[part]] = found.reshape(-1, 2).T
-    return table
-
-
-def _completed_parts(orders: Orders) -> Iterator[Orders]:
-    """The orders with every item listed, in parts that fit in memory."""
-    step = max(1, _ENTRIES_AT_ONCE // max(1, len(orders.labels)))
-    if not orders.is_top_k or len(orders) <= step:
-        yield orders.completed()
-    else:
-        yield from (orders[at : at + step].completed() for at in range(0, len(orders), step))

@@ -393,11 +393,8 @@ class Orders(Constructors):
 
     def all_items(self) -> Self:
         """One order in which every row of `attributes` is tied, with no context."""
-        return self.one_tie(np.arange(self._items.size, dtype=np.int32))
-
-    def one_tie(self, row: Codes) -> Self:
-        """The same for some of the rows, which must rise."""
-        entries = Entries(np.array([0, len(row)]), row, np.arange(len(row)) > 0)
+        row = np.arange(self._items.size, dtype=np.int32)
+        entries = Entries(np.array([0, len(row)]), row, row > 0)
         return self._with(entries=entries, about=About(np.ones(1)), top_k=False)
 
     def held_level(self) -> Self:

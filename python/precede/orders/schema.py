@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Codes
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders import stored
@@ -21,7 +19,6 @@ from precede.tables.frames import as_frame, check_columns, has_default_index, wi
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
 
 _NO_ORDERS = Orders([])
-_MOST_REMEMBERED = 10_000
 """Among more items, a method that looks at all of their rows would be slow to sort a few."""
 
 
@@ -46,22 +43,12 @@ class OrderSchema:
         are_matches = items.varying is not None and bool((orders.lengths == 2).all())
         return cls(fixed, items.schema, context, clock, are_matches)
 
-    @cached_property
-    def known(self) -> Orders:
-        """All of training's items as one set, with their fixed attributes."""
-        return _NO_ORDERS.described_by(self.items, None).all_items()
-
     def conform(self, orders: Orders) -> Orders:
         """`orders` with training's columns. Its own attributes come before the remembered ones."""
         return orders.described_by(self._items(orders.item_table), self._context(orders))
 
     def one_set(self, given: Any, context: Any, label: str | None) -> tuple[Orders, pd.Index]:
         """Labels, or a table of items, as one order; and the labels to report for its rows."""
-        if (rows := self._known_rows(given)) is not None:
-            whole = self.known.one_tie(rows)
-            if self.context.columns:
-                whole = self.conform(whole.described_by(whole.item_table, self._one_row(context)))
-            return whole, self.items.labels.take(rows)
         if _is_table(given):
             items, reported = self._from_table(as_frame(given, "the table of items"), label)
         else:
@@ -105,20 +92,6 @@ class OrderSchema:
         assert self.clock is not None
         return stored.unpack_orders(state, self.items, self.attributes, self.context, self.clock)
 
-    def _known_rows(self, given: Any) -> Codes | None:
-        """Where some labels are among training's, if that is all there is to know of them."""
-        if not (isinstance(given, list | tuple | range) and set(map(type, given)) <= {str, int}):
-            return None
-        rows = {self._row_of.get(label, -1) for label in given}
-        are_known = rows and -1 not in rows and len(rows) == len(given)
-        return np.array(sorted(rows), np.int32) if are_known else None
-
-    @cached_property
-    def _row_of(self) -> dict[Any, int]:
-        labels, is_fixed = self.items.labels, self.items.columns == list(self.attributes.columns)
-        is_few = is_fixed and len(labels) <= _MOST_REMEMBERED
-        return {label: row for row, label in enumerate(labels.tolist())} if is_few else {}
-
     def _levelled(self, given: Items) -> Items:
         """The items with a blank for each value per side that they lack."""
         lacking = [name for name in self.attributes.columns if name not in given.fixed.columns]
@@ -141,7 +114,7 @@ class OrderSchema:
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
         is_trainings = given.fixed is self.items.fixed and given.labels is known
-        if given.varying is None and (is_trainings or given is self.known.item_table):
+        if given.varying is None and is_trainings:
             return given
         if not wanted:
             self._warn_of_new(given)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from precede.leaderboards.result import Leaderboard
 from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import base
 from precede.orders.dataset import Orders
@@ -22,11 +23,22 @@ class Study:
     """The orders each compare something, and have no context."""
 
     orders: Orders
-    board: pd.DataFrame
-    """Empty if the options have no labels."""
+    result: Leaderboard | None
+    """None if the options have no labels."""
     options: dict[str, Any]
     """Those of `leaderboard`."""
     cluster: str | None
+
+    @property
+    def leaderboard(self) -> Leaderboard:
+        """That of items that have labels."""
+        assert self.result is not None
+        return self.result
+
+    @cached_property
+    def board(self) -> pd.DataFrame:
+        """Its figures and its flags."""
+        return pd.concat([self.leaderboard.figures, self.leaderboard.flags], axis=1)
 
     @property
     def model(self) -> Any:
@@ -41,7 +53,7 @@ class Study:
     @property
     def has_odds(self) -> bool:
         """Whether gaps between scores give chances."""
-        return bool(self.model.effect_unit == "log odds" and hasattr(self.model, "loss_of"))
+        return self.model.has_log_odds and not self.model.uses_respondent
 
     @cached_property
     def kind(self) -> str:
@@ -85,4 +97,4 @@ class Study:
     @property
     def connected(self) -> pd.DataFrame:
         """Those of the largest group of items that meet."""
-        return self.rated[~self.rated["note"].str.contains(r"group (?!1\b)")]
+        return self.rated[self.rated["group"] < 2]

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from precede._runtime.arguments import check_unused
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import UnusedWarning, listed, noting, quietly
 from precede.leaderboards import leaderboard
-from precede.leaderboards.items import clustered, until
+from precede.leaderboards.items import clustered, ranked, until
 from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
 from precede.orders.base import warn_of_unused
@@ -82,7 +80,7 @@ def _orders(
         page.cautions.append(f"These columns were given, but are not compared: {listed(unused)}.")
     is_anonymous = given.item_table.anonymous
     with quietly(UnusedWarning):
-        board = pd.DataFrame() if is_anonymous else leaderboard(given.without_context(), **options)
+        board = None if is_anonymous else ranked(given.without_context(), **options)
     given = until(given, options["at"])
     given = given if (teaches := informative(given)).all() else given[teaches]
     columns = segmentations(given, by)

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede import _core
 from precede._runtime.arrays import Flags, Floats, taken
 from precede.errors import DataError
 from precede.tables.words import vocabulary
@@ -165,7 +164,7 @@ def decimal_mark(columns: Iterable[pd.Series], delimiter: str = "") -> str:
     doubtful = None
     for column in columns:
         values = distinct_values(column)[1] if column.dtype.kind == "O" else []
-        for text, is_plain in zip(values, np.isfinite(_core.parse_numbers(values)), strict=True):
+        for text, is_plain in zip(values, np.isfinite(_plain_numbers(values)), strict=True):
             if is_plain and "." in only:
                 continue
             if isinstance(text, str) and ("," in text or "." in text):
@@ -254,12 +253,19 @@ def _parsed(column: pd.Series, marks: str, parse: Callable[[str], float]) -> Cel
 
     codes, values = distinct_values(column)
     values.append("")  # for the code -1
-    numbers = _core.parse_numbers(values) if "." in marks else np.full(len(values), np.nan)
+    numbers = _plain_numbers(values) if "." in marks else np.full(len(values), np.nan)
     others = np.flatnonzero(np.isnan(numbers))
     numbers[others] = [number(values[at]) for at in others.tolist()]
     words = np.isnan(numbers)
     words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
     return Cells(taken(numbers, codes), words[codes] if words.any() else np.zeros(len(codes), bool))
+
+
+def _plain_numbers(values: list[Any]) -> Floats:
+    """The finite number that each value spells in the plainest way, or NaN."""
+    texts = np.array([each if isinstance(each, str) else None for each in values], object)
+    numbers = pd.to_numeric(texts, errors="coerce")
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:

@@ -3,17 +3,17 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count, repeat
+from itertools import count, pairwise, repeat
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Floats, Positions, offsets_of
+from precede._runtime.arrays import Flags, Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
-from precede.tables.csr import Cells, Csr
 from precede.tables.labels import locate
+from precede.tables.sparse import Cells, Sparse, of_rows
 from precede.tables.tails import FAR, Tail, tails
 
 ITEM = "item"
@@ -23,14 +23,14 @@ _MOST_KNOTS, _KNOTS = 12, 8
 
 
 @dataclass(frozen=True)
-class Term:
+class Encoding:
     """The columns that come from one attribute.
 
     A "number" is one standardised column, and `values` holds its mean and standard deviation. A
     "category" is one-hot over `values`, as is a "label" over the items, and "none" over whether a
     row is all blank. A "spline" shares a number between the two knots in `values` that it lies
     between. `means` are those of the columns. A number has its far `tails` drawn in, and each is
-    also a "tail" term, which gives it a slope of its own.
+    also a "tail" encoding, which gives it a slope of its own.
     """
 
     name: str
@@ -74,19 +74,19 @@ class Term:
 
 @dataclass
 class Features:
-    """Terms side by side.
+    """Encodings side by side.
 
     To stay sparse, `rows` does not centre its columns: `centre` does that to the coefficients,
     which comes to the same. A value that is missing or new then counts as the average one.
     """
 
-    terms: list[Term]
+    encodings: list[Encoding]
 
     def __post_init__(self) -> None:
-        self.sizes = np.array([len(term.means) for term in self.terms], np.int64)
+        self.sizes = np.array([len(each.means) for each in self.encodings], np.int64)
         self.offsets = offsets_of(self.sizes)
         self.size = int(self.offsets[-1])
-        self.means = np.concatenate([[], *(term.means for term in self.terms)])
+        self.means = np.concatenate([[], *(each.means for each in self.encodings)])
 
     @classmethod
     def of(
@@ -100,54 +100,58 @@ class Features:
         none: bool = False,
         most_values: int | None = None,
     ) -> Self:
-        """The terms of a typed frame's rows that have weight. A constant attribute has none.
+        """The encodings of a typed frame's rows that have weight. A constant attribute has none.
 
         With `most_values`, a column's rarer categories count as missing.
         """
-        terms: list[Term] = []
+        encodings: list[Encoding] = []
         for name in sorted(frame.columns.tolist()):
             column = frame[name]
             if is_category(column):
                 codes, values = column.array.codes, column.array.categories
-                terms += _one_hot(name, "category", codes, values, weights, most_values)
+                encodings += _one_hot(name, "category", codes, values, weights, most_values)
             else:
-                terms += _numeric(frame, name, weights, splines, far_tails)
+                encodings += _numeric(frame, name, weights, splines, far_tails)
         if none:
             codes = frame.isna().all(axis=1).to_numpy()
-            terms += _one_hot(NONE, "none", codes, pd.Index(["no", "yes"]), weights, None)
+            encodings += _one_hot(NONE, "none", codes, pd.Index(["no", "yes"]), weights, None)
         if labels:
             codes, values = pd.factorize(frame.index)
-            terms += _one_hot(ITEM, "label", codes, values, weights, None)
-        return cls(terms)
+            encodings += _one_hot(ITEM, "label", codes, values, weights, None)
+        return cls(encodings)
 
     @cached_property
-    def term(self) -> Positions:
-        """Each column's term."""
-        return np.repeat(np.arange(len(self.terms)), self.sizes)
+    def encoding(self) -> Positions:
+        """Each column's encoding."""
+        return np.repeat(np.arange(len(self.encodings)), self.sizes)
+
+    def are(self, *kinds: str) -> Flags:
+        """Which encodings are of some kinds."""
+        return np.array([each.kind in kinds for each in self.encodings], bool)
 
     def columns_of(self, *kinds: str) -> Positions:
-        """The columns whose terms are of some kinds."""
-        return np.flatnonzero(np.repeat([term.kind in kinds for term in self.terms], self.sizes))
+        """The columns of those."""
+        return np.flatnonzero(self.are(*kinds)[self.encoding])
 
     def cells(self, frame: pd.DataFrame) -> Cells:
         """For each row of a frame, the same number of columns, and their uncentred values."""
-        ends = offsets_of(np.array([1 + (term.kind == "spline") for term in self.terms], np.int64))
+        ends = offsets_of(1 + self.are("spline"))
         columns, cells = (np.empty((len(frame), ends[-1]), kind, "F") for kind in (np.int32, float))
-        for term, first, start, end in zip(self.terms, self.offsets, ends, ends[1:], strict=False):
-            at, cells[:, start:end] = term.cells(frame)
-            columns[:, start:end] = at + first
+        for at, (start, end) in enumerate(pairwise(ends)):
+            columns[:, start:end], cells[:, start:end] = self.encodings[at].cells(frame)
+            columns[:, start:end] += self.offsets[at]
         return columns, cells
 
-    def rows(self, frame: pd.DataFrame) -> Csr:
+    def rows(self, frame: pd.DataFrame) -> Sparse:
         """The sparse, uncentred columns for the rows of a frame."""
-        return Csr.of_rows(*self.cells(frame), self.size)
+        return of_rows(*self.cells(frame), self.size)
 
     def centred(self, frame: pd.DataFrame) -> Floats:
         """The dense, centred columns for the rows of a frame."""
         return self.centre_gradient(self.rows(frame).toarray().T).T
 
     def centre(self, coefficients: Floats, transposed: bool = False) -> Floats:
-        """Coefficients along the first axis, less the mean effect of their term."""
+        """Coefficients along the first axis, less the mean effect of their encoding."""
         cells = np.array(coefficients, float, order="C")
         _core.centre(
             cells.ravel(), math.prod(cells.shape[1:]), self.offsets, self.means, transposed
@@ -166,19 +170,19 @@ def _one_of(column: Positions) -> tuple[Positions, Floats]:
 
 def _one_hot(
     name: str, kind: str, codes: Any, values: pd.Index, weights: Floats, most: int | None
-) -> list[Term]:
+) -> list[Encoding]:
     totals = np.bincount(codes.astype(np.int64) + 1, weights, len(values) + 1)[1:]
     seen = np.flatnonzero(totals)
     seen = np.sort(seen[np.argsort(-totals[seen], kind="stable")[:most]]) if most else seen
     if len(seen) < 2:
         return []
     values = values if len(seen) == len(values) else values.take(seen)
-    return [Term(name, kind, values, totals[seen] / totals[seen].sum())]
+    return [Encoding(name, kind, values, totals[seen] / totals[seen].sum())]
 
 
 def _numeric(
     frame: pd.DataFrame, name: str, weights: Floats, splines: bool, far_tails: bool
-) -> list[Term]:
+) -> list[Encoding]:
     numbers = frame[name].to_numpy()
     seen = (weights > 0) & ~np.isnan(numbers)
     values, shares = (numbers, weights) if seen.all() else (numbers[seen], weights[seen])
@@ -190,17 +194,17 @@ def _numeric(
     shares, scaled = shares / shares.sum(), values / size
     mean = shares @ scaled
     sd = np.sqrt(shares @ (scaled - mean) ** 2)
-    terms = [Term(name, "number", pd.Index(size * np.array([mean, sd])), np.zeros(1), far)]
+    encodings = [Encoding(name, "number", pd.Index(size * np.array([mean, sd])), np.zeros(1), far)]
     for tail in far:
         values = np.where(tail.position(values) > 0, tail.knot, values)
     if splines and len(knots := np.unique(values)) > 2:
         if len(knots) > _MOST_KNOTS:
             knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
-        spline = Term(name, "spline", pd.Index(knots), np.zeros(len(knots)))
+        spline = Encoding(name, "spline", pd.Index(knots), np.zeros(len(knots)))
         at, cells = spline.cells(frame)
         totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))
-        terms.append(replace(spline, means=totals / totals.sum()))
-    return terms + [Term(name, "tail", pd.Index([]), np.zeros(1), [tail]) for tail in far]
+        encodings.append(replace(spline, means=totals / totals.sum()))
+    return encodings + [Encoding(name, "tail", pd.Index([]), np.zeros(1), [each]) for each in far]
 
 
 def _drawn_in(numbers: Floats, far: list[Tail]) -> Floats:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from precede._runtime.arrays import Floats, Positions
 from precede.tables.folds import effective_size
@@ -50,3 +51,8 @@ def holm(p: Floats) -> Floats:
     rising = np.argsort(p)
     corrected = np.maximum.accumulate(p[rising] * (np.isfinite(p).sum() - np.arange(len(p))))
     return corrected.clip(max=1)[np.argsort(rising)]
+
+
+def t_quantile(freedom: float, level: float) -> float:
+    """How many standard errors an interval at this `level` reaches each way, by Student's t."""
+    return float(scipy.special.stdtrit(freedom, (1 + level) / 2))

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from precede.errors import NotFittedError
-from precede.method import Method
 from precede.registry import load
 
 
@@ -54,7 +53,7 @@ def check_contract(method: type[Any], data: Any, predict: Callable[[Any], Any]) 
     require(alike(predict(clone(model).fit(data)), expected), method, "a clone learns the same")
     require(alike(predict(model.fit(data)), expected), method, "a second fit starts afresh")
     require(alike(predict(_pickled(model)), expected), method, "a pickled model predicts the same")
-    if method.get_state is not Method.get_state:
+    if method.can_save:
         same = alike(predict(reloaded(model)), expected)
         require(same, method, "a saved model predicts the same")
 

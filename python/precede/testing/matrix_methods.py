@@ -7,7 +7,6 @@ import pandas as pd
 
 from precede.datasets.matrices import low_rank_matrix
 from precede.errors import PrecedeError, quietly
-from precede.matrix.base import MatrixMethod
 from precede.testing.contract import alike, check_contract, require
 
 
@@ -45,7 +44,7 @@ def check_matrix_method(method: type[Any]) -> None:
             continue
         require(finite, method, f"{name} gives finite predictions, or a PrecedeError")
 
-    if method.extend is not MatrixMethod.extend:
+    if method.can_extend:
         described = pd.DataFrame({"mean": train.mean()})
         extended = method().fit(train.iloc[:, 1:], column_attributes=described).predict(new)
         require(np.isfinite(extended).all(axis=None), method, "extend fills a new column")

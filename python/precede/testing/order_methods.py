@@ -7,11 +7,10 @@ import numpy as np
 from precede._runtime.arrays import Floats
 from precede.datasets.food import food_survey
 from precede.errors import quietly
-from precede.method import Method
 from precede.orders.agreement import agreement
-from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.resampling import part
+from precede.tables.covariance import as_covariance
 from precede.testing.contract import alike, check_contract, reloaded, require
 
 
@@ -60,12 +59,12 @@ def check_order_method(method: type[Any]) -> None:
 
 
 def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
-    if method.effects is not OrderMethod.effects:
+    if method.gives_effects:
         table = model.explain()
         inside = ~(table["lower"] > table["effect"]) & ~(table["upper"] < table["effect"])
         holds = table["effect"].notna().all() and inside.all()
         require(holds, method, "effects lie in their bounds")
-        if method.get_state is not Method.get_state:
+        if method.can_save:
             same = reloaded(model).explain().equals(table)
             require(same, method, "a saved model explains the same")
 
@@ -80,6 +79,6 @@ def _check_hooks(method: type[Any], model: Any, train: Orders) -> None:
     scores, found, _ = method().describe(bare, None, 0.95)
     require(np.shape(scores) == train.labels.shape, method, "describe has a score for each item")
     if found is not None:
-        variances = found.diagonal() if found.ndim == 2 else found
+        variances = as_covariance(found).variances
         fits = variances.shape == train.labels.shape and (variances >= 0).all()
         require(fits, method, "score_covariance has a variance for each item")

@@ -1,55 +1,31 @@
 //! Algebra for rows with gaps. Results come back flat, row after row.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, cells, filled};
+use super::arrays::{Array, cells};
 use super::threads::run;
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::matrix::Grid;
 use crate::matrix::blocks::Blocks;
-use crate::matrix::cholesky::Cholesky;
-use crate::matrix::factors::{self, Normals, Pattern};
 use crate::matrix::neighbours::{self, Metric, Reference};
 use crate::runtime::job::Job;
 
 type Table<'py, T> = PyReadonlyArray2<'py, T>;
-type Line<'py, T> = PyReadonlyArray1<'py, T>;
-/// Means, and covariances with a row for each.
-type Factors<'py> = (Table<'py, f64>, Table<'py, f64>);
 
 /// These kernels run between matrix products, after which BLAS's threads spin for a while. So a call
 /// must be this many times longer than usual before threads of our own gain anything.
 const BUSY_CORES: usize = 16;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(invert, module)?)?;
     module.add_function(wrap_pyfunction!(block_solve, module)?)?;
     module.add_function(wrap_pyfunction!(block_log_determinants, module)?)?;
-    module.add_function(wrap_pyfunction!(factor_posteriors, module)?)?;
-    module.add_function(wrap_pyfunction!(factor_predictions, module)?)?;
     module.add_function(wrap_pyfunction!(weighted_rows, module)?)?;
     module.add_function(wrap_pyfunction!(krige, module)?)
 }
 
 fn grid<'a, T: Element>(table: &'a Table<T>) -> Result<Grid<'a, T>> {
     Grid::new(cells(table)?, table.shape()[1])
-}
-
-/// The inverse of a positive definite matrix, in a third of the time that `numpy.linalg.inv` takes.
-#[pyfunction]
-fn invert<'py>(matrix: Table<'py, f64>) -> PyResult<Array<'py, f64>> {
-    let (py, size, cells) = (matrix.py(), matrix.shape()[0], cells(&matrix)?);
-    require(size == matrix.shape()[1], "the matrix must be square")?;
-    filled(py, cells.len(), |out| {
-        run(py, size * cells.len() / 32 / BUSY_CORES, |job| {
-            let mut factor = Cholesky::default();
-            factor.factor(size, |at, row| {
-                row.copy_from_slice(&cells[at * size..][at..size])
-            });
-            factor.invert(out, job)
-        })
-    })
 }
 
 fn on_blocks<'py>(
@@ -86,53 +62,6 @@ fn block_log_determinants<'py>(
     chosen: Table<bool>,
 ) -> PyResult<Array<'py, f64>> {
     on_blocks(&matrix, &chosen, |blocks, job| blocks.log_determinants(job))
-}
-
-fn normals<'a>((means, covariances): &'a Factors) -> Result<Normals<'a>> {
-    Normals::new(grid(means)?, grid(covariances)?)
-}
-
-/// About how long a pass over the cells takes, and one over the rows.
-fn factor_steps(offsets: &Line<i64>, at: &Line<i64>, columns: &Factors) -> usize {
-    let square = columns.1.shape()[1];
-    at.len() * (square / 16 + 4) + offsets.len() * square * 3
-}
-
-#[pyfunction]
-fn factor_posteriors<'py>(
-    offsets: Line<'py, i64>,
-    at: Line<i64>,
-    values: Line<f64>,
-    precisions: Line<f64>,
-    columns: Factors,
-    prior: Table<f64>,
-) -> PyResult<(Array<'py, f64>, Array<'py, f64>)> {
-    let (py, steps) = (offsets.py(), factor_steps(&offsets, &at, &columns));
-    let (columns, prior) = (normals(&columns)?, grid(&prior)?);
-    let pattern = Pattern::new(cells(&offsets)?, cells(&at)?, columns.count())?;
-    let (values, precisions) = (cells(&values)?, cells(&precisions)?);
-    let (means, covariances) = run(py, steps, |job| {
-        factors::posteriors(pattern, values, precisions, columns, prior, job)
-    })?;
-    Ok((means.into_pyarray(py), covariances.into_pyarray(py)))
-}
-
-#[pyfunction]
-fn factor_predictions<'py>(
-    offsets: Line<'py, i64>,
-    at: Line<i64>,
-    rows: Factors,
-    columns: Factors,
-) -> PyResult<Array<'py, f64>> {
-    let (py, steps) = (offsets.py(), factor_steps(&offsets, &at, &columns));
-    let (rows, columns) = (normals(&rows)?, normals(&columns)?);
-    let pattern = Pattern::new(cells(&offsets)?, cells(&at)?, columns.count())?;
-    filled(py, 3 * at.len(), |found| {
-        let found = found.as_chunks_mut().0;
-        run(py, steps, |job| {
-            factors::predictions(pattern, rows, columns, found, job)
-        })
-    })
 }
 
 #[pyfunction]

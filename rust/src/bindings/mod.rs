@@ -1,8 +1,6 @@
 //! The extension module `precede._core`: check shapes, release the GIL, call, map errors.
 
 mod arrays;
-mod csr;
-mod files;
 mod items;
 mod labels;
 mod likelihood;
@@ -10,7 +8,7 @@ mod matrix;
 mod orders;
 mod preference;
 mod search;
-mod student;
+mod tables;
 mod tastes;
 mod threads;
 mod trees;
@@ -38,16 +36,14 @@ impl From<Error> for PyErr {
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    csr::register(module)?;
     items::register(module)?;
-    files::register(module)?;
     labels::register(module)?;
     likelihood::register(module)?;
     orders::register(module)?;
     preference::register(module)?;
     matrix::register(module)?;
     search::register(module)?;
-    student::register(module)?;
+    tables::register(module)?;
     tastes::register(module)?;
     trees::register(module)?;
     threads::register(module)

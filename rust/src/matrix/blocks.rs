@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::cholesky::{Cholesky, Panel};
+use super::cholesky::Cholesky;
 use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
@@ -20,19 +20,12 @@ pub struct Blocks<'a> {
     groups: Vec<Vec<usize>>,
 }
 
-/// The rows that choose one block, with its factor and some space to work in.
+/// The rows that choose one block, with its factor.
 #[derive(Default)]
 struct Block<'a> {
     rows: &'a [usize],
     columns: Vec<usize>,
     factor: Cholesky,
-    panel: Panel,
-}
-
-impl Block<'_> {
-    fn parts(&mut self) -> (&[usize], &[usize], &Cholesky, &mut Panel) {
-        (self.rows, &self.columns, &self.factor, &mut self.panel)
-    }
 }
 
 impl<'a> Blocks<'a> {
@@ -66,16 +59,13 @@ impl<'a> Blocks<'a> {
             "the right sides must match the flags",
         )?;
         self.by_row(self.matrix.width, job, |block, out| {
-            let (rows, columns, factor, panel) = block.parts();
-            panel.fill(columns.len(), rows.len(), |i, cells| {
-                for (cell, &row) in cells.iter_mut().zip(rows) {
-                    *cell = right.row(row)[columns[i]];
-                }
-            });
-            factor.solve(panel);
-            for (at, out) in out.chunks_exact_mut(right.width).enumerate() {
-                for (solved, &column) in panel.rows().zip(columns) {
-                    out[column] = solved[at];
+            let mut solved = Vec::new();
+            for (&row, out) in block.rows.iter().zip(out.chunks_exact_mut(right.width)) {
+                solved.clear();
+                solved.extend(block.columns.iter().map(|&at| right.row(row)[at]));
+                block.factor.solve(&mut solved);
+                for (&at, &cell) in block.columns.iter().zip(&solved) {
+                    out[at] = cell;
                 }
             }
         })
@@ -93,7 +83,7 @@ impl<'a> Blocks<'a> {
         &self,
         width: usize,
         job: &Job,
-        work: impl Fn(&mut Block, &mut [f64]) + Sync,
+        work: impl Fn(&Block, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         room(self.chosen.shape().0 * width, 24)?;
         let parts = job.map(pieces(self.groups.len(), 16), |piece| {
@@ -105,7 +95,7 @@ impl<'a> Blocks<'a> {
                 block.factor.factor_block(self.matrix, &block.columns);
                 let start = results.len();
                 results.resize(start + rows.len() * width, 0.0);
-                work(&mut block, &mut results[start..]);
+                work(&block, &mut results[start..]);
             }
             Ok(results)
         })?;

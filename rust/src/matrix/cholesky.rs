@@ -1,19 +1,10 @@
-//! The Cholesky factor of a matrix, by faer, in buffers that are used again and again.
+//! Small matrices and their Cholesky factors, in buffers that are used again and again.
+//!
+//! Each respondent, and each row with gaps, has a system of its own, of up to about a hundred rows.
 
-use faer::dyn_stack::{MemBuffer, MemStack};
-use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::linalg::matmul::matmul;
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
-};
-use faer::{Accum, MatMut, MatRef, Par};
-
-use crate::error::Result;
-use crate::runtime::job::Job;
+use crate::runtime::vector::{self, dispatched};
 
 /// The diagonal is raised by each of these shares in turn, until a singular matrix can be factored.
-///
-/// faer's own regularisation has one threshold for all columns, whose scales may be far apart.
 const JITTERS: [f64; 5] = [0.0, 1e-14, 1e-11, 1e-8, 1e-5];
 
 /// A small matrix, stored row by row.
@@ -76,28 +67,68 @@ impl Panel {
     }
 
     /// Becomes A B.
+    #[inline(always)]
     pub fn product(&mut self, a: &Self, b: &Self) {
-        self.multiply(a.view(), b.view());
+        self.fill(
+            a.height,
+            b.width,
+            #[inline(always)]
+            |i, row| {
+                combine(row, a.row(i).iter().copied(), &b.cells, b.width);
+            },
+        );
     }
 
     /// Becomes A' B.
+    #[inline(always)]
     pub fn cross_product(&mut self, a: &Self, b: &Self) {
-        self.multiply(a.view().transpose(), b.view());
+        self.fill(
+            a.width,
+            b.width,
+            #[inline(always)]
+            |i, row| {
+                combine(row, a.rows().map(|above| above[i]), &b.cells, b.width);
+            },
+        );
     }
+}
 
-    fn multiply(&mut self, a: MatRef<f64>, b: MatRef<f64>) {
-        (self.height, self.width) = (a.nrows(), b.ncols());
-        self.cells.resize(self.height * self.width, 0.0);
-        matmul(self.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
-    }
+/// Adds to `sums` the last cells of each of some `rows` of one `width`, times that row's factor.
+#[inline(always)]
+fn combine(
+    sums: &mut [f64],
+    factors: impl Iterator<Item = f64> + Clone,
+    rows: &[f64],
+    width: usize,
+) {
+    let terms = factors.zip(rows.chunks_exact(width.max(1)));
+    let sums = strips::<32>(sums, terms.clone());
+    let sums = strips::<16>(sums, terms.clone());
+    let sums = strips::<8>(sums, terms.clone());
+    let sums = strips::<4>(sums, terms.clone());
+    let sums = strips::<2>(sums, terms.clone());
+    strips::<1>(sums, terms);
+}
 
-    fn view(&self) -> MatRef<'_, f64> {
-        MatRef::from_row_major_slice(&self.cells, self.height, self.width)
+/// The same for as many runs of `N` sums as fit, each of which stays in registers. Returns the rest.
+#[inline(always)]
+fn strips<'a, 'b, const N: usize>(
+    sums: &'a mut [f64],
+    terms: impl Iterator<Item = (f64, &'b [f64])> + Clone,
+) -> &'a mut [f64] {
+    let length = sums.len();
+    let (runs, rest) = sums.as_chunks_mut::<N>();
+    for (run, start) in runs.iter_mut().zip((0..).step_by(N)) {
+        let mut lanes = *run;
+        for (factor, row) in terms.clone() {
+            let cells = &row[row.len() - length + start..][..N];
+            for lane in 0..N {
+                lanes[lane] += factor * cells[lane];
+            }
+        }
+        *run = lanes;
     }
-
-    fn view_mut(&mut self) -> MatMut<'_, f64> {
-        MatMut::from_row_major_slice_mut(&mut self.cells, self.height, self.width)
-    }
+    rest
 }
 
 /// The upper triangular U with U'U = A. It is NaN if A can't be factored.
@@ -115,7 +146,7 @@ impl Cholesky {
                 write(i, &mut row[i..]);
                 row[i] = (row[i] * (1.0 + jitter)).max(f64::MIN_POSITIVE);
             });
-            if self.decompose() {
+            if decompose(&mut self.upper) {
                 return;
             }
         }
@@ -132,20 +163,6 @@ impl Cholesky {
         });
     }
 
-    /// Replaces the upper triangle of A with U. Returns whether A was positive definite.
-    fn decompose(&mut self) -> bool {
-        let size = self.upper.height;
-        let scratch = cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default());
-        cholesky_in_place(
-            self.upper.view_mut().transpose_mut(),
-            Default::default(),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .is_ok()
-    }
-
     /// The log of the determinant of A.
     pub fn log_determinant(&self) -> f64 {
         let rows = self.upper.rows().enumerate();
@@ -153,40 +170,50 @@ impl Cholesky {
     }
 
     /// Replaces B with inv(U') B, whose columns' inner products are those of B under inv(A).
+    #[inline(always)]
     pub fn whiten(&self, right: &mut Panel) {
-        solve_lower_triangular_in_place(self.upper.view().transpose(), right.view_mut(), Par::Seq);
-    }
-
-    /// Replaces B with inv(A) B.
-    pub fn solve(&self, right: &mut Panel) {
-        self.whiten(right);
-        solve_upper_triangular_in_place(self.upper.view(), right.view_mut(), Par::Seq);
-    }
-
-    /// Writes inv(A) over zeros. Each strip of columns is solved for from the diagonal down.
-    pub fn invert(&self, out: &mut [f64], job: &Job) -> Result<()> {
-        const STRIP: usize = 128;
-        let size = self.upper.height;
-        let strips = out
-            .chunks_mut(STRIP * size.max(1))
-            .zip((0..).step_by(STRIP));
-        job.map(strips, |(strip, first)| {
-            let (upper, width) = (self.upper.view().get(first.., first..), strip.len() / size);
-            let mut below =
-                MatMut::from_column_major_slice_mut(strip, size, width).get_mut(first.., ..);
-            (0..width).for_each(|at| below[(at, at)] = 1.0);
-            solve_lower_triangular_in_place(upper.transpose(), below.as_mut(), Par::Seq);
-            solve_upper_triangular_in_place(upper, below, Par::Seq);
-            Ok(())
-        })?;
-        // Sixteen rows at a time, so that the columns are read in whole cache lines.
-        for top in (0..size).step_by(16) {
-            for column in 0..size.min(top + 16) {
-                for row in top.max(column + 1)..size.min(top + 16) {
-                    out[row * size + column] = out[column * size + row];
-                }
-            }
+        for (i, pivot) in self.upper.rows().enumerate() {
+            let (above, rest) = right.cells.split_at_mut(i * right.width);
+            let row = &mut rest[..right.width];
+            combine(
+                row,
+                self.upper.rows().map(|each| -each[i]),
+                above,
+                right.width,
+            );
+            row.iter_mut().for_each(|cell| *cell /= pivot[i]);
         }
-        Ok(())
+    }
+
+    /// Replaces b with inv(A) b.
+    pub fn solve(&self, right: &mut [f64]) {
+        for (i, row) in self.upper.rows().enumerate() {
+            right[i] /= row[i];
+            let (known, later) = right.split_at_mut(i + 1);
+            vector::add(later, &row[i + 1..], -known[i]);
+        }
+        for (i, row) in self.upper.rows().enumerate().rev() {
+            right[i] = (right[i] - vector::dot(&row[i + 1..], &right[i + 1..])) / row[i];
+        }
+    }
+}
+
+dispatched! {
+    /// Replaces the upper triangle of A with U. Returns whether A was positive definite.
+    fn decompose(upper: &mut Panel) -> bool {
+        let size = upper.width;
+        for i in 0..size {
+            let (above, rest) = upper.cells.split_at_mut(i * size);
+            // Whole vectors are quicker, and what they write below the diagonal is never used.
+            let (row, start) = (&mut rest[..size], size.saturating_sub((size - i).next_multiple_of(8)));
+            combine(&mut row[start..], above.chunks_exact(size).map(|each| -each[i]), above, size);
+            if !(row[i] > 0.0 && row[i].is_finite()) {
+                return false;
+            }
+            let scale = row[i].sqrt().recip();
+            row[i..].iter_mut().for_each(|cell| *cell *= scale);
+            row[start..i].fill(0.0);
+        }
+        true
     }
 }

@@ -1,12 +1,7 @@
 //! Small dense algebra for matrices in which every row has its own gaps.
-//!
-//! Each row has a small system of its own. With SciPy's sparse products and batched LAPACK for
-//! those, `complete` takes 1.0 to 1.2 times as long at 1,000 by 50 and 10,000 by 100, where kriging
-//! is most of the work (`python -m benches.speed libraries`).
 
 pub mod blocks;
 pub(crate) mod cholesky;
-pub mod factors;
 pub mod neighbours;
 
 use crate::error::{Result, require};

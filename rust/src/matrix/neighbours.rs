@@ -56,7 +56,6 @@ struct Scratch {
     factor: Cholesky,
     differences: Panel,
     kernel: Panel,
-    weights: Panel,
 }
 
 impl Reference<'_> {
@@ -135,7 +134,6 @@ impl Reference<'_> {
             factor,
             differences,
             kernel,
-            weights,
             ..
         } = scratch;
         let count = nearest.len();
@@ -161,9 +159,9 @@ impl Reference<'_> {
             cells.copy_from_slice(&between(i)[i..]);
             cells[0] += nugget;
         });
-        weights.fill(count, 1, |i, cells| cells[0] = cross_kernel[i]);
-        factor.solve(weights);
-        found.weights.extend(weights.rows().map(|cells| cells[0]));
+        let start = found.weights.len();
+        found.weights.extend(cross_kernel);
+        factor.solve(&mut found.weights[start..]);
         found.positions.extend(nearest.iter().map(|&at| at as u32));
         found.cross_kernel.extend(cross_kernel);
     }

@@ -3,8 +3,8 @@
 pub mod arrange;
 pub mod centring;
 pub mod connectivity;
-pub mod csr;
 mod dataset;
+pub mod groups;
 pub mod likelihood;
 mod logistic;
 pub mod pairs;

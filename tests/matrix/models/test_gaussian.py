@@ -53,11 +53,8 @@ def test_no_shape_or_value_makes_a_kernel_panic(seed, sizes):
     a, b, c, d = (
         random.choice([0, 1, -1, np.nan, np.inf], sizes[at : at + 2]) for at in (0, 2, 4, 6)
     )
-    offsets, at = np.array([0, a.size]), np.arange(a.size) % 4
     for kernel, *arguments in [
         (_core.block_solve, a, b > 0, c),
-        (_core.factor_posteriors, offsets, at, a.ravel(), a.ravel(), (b, c), d),
-        (_core.factor_predictions, offsets, at, (a, b), (c, d)),
         (_core.block_log_determinants, a, b > 0),
         (_core.krige, a.astype(np.float32), b > 0, c, d, sizes[8], 0.0),
         (_core.weighted_rows, (a > 0).astype(np.uint32) * sizes[8], b, c),

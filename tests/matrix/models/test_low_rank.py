@@ -3,40 +3,36 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from precede import _core
 from precede.datasets import low_rank_matrix
 from precede.matrix.models.effects import additive_model
 from precede.matrix.models.known import Known
-from precede.matrix.models.low_rank import Factorisation
+from precede.matrix.models.low_rank import Factorisation, LowRank, Normals
 from tests.matrix.examples import rms
 from tests.strategies import seeds
 
 
 @given(seeds, st.integers(1, 20), st.integers(1, 70), st.integers(1, 12))
-def test_the_kernels_follow_the_formulas_of_variational_bayes(seed, height, width, rank):
+def test_factors_and_residuals_follow_the_formulas_of_variational_bayes(seed, height, width, rank):
     random = np.random.default_rng(seed)
     values = random.normal(size=(height, width))
     values[random.random(values.shape) < random.random((height, 1))] = np.nan
     known, cells = Known.of(values)
     precisions, means = random.random(len(cells)), random.normal(size=(width, rank))
     roots = random.normal(size=(width, rank, rank))
-    covariances = roots @ roots.mT
-    prior = np.vstack([2 * np.eye(rank), random.normal(size=rank)])
-    columns, places = (means, covariances.reshape(width, -1)), (known.offsets, known.columns)
-    rows = [
-        each.reshape(height, -1)
-        for each in _core.factor_posteriors(*places, cells, precisions, columns, prior)
-    ]
-    predictions = _core.factor_predictions(*places, tuple(rows), columns).reshape(-1, 3)
+    covariances, prior = roots @ roots.mT, np.diag([1e30, *[1] * (rank - 1)])
+    model = LowRank(Normals(means, covariances), np.ones(width))
+    rows = model.factors(known, cells, precisions)
+    found = model.residuals(known, cells, rows)
+    predictions = np.column_stack([cells - found.errors, found.of_row, found.of_column])
 
-    for row, (found_mean, found_covariance) in enumerate(zip(*rows, strict=True)):
+    for row in range(height):
         own = known.rows == row
         weights, at = precisions[own], known.columns[own]
         moments = covariances[at] + means[at, :, None] * means[at, None]
-        covariance = np.linalg.inv(prior[:-1] + np.tensordot(weights, moments, 1))
-        mean = covariance @ (prior[-1] + weights * cells[own] @ means[at])
-        np.testing.assert_allclose(found_mean, mean, atol=1e-9)
-        np.testing.assert_allclose(found_covariance, covariance.ravel(), atol=1e-9)
+        covariance = np.linalg.inv(prior + np.tensordot(weights, moments, 1))
+        mean = covariance @ (prior[0] + weights * cells[own] @ means[at])
+        np.testing.assert_allclose(rows.means[row], mean, atol=1e-9)
+        np.testing.assert_allclose(rows.covariances[row], covariance, atol=1e-9)
         expected = (
             means[at] @ mean,
             np.einsum("ci,ij,cj->c", means[at], covariance, means[at]),

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from precede import Orders
 from precede.orders.dataset import informative
 from precede.orders.linear import losses
-from precede.tables.csr import Csr
 from tests.reference import likelihoods
 from tests.strategies import examples, seeds
 
@@ -54,8 +53,7 @@ def test_derivatives_match_finite_differences(kind, naive, example, seed, spread
     )
     np.testing.assert_allclose(here.curvature, hessian.diagonal(), atol=1e-4)
     found = full.hessian(scores)
-    np.testing.assert_allclose(found.form(Csr.diagonal(np.ones(loss.size))), hessian, atol=1e-4)
-    np.testing.assert_allclose(found.times(scores), hessian @ scores, atol=1e-2)
+    np.testing.assert_allclose(found.toarray(), hessian, atol=1e-4)
     by_entry = full.residuals(scores) * full.orders.per_entry(orders.weights)
     np.testing.assert_allclose(
         np.bincount(full.orders.item, by_entry, loss.size), here.gradient, atol=1e-9

@@ -355,7 +355,8 @@ def test_a_label_that_only_gives_the_position_on_the_page_costs_little(data):
         Orders.from_choices(x.table, ["respondent", "task"], **keywords) for x in (train, test)
     )
     first = mixed(known).predict_table(held)["first"]
-    assert np.log(first[test.table["choice"] == 1]).mean() > -0.814  # hierarchical Bayes's
+    without = test.log_probability(mixed(train.orders()))
+    assert np.log(first[test.table["choice"] == 1]).mean() > without - 0.03
 
 
 @pytest.mark.parametrize("name", ["mixed", "segments"])

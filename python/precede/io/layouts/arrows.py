@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from precede import _core
 from precede._runtime.arrays import Codes, Flags, Positions, offsets_of, taken
 from precede.errors import ReadError
 from precede.io.cleaning import clean
@@ -17,6 +16,7 @@ from precede.orders.entries import Entries
 from precede.tables.frames import used_codes
 
 _NOT_BARE = re.compile(r'["#]|->|[,;\t]\s*\n')
+_TIE = re.compile(r"[^>\n]*[>\n]")
 _COUNT = re.compile(r"[0-9]+\s*:\s")
 _DELIMITER = re.compile(r"[,;\t]")
 _PREFIX = re.compile(r"^(?:[^:]*:|[(\[]?[0-9]+ ?[.)\]x*]?(?= ))\s*")
@@ -38,12 +38,13 @@ class _Lines(NamedTuple):
 
     @classmethod
     def of(cls, data: bytes) -> Self:
-        (codes, texts), lengths = _core.split_lines(data, ord(">"), _core.thread_count())
-        if any(map(_NOT_BARE.search, texts)):
-            data = "\n".join(map(_bare, data.decode().split("\n"))).encode()
-            (codes, texts), lengths = _core.split_lines(data, ord(">"), _core.thread_count())
-        ties = [_labels(each[:-1]) for each in texts]
-        lines = cls(codes, offsets_of(lengths), np.arange(1, len(lengths) + 1), texts, ties)
+        text = data.decode()
+        if _NOT_BARE.search(text):
+            text = "\n".join(map(_bare, text.split("\n")))
+        codes, texts = pd.factorize(np.array(_TIE.findall(text), object))
+        ends = np.flatnonzero(np.array([each[-1] == "\n" for each in texts])[codes]) + 1
+        ties, rows = [_labels(each[:-1]) for each in texts], np.arange(len(ends)) + 1
+        lines = cls(codes.astype(np.int32), np.append(0, ends), rows, texts.tolist(), ties)
         is_blank = np.array([each.isspace() for each in texts])
         return lines.only(~is_blank[lines.at(0)]) if is_blank.any() else lines
 

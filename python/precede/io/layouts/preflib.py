@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from precede import _core
 from precede._runtime.arrays import offsets_of
 from precede.errors import ReadError
 from precede.io.cleaning import clean
@@ -21,6 +21,10 @@ OPTIONS = ()
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
 _HEADER = re.compile(r"# *(?i:ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS) *:(.*)")
+_NUMBER = r"[0-9]{1,18}\s*"
+_PLACE = rf"(?:{_NUMBER}|\{{\s*(?:{_NUMBER}(?:,\s*|(?=\}})))*\}}\s*)"
+_LINE = re.compile(rf"({_NUMBER}):\s*((?:{_PLACE}(?:,\s*|$))*)")
+_ENTRY = re.compile(r"([0-9]+)(\s*,(?=\s*[0-9][^{]*\}))?")
 _LEGACY = re.compile(r"[0-9]+ *\n[01], *[^\W\d].*\n[12], *[^\W\d]")
 
 
@@ -47,14 +51,19 @@ def _read(source: Source) -> Lists:
             f"{source.name} is in PrefLib's legacy format, from before September 2022, which "
             "precede does not read: download the file again in today's format"
         )
-    comments, *arrays = zip(*_core.parse_preflib(source.data, _core.thread_count()), strict=True)
-    counts, lengths, numbers, tied = map(np.concatenate, arrays)
-    lines, malformed = np.flatnonzero(counts >= 0), np.flatnonzero(np.isnan(counts))
-    counts = counts[lines]
-    headers = _HEADER.findall("".join(comments).replace("\xa0", " "))
+    texts = [line.strip() for line in source.lines]
+    given = {at: _LINE.fullmatch(line) for at, line in enumerate(texts) if line[:1] not in "#"}
+    lines = np.array([at for at, found in given.items() if found], np.int64)
+    malformed = [at + 1 for at, found in given.items() if not found]
+    counts = np.array([found[1] for found in given.values() if found], float)
+    orders = [_ENTRY.findall(found[2]) for found in given.values() if found]
+    listed, commas = np.array(list(chain(*orders)), object).reshape(-1, 2).T
+    # A comma within braces ties the entry after it.
+    numbers, tied = listed.astype(np.int64), np.roll(commas != "", 1)
+    headers = _HEADER.findall("\n".join(x for x in texts if x[:1] == "#").replace("\xa0", " "))
     names = {int(number): clean(name) or number for number, name in headers if number}
     voters = [value.strip() for number, value in headers if not number]
-    if voters and not len(malformed) and voters[0] not in ("", f"{counts.sum():.0f}"):
+    if voters and not malformed and voters[0] not in ("", f"{counts.sum():.0f}"):
         raise ReadError(
             f"{source.name} declares {voters[0]} voters but holds {counts.sum():.0f}: it may be "
             "cut short; if not, correct its NUMBER VOTERS line"
@@ -64,11 +73,11 @@ def _read(source: Source) -> Lists:
     shared = Counter(names.values())
     names |= {n: f"{name} ({n})" for n, name in names.items() if shared[name] > 1}
     labels = pd.Index([names.get(number, str(number)) for number in found.tolist()], str)
-    entries = Entries(offsets_of(lengths[lines]), item, tied)
+    entries = Entries(offsets_of(np.array(list(map(len, orders)), np.int64)), item, tied)
     reading = Lists.of("PrefLib", lines + 1, entries, labels)
     reading.frame["count"] = counts
     reading.arguments["weights"] = "count"
-    reading.refuse((malformed + 1).tolist(), "is not of the form 'count: 1, {2, 3}, 4'")
+    reading.refuse(malformed, "is not of the form 'count: 1, {2, 3}, 4'")
     if names:  # a declared alternative is an item even if no one lists it
         reading.arguments["items"] = pd.DataFrame(index=pd.Index(names.values(), str).unique())
         if (undeclared := ~found.isin(names)).any():

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Flags, Floats, Positions, offsets_of, sums_by
+from precede._runtime.arrays import Flags, Floats, Positions, batches, offsets_of, sums_by
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,15 @@ class Known:
     def sparse(self, values: Any) -> Any:
         """The matrix with these `values` in the known cells, and zero elsewhere."""
         return scipy.sparse.csr_array((values, self.columns, self.offsets), self.shape)
+
+    def products(self, left: Floats, right: Floats) -> Floats:
+        """The known cells of `left @ right.T`, which is never held whole."""
+        found = np.empty(len(self.rows))
+        for rows in batches(*self.shape):
+            own = slice(*self.offsets[[rows.start, min(rows.stop, self.shape[0])]])
+            cells = (self.rows[own] - rows.start) * self.shape[1] + self.columns[own]
+            found[own] = (left[rows] @ right.T).take(cells)
+        return found
 
     def column_sums(self, values: Floats) -> Floats:
         """The sum of each column's `values`."""

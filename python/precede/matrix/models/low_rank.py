@@ -15,7 +15,6 @@ from typing import Self
 
 import numpy as np
 
-from precede import _core
 from precede._runtime.arrays import Floats, Positions
 from precede.matrix.models.known import Known
 
@@ -44,9 +43,20 @@ class Normals:
         half = np.tensordot(self.covariances, basis, 1)
         return type(self)(self.means @ basis, np.tensordot(half, basis, (1, 0)))
 
-    def flat(self) -> tuple[Floats, Floats]:
-        """As the extension takes them."""
-        return self.means, self.covariances.reshape(len(self.means), -1)
+    @cached_property
+    def squares(self) -> Floats:
+        """Each mean's outer product with itself, flattened."""
+        return (self.means[:, :, None] * self.means[:, None]).reshape(len(self.means), -1)
+
+    @property
+    def spreads(self) -> Floats:
+        """The covariances, flattened."""
+        return self.covariances.reshape(len(self.means), -1)
+
+    @cached_property
+    def moments(self) -> Floats:
+        """The second moments, flattened."""
+        return self.squares + self.spreads
 
 
 @dataclass(frozen=True)
@@ -110,11 +120,11 @@ class LowRank:
 
     def residuals(self, known: Known, scores: Floats, rows: Normals) -> Residuals:
         """Those of the known cells of `rows`."""
-        found = _core.factor_predictions(
-            known.offsets, known.columns, rows.flat(), self.columns.flat()
+        fitted = known.products(rows.means, self.columns.means)
+        of_row = known.products(rows.spreads, self.columns.squares)
+        return Residuals(
+            scores - fitted, of_row, known.products(rows.moments, self.columns.spreads)
         )
-        fitted, *variances = found.reshape(-1, 3).T
-        return Residuals(scores - fitted, *variances)
 
     def weights(self, known: Known, residuals: Residuals) -> Floats:
         """What each cell counts for under Student's t."""
@@ -136,8 +146,7 @@ class LowRank:
 
     def variances(self, rows: Normals) -> Floats:
         """The predictive variance of every cell of `rows`."""
-        (own, of_row), (other, of_column) = rows.flat(), self.columns.flat()
-        variances = of_row @ _outer(other).T + (of_row + _outer(own)) @ of_column.T
+        variances = rows.spreads @ self.columns.squares.T + rows.moments @ self.columns.spreads.T
         return variances + 1 / self.precisions
 
     def sum_variances(self, rows: Normals, weights: Floats) -> Floats:
@@ -257,21 +266,15 @@ class Factorisation:
 def _posteriors(
     known: Known, scores: Floats, precisions: Floats, other: Normals, prior: Floats
 ) -> Normals:
-    means, covariances = _core.factor_posteriors(
-        known.offsets, known.columns, scores, precisions, other.flat(), prior
-    )
-    rank = prior.shape[1]
-    return Normals(means.reshape(-1, rank), covariances.reshape(-1, rank, rank))
+    sums = (known.sparse(precisions) @ other.moments).reshape(-1, *prior[:-1].shape)
+    covariances = np.linalg.inv(prior[:-1] + sums)
+    pulls = prior[-1] + known.sparse(precisions * scores) @ other.means
+    return Normals(np.einsum("rij,rj->ri", covariances, pulls), covariances)
 
 
 def _second_moment(normals: Normals) -> Floats:
     moment = normals.means.T @ normals.means / len(normals.means) + normals.covariances.mean(axis=0)
     return moment + LEAST_VARIANCE * np.eye(len(moment))
-
-
-def _outer(means: Floats) -> Floats:
-    """Each row's outer product with itself, flattened."""
-    return (means[:, :, None] * means[:, None]).reshape(len(means), -1)
 
 
 def _first_weights(known: Known, scores: Floats) -> Floats:

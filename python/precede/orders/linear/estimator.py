@@ -1,5 +1,6 @@
 """The base class of the methods that fit the linear model. They differ in their loss alone."""
 
+import copy
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Self
@@ -7,7 +8,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from precede import _core
 from precede._runtime.arguments import check_count, check_level, check_number
 from precede._runtime.arrays import Floats
 from precede._runtime.threads import SMALL, one_blas_thread
@@ -23,18 +23,22 @@ from precede.errors import (
 from precede.model_files import State, restored
 from precede.orders.base import Description, OrderMethod
 from precede.orders.dataset import Orders
-from precede.orders.linear import describing, losses
-from precede.orders.linear.covariance import MOST_EXACT, Covariance
-from precede.orders.linear.design import Design, LinearModel, ModelMatrix
-from precede.orders.linear.drift import periods
+from precede.orders.linear import firth, losses
+from precede.orders.linear.covariance import MOST_EXACT, Sandwich
+from precede.orders.linear.design import Design
 from precede.orders.linear.fitting import Fit
-from precede.orders.linear.matches import MatchFit, are_matches
+from precede.orders.linear.history import History, paths_of
+from precede.orders.linear.matches import are_matches, match_fit
+from precede.orders.linear.model import LinearModel
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.standing import Standing
-from precede.orders.linear.summary import Summary, contrasts, kinds, standard_deviations
+from precede.orders.linear.sum_of_terms import Terms
+from precede.orders.linear.summary import Summary, standard_deviations
+from precede.orders.linear.terms.drift import periods
 from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.tables.folds import freedom
+from precede.tables.means import t_quantile
 
 
 class Linear(OrderMethod):
@@ -84,20 +88,15 @@ class Linear(OrderMethod):
         self._summary: Summary | None = None
         self._past: tuple[float, Self] | None = None
         fit = self._fit(self._orders)
-        self.converged_ = self._run(fit)
-        self.model_, self._penalty, self.loss_ = fit.model, fit.penalty, float(fit.search.here.loss)
-        self._warn_unless(self.converged_)
+        self._run(fit)
+        self.model_, self._priors, self._point = fit.model, fit.terms.priors, fit.search.point
+        self.converged_, self.loss_ = self._checked(fit).converged, float(fit.search.here.loss)
         if orders.time is not None and self.uses_time and orders.item_table.anonymous:
             warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
 
     def rate(self, sets: Orders) -> Floats:
-        if sets.context_names or sets.time is not None or self.model_.paths is not None:
-            profiles = self._profiles(sets)
-            return self.model_.scores(profiles)[profiles.orders.item]
-        return self.by_row(sets, self._rate_rows)[sets.row]
-
-    def _rate_rows(self, sets: Orders) -> Floats:
-        return self.model_.scores(Profiles.of(sets.all_items()))
+        profiles = self._profiles(sets)
+        return self.model_.scores(profiles)[profiles.orders.item]
 
     def effects(self, level: float) -> pd.DataFrame:
         return self._summarised().table(level)
@@ -105,11 +104,15 @@ class Linear(OrderMethod):
     def describe(self, orders: Orders, at: float | None, level: float) -> Description:
         with one_blas_thread(len(orders.row) > SMALL and len(orders.labels) ** 2 < SMALL):
             standing = self._standing(orders)
-            effects = self._summary_of(standing.covariance).table(level) if orders.varying else None
-            return Description(*standing.at(at), effects)
+            effects = standing.sandwich.summary().table(level) if orders.varying else None
+            if at is None or (paths := paths_of(standing.sandwich.fit.model)) is None:
+                found = standing.scores, standing.covariance()
+            else:
+                found = History(standing, paths).at(at)
+        return Description(*found, effects)
 
     def as_of(self, at: float) -> Self:
-        if self.model_.paths is None:
+        if not paths_of(self.model_):
             return self
         if self._past is None or self._past[0] != at:
             with quietly():
@@ -118,13 +121,14 @@ class Linear(OrderMethod):
 
     def history(self, level: float = 0.95) -> pd.DataFrame:
         level, clock = check_level(level), self.schema_.clock
-        if self.model_.paths is None or clock is None:
+        if not paths_of(self.model_) or clock is None:
             raise MethodError("this model has no drift: give its orders a `time` that varies")
         orders = self._past_orders().without_context()
         with quietly(DataWarning):
-            table = unfitted(self, "orders")._standing(orders).history()
-        free = freedom(orders.weights, orders.units)
-        margins = _core.student_quantile(free, (1 + level) / 2) * table.pop("variance") ** 0.5
+            standing = unfitted(self, "orders")._standing(orders)
+        table = History(standing, standing.sandwich.fit.model.parts["drift"]).table()
+        quantile = t_quantile(freedom(orders.weights, orders.units), level)
+        margins = quantile * table.pop("variance") ** 0.5
         table.insert(3, "lower", table["score"] - margins)
         table.insert(4, "upper", table["score"] + margins)
         return table.assign(item=self.labels_[table["item"]], time=clock.times(table["time"]))
@@ -136,7 +140,7 @@ class Linear(OrderMethod):
 
     def get_state(self) -> State:
         parts = {"model": self.model_, "summary": self._summarised()}
-        if self.model_.paths is not None and self._orders is not None:
+        if paths_of(self.model_) and self._orders is not None:
             parts["orders"] = self.schema_.packed(self._orders)
         return parts | {"converged": self.converged_, "loss": self.loss_}
 
@@ -153,17 +157,18 @@ class Linear(OrderMethod):
             )
         return self._orders
 
-    def _warn_unless(self, converged: bool) -> None:
-        if not converged:
+    def _checked(self, fit: Fit) -> Fit:
+        if not fit.converged:
             cause = "raise max_iter" if self.penalty else "an effect may be infinite: penalise it"
             message = f"{self!r} did not converge, and keeps its last estimate; {cause}"
             warn(message, ConvergenceWarning)
+        return fit
 
     def _profiles(self, sets: Orders) -> Profiles:
         """Those that the model scores. Sets with no time are at the latest."""
         clock = self._schema.clock
         sets = sets if self._schema.context.columns and self.context else sets.without_context()
-        if self.model_.paths is None or clock is None:
+        if not paths_of(self.model_) or clock is None:
             return Profiles.of(sets)
         time = np.full(len(sets), clock.latest) if sets.time is None else clock.numbers(sets.time)
         return Profiles.of(sets, time)
@@ -178,29 +183,30 @@ class Linear(OrderMethod):
     def _fit(self, orders: Orders) -> Fit:
         profiles, anonymous = self._training(orders), orders.item_table.anonymous
         is_auto = self.penalty == "auto"
-        design = Design.of(profiles, is_auto, self.item_effects, anonymous, far_tails=is_auto)
-        return Fit(profiles, design, self.loss_of)
-
-    def _run(self, fit: Fit) -> bool:
-        most_steps, is_auto = check_count("max_iter", self.max_iter), self.penalty == "auto"
         ridge = None if is_auto else check_number('penalty, unless it is "auto",', self.penalty)
-        return fit.tune(most_steps=most_steps, ridge=ridge)
+        design = Design.of(profiles, is_auto, self.item_effects, anonymous, far_tails=is_auto)
+        return Fit(Terms.of(design, profiles, ridge), self.loss_of(profiles.orders))
+
+    def _run(self, fit: Fit) -> None:
+        fit.tune(most_steps=check_count("max_iter", self.max_iter))
 
     def _resumed(self, orders: Orders) -> Fit:
         """The fit to the training orders as `learn` left it."""
-        model = self.model_
-        fit = Fit(self._training(orders), model.design, self.loss_of)
-        fit.search.restart(np.append(model.coefficients, model.paths.values if model.paths else []))
-        fit.penalty = self._penalty
+        profiles = self._training(orders)
+        terms = Terms.of(self.model_.design, profiles, priors=copy.deepcopy(self._priors))
+        fit = Fit(terms, self.loss_of(profiles.orders))
+        fit.search.restart(self._point)
+        fit.converged = self.converged_
         return fit
 
-    def _described(self) -> Covariance:
+    def _described(self) -> Sandwich:
         """That of the fit behind the intervals. A penalty that the user chose stands as it is."""
         assert self._orders is not None
         fit = self._resumed(_written_out(self._orders))
         if self.penalty == "auto":
-            self._warn_unless(describing.refit(fit, self.max_iter))
-        return Covariance(fit, textbook=self.penalty == 0)
+            firth.refit(fit, self.max_iter)
+            self._checked(fit)
+        return Sandwich(fit, textbook=self.penalty == 0)
 
     def _standing(self, orders: Orders) -> Standing:
         """An item's own games place it. Its attributes only say where to start."""
@@ -211,48 +217,38 @@ class Linear(OrderMethod):
             return Standing(self._described(), items)
 
         is_bare, most_steps = table.fixed.columns.empty, check_count("max_iter", self.max_iter)
-        start, doubt = (0.0, 0.0) if is_bare else self.fit(orders)._guess(items)
+        start, variances = (0.0, 0.0) if is_bare else self.fit(orders)._guess(items)
         orders = orders.with_attributes(orders.varying)
-        is_plain = is_bare and orders.time is None and self.effect_unit == "log odds"
-        fit = MatchFit(orders) if is_plain and are_matches(orders) else self._bare(orders, start)
-        self._warn_unless(describing.refit(fit, most_steps))
-        return Standing(Covariance(fit, textbook=False), items, start, doubt)
+        is_plain = is_bare and orders.time is None and self.has_log_odds
+        fit = match_fit(orders) if is_plain and are_matches(orders) else self._bare(orders, start)
+        firth.refit(fit, most_steps)
+        return Standing(Sandwich(self._checked(fit), textbook=False), items, start, variances)
 
     def _bare(self, orders: Orders, start: Floats | float) -> Fit:
         """A tuned fit with no splines, of how far each item is from a `start`."""
         profiles = self._training(_written_out(orders))
-        fit = Fit(profiles, Design.of(profiles, splines=False, item_effects=True), self.loss_of)
+        terms = Terms.of(Design.of(profiles, splines=False, item_effects=True), profiles)
+        fit = Fit(terms, self.loss_of(profiles.orders))
         item = orders.labels.get_indexer(profiles.attributes.index)[profiles.row]
         fit.tune(np.broadcast_to(start, len(orders.labels))[item], self.max_iter)
         return fit
 
     def _guess(self, items: Profiles) -> tuple[Floats, Floats]:
         """What its attributes say of each item; and for one with no games, the variance of that."""
-        design, own = self.model_.design, self._penalty.items
-        guess = LinearModel(design, self.model_.coefficients.copy())
-        guess.coefficients[own] = 0
-        doubt = (design.item_of(items) < 0).astype(float)
-        if doubt.any():
-            prior = np.mean(self._penalty.dispersion[own] / self._penalty.diagonal[own])  # type: ignore[index]
-            rows, alike = ModelMatrix(design, items).matrix(), np.zeros(len(doubt), np.int64)
-            doubt *= prior + self._described().of(rows, alike, full=False)
-        return guess.scores(items), doubt
+        variances = (self.model_.design.item_of(items) < 0).astype(float)
+        if variances.any():
+            sandwich, own = self._described(), self._priors["items"]
+            shared = sandwich.of(sandwich.fit.terms.rows(items), np.zeros(len(variances), np.int64))
+            variances *= own.dispersions[0] / own.ridge[0] + shared.variances
+        return self.model_.without_items().scores(items), variances
 
     def _summarised(self) -> Summary:
         if self._summary is None:
-            sds = standard_deviations(self.model_)
-            if self.model_.design.items.size:
-                self._summary = replace(self._summary_of(self._described()), sds=sds)
-            else:
-                self._summary = Summary(self.model_, np.zeros(0), 1.0, sds)
+            design, coefficients = self.model_.design, self.model_.coefficients
+            empty = Summary(design, coefficients, np.zeros(0), 1.0)
+            found = self._described().summary() if design.items.size else empty
+            self._summary = replace(found, sds=standard_deviations(design, coefficients))
         return self._summary
-
-    def _summary_of(self, covariance: Covariance) -> Summary:
-        fit, orders = covariance.fit, covariance.fit.profiles.orders
-        tilts = describing.tilts(fit, covariance.information)
-        variances = covariance.of(contrasts(fit.design, tilts), kinds(fit.design), full=False)
-        model, free = replace(fit.model, paths=None), freedom(orders.weights, orders.units)
-        return Summary(model, np.sqrt(variances.clip(0)), free, tilts=tilts)
 
 
 def _written_out(orders: Orders) -> Orders:

@@ -1,47 +1,34 @@
 """One fit of the linear model to some orders."""
 
-import copy
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
-
 import numpy as np
 
 from precede._runtime.arrays import Floats
-from precede.orders.dataset import Orders
+from precede._runtime.threads import one_blas_thread
 from precede.orders.linear import empirical_bayes
-from precede.orders.linear.design import Design, LinearModel, ModelMatrix
-from precede.orders.linear.drift import Drift, Knots, Paths
-from precede.orders.linear.lbfgs import LBFGS, Solve
 from precede.orders.linear.losses import Loss
-from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.model import LinearModel, Posterior
 from precede.orders.linear.preconditioner import Preconditioner
-from precede.orders.linear.profiles import Profiles
-from precede.tables.csr import gram
+from precede.orders.linear.solver import LBFGS, Solve
+from precede.orders.linear.sum_of_terms import Terms
+
+_MOST_LOADINGS = 64
 
 
 class Fit:
-    """A design's loss on some profiles, the search for its minimum, and the penalty in force."""
+    """Some terms, a loss of their scores, and the search for its minimum."""
 
-    def __init__(
-        self, profiles: Profiles, design: Design, loss_of: Callable[[Orders], Loss]
-    ) -> None:
-        self.profiles, self.design, self._loss_of = profiles, design, loss_of
-        self.columns, self.loss = ModelMatrix(design, profiles), loss_of(profiles.orders)
-        items, knot, drift = design.items.columns_of("label"), None, None
-        if profiles.time is not None and len(items):
-            knots, knot = Knots.of(profiles.item, profiles.time)
-            drift = Drift.of(knots)
-        self.search = LBFGS(self.columns, self.loss, knot)
-        self.penalty = Penalty(np.zeros(design.shape), items=items, drift=drift)
+    converged = False
+
+    def __init__(self, terms: Terms, loss: Loss) -> None:
+        self.terms, self.loss, self.search = terms, loss, LBFGS(terms, loss)
+        self.design, self.profiles = terms.design, terms.profiles
 
     @property
     def model(self) -> LinearModel:
         """The model as the search now has it. What it can't tell from 0 is 0, and so ties."""
-        found, size, drift = self.search.point, self.search.size, self.penalty.drift
+        found, parts = self.search.point, self.terms.parts.items()
         found = np.where(np.abs(found) > min(1e-6, 1e-3 * np.abs(found).max(initial=0)), found, 0)
-        paths = None if drift is None else Paths(drift, found[size:])
-        return LinearModel(self.design, found[:size].reshape(self.design.shape), paths)
+        return LinearModel(self.design, {name: x.term.fitted(found[x.span]) for name, x in parts})
 
     @property
     def dispersion(self) -> float:
@@ -49,52 +36,55 @@ class Fit:
         return self.loss.dispersion(self.search.here)
 
     @property
-    def dispersions(self) -> Floats:
-        """That for each cell of W, which takes in any design effect."""
-        given = self.penalty.dispersion
-        return np.full(self.design.shape, self.dispersion) if given is None else given
+    def has_sandwich(self) -> bool:
+        """Whether every term has."""
+        return all(term.has_sandwich for term in self.terms.priors.values())
 
-    def tune(
-        self, offset: Floats | None = None, most_steps: int = 500, ridge: float | None = None
-    ) -> bool:
-        """Minimise with the penalty that the data suggest, perhaps with an offset to the scores.
-
-        A given `ridge` on all of W leaves only the drift's penalty to the data.
-        """
+    @one_blas_thread()
+    def tune(self, offset: Floats | None = None, most_steps: int = 500) -> None:
+        """Minimise under the priors that the data suggest, perhaps with an offset to the scores."""
         if offset is not None:
             self.search.restart(self.search.point, offset)
-        if ridge is not None:
-            self.penalty = replace(self.penalty, diagonal=np.full(self.design.shape, ridge))
-        if self.design.items.size and (ridge is None or self.penalty.drift):
-            tuning = empirical_bayes.tuned if ridge is None else empirical_bayes.with_tuned_drift
-            with self.search.unthreaded():
-                self.penalty = tuning(self.search, self.profiles, self.penalty)
-        return self.minimise(self.penalty, most_steps)
+        self.terms.scale(self.dispersion)
+        if self.terms.size and self.terms.is_learned:
+            empirical_bayes.learn(self.search)
+        self.minimise(most_steps)
+        if not self.terms.is_learned:
+            self.terms.scale(self.dispersion)
 
-    def minimise(self, penalty: Penalty, most_steps: int = 500, solve: Solve | None = None) -> bool:
-        """Go on to the minimum under a penalty. Returns whether one was reached."""
-        self.penalty, loss = penalty, self.search.here.loss
+    def minimise(self, most_steps: int, solve: Solve | None = None) -> None:
+        """Go on to the minimum under the priors in force."""
+        loss = self.search.here.loss
         tolerance = 1e-10 * min(1.0, loss) + 1e-14 * loss
-        if penalty.drift is not None:  # its thousands of knots are each known only roughly
-            tolerance += 1e-10 * len(self.search.point)
-        return not self.design.items.size or self.search.run(penalty, tolerance, most_steps, solve)
+        if not self.has_sandwich:  # shrunken coefficients are many, and each known only roughly
+            tolerance += 1e-10 * self.terms.size
+        self.converged = not self.terms.size or self.search.run(tolerance, most_steps, solve)
 
-    def hessian(self) -> Floats:
-        """That of the loss at the model, in the uncentred effects."""
-        return self.columns.square(self.loss.hessian(self.search.scores).form)
+    def widen(self) -> None:
+        """Take the priors of estimates that describe, where a fit's own estimates predict.
 
-    def gradient_squares(self) -> Floats:
-        """Likewise, the sum of each unit of evidence's gradient times itself."""
-        by_unit = self.loss.unit_gradients(self.search.scores, self.profiles.orders.units)
-        return self.columns.square(partial(gram, by_unit))
+        Shrinkage helps a prediction. But an interval around a shrunken estimate misses the largest
+        effects, and those are the ones that people read.
+        """
+        blocks = self.preconditioner().blocks if self.terms.is_learned else {}
+        estimates = empirical_bayes.estimates(self.search, blocks)
+        for name, term in reversed(self.terms.priors.items()):
+            term.widen(estimates[name], estimates, self.dispersion)
 
     def preconditioner(self) -> Preconditioner:
         """The approximate Hessian at the model, of the loss and the penalty."""
-        return Preconditioner(self.search.blocks, self.search.here.curvature, self.penalty)
+        return Preconditioner(self.terms, self.search.here.curvature)
 
-    def search_of(self, orders: Orders) -> LBFGS:
-        """A search from the model on the same orders with other weights."""
-        search = copy.copy(self.search)
-        search.loss = self._loss_of(orders)
-        search.restart(search.point, search.offset)
-        return search
+    def posterior(self) -> Posterior:
+        """That at the model."""
+        preconditioner = self.preconditioner()
+        loadings = self.terms.centred(preconditioner.covariance().loadings)
+        dispersion = self.terms.dispersions[: len(loadings)].mean()
+        if loadings.shape[1] > _MOST_LOADINGS:
+            loadings = loadings @ np.linalg.eigh(loadings.T @ loadings)[1][:, -_MOST_LOADINGS:]
+        parts = {
+            name: part
+            for name, term in self.terms.priors.items()
+            if (part := term.posterior(preconditioner.blocks[name], dispersion)) is not None
+        }
+        return Posterior(loadings * np.sqrt(dispersion), parts)

@@ -1,9 +1,10 @@
 """How badly scores fit some orders: what ERR, BT, PL and boosted minimise."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
@@ -11,7 +12,7 @@ from precede.orders.dataset import Orders
 from precede.orders.draws import are_draws
 from precede.orders.entries import ALSO_UNORDERED, STARTS_PLACE, Flat
 from precede.orders.places import earliness, places
-from precede.tables.csr import Csr, cross
+from precede.tables.sparse import Sparse, of_spans, one_hot
 
 MOST_PAIRS = 300_000_000
 
@@ -22,30 +23,6 @@ class Pass(NamedTuple):
     loss: float
     gradient: Floats
     curvature: Floats
-
-
-class Hessian(NamedTuple):
-    """A loss's second derivatives: a diagonal, less some couplings and their transposes."""
-
-    diagonal: Floats
-    couplings: list[Csr]
-
-    @classmethod
-    def laplacian(cls, couplings: list[Csr]) -> Self:
-        """The one whose rows sum to 0."""
-        ones = np.ones(couplings[0].width)
-        return cls(np.sum([each @ ones + ones @ each for each in couplings], axis=0), couplings)
-
-    def times(self, vector: Floats) -> Floats:
-        """Its product with a vector."""
-        return self.diagonal * vector - sum(x @ vector + vector @ x for x in self.couplings)
-
-    def form(self, rows: Csr) -> Floats:
-        """The Hessian in some effects, if the scores are `rows` times those."""
-        half = cross(rows, Csr.diagonal(self.diagonal / 2), rows)
-        for each in self.couplings:
-            half -= cross(rows, each, rows)
-        return half + half.T
 
 
 class Loss(ABC):
@@ -62,15 +39,21 @@ class Loss(ABC):
     @property
     def is_affordable(self) -> bool:
         """Whether `residuals` and `hessian` are within reach."""
-        return not self.orders.is_top_k and pair_count(self.orders) <= MOST_PAIRS
+        return not self.orders.is_top_k and self.is_affordable_in_full
 
-    def unit_gradients(self, scores: Floats, units: Positions | None) -> Csr:
+    @property
+    def is_affordable_in_full(self) -> bool:
+        """Whether they would be, with top-k ballots written out."""
+        return pair_count(self.orders) <= MOST_PAIRS
+
+    def unit_gradients(self, scores: Floats, units: Positions | None) -> Sparse:
         """A row for each unit, whose outer products sum to the variance of the gradient."""
         orders = self.orders
         is_copies = units is None and orders.weighting == "counts"
         scale = np.sqrt(orders.weights) if is_copies else orders.weights
         residuals = self.residuals(scores) * orders.per_entry(scale)
-        return Csr(orders.offsets, orders.item, residuals, self.size).summed_by(units)
+        by_order = of_spans(orders.offsets, orders.item, residuals, self.size)
+        return by_order if units is None else one_hot(units, units.max() + 1).T.tocsr() @ by_order
 
     @abstractmethod
     def __call__(self, scores: Floats) -> Pass:
@@ -88,7 +71,7 @@ class Loss(ABC):
         """The gradient of one copy of each order, by entry. Every item must be listed."""
 
     @abstractmethod
-    def hessian(self, scores: Floats) -> Hessian:
+    def hessian(self, scores: Floats) -> Sparse:
         """The second derivatives. Every item must be listed."""
 
 
@@ -118,8 +101,8 @@ class Squares(Loss):
     def residuals(self, scores: Floats) -> Floats:
         return scores[self.orders.item] - self.SCALE * earliness(self.orders, pad=1)
 
-    def hessian(self, scores: Floats) -> Hessian:
-        return Hessian(self.weights, [])
+    def hessian(self, scores: Floats) -> Sparse:
+        return scipy.sparse.diags_array(self.weights, format="csr")
 
 
 class BradleyTerry(Loss):
@@ -155,10 +138,10 @@ class BradleyTerry(Loss):
     def residuals(self, scores: Floats) -> Floats:
         return _core.residuals(self.orders.flat, scores, True)
 
-    def hessian(self, scores: Floats) -> Hessian:
+    def hessian(self, scores: Floats) -> Sparse:
         items, cells = self._pairs.couplings(scores)
         offsets = offsets_of(np.bincount(items[::2], minlength=self.size))
-        return Hessian.laplacian([Csr(offsets, items[1::2].astype(np.int32), cells, self.size)])
+        return _laplacian(of_spans(offsets, items[1::2].astype(np.int32), cells, self.size))
 
 
 class PlackettLuce(Loss):
@@ -190,9 +173,9 @@ class PlackettLuce(Loss):
             total[entries] += sign * _core.residuals(flat, sign * scores, False)
         return total
 
-    def hessian(self, scores: Floats) -> Hessian:
+    def hessian(self, scores: Floats) -> Sparse:
         parts = (_core.luce_couplings(flat, sign * scores) for flat, sign, _ in self._choices)
-        return Hessian.laplacian([Csr(ends[1:], at - 1, x, self.size) for ends, at, x in parts])
+        return _laplacian(sum(of_spans(ends[1:], at - 1, x, self.size) for ends, at, x in parts))
 
 
 class Choices(NamedTuple):
@@ -254,6 +237,12 @@ def _unordered(orders: Orders) -> Floats:
     """How many items each order leaves unordered at its end."""
     flags = orders.unordered
     return orders.unlisted + (orders.per_order(flags) if flags.any() else 0) + 0.0
+
+
+def _laplacian(couplings: Sparse) -> Sparse:
+    """The Hessian whose rows sum to 0, and that is otherwise minus the couplings either way."""
+    both = couplings + couplings.T
+    return scipy.sparse.diags_array(both.sum(axis=1), format="csr") - both
 
 
 def _unpack(loss: float, slopes: Floats) -> Pass:

@@ -4,107 +4,100 @@ Each side of each match would be a profile of its own. But a match only has the 
 sides' numbers, so the loss can take the effects themselves, in one pass over those gaps.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
-from typing import Any
 
 import numpy as np
+import scipy
 
 from precede import _core
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede._runtime.threads import in_threads
 from precede.orders.dataset import Orders
 from precede.orders.draws import are_draws
 from precede.orders.linear.covariance import MOST_EXACT
 from precede.orders.linear.design import Design
 from precede.orders.linear.fitting import Fit
-from precede.orders.linear.lbfgs import LBFGS
-from precede.orders.linear.losses import Pass, dispersion_with_draws
-from precede.orders.linear.penalty import Penalty
+from precede.orders.linear.losses import Loss, Pass, dispersion_with_draws
 from precede.orders.linear.profiles import Profiles
+from precede.orders.linear.sum_of_terms import Terms
+from precede.orders.linear.terms.columns import Columns
 from precede.tables.attributes import is_category
-from precede.tables.csr import Csr, gram
-from precede.tables.encoding import Features, Term
+from precede.tables.encoding import Encoding, Features
+from precede.tables.sparse import Sparse, of_rows
 
 
 def are_matches(orders: Orders) -> bool:
-    """Whether a `MatchFit` can take some orders that each compare something."""
+    """Whether `match_fit` can take some orders that each compare something."""
     varying, is_pairs = orders.item_table.varying, len(orders.row) == 2 * len(orders)
     if varying is None or any(is_category(column) for _, column in varying.items()):
         return False
     return is_pairs and len(orders.labels) + varying.shape[1] <= MOST_EXACT
 
 
-class MatchFit(Fit):
-    """One that has no penalty yet, and is to be minimised with its whole Hessian."""
+def match_fit(orders: Orders) -> Fit:
+    """One that has no priors yet, and is to be minimised with its whole Hessian."""
+    profiles, varying = Profiles.of(orders.without_attributes()), orders.item_table.varying
+    assert varying is not None
+    weights, (firsts, seconds) = orders.exposure(), orders.row.reshape(-1, 2).T.astype(np.intp)
 
-    def __init__(self, orders: Orders) -> None:
-        self.profiles = Profiles.of(orders.without_attributes())
-        games, varying = self.profiles.orders, orders.item_table.varying
-        assert varying is not None
-        weights, (firsts, seconds) = orders.exposure(), orders.row.reshape(-1, 2).T.astype(np.intp)
+    def encoded(name: str) -> list[tuple[Encoding, Floats]]:
+        found = Features.of(varying[[name]], weights, far_tails=True).encodings
+        columns = ((each, each.of_numbers(varying[name].to_numpy())) for each in found)
+        return [(each, x.take(firsts) - x.take(seconds)) for each, x in columns]
 
-        def encoded(name: str) -> list[tuple[Term, Floats]]:
-            terms = Features.of(varying[[name]], weights, far_tails=True).terms
-            columns = (term.of_numbers(varying[name].to_numpy()) for term in terms)
-            return list(
-                zip(terms, (x.take(firsts) - x.take(seconds) for x in columns), strict=True)
-            )
-
-        found = list(chain(*in_threads(encoded, sorted(varying), len(orders))))
-        terms = [term for term, _ in found]
-        gaps = np.reshape([gap for _, gap in found], (-1, len(orders)))
-        labels = Features.of(self.profiles.attributes, games.appearances(), labels=True)
-        self.design = Design(Features(terms + labels.terms), Features([]))
-        self.loss: Any = _Matches(games, gaps, float(games.weights @ are_draws(games)))
-        self.search = LBFGS(_Effects(self.design), self.loss)  # type: ignore[arg-type]
-        items = self.design.items.columns_of("label")
-        self.penalty = Penalty(np.full(self.design.shape, np.inf), items=items)
-
-    def hessian(self) -> Floats:
-        return self.loss.square(self.search.scores, "hessian")
-
-    def gradient_squares(self) -> Floats:
-        games, gaps, effects = self.loss.orders, self.loss.gaps, self.search.scores
-        if games.units is None:
-            return self.loss.square(effects, "gradients")
-        numbers = np.broadcast_to(np.arange(len(gaps)), (len(games), len(gaps)))
-        columns = np.hstack([numbers, len(gaps) + games.item.reshape(-1, 2)])
-        cells = np.hstack([gaps.T, np.broadcast_to([1.0, -1.0], (len(games), 2))])
-        rows = Csr.of_rows(columns, cells, len(effects))
-        residuals = games.tied[1::2] / 2 - (1 - np.tanh(rows @ effects / 2)) / 2
-        return gram(Csr.diagonal(games.weights * residuals).summed_by(games.units), rows)
+    found = list(chain(*in_threads(encoded, sorted(varying), len(orders))))
+    labels = Features.of(profiles.attributes, profiles.orders.appearances(), labels=True)
+    design = Design(Features([each for each, _ in found] + labels.encodings), Features([]))
+    effects = scipy.sparse.eye_array(design.items.size, format="csr")
+    columns = {
+        "attributes": Columns(design, profiles, [effects[:, : len(found)]], [design.attributes]),
+        "items": Columns(design, profiles, [effects[:, len(found) :]], [labels]),
+    }
+    gaps = np.reshape([gap for _, gap in found], (-1, len(orders)))
+    fit = Fit(Terms(columns, ridge=np.inf), Matches(profiles.orders, gaps))
+    fit.terms.scale(fit.dispersion)
+    return fit
 
 
-@dataclass(frozen=True)
-class _Effects:
-    """In place of a `ModelMatrix`, one whose scores are the centred effects."""
+class Matches(Loss):
+    """Bradley-Terry's loss, whose scores are a slope for each row of `gaps`, and the items'."""
 
-    design: Design
+    def __init__(self, orders: Orders, gaps: Floats) -> None:
+        super().__init__(orders)
+        self._gaps, self._draws = gaps, float(orders.weights @ are_draws(orders))
 
-    def scores(self, coefficients: Floats) -> Floats:
-        return self.design.effects(coefficients).ravel()
+    def __call__(self, scores: Floats) -> Pass:
+        sums = _core.match_pass(self.orders.flat, self._gaps.ravel(), scores, "")
+        return Pass(float(sums[0]), sums[2:], 2 * sums[1:2])  # of the curvature, just its sum
 
-    def gradient(self, by_effect: Floats) -> Floats:
-        return self.design.effects_gradient(by_effect[:, None])
+    def dispersion(self, here: Pass, freedom: float = 0.0) -> float:
+        return dispersion_with_draws(here, self._draws)
 
+    def hessian(self, scores: Floats) -> Floats:
+        return self._square(scores, "hessian")
 
-@dataclass(frozen=True)
-class _Matches:
-    """Bradley-Terry's loss, as a function of the effects."""
+    def unit_gradients(self, scores: Floats, units: Positions | None) -> Sparse:
+        if units is None:  # any square root serves
+            variances, axes = np.linalg.eigh(self._square(scores, "gradients"))
+            return (axes * np.sqrt(variances.clip(0))).T
+        cells = (self.orders.weights * self.residuals(scores))[:, None]
+        return of_rows(units, cells, units.max() + 1).T.tocsr() @ self._rows
 
-    orders: Orders
-    gaps: Floats
-    draws: float
-    is_logit = is_likelihood = is_affordable = True
+    def residuals(self, scores: Floats) -> Floats:
+        """In each match's lead."""
+        return self.orders.tied[1::2] / 2 - (1 - np.tanh(self._rows @ scores / 2)) / 2
 
-    def __call__(self, effects: Floats) -> Pass:
-        sums = _core.match_pass(self.orders.flat, self.gaps.ravel(), effects, "")
-        return Pass(float(sums[0]), sums[2:], 2 * sums[1:2])
+    @cached_property
+    def _rows(self) -> Sparse:
+        """From the scores to each match's lead."""
+        (numbers, count), sides = self._gaps.shape, self.orders.item.reshape(-1, 2)
+        columns = np.hstack(
+            [np.broadcast_to(np.arange(numbers), (count, numbers)), numbers + sides]
+        )
+        cells = np.hstack([self._gaps.T, np.broadcast_to([1.0, -1.0], (count, 2))])
+        return of_rows(columns, cells, numbers + self.size)
 
-    def square(self, effects: Floats, kind: str) -> Floats:
-        sums = _core.match_pass(self.orders.flat, self.gaps.ravel(), effects, kind)
-        return sums[2 + len(effects) :].reshape(len(effects), -1)
-
-    def dispersion(self, here: Pass) -> float:
-        return dispersion_with_draws(here, self.draws)
+    def _square(self, scores: Floats, kind: str) -> Floats:
+        sums = _core.match_pass(self.orders.flat, self._gaps.ravel(), scores, kind)
+        return sums[2 + len(scores) :].reshape(len(scores), -1)

@@ -29,7 +29,7 @@ class Profiles:
     counts: Floats
     """The number of orders with each row of `context`."""
     time: Floats | None = None
-    """Each profile's time, for a model with drift."""
+    """Each profile's time, if the model has a use for it."""
 
     @classmethod
     def of(cls, orders: Orders, time: Floats | None = None) -> Self:
@@ -60,17 +60,18 @@ class Profiles:
     @cached_property
     def item(self) -> Codes:
         """Each profile's item, counted among those that take part."""
-        return self._owner.astype(np.int32)[self.row]
+        return self.owner.astype(np.int32)[self.row]
 
     @cached_property
     def has_fixed_attributes(self) -> bool:
         """Whether some attribute tells items apart, and is the same wherever an item appears."""
-        first = first_rows(self._owner)[self._owner]
+        first = first_rows(self.owner)[self.owner]
         codes = (pd.factorize(column)[0] for _, column in self.attributes.items())
         return any(each.max() > 0 and (each == each[first]).all() for each in codes)
 
     @cached_property
-    def _owner(self) -> Positions:
+    def owner(self) -> Positions:
+        """The item of each row of `attributes`."""
         return pd.factorize(self.attributes.index)[0]
 
     @cached_property

@@ -16,7 +16,7 @@ from precede._runtime.arrays import Floats, Positions
 from precede._runtime.threads import one_blas_thread
 from precede.errors import ignoring
 from precede.orders.linear.profiles import Profiles
-from precede.tables.csr import Csr
+from precede.tables.sparse import Sparse, of_rows, of_spans
 
 _SLOWEST = 0.3
 _LANCZOS_STEPS = 7
@@ -41,7 +41,7 @@ class Modes:
         orders, size = profiles.orders, profiles.item.max() + 1
         length = len(orders.item) / len(orders)
         degree = max(1.0, orders.weights @ orders.lengths / size)
-        # The second eigenvalue of a random regular hypergraph (Feng and Li, 1996).
+        # The second eigenvalue of a random regular hypergraph (Dumitriu and Zhu, 2021).
         chance = (length - 2 + 2 * np.sqrt((degree - 1) * abs(length - 1))) / degree
         cutoff = min(_SLOWEST, 0.6 * (1 - chance / max(length - 1, 1)))
         if orders.is_top_k or size < 4 or cutoff < 0.01:
@@ -49,7 +49,7 @@ class Modes:
         members = _members(profiles)
         step = 1 + len(orders.item) // (_ENTRIES_PER_ITEM * size)
         sample = np.arange(0, len(orders), step)
-        if _Laplacian(members.take(sample), orders.weights[sample]).seems_mixed(cutoff):
+        if _Laplacian(members[sample], orders.weights[sample]).seems_mixed(cutoff):
             return None
         laplacian = _Laplacian(members, orders.weights)
         eigenvalues, vectors = laplacian.slowest(profiles.group)
@@ -63,7 +63,7 @@ class Modes:
         return cls(vectors, eigenvalues.clip(1e-9), cutoff)
 
     @property
-    def room(self) -> Floats:
+    def variances(self) -> Floats:
         """The prior variance of each, in proportion, if items vary about their opponents' mean."""
         return (1 / self.eigenvalues - 1 / self.cutoff).clip(0) ** 2
 
@@ -99,23 +99,24 @@ def follows_results(profiles: Profiles, information: Floats, effects: Floats) ->
     return bool(correlation > 0.2 and left < min(1, float(signal) / 3))
 
 
-def _members(profiles: Profiles) -> Csr:
+def _members(profiles: Profiles) -> Sparse:
     orders, item = profiles.orders, profiles.item
-    return Csr(orders.offsets, item[orders.item], np.ones(len(orders.item)), item.max() + 1)
+    return of_spans(orders.offsets, item[orders.item], np.ones(len(orders.item)), item.max() + 1)
 
 
 class _Laplacian:
     """Of the graph in which an order links its items. `members` has a row per order."""
 
-    def __init__(self, members: Csr, weights: Floats) -> None:
-        self._members, self._degrees = members, (weights / weights.max()) @ members
-        self._links = weights / weights.max() / np.diff(members.offsets).clip(1)
-        self.diagonal = self._degrees - self._links @ members + 1e-300
+    def __init__(self, members: Sparse, weights: Floats) -> None:
+        self._members, self._transposed = members, members.T
+        self._degrees = self._transposed @ (weights / weights.max())
+        self._links = weights / weights.max() / np.diff(members.indptr).clip(1)
+        self.diagonal = self._degrees - self._transposed @ self._links + 1e-300
 
     def times(self, vectors: Floats) -> Floats:
         means = self._members @ vectors
         means *= self._links[:, None]  # in place, since fresh memory costs more than the product
-        return self._degrees[:, None] * vectors - self._members.transposed_times(means)
+        return self._degrees[:, None] * vectors - self._transposed @ means
 
     def leads(self, effects: Floats) -> Floats:
         """How far each item is above its opponents' mean."""
@@ -137,17 +138,17 @@ class _Laplacian:
         """The smallest eigenvalues and their vectors, but none between groups that never meet."""
         size, root = len(self.diagonal), np.sqrt(self.diagonal)[:, None]
         norms = np.sqrt(np.bincount(group, self.diagonal))[group]
-        level = Csr.of_rows(group, root / norms[:, None], group.max() + 1)
+        level = of_rows(group, root / norms[:, None], group.max() + 1)
 
         def normalised(vectors: Floats) -> Floats:
-            return self.times(vectors / root) / root + level @ level.transposed_times(vectors)
+            return self.times(vectors / root) / root + level @ (level.T @ vectors)
 
         if size <= _MOST_DENSE:
             parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
             values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
         else:
             start = root * self._waves(int(np.bincount(group)[group].argmax()))
-            steps = int(np.clip(4e7 / (len(self._members.cells) + 20 * size), 10, 300))
+            steps = int(np.clip(4e7 / (self._members.nnz + 20 * size), 10, 300))
             lobpcg = partial(scipy.sparse.linalg.lobpcg, tol=1e-4, maxiter=steps, largest=False)
             # It calls NumPy's BLAS and SciPy's in turn, whose waiting threads would hold each other
             # up. It warns if the modes are rough, but those serve nearly as well.
@@ -158,8 +159,7 @@ class _Laplacian:
     def _waves(self, item: int) -> Floats:
         """Cosines from one end of the graph to the other: on a ladder, nearly its slow modes."""
         size, search = len(self.diagonal), scipy.sparse.csgraph.breadth_first_order
-        members = self._members.to_scipy()
-        graph = scipy.sparse.block_array([[None, members.T], [members, None]]).tocsr()
+        graph = scipy.sparse.block_array([[None, self._transposed], [self._members, None]]).tocsr()
         nodes = search(graph, search(graph, item)[0][-1])[0]
         items = nodes[nodes < size]
         phases = np.outer(np.linspace(0, np.pi, len(items)), 1 + np.arange(_MOST_MODES))

@@ -54,7 +54,7 @@ class Auto(OrderMethod):
             `mixed` was tried, also its rho on held-out answers, and that of "one order for all".
     """
 
-    effect_unit = "log odds"
+    has_log_odds, effect_unit = True, "log odds"
     model_: Boosted | Mixed
 
     def __init__(self, seed: int = 0) -> None:

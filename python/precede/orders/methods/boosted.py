@@ -17,8 +17,8 @@ from precede.orders.agreement import against_ballots, agreement
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
-from precede.orders.linear.design import LinearModel
 from precede.orders.linear.fitting import Fit
+from precede.orders.linear.model import LinearModel
 from precede.orders.linear.standing import Standing
 from precede.orders.methods.logit import BradleyTerry, Logit, PlackettLuce
 from precede.orders.methods.trees import Forest, Inputs, grow
@@ -133,14 +133,11 @@ class Boosted(Logit):
         grown = list(islice(trees, rounds))
         return Forest.of(inputs, grown) if grown else None
 
-    def _run(self, fit: Fit) -> bool:
-        if self.forest_ is None:
-            return fit.tune()
-        offset = self.forest_.scores(fit.profiles)
-        converged = fit.tune(offset)
-        parts = fit.search.scores - offset, offset
-        self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
-        return converged
+    def _run(self, fit: Fit) -> None:
+        fit.tune(offset := self.forest_.scores(fit.profiles) if self.forest_ else None)
+        if offset is not None:
+            parts = fit.search.scores - offset, offset
+            self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
 
     def _validated(self, orders: Orders, least: float) -> Forest | None:
         """The trees that suit a held-out fifth, if they gain over `least` standard errors there."""
@@ -205,10 +202,9 @@ def _start(fit: Fit) -> LinearModel:
 
     Those would take in all that attributes do together, and leave nothing to place new items by.
     """
-    model, attributes = fit.model, fit.profiles.attributes
-    if not attributes.columns.empty and attributes.index.is_unique:
-        model.coefficients[fit.penalty.items, 0] = 0
-    return model
+    attributes = fit.profiles.attributes
+    is_fixed = not attributes.columns.empty and attributes.index.is_unique
+    return fit.model.without_items() if is_fixed else fit.model
 
 
 def _rhos(orders: Orders, scores: Floats) -> Floats:

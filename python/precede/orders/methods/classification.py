@@ -10,7 +10,7 @@ import pandas as pd
 
 from precede import _core
 from precede._runtime.arguments import check_choice, check_count, check_number
-from precede._runtime.arrays import Codes, Floats
+from precede._runtime.arrays import Floats
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.counts import Counts, count_pairs
@@ -44,7 +44,7 @@ class _Classification(OrderMethod):
 
     def pair_chances(self, items: Orders) -> Floats:
         """The paper's PREF(x, y)."""
-        codes = self._codes(items).take(items.row, axis=1)
+        codes = encode(self.domains_, items).take(items.row, axis=1)
         return self._tables.table(codes).reshape((len(items.row),) * 2)
 
     def effects(self, level: float) -> pd.DataFrame:
@@ -87,11 +87,8 @@ class _Classification(OrderMethod):
         priors = [1 / max(1, domain.size) ** 2 for domain in self.domains_]
         self._tables = _core.Tables(self.counts_, priors)
 
-    def _codes(self, sets: Orders) -> Codes:
-        return self.by_row(sets, lambda rows: encode(self.domains_, rows))
-
     def _sorted(self, sets: Orders, how: str) -> Floats:
-        codes = self._codes(sets)
+        codes = encode(self.domains_, sets)
         steps = self._tables.sort(sets.flat, codes, self._product, how, self.time_limit)
         return np.negative(steps, dtype=float)
 

@@ -15,12 +15,13 @@ from precede.errors import MethodError
 from precede.model_files import State, restored
 from precede.orders.dataset import Orders
 from precede.orders.draws import are_draws, even_chance
-from precede.orders.idle import idle_since
 from precede.orders.linear import losses
 from precede.orders.linear.estimator import Linear
-from precede.orders.linear.posterior import Errors, Posterior
+from precede.orders.linear.history import idle_labels
+from precede.orders.linear.model import Posterior
 from precede.orders.questions import best_pairs, stakes_in_the_order
 from precede.registry import register
+from precede.tables.covariance import LowRank
 from precede.tables.labels import Label
 
 _MOST_SUGGESTED = 1000
@@ -36,6 +37,8 @@ class _Chances:
 
 class Logit(Linear):
     """A linear model whose scores are log odds."""
+
+    has_log_odds = True
 
     def learn(self, orders: Orders) -> None:
         self._odds: _Chances | None = None
@@ -73,9 +76,8 @@ class Logit(Linear):
         if len(labels) < 2:
             return []
         means, errors = self.rate(whole), self._errors(whole, odds.posterior)
-        doubts = errors.own + (errors.loadings**2).sum(axis=1)
-        kept = np.sort(np.argsort(-doubts, kind="stable")[:_MOST_SUGGESTED])
-        means, covariance = means[kept], Errors(*(part[kept] for part in errors)).covariance()
+        kept = np.sort(np.argsort(-errors.variances, kind="stable")[:_MOST_SUGGESTED])
+        means, covariance = means[kept], errors.take(kept).columns()
         pairs = best_pairs(means, covariance, k, stakes_in_the_order(means, covariance))
         names = labels[kept].tolist()
         return [(names[a], names[b]) for a, b in pairs]
@@ -95,7 +97,7 @@ class Logit(Linear):
         """Made on first use. A file of format 1 holds none."""
         self._check_fitted()
         if self._odds is None and (orders := self._orders) and self.model_.design.items.size:
-            posterior, even = Posterior.of(self._resumed(orders)), 0.0
+            posterior, even = self._resumed(orders).posterior(), 0.0
             if not orders.is_top_k and (drawn := are_draws(orders)).any():
                 games = orders[is_game := orders.lengths == 2]
                 shares = self._moderated(games, self.rate(games), posterior)[::2]
@@ -105,25 +107,21 @@ class Logit(Linear):
 
     def _active(self) -> list[Any]:
         """The labels of the items that are not idle."""
-        paths, clock = self.model_.paths, self.schema_.clock
-        if paths is None or clock is None:
+        if (clock := self.schema_.clock) is None:
             return self.labels_.tolist()
-        knots, played = paths.drift.knots, self.model_.design.items.terms[-1].values
         now = clock.latest if clock.before_gap is None else clock.before_gap
-        idle = played[~np.isnan(idle_since(knots.item, knots.time, len(played), now))]
-        return self.labels_.drop(idle).tolist()
+        return self.labels_.drop(idle_labels(self.model_, now)).tolist()
 
-    def _errors(self, sets: Orders, posterior: Posterior) -> Errors:
+    def _errors(self, sets: Orders, posterior: Posterior) -> LowRank:
         """Those of each entry's score."""
         profiles = self._profiles(sets)
-        errors = posterior.errors(self.model_, profiles)
-        return Errors(*(part[profiles.orders.item] for part in errors))
+        return posterior.of_scores(self.model_, profiles).take(profiles.orders.item.astype(np.intp))
 
     def _moderated(self, sets: Orders, scores: Floats, posterior: Posterior | None) -> Floats:
         sets = sets if sets.lengths.all() else sets[sets.lengths > 0]
         starts, sizes = sets.offsets[:-1], sets.lengths
         if posterior is not None:
-            width = posterior.factors.shape[1] * int(sizes.mean())
+            width = posterior.loadings.shape[1] * int(sizes.mean())
             parts = list(batches(len(sets), width // 8))
             parts_of = (sets[part] for part in parts) if len(parts) > 1 else [sets]
             variances = [_of_gaps(each, self._errors(each, posterior)) for each in parts_of]
@@ -137,7 +135,7 @@ def moderated(leads: Floats, variances: Floats) -> Floats:
     return leads / np.sqrt(1 + np.pi / 8 * variances)
 
 
-def _of_gaps(sets: Orders, errors: Errors) -> Floats:
+def _of_gaps(sets: Orders, errors: LowRank) -> Floats:
     """Each set's mean variance of the gap between two of its entries."""
     starts, sizes = sets.offsets[:-1], sets.lengths
     own, squares, sums = (

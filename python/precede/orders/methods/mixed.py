@@ -1,25 +1,23 @@
-"""mixed: the mixed logit, in which each respondent has effects of their own.
+"""mixed: the mixed probit, in which each respondent has effects of their own.
 
 Train, "Discrete Choice Methods with Simulation" (2009), chapters 6 and 11. Respondents are the rows
 of a matrix and items its columns, and a new row is known only through a few orders.
 """
 
 import copy
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count
-from precede._runtime.arrays import Floats, Positions, first_rows, rounded
+from precede._runtime.arrays import Floats, Positions, first_rows
 from precede._runtime.threads import one_blas_thread
 from precede.errors import ConvergenceWarning, DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders, checked, informative
-from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.linear.summary import names_of
 from precede.orders.questions import best_pairs
 from precede.orders.tastes.answers import Answers
 from precede.orders.tastes.effects import Effects
@@ -30,20 +28,13 @@ from precede.orders.tastes.respondents import Respondents
 from precede.orders.tastes.survey import Survey
 from precede.registry import register
 from precede.tables.cells import plain
+from precede.tables.covariance import Covariance
 from precede.tables.folds import freedom
-from precede.tables.frames import Table
 from precede.tables.labels import Label
 
 Per: TypeAlias = Literal["item", "coefficient"]
 
 ASSUMED = "with the spread of tastes assumed, since no one judged an item twice"
-
-
-class _Items(NamedTuple):
-    """The position and the row of each label from training. Empty if attributes vary by order."""
-
-    positions: dict[Any, int]
-    rows: Rows
 
 
 @register("mixed")
@@ -67,7 +58,7 @@ class Mixed(OrderMethod):
     ['beer', 'milk', 'tea']
     """
 
-    uses_respondent, effect_unit = True, "log odds"
+    uses_respondent, has_log_odds, effect_unit = True, True, "log odds"
 
     def __init__(self, max_iter: int = 500) -> None:
         self.max_iter = max_iter
@@ -134,26 +125,6 @@ class Mixed(OrderMethod):
         other._know(self._known.nobody)
         other._positions = np.zeros(0, np.int64)
         return other
-
-    def sort(
-        self,
-        items: Iterable[Label] | Table,
-        context: Any = None,
-        *,
-        label: str | None = None,
-        respondent: Label | None = None,
-        at: Any = None,
-    ) -> list[Any]:
-        # A live survey asks for this after every answer, so known labels skip the tables.
-        known = None
-        if isinstance(items, list) and context is None and at is None:
-            known = self._item_positions(items) if type(respondent) in (str, int) else None
-        if known is None:
-            return super().sort(items, context, label=label, respondent=respondent, at=at)
-        found = self._among([respondent]).posteriors(self.population_)
-        scores = found.utilities(self.population_, self._items.rows.take(known))[0]
-        labels = list(items)
-        return [labels[each] for each in np.lexsort((known, -rounded(scores))).tolist()]
 
     def utilities(self, per: Per | None = None, *, fit: bool = False) -> pd.DataFrame:
         """Each respondent's expected utilities, in log odds.
@@ -223,9 +194,8 @@ class Mixed(OrderMethod):
         """The population's means. `spread` is each effect's standard deviation across people."""
         return self._effects.table(level)
 
-    def score_covariance(self, items: Orders, clusters: Positions | None) -> Floats | None:
-        rows = self.population_.design.items.rows(items.attributes)
-        return self._effects.covariance(rows, full=rows.shape[0] <= MOST_EXACT)
+    def score_covariance(self, items: Orders, clusters: Positions | None) -> Covariance:
+        return self._effects.covariance(self.population_.design.items.rows(items.attributes))
 
     def get_state(self) -> State:
         return {
@@ -251,22 +221,6 @@ class Mixed(OrderMethod):
     def _know(self, known: Respondents) -> None:
         # Later answers are kept apart, so that adding one does not copy those of the survey.
         self._known, self._later = known, known.nobody
-        vars(self).pop("_items", None)
-
-    @cached_property
-    def _items(self) -> _Items:
-        items = self.schema_.items
-        if len(items.columns) < len(self.schema_.attributes.columns):
-            return _Items({}, self._known.nobody.rows)
-        positions = {label: at for at, label in enumerate(items.labels.tolist())}
-        return _Items(positions, self.population_.rows(items.attributes))
-
-    def _item_positions(self, labels: list[Any]) -> Positions | None:
-        """Those of some labels in `_items`, or None if any is not there, or comes twice."""
-        found = [self._items.positions.get(x, -1) if type(x) in (str, int) else -1 for x in labels]
-        if -1 in found or len(set(found)) < len(found):
-            return None
-        return np.array(found, np.int64)
 
     def _everyone(self) -> Respondents:
         self._check_fitted()
@@ -288,26 +242,24 @@ class Mixed(OrderMethod):
         """The respondents of some orders that list every item. `given` has each one's label."""
         features, numbers = self.population_.design.context, dict[Any, int]()
         respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given])
-        labels, is_bare = list(numbers), not (features.size or orders.item_table.columns)
-        if is_bare and (known := self._item_positions(orders.labels.tolist())) is not None:
-            rows, context = self._items.rows.take(known), np.zeros((len(orders), 0))
-        else:
-            orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
-            rows = self.population_.rows(orders.attributes)
-            # A blank in the context is as in that respondent's earlier answers, or else average.
-            means = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
-            before = means[earlier.find(labels)[respondent]]
-            context, _ = filled_context(features, orders.context, before)
+        labels = list(numbers)
+        orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
+        rows = self.population_.rows(orders.attributes)
+        # A blank in the context is as in that respondent's earlier answers, or else average.
+        means = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])
+        context, _ = filled_context(
+            features, orders.context, means[earlier.find(labels)[respondent]]
+        )
         return Respondents(labels, Answers.of(orders, respondent, context), rows)
 
     def _columns(self, per: Per | None) -> tuple[pd.Index, Rows]:
         """The columns of `utilities`: their names, and the rows that they stand for."""
         features = self.population_.design.items
         if per is None:
-            has_items = self._items.positions and len(features.columns_of("label"))
-            per = "item" if has_items else "coefficient"
+            are_fixed = len(self.schema_.items.columns) == len(self.schema_.attributes.columns)
+            per = "item" if are_fixed and features.are("label").any() else "coefficient"
         if check_choice("per", per, get_args(Per)) == "coefficient":
-            names, x = self._effects.coefficients()
-            return pd.Index(names, name=per), self.population_.rows_of(x)
+            rows = self.population_.rows_of(self._effects.contrasts)
+            return pd.Index(names_of(features), name=per), rows
         whole, labels = self.one_set(self.labels_, None, None, None)
         return labels.rename(per), self.population_.rows(whole.attributes)

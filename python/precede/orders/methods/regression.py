@@ -16,8 +16,8 @@ from precede.orders.base import OrderMethod
 from precede.orders.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.registry import register
-from precede.tables.csr import Csr, gram_of
 from precede.tables.encoding import Features
+from precede.tables.sparse import Sparse, compact, gram
 
 _MOST_DENSE_COLUMNS = 400
 
@@ -43,25 +43,25 @@ class Regression(OrderMethod):
         labels = attributes.columns.empty
         self.features_ = Features.of(attributes, seen.astype(float), far_tails=True, labels=labels)
         earliness = (ranks.mean() - ranks) / self.places_
-        columns = self.features_.rows(attributes).take(np.flatnonzero(seen))
+        columns = self.features_.rows(attributes)[np.flatnonzero(seen)]
         self.coefficients_ = _least_squares(columns, self.features_, earliness)
 
     def rate(self, sets: Orders) -> Floats:
-        scores = self.by_row(sets, lambda x: self.features_.rows(x.attributes) @ self.coefficients_)
+        scores = self.features_.rows(sets.attributes) @ self.coefficients_
         return rounded(scores)[sets.row] * self.places_
 
     def effects(self, level: float) -> pd.DataFrame:
         parts = []
-        by_term = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
-        for term, effects in zip(self.features_.terms, by_term, strict=False):
-            if term.kind == "tail":
+        parts_of = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
+        for own, effects in zip(self.features_.encodings, parts_of, strict=False):
+            if own.kind == "tail":
                 continue
-            if term.kind == "number":
-                rows = effect_rows(term.name, [""], effects / term.values[1])
+            if own.kind == "number":
+                rows = effect_rows(own.name, [""], effects / own.values[1])
                 sd = abs(effects[0])
             else:
-                rows = effect_rows(term.name, term.values.tolist(), effects)
-                sd = (term.means @ effects**2) ** 0.5
+                rows = effect_rows(own.name, own.values.tolist(), effects)
+                sd = (own.means @ effects**2) ** 0.5
             parts.append((rows, sd))
         return with_importance(parts)
 
@@ -85,13 +85,13 @@ def combined_ranks(orders: Orders, seen: Any) -> Floats:
     return (np.cumsum(leaving) - (leaving - 1) / 2)[steps]
 
 
-def _least_squares(columns: Csr, features: Features, target: Floats) -> Floats:
+def _least_squares(columns: Sparse, features: Features, target: Floats) -> Floats:
     """The effects of the minimum-norm solution."""
     if features.size <= _MOST_DENSE_COLUMNS:
-        gram = gram_of(columns, np.ones(len(target)))
-        gram = features.centre_gradient(features.centre_gradient(gram).T)
+        products = gram(compact(columns), np.ones(len(target)))
+        products = features.centre_gradient(features.centre_gradient(products).T)
         moments = features.centre_gradient(target @ columns)
-        return features.centre(np.linalg.pinv(gram, rtol=1e-11, hermitian=True) @ moments)
+        return features.centre(np.linalg.pinv(products, rtol=1e-11, hermitian=True) @ moments)
     centred = scipy.sparse.linalg.LinearOperator(
         columns.shape,
         lambda coefficients: columns @ features.centre(coefficients),

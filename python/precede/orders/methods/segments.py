@@ -1,4 +1,4 @@
-"""segments: the mixed logit with a mixture of normals for its population.
+"""segments: the mixed probit with a mixture of normals for its population.
 
 Rossi, Allenby and McCulloch, "Bayesian Statistics and Marketing" (2005), chapter 5. People differ
 within a segment too. Latent classes of identical people would cut any cloud of tastes into pieces.

@@ -9,9 +9,9 @@ import numpy as np
 
 from precede import _core
 from precede._runtime.arrays import Codes, Floats, Positions, batches
-from precede._runtime.lazy import lean_import
-from precede.orders.linear.design import Design, LinearModel
+from precede.orders.linear.design import Design
 from precede.orders.linear.losses import Loss
+from precede.orders.linear.model import LinearModel
 from precede.orders.linear.profiles import Profiles
 
 _MOST_COLUMNS = 500
@@ -20,7 +20,7 @@ _MOST_PRODUCTS = 10
 
 @dataclass(frozen=True)
 class Inputs:
-    """The columns that trees may split: some of x and z side by side, and products of two."""
+    """The columns that trees may split: some of the design's features, and products of two."""
 
     design: Design
     kept: Positions
@@ -53,7 +53,7 @@ class Inputs:
 
     def table(self, profiles: Profiles) -> Floats:
         """A dense row for each profile."""
-        columns = self.design.side_by_side(profiles).take_columns(self.kept)
+        columns = self.design.side_by_side(profiles)[:, self.kept]
         table = self._with_products(columns.toarray())
         return np.column_stack([table, self.score.scores(profiles)]) if self.score else table
 
@@ -106,7 +106,8 @@ def grow(
     table: Floats, loss: Loss, start: Floats, learning_rate: float, leaves: int
 ) -> Iterator[dict[str, Any]]:
     """Trees that lower the loss from the scores `start`, one at a time, for as long as any can."""
-    lightgbm = lean_import("lightgbm")
+    import lightgbm
+
     seen = np.flatnonzero(loss.orders.exposure())
     table = table if len(seen) == len(table) else table[seen]
     scores, first = start.copy(), loss(start)

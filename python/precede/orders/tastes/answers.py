@@ -9,7 +9,6 @@ import pandas as pd
 import scipy
 from numpy.typing import NDArray
 
-from precede import _core
 from precede._runtime.arrays import (
     Codes,
     Flags,
@@ -23,8 +22,8 @@ from precede._runtime.arrays import (
 from precede.orders.dataset import Orders
 from precede.orders.entries import ALSO_UNORDERED, STARTS_PLACE, TIED
 from precede.orders.linear.losses import as_choices
-from precede.tables.csr import Csr, gram_of
 from precede.tables.hashing import combine
+from precede.tables.sparse import dense, gram
 
 _PER_ORDER = "respondent", "copies", "signs", "context"
 
@@ -35,13 +34,13 @@ def copies_of(orders: Orders) -> Floats:
     return np.maximum(orders.weights, 1) if is_repeats else np.ones(len(orders))
 
 
-def noise_variance(options: float) -> float:
+def noise_variance(options: Any) -> Any:
     """That of normal noise with which utilities are log odds, in a choice among so many options.
 
     Among m even ones, a logit's log chance has the slope 1 - 1/m, and a probit's has the expected
     largest of m normals, here by Blom's formula, over the noise's deviation.
     """
-    largest = _core.student_quantile(np.inf, (options - 0.375) / (options + 0.25))
+    largest = scipy.special.ndtri((options - 0.375) / (options + 0.25))
     return (largest / (1 - 1 / options)) ** 2
 
 
@@ -106,8 +105,7 @@ class Answers:
     @cached_property
     def noises(self) -> Floats:
         """The `noise_variance` of each order."""
-        kind, options = pd.factorize(np.maximum(self.lengths / (self.lengths - self.left_over), 2))
-        return np.array([noise_variance(each) for each in options])[kind]
+        return noise_variance(np.maximum(self.lengths / (self.lengths - self.left_over), 2))
 
     @cached_property
     def mean_context(self) -> Floats:
@@ -125,16 +123,13 @@ class Answers:
         """
         weights = curvature.clip(1e-100)
         totals = self.per_entry(np.add.reduceat(weights, self.offsets[:-1]))
-        weights /= np.maximum(0.5, 1 - weights / totals)  # what the intercept takes back
+        weights /= np.maximum(0.5, 1 - weights / totals)  # the leverage correction
         totals = np.add.reduceat(weights, self.offsets[:-1])
         shape = len(totals), x.shape[0]
         members = scipy.sparse.csr_array((weights, self.row, self.offsets), shape)
-        rows = x if isinstance(x, np.ndarray) else Csr.of_scipy(x)
-        products = gram_of(rows, sums_by(self.row, weights, x.shape[0]))
+        products = gram(x, sums_by(self.row, weights, x.shape[0]))
         for part in batches(len(totals), x.shape[1]):
-            sums = members[part] @ x
-            sums = sums if isinstance(sums, np.ndarray) else sums.toarray()
-            products -= gram_of(sums, 1 / totals[part])
+            products -= gram(dense(members[part] @ x), 1 / totals[part])
         return products
 
     def take(self, chosen: Positions) -> Self:

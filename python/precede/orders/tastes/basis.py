@@ -1,16 +1,17 @@
 """The directions in which tastes may differ, scaled so that their prior is spherical."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import BATCH_CELLS, Floats, Positions, sums_by
+from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.orders.dataset import Orders
-from precede.orders.linear.preconditioner import Blocks
 from precede.orders.places import earliness
 from precede.orders.resampling import distinct
 from precede.orders.tastes.answers import Answers
+from precede.tables.encoding import Features
+from precede.tables.sparse import Sparse, compact
 
 MOST_ITEMS = 40
 """Up to this many items have a full covariance, and more have one of low rank."""
@@ -21,35 +22,25 @@ _PEOPLE_PER_FACTOR = 10
 _MOST_LEVELS = 7
 """A number with no more values than this is a designed attribute, whose spline may differ too."""
 _SPLINE_SHARE, _ITEM_SHARE = 0.1, 0.5
-"""Of the variance of one attribute, and of all attributes, until the answers say otherwise."""
+"""Of the variance of one attribute, and of all attributes, at the centre of the prior."""
 
 
-class Basis(NamedTuple):
-    """Columns of `effects` which, times standard normals, give the utilities a variance of 1."""
+def basis(
+    features: Features, x: Sparse, dense: Positions, answers: Answers, weights: Floats
+) -> Floats:
+    """Columns of effects which, times standard normals, give the utilities a variance of 1.
 
-    effects: Floats
-    kernels: Floats
-    """The parts of that unit covariance that come from attributes, splines and items."""
-
-    @property
-    def rank(self) -> int:
-        """The number of columns."""
-        return self.effects.shape[1]
-
-
-def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
-    """That of some answers, whose entries have the `weights`.
-
-    Attributes are whitened by how they vary within orders, so that the prior does not depend on
-    how they are coded.
+    They span the `dense` attributes, and the items if those are few. Attributes are whitened by how
+    they vary within answers, whose entries have the `weights`. So their coding doesn't matter.
     """
-    features = blocks.columns.design.items
-    terms = [features.terms[at] for at in features.term[blocks.dense]]
-    is_spline = np.array([term.kind == "spline" for term in terms], bool)
-    has_levels = np.array([len(term.values) <= _MOST_LEVELS for term in terms], bool)
-    few_items = blocks.item if len(blocks.item) <= MOST_ITEMS else blocks.item[:0]
-    used = np.concatenate([blocks.dense[~is_spline | has_levels], few_items])
-    x = compact(blocks.columns.x.take_columns(used).to_scipy())
+    encoding, items = features.encoding[dense], features.columns_of("label")
+    is_spline, has_levels = (
+        features.are("spline")[encoding],
+        features.sizes[encoding] <= _MOST_LEVELS,
+    )
+    few_items = items if len(items) <= MOST_ITEMS else items[:0]
+    used = np.concatenate([dense[~is_spline | has_levels], few_items])
+    x = compact(x[:, used])
     products = answers.information(x, weights / weights.sum())
 
     def covariance(left: Floats, right: Floats) -> Floats:
@@ -67,22 +58,13 @@ def basis(blocks: Blocks, answers: Answers, weights: Floats) -> Basis:
     def one_hot(columns: Positions) -> Floats:
         return np.equal.outer(np.arange(features.size), columns).astype(float)
 
-    plain = whitened(one_hot(blocks.dense[~is_spline]))[:, :_MOST_ATTRIBUTES]
-    splines = one_hot(blocks.dense[is_spline & has_levels])
+    plain = whitened(one_hot(dense[~is_spline]))[:, :_MOST_ATTRIBUTES]
+    splines = one_hot(dense[is_spline & has_levels])
     splines = whitened(splines - plain @ covariance(plain, splines))
     share = min(len(few_items), _ITEM_SHARE * plain.shape[1]) or 1
-    parts = [plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)]
-    effects = np.hstack(parts)
+    effects = np.hstack([plain, _SPLINE_SHARE**0.5 * splines, share**0.5 * one_hot(few_items)])
     axes, sds = principal(effects)
-    if not len(sds):
-        return Basis(np.zeros((features.size, 1)), np.ones((1, 1, 1)))
-    by_part = np.split(axes, np.cumsum([part.shape[1] for part in parts[:-1]]))
-    return Basis(effects @ axes / np.linalg.norm(sds), np.array([x.T @ x for x in by_part]))
-
-
-def compact(x: Any) -> Any:
-    """A sparse matrix, or the same as a dense one where that takes little more room."""
-    return x.toarray() if x.shape[0] * x.shape[1] <= max(4 * x.nnz, BATCH_CELLS) else x
+    return effects @ axes / np.linalg.norm(sds) if len(sds) else np.zeros((features.size, 1))
 
 
 def first_factors(orders: Orders, item: Any, respondent: Positions, weights: Floats) -> Floats:

@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats
-from precede.orders.linear.design import LinearModel
-from precede.orders.linear.summary import Summary, Tilts, reported, standard_deviations, tilts_under
+from precede.orders.linear.summary import (
+    SplineWeights,
+    Summary,
+    contrasts,
+    spline_weights,
+    standard_deviations,
+)
 from precede.orders.tastes.population import Population, Uncertainty
-from precede.tables.csr import Csr
+from precede.tables.covariance import LowRank
+from precede.tables.sparse import Sparse
 
 
 @dataclass(frozen=True)
@@ -22,40 +28,28 @@ class Effects:
     freedom: float
 
     @cached_property
-    def tilts(self) -> Tilts:
+    def splines(self) -> SplineWeights:
         """Those that give each number the slope that it would have with no spline."""
-        features = self.population.design.items
-        columns = features.columns_of("number", "spline")
-        root = self.uncertainty.root[columns]
-        covariance = root @ root.T + np.diag(self.uncertainty.diagonal[columns])
-        return tilts_under(features, features.term[columns], covariance)
+        return spline_weights(self.population.design.items, self.uncertainty.of_mean)
 
-    def coefficients(self) -> tuple[list[str], Csr]:
-        """The name of each reported effect, and a sparse row that gives it from the design's."""
-        found = reported(self.population.design.items, self.tilts)
-        names = [
-            f"{x.name}={value}" if value != "" else x.name for x in found for value in x.values
-        ]
-        return names, Csr.block_diagonal([each.rows for each in found])
+    @property
+    def contrasts(self) -> Sparse:
+        """A row for each reported effect, that gives it from the design's."""
+        return contrasts(self.population.design.items, self.splines)
 
-    def covariance(self, rows: Csr, full: bool = False) -> Floats:
-        """That of some sums of the mean's effects, or just its diagonal."""
-        root = rows @ self.population.design.items.centre(self.uncertainty.root)
-        if full:
-            alone = rows.to_scipy() * np.sqrt(self.uncertainty.diagonal)
-            return root @ root.T + (alone @ alone.T).toarray()
-        return (root**2).sum(axis=1) + rows.squared() @ self.uncertainty.diagonal
+    def covariance(self, rows: Sparse) -> LowRank:
+        """That of some sums of the mean's effects."""
+        of_mean, features = self.uncertainty.of_mean, self.population.design.items
+        return LowRank(of_mean.own, features.centre(of_mean.loadings)).of_sums(rows)
 
     def table(self, level: float) -> pd.DataFrame:
         """The rows of `explain`."""
         population, uncertainty, design = self.population, self.uncertainty, self.population.design
-        rows, loadings = self.coefficients()[1], population.loadings
-        blocks = [each.rows for each in reported(design.context)]
-        contexts = Csr.block_diagonal(blocks).toarray() if blocks else np.zeros((0, 0))
-        contexts = design.context.centre_gradient(contexts.T)
+        rows, loadings = self.contrasts, population.loadings
+        contexts = design.context.centre_gradient(contrasts(design.context).toarray().T)
         by_axis = np.einsum("ac,kab,bc->kc", contexts, uncertainty.shifts, contexts)
         of_shifts = (rows @ loadings @ uncertainty.axes) ** 2 @ by_axis
-        errors = np.sqrt(np.column_stack([self.covariance(rows), of_shifts]))
+        errors = np.sqrt(np.column_stack([self.covariance(rows).variances, of_shifts]))
 
         own = np.zeros(design.items.size)
         own[population.own_columns] = population.own_variance
@@ -69,7 +63,6 @@ class Effects:
         # The variance across people already holds that of their shifts with context.
         unshifted = effects.copy()
         unshifted[:, 1:] = 0
-        sds = standard_deviations(LinearModel(design, unshifted), variances(loadings) + own)
-        model = LinearModel(design, effects)
-        summary = Summary(model, errors.ravel(), self.freedom, sds, self.tilts)
-        return summary.table(level, spread=spreads.ravel())
+        sds = standard_deviations(design, unshifted, variances(loadings) + own)
+        summary = Summary(design, effects, errors, self.freedom, sds, self.splines)
+        return summary.table(level, spread=spreads)

@@ -1,7 +1,7 @@
 """Learning the population by EM, with a sweep of expectation propagation for each E step.
 
 Given the sites, the model is a linear mixed model, whose evidence each M step climbs. Every prior's
-variance is learned along the way, so there is nothing to tune.
+variance is reduction along the way, so there is nothing to tune.
 """
 
 from functools import reduce
@@ -14,7 +14,8 @@ from precede.orders.tastes import steps
 from precede.orders.tastes.momentum import Point, iterate
 from precede.orders.tastes.population import Moments, Population, Rows, Uncertainty, fresh_sites
 from precede.orders.tastes.survey import Survey
-from precede.tables.csr import gram_of
+from precede.tables.covariance import LowRank
+from precede.tables.sparse import gram
 
 _USUAL_OWN = 1.0
 """The mean of the gamma prior on the variance of an own effect."""
@@ -48,14 +49,13 @@ class EM:
         # A segment is a category of the context that is not observed, and is centred like one.
         self._codes = np.eye(count) - np.exp(start.log_sizes) if count > 1 else np.zeros((1, 0))
         self._mean_step = steps.MeanStep(survey)
-        self._covariance_step = steps.CovarianceStep(survey)
         self._shift_step = steps.ShiftStep(survey, self._codes)
         self.converged, self._found = False, list[Moments]()
 
     @classmethod
     def of(cls, survey: Survey) -> Self:
         """A fit with no segments."""
-        dense, factors = survey.basis.rank, survey.first_factors()
+        dense, factors = survey.basis.shape[1], survey.first_factors()
         start = Estimate(
             mean=survey.levels,
             root=np.eye(dense) * np.sqrt(survey.fixed_variance or steps.USUAL_VARIANCE),
@@ -105,21 +105,22 @@ class EM:
     @property
     def uncertainty(self) -> Uncertainty:
         """That at the last step."""
-        survey, root, shift = self._survey, self._mean_step.root, self._shift_step
+        survey, of_mean, shift = self._survey, self._mean_step.covariance, self._shift_step
         if survey.fixed_variance is None:
             # How much is taste and how much noise is in doubt too, and that stretches every effect.
             means = np.concatenate([each.means for each in self._found])
             traces = np.concatenate([each.traces for each in self._found])
             information = steps.scale_information(means, traces, self._weights.ravel())
-            root = np.column_stack([root, self.population.mean / information**0.5])
+            stretch = self.population.mean / information**0.5
+            of_mean = LowRank(of_mean.own, np.column_stack([of_mean.loadings, stretch]))
         observed = slice(survey.design.context.size)
         shifts = shift.covariances[:, observed, observed]
-        return Uncertainty(root, self._mean_step.diagonal, shift.axes, shifts)
+        return Uncertainty(of_mean, shift.axes, shifts)
 
     def points(self) -> Floats:
         """With no segments, each respondent's mean tastes, such that distance is in utility."""
         exposure = self._survey.profiles.orders.exposure()
-        metric = gram_of(self._rows(self.population).loadings, exposure / exposure.sum())
+        metric = gram(self._rows(self.population).loadings, exposure / exposure.sum())
         return self._found[0].means @ steps.power(metric, 0.5)
 
     def bic(self) -> float:
@@ -141,9 +142,9 @@ class EM:
         return found
 
     def _loadings(self) -> Floats:
-        basis, factors = self._survey.basis.effects, self._estimate.factors
+        basis, factors = self._survey.basis, self._estimate.factors
         of_items = np.zeros((len(basis), factors.shape[1]))
-        of_items[self._survey.blocks.item[: len(factors)]] = factors
+        of_items[self._survey.item_columns[: len(factors)]] = factors
         return np.hstack([basis @ self._estimate.root, of_items])
 
     def _rows(self, population: Population) -> Rows:
@@ -170,19 +171,20 @@ class EM:
         survey, population, weights = self._survey, self.population, self._weights
         self._found = found = self._expect(population, rate)
         total = Moments(*(reduce(np.add, parts) for parts in zip(*found, strict=True)))
-        squares = reduce(np.add, map(gram_of, (each.means for each in found), weights))
-        learned = survey.size * np.eye(population.rank) - total.covariance
+        squares = reduce(np.add, map(gram, (each.means for each in found), weights))
+        reduction = survey.size * np.eye(population.rank) - total.covariance
         dense, rest = slice(len(root)), slice(len(root), None)
 
         mean = self._mean_step(mean, self._loadings(), total.gradient, total.curvature)
         gradients = [each.shift_gradient for each in found]
         shifts = self._shift_step(
-            shifts, self._to_basis(), gradients, weights, learned, total.information
+            shifts, self._to_basis(), gradients, weights, reduction, total.information
         )
-        growth = self._covariance_step(root, squares[dense, dense], learned[dense, dense])
+        fixed = None if survey.has_many_items else survey.fixed_variance
+        growth = steps.covariance_step(root, squares[dense, dense], reduction[dense, dense], fixed)
         if survey.has_many_items:
             shifted = population.covariance - np.eye(population.rank)
-            spreads = [(each / survey.size + shifted)[rest, rest] for each in (learned, squares)]
+            spreads = [(each / survey.size + shifted)[rest, rest] for each in (reduction, squares)]
             curvature = sums_by(survey.items[survey.answers.row], total.curvature)
             gradient = total.loading_gradient[:, rest]
             factors = steps.factor_step(factors, gradient, curvature, spreads, survey.size)
@@ -198,9 +200,9 @@ class EM:
     def _own_step(self, weights: Floats, variance: float) -> float:
         """MacKay's update of the own effects' variance, as a step in its log."""
         entries, respondents = self._survey.repeats
-        squares, learned = 1.0, variance / (self._survey.fixed_variance or _USUAL_OWN)
+        squares, reduction = 1.0, variance / (self._survey.fixed_variance or _USUAL_OWN)
         for found, weight in zip(self._found, weights[:, respondents], strict=True):
             means, variances = found.own[entries].T
             squares += weight @ means**2 / variance
-            learned += weight @ (1 - variances / variance)
-        return np.log(squares / learned)
+            reduction += weight @ (1 - variances / variance)
+        return np.log(squares / reduction)

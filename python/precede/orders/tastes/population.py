@@ -17,8 +17,9 @@ from precede import _core
 from precede._runtime.arrays import Codes, Floats, Positions
 from precede.orders.linear.design import Design
 from precede.orders.tastes.answers import Answers, noise_variance
-from precede.tables.csr import Csr
+from precede.tables.covariance import LowRank
 from precede.tables.hashing import combine
+from precede.tables.sparse import Sparse
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ class Population:
         """Those of a table of attributes."""
         return self.rows_of(self.design.items.rows(attributes))
 
-    def rows_of(self, x: Csr) -> Rows:
+    def rows_of(self, x: Sparse) -> Rows:
         """Those of a sparse matrix with the design's columns."""
         return Rows(x @ self.mean, x @ self.loadings, item_codes(x, self.own_columns))
 
@@ -167,9 +168,8 @@ class Population:
 class Uncertainty:
     """The approximate posterior covariance of a population's effects."""
 
-    root: Floats
-    diagonal: Floats
-    """That of the uncentred mean is `root @ root.T` plus this."""
+    of_mean: LowRank
+    """That of its uncentred coefficients."""
     axes: Floats
     shifts: Floats
     """That of the shifts along each of the `axes` of the tastes."""
@@ -180,7 +180,7 @@ def fresh_sites(answers: Answers) -> Floats:
     return np.zeros(6 * len(answers.row))
 
 
-def item_codes(x: Csr, columns: Any) -> Codes:
+def item_codes(x: Sparse, columns: Any) -> Codes:
     """Which of some one-hot columns each row of a design has, or -1."""
     numbers = np.zeros(x.shape[1])
     numbers[columns] = np.arange(len(columns)) + 1

@@ -32,10 +32,13 @@ class Utilities:
             context, blank = filled_context(features, sets.context, posteriors.context[who])
             self._shifts = context @ population.shifts.T
             self._unknown_context = blank & (who < 0)[:, None]
-        self._own, self._learned = np.zeros((2, len(sets.row)))
+        self._own, self._reduction = np.zeros((2, len(sets.row)))
         if population.own_variance:
             cells = sets.per_entry(self._who), self._rows.items[sets.row]
-            self._own, self._learned = posteriors.own_means[cells], posteriors.own_learned[cells]
+            self._own, self._reduction = (
+                posteriors.own_means[cells],
+                posteriors.own_reduction[cells],
+            )
 
     def means(self) -> Floats:
         """Each entry's expected utility."""
@@ -60,7 +63,7 @@ class Utilities:
         tastes = posteriors.means[who] + self._shifts[orders, None]
         means = (self._rows.means[row] + self._own[entries])[:, None] + tastes @ loadings.mT
         # Where answers pin an item's utility down, its own effect offsets errors in the tastes.
-        kept = 1 - self._learned[entries]
+        kept = 1 - self._reduction[entries]
         loadings = (loadings * kept[..., None])[:, None]
         covariances = loadings @ posteriors.covariances[who] @ loadings.mT
         diagonal = np.arange(entries.shape[1])
@@ -104,7 +107,7 @@ def filled_context(
     features: Features, context: pd.DataFrame, before: Floats
 ) -> tuple[Floats, Flags]:
     """A context's features, which are as `before` where it is blank; and which those are."""
-    blank = context.isna()[[features.terms[at].name for at in features.term]].to_numpy(bool)
+    blank = context.isna()[[features.encodings[at].name for at in features.encoding]].to_numpy(bool)
     return np.where(blank, before, features.centred(context)), blank
 
 

@@ -28,7 +28,7 @@ class Posteriors:
     context: Floats
     """The mean of the features of the context in which they answered."""
     own_means: Any
-    own_learned: Any
+    own_reduction: Any
     """The share of an own effect's variance that the answers took away. Both are sparse, with a
     column per item and a last one for other items, and are averaged over the segments."""
     evidence: Floats
@@ -153,7 +153,7 @@ class Respondents:
     def _own_effects(
         self, population: Population, memberships: Floats, found: list[Moments]
     ) -> tuple[Any, Any]:
-        """Their means and the shares that were learned, if the population has any."""
+        """Their means, and the shares of their variance that the answers took, if there are any."""
         answers, width = self.answers, len(population.own_columns)
         if not width:
             return None, None
@@ -163,9 +163,9 @@ class Respondents:
         by_segment = [each.own[first] for each in found]
         means, variances = np.einsum("ek,kec->ce", memberships[who[first]], by_segment)
         where, shape = (who[first], item[first]), (len(self.labels) + 1, width + 1)
-        learned = 1 - variances / population.own_variance
+        reduction = 1 - variances / population.own_variance
         table = scipy.sparse.csr_array
-        return table((means, where), shape), table((learned, where), shape)
+        return table((means, where), shape), table((reduction, where), shape)
 
     @cached_property
     def _positions(self) -> dict[str, int]:

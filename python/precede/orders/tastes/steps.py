@@ -1,17 +1,18 @@
 """The M steps. Each is scaled by about the marginal information, as in Fisher scoring.
 
 Two sums over respondents recur. `squares` is that of the outer products of their posterior mean
-tastes, and `learned` that of what their answers took from the prior's covariance. The gradient of
+tastes, and `reduction` that of their prior less their posterior covariance. The gradient of
 the evidence in that covariance is half the difference of the two.
 """
 
 import numpy as np
 
 from precede._runtime.arrays import Floats, sums_by
-from precede.orders.linear.empirical_bayes import ATTRIBUTES, SHIFTS, Variances, blocks_of
-from precede.orders.linear.penalty import Penalty
 from precede.orders.linear.preconditioner import Preconditioner
+from precede.orders.linear.terms import attributes, shifts
+from precede.orders.linear.terms.ridge import Variances
 from precede.orders.tastes.survey import Survey
+from precede.tables.covariance import LowRank
 
 USUAL_VARIANCE = 4.0
 """Of a utility across people, in log odds: the mode of a heavy-tailed prior worth one person."""
@@ -35,12 +36,13 @@ class MeanStep:
     """Newton's step for the population's mean, under the linear model's priors.
 
     Attributes:
-        root, diagonal: The mean's posterior covariance is `root @ root.T` plus the diagonal.
+        covariance: That of the mean's posterior.
     """
 
     def __init__(self, survey: Survey) -> None:
-        block, groups = blocks_of(survey.blocks.columns.design)
-        self._survey, self._block, self._prior = survey, block.ravel(), Variances(groups)
+        scales = [term.sets(columns)[1] for term, columns, _ in survey.terms.parts.values()]  # type: ignore[attr-defined]
+        self._survey, self._block = survey, survey.design.items.encoding
+        self._prior = Variances(np.concatenate(scales))
 
     def __call__(
         self, mean: Floats, loadings: Floats, gradient: Floats, curvature: Floats
@@ -48,56 +50,53 @@ class MeanStep:
         """The next mean, from the derivatives in each entry's utility."""
         survey, mean = self._survey, mean - self._survey.levels
         ridge = 1 / (self._prior.values[self._block] * survey.unit)
-        root, diagonal = self._given_tastes(curvature, ridge)
+        given = self._given_tastes(curvature, ridge)
+        root, diagonal = given.loadings, given.own
         # The sample's mean taste is not known either, which adds a Schur complement.
         held = loadings * ridge[:, None]
         free = loadings - root @ (root.T @ held) - diagonal[:, None] * held
         schur = survey.size * np.eye(free.shape[1]) + held.T @ free
         root = np.hstack([root, free @ power(schur, -0.5)])
-        self.root, self.diagonal = root, diagonal
+        self.covariance = LowRank(diagonal, root)
 
         # The prior also spreads along the factors, or one of those could take the mean's place.
-        factors, held = (each[:, survey.basis.rank :] for each in (loadings, held))
+        factors, held = (each[:, survey.basis.shape[1] :] for each in (loadings, held))
         along = np.linalg.solve(np.eye(held.shape[1]) + held.T @ factors, mean @ held)
         gradient = sums_by(survey.answers.row, gradient, survey.x.shape[0]) @ survey.x
         gradient += held @ along - ridge * mean
         step = root @ (gradient @ root) + diagonal * gradient
         mean = mean + _trusted(step, (survey.x @ step).var())
-        determined = (1 - ridge * ((root**2).sum(axis=1) + diagonal)).clip(0)
+        determined = (1 - ridge * self.covariance.variances).clip(0)
         self._prior.update(*(sums_by(self._block, x) for x in (mean**2 / survey.unit, determined)))
         return mean + survey.levels
 
-    def _given_tastes(self, curvature: Floats, ridge: Floats) -> tuple[Floats, Floats]:
-        """The root and the diagonal, if everyone's tastes were known."""
-        x, answers, blocks = self._survey.x, self._survey.answers, self._survey.blocks
+    def _given_tastes(self, curvature: Floats, ridge: Floats) -> LowRank:
+        """The covariance, if everyone's tastes were known."""
+        x, answers, terms = self._survey.x, self._survey.answers, self._survey.terms
         if len(ridge) <= _MOST_EXACT:
             hessian = answers.information(x, curvature)
             floor = 1e-12 * hessian.trace()  # for rounding, where only the prior holds an effect
-            return power(hessian + np.diag(ridge + floor), -0.5), np.zeros(len(ridge))
-        by_row = sums_by(answers.row, curvature, x.shape[0])
-        approximate = Preconditioner(blocks, by_row, Penalty(ridge[:, None]))
-        diagonal = 1 / approximate.diagonal[:, 0]
-        diagonal[blocks.dense] = 0
-        return approximate.loadings() @ power(approximate.inverse, 0.5), diagonal
+            return LowRank(np.zeros(len(ridge)), power(hessian + np.diag(ridge + floor), -0.5))
+        for term, _, span in terms.parts.values():
+            term.ridge = ridge[span]
+        return Preconditioner(terms, sums_by(answers.row, curvature, x.shape[0])).covariance()
 
 
 class ShiftStep:
-    """Newton's step for the shifts with context, along each principal axis of `learned`.
+    """Newton's step for the shifts with context, along each principal axis of `reduction`.
 
-    Each term of the context has a prior variance.
+    Each encoding of the context has a prior variance.
 
     Attributes:
         axes, covariances: The posterior covariance of the shifts along each axis.
     """
 
     def __init__(self, survey: Survey, codes: Floats) -> None:
-        """Segments are one more term of the context, with a row of `codes` each."""
+        """Segments are one more encoding of the context, with a row of `codes` each."""
         features, self._survey, self._codes = survey.design.context, survey, codes
-        self._term = np.append(features.term, np.full(codes.shape[1], len(features.terms)))
-        groups = [SHIFTS] * len(features.terms)
-        if codes.size:
-            groups.append(ATTRIBUTES)
-        self._prior = Variances(np.array(groups, np.int64))
+        self._set = np.append(features.encoding, np.full(codes.shape[1], len(features.encodings)))
+        scales = [shifts.SCALE] * len(features.sizes) + [attributes.SCALE] * bool(codes.size)
+        self._prior = Variances(np.array(scales))
 
     def __call__(
         self,
@@ -105,7 +104,7 @@ class ShiftStep:
         to_basis: Floats,
         gradients: list[Floats],
         weights: Floats,
-        learned: Floats,
+        reduction: Floats,
         information: Floats,
     ) -> Floats:
         """The next shifts, from each segment's `gradients` and its respondents' `weights`.
@@ -117,7 +116,7 @@ class ShiftStep:
             self.axes, self.covariances = np.eye(rank), np.zeros((rank, 0, 0))
             return start
         shifts = np.linalg.solve(to_basis, start)
-        ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._term]
+        ridge = 1 / self._prior.values.clip(max=_WIDEST_SHIFT)[self._set]
         gradient, between = -ridge * shifts, np.zeros((len(ridge),) * 2)
         for by_order, weight, code in zip(gradients, weights, self._codes, strict=True):
             observed = by_order.T @ survey.answers.context
@@ -126,7 +125,7 @@ class ShiftStep:
             between += people.T @ (people * weight[:, None])
         # Between people a shift is blurred by their tastes. Within a person it is not.
         within = np.pad(survey.within_respondents, (0, self._codes.shape[1]))
-        blurred, axes = np.linalg.eigh(learned / survey.size)
+        blurred, axes = np.linalg.eigh(reduction / survey.size)
         hessians = np.multiply.outer(blurred.clip(0), between) + np.diag(ridge)
         hessians += np.multiply.outer(_along(axes, information), within)
         self.axes, self.covariances = axes, np.linalg.inv(hessians)
@@ -134,42 +133,27 @@ class ShiftStep:
         step = axes @ np.einsum("kab,kb->ka", self.covariances, axes.T @ gradient)
         shifts += _trusted(step, ((to_basis @ step) ** 2).mean(axis=0).max())
         determined = (1 - ridge * self.covariances.diagonal(axis1=1, axis2=2)).clip(0)
-        self._prior.update(*(sums_by(self._term, x.sum(axis=0)) for x in (shifts**2, determined)))
+        self._prior.update(*(sums_by(self._set, x.sum(axis=0)) for x in (shifts**2, determined)))
         return to_basis @ shifts
 
 
-class CovarianceStep:
-    """The step for the tastes' covariance.
+def covariance_step(
+    root: Floats, squares: Floats, reduction: Floats, fixed: float | None
+) -> Floats:
+    """The factor by which the root of the tastes' covariance grows.
 
-    Its shape takes twice the step of Zhou, Hu, Zhou and Lange's MM algorithm (2019), and its scale
-    takes MacKay's update.
-
-    The prior is an inverse Wishart whose centre is learned, as in Huang and Wand (2013). That
-    centre is a weighted sum of the kernels of the attributes, their splines and the items.
+    The prior is an inverse Wishart about a multiple of the identity. The shape takes twice the step
+    of Zhou, Hu, Zhou and Lange's MM algorithm (2019), and the scale takes MacKay's update, unless
+    the variance is `fixed`.
     """
-
-    def __init__(self, survey: Survey) -> None:
-        self._kernels, self._weights = survey.basis.kernels, np.ones(len(survey.basis.kernels))
-        self._variance = None if survey.has_many_items else survey.fixed_variance
-
-    def __call__(self, root: Floats, squares: Floats, learned: Floats) -> Floats:
-        """The factor by which the covariance's root grows."""
-        rank, freedom, whitening = len(root), _FREEDOM * len(root), np.linalg.inv(root)
-        kernels = whitening @ self._kernels @ whitening.T
-        centre = np.tensordot(self._weights, kernels, 1)
-        variance = rank / centre.trace()
-        centre, kernels = variance * centre, variance * kernels
-        expected = self._weights * np.tensordot(kernels, np.linalg.inv(centre))
-        self._weights = (freedom * expected + 1) / (freedom * kernels.trace(0, 1, 2) + 1)
-
-        prior = 3 * variance / (variance + 2 * USUAL_VARIANCE)
-        scale = (squares.trace() + 1) / (learned.trace() + prior)
-        half = power(learned + freedom * np.eye(rank), 0.5)
-        wanted, inverse = squares / scale + freedom * centre, np.linalg.inv(half)
-        shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
-        if self._variance is not None:
-            scale = self._variance * rank / ((root @ shape) ** 2).sum()
-        return shape * np.sqrt(scale)
+    rank, freedom, centre = len(root), _FREEDOM * len(root), np.linalg.inv(root.T @ root)
+    variance = rank / centre.trace()
+    prior = 3 * variance / (variance + 2 * USUAL_VARIANCE)
+    scale = (squares.trace() + 1) / (reduction.trace() + prior)
+    half = power(reduction + freedom * np.eye(rank), 0.5)
+    wanted, inverse = squares / scale + freedom * variance * centre, np.linalg.inv(half)
+    shape = inverse @ power(half @ wanted @ half, 0.5) @ inverse
+    return shape * np.sqrt(scale if fixed is None else fixed * rank / ((root @ shape) ** 2).sum())
 
 
 def factor_step(

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +10,18 @@ import scipy
 from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.errors import DataError, UnusedWarning, warn
 from precede.orders.dataset import Orders
-from precede.orders.linear.design import Design, ModelMatrix, commonest
+from precede.orders.linear.design import Design, commonest
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.losses import PlackettLuce
-from precede.orders.linear.preconditioner import Blocks
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.schedule import Modes
+from precede.orders.linear.sum_of_terms import Terms
+from precede.orders.linear.terms.attributes import AttributeColumns
 from precede.orders.tastes.answers import Answers, copies_of
-from precede.orders.tastes.basis import MOST_ITEMS, basis, compact, first_factors
+from precede.orders.tastes.basis import MOST_ITEMS, basis, first_factors
 from precede.orders.tastes.population import item_codes
-from precede.tables.csr import Csr
 from precede.tables.encoding import Features
+from precede.tables.sparse import Sparse, compact, one_hot
 
 _MOST_VALUES = 50
 _MOST_PEOPLE = 1e8
@@ -41,12 +41,14 @@ class Survey:
         items = Design.of(self.profiles, True, True, orders.item_table.anonymous)
         if not items.items.size:
             raise DataError("the options have no labels, and no attribute tells them apart")
-        columns = ModelMatrix(items, self.profiles)
-        x = _mean_imputed(items.items, columns.x.to_scipy())
-        columns.x = Csr.of_scipy(x)
-        self.blocks, self.x = Blocks(columns), compact(x)
-        self.has_many_items = len(self.blocks.item) > MOST_ITEMS
-        self.items = item_codes(columns.x, self.blocks.item if self.has_many_items else [])
+        x = _mean_imputed(items.items, items.items.rows(self.profiles.attributes))
+        self.terms, self.x = Terms.of(items, self.profiles, ridge=0), compact(x)
+        described = self.terms.parts["attributes"].columns
+        assert isinstance(described, AttributeColumns)
+        described.factors = described.factors[0], x[:, : described.size]
+        self.item_columns = items.items.columns_of("label")
+        self.has_many_items = len(self.item_columns) > MOST_ITEMS
+        self.items = item_codes(x, self.item_columns if self.has_many_items else [])
 
         # Each respondent counts once, however many orders they gave.
         shares = (self.weights / np.bincount(self.respondent))[self.respondent]
@@ -58,12 +60,12 @@ class Survey:
         self.answers = answers = Answers.of(self.profiles.orders, self.respondent, context)
         weights = self.weights[answers.respondent] * answers.copies
         self.draws = float(weights @ answers.draws)
-        self.basis = basis(self.blocks, answers, answers.per_entry(weights))
+        self.basis = basis(items.items, x, described.dense, answers, answers.per_entry(weights))
 
     @cached_property
     def fixed_variance(self) -> float | None:
         """That of the tastes for items, if the answers can't tell it from the noise's."""
-        return _UNREPEATED if len(self.blocks.item) and not len(self.repeats[0]) else None
+        return _UNREPEATED if len(self.item_columns) and not len(self.repeats[0]) else None
 
     @property
     def unit(self) -> float:
@@ -77,10 +79,11 @@ class Survey:
         On a ladder, a prior that pulls all items together would erase their order. So along the
         schedule's slow modes it pulls to the linear model's effects.
         """
-        columns, item = self.blocks.columns, self.blocks.item
-        levels = np.zeros(columns.design.items.size)
+        item, levels = self.item_columns, np.zeros(self.terms.size)
         if len(item) and (modes := Modes.of(self.profiles)):
-            fit = Fit(self.profiles, columns.design, PlackettLuce)
+            fit = Fit(
+                Terms.of(self.terms.design, self.profiles), PlackettLuce(self.profiles.orders)
+            )
             fit.tune()
             levels[item] = modes.vectors @ (fit.model.coefficients[item, 0] @ modes.vectors)
         return self.unit**0.5 * levels
@@ -116,11 +119,11 @@ class Survey:
         return entries, who[entries]
 
 
-def _mean_imputed(features: Features, x: Any) -> Any:
+def _mean_imputed(features: Features, x: Sparse) -> Sparse:
     """Rows with the mean in place of a missing value. Centring then moves all rows alike."""
-    terms = Csr.of_rows(features.term, np.ones((features.size, 1)), len(features.terms)).to_scipy()
-    is_blank = scipy.sparse.csr_array((x @ terms).toarray() == 0)
-    return x + is_blank @ (terms.T * features.means)
+    encodings = one_hot(features.encoding, len(features.sizes))
+    is_blank = scipy.sparse.csr_array((x @ encodings).toarray() == 0)
+    return x + is_blank @ (encodings.T * features.means)
 
 
 def _weighed(orders: Orders) -> tuple[Positions, Floats]:

@@ -21,7 +21,7 @@ _MOST_RIVALS, _TICKS = 12, 5
 
 def adjustments(page: Page, study: Study) -> None:
     """The advantage, and the values per side."""
-    if (effects := pd.DataFrame(study.board.attrs["adjustments"])).empty:
+    if (effects := pd.DataFrame(study.leaderboard.adjustments)).empty:
         return
     page.heading("What was held level")
     page.text(
@@ -113,10 +113,9 @@ def chances(page: Page, study: Study) -> None:
     board = _active(study)[:_MOST_RIVALS]
     if study.has_odds:
         scores = board["score"].to_numpy() / study.scale.factor
-        variances = (
-            np.nan_to_num((board["upper"] - board["score"]) / study.scale.factor / 1.96) ** 2
-        )
-        leads = moderated(np.subtract.outer(scores, scores), np.add.outer(variances, variances))
+        at = study.board.index.get_indexer(board.index)
+        variances = study.leaderboard.covariance.of_gaps(at)[at]
+        leads = moderated(np.subtract.outer(scores, scores), np.nan_to_num(variances))
         table, words = (1 + np.tanh(leads / 2)) / 2, "The chance, in percent, that the row beats"
     else:
         at = study.orders.labels.get_indexer(board.index)
@@ -136,7 +135,7 @@ def chances(page: Page, study: Study) -> None:
 
 def _active(study: Study) -> pd.DataFrame:
     board = study.connected
-    is_idle = board["note"].str.contains("idle since")
+    is_idle = board["idle_since"] != ""
     return board[~is_idle] if (~is_idle).sum() > 1 else board
 
 

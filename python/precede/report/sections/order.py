@@ -1,7 +1,5 @@
 """The overall order, with the figures that readers know."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
@@ -35,8 +33,7 @@ def overall(page: Page, study: Study) -> None:
         "Score": board["score"].map(f"{{:z.{0 if study.scale.origin else 2}f}}".format, "ignore"),
         "Likely ranks": likely_ranks(board),
     }
-    # The largest group of items needs no note.
-    notes = [re.sub(r",? ?group 1\b", "", note).lstrip(", ") for note in board["note"]]
+    notes = study.leaderboard.notes(first_group=2)  # the largest needs none
     table = pd.DataFrame(columns).join(figures)
     page.table(table, board["rank"], notes=notes, bars=charts.bars(board, "score"))
 
@@ -109,8 +106,8 @@ def _findings(page: Page, study: Study, figures: pd.DataFrame) -> None:
             f"picked {top['Picked']}" if study.kind == CHOICES else f"picked best {top['Best']}"
         )
         figure = f"{who} was {picked} of the times that it was shown."
-    idle = re.search(r"idle since (.*)", board["note"].iloc[0])
-    page.find(lead, doubt, figure, f"It has not played since {idle[1]}." if idle else "")
+    idle = board["idle_since"].iloc[0]
+    page.find(lead, doubt, figure, f"It has not played since {idle}." if idle else "")
 
     if rest := followers(board, is_noise_known=True):
         page.find(rest)

@@ -1,9 +1,7 @@
-"""Drift: the term of the linear model by which each item's strength moves over time.
+"""The Ornstein-Uhlenbeck process by which an item strays from its long-run level.
 
-An item strays from its long-run level by an Ornstein-Uhlenbeck process, whose variance and
-timescale are learned. A long timescale makes that a random walk, as in Coulom's "Whole-History
-Rating" (2008), and a short one makes it form. The term has a coefficient, a knot, for each item and
-period in which it played. The process is Markov, so the knots' prior precision is tridiagonal.
+A long timescale makes it a random walk, as in Coulom's "Whole-History Rating" (2008), and a short
+one makes it form. It is Markov, so the prior precision of its values at some knots is tridiagonal.
 """
 
 from dataclasses import dataclass, replace
@@ -13,10 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Codes, Flags, Floats, Positions, first_rows, sums_by
+from precede._runtime.arrays import Codes, Flags, Floats, Positions, first_rows
 from precede.orders.times import span
-
-PERIODS = 200
 
 _HORIZON, _CHANGE = 0.1, 0.2
 """Over this share of the data's span, the prior scale of an item's change, in log odds."""
@@ -27,20 +23,6 @@ _VOLATILITIES, _HOW_COMMON = np.array([1.0, 6, 36]), np.array([0.95, 0.04, 0.01]
 """A few items change far more than the rest, as after an injury or a new owner."""
 _DAMPING = 0.7
 """The opponents move too, and so a whole step overshoots."""
-
-
-def periods(time: Floats, weights: Floats) -> Floats:
-    """Each time, moved to the last of its period. Periods hold about equal weights of orders.
-
-    >>> periods(np.arange(400.0), np.ones(400))[:5]
-    array([1., 1., 3., 3., 5.])
-    """
-    ends, at = np.unique(time, return_inverse=True)
-    if len(ends) <= PERIODS:
-        return time
-    filled = np.ceil(PERIODS * np.cumsum(sums_by(at, weights)) / weights.sum() - 1e-6)
-    filled[1:] += np.cumsum(np.diff(ends) > np.ptp(ends) / 4)  # no period spans a long break
-    return ends[np.searchsorted(filled, filled, "right") - 1][at]
 
 
 @dataclass(frozen=True)
@@ -103,9 +85,15 @@ class Bridge(NamedTuple):
         """From a value for each knot."""
         return (self.weights * values[self.knots]).sum(axis=0)
 
+    def variances(self, levels: Floats, shares: Floats, own: Floats, next: Floats) -> Floats:
+        """Those of the strengths, from those of the `levels` and from what a `Smoother` found."""
+        of_knots = (self.weights**2 * own[self.knots]).sum(axis=0)
+        of_knots += 2 * self.weights.prod(axis=0) * next[self.knots[0]]
+        return levels * (1 - self.mean(shares)) ** 2 + of_knots + self.variance
+
 
 @dataclass(frozen=True)
-class Drift:
+class Process:
     """The prior of the knots. Its precision is times the `dispersion`, as a penalty is."""
 
     knots: Knots
@@ -166,7 +154,7 @@ class Drift:
     def updated(self, information: Floats, pull: Floats, ridge: Floats) -> Self:
         """A Newton step, in logs, towards the change and timescale that are most probable.
 
-        At each knot the loss is taken for a parabola, of curvature `information` and of slope
+        At each knot the loss is taken to be quadratic, of curvature `information` and of slope
         -`pull` at 0. `ridge` holds each item's long-run level.
         """
         probes = _PROBE * np.array([[0, 0], [1, 0], [0, 1], [-1, 0], [0, -1]])
@@ -209,9 +197,9 @@ class Drift:
 class Smoother:
     """The knots given their `information`, as if each item's opponents were known."""
 
-    def __init__(self, drift: Drift, information: Floats) -> None:
-        self.knots, self.information = drift.knots, information
-        self._diagonal, self._beside = drift.precision[0] + information, drift.precision[1]
+    def __init__(self, process: Process, information: Floats) -> None:
+        self.knots, self.information = process.knots, information
+        self._diagonal, self._beside = process.precision[0] + information, process.precision[1]
         self.pivots, self._lower, _ = scipy.linalg.lapack.dpttrf(self._diagonal, self._beside)
         self.shares = self.solve(information)
         """How much of a move in its item's level each knot takes back."""
@@ -231,11 +219,3 @@ class Smoother:
         backwards = scipy.linalg.lapack.dpttrf(self._diagonal[::-1], self._beside[::-1])[0][::-1]
         diagonal = 1 / (self.pivots + backwards - self._diagonal)
         return diagonal, np.append(-self._lower * diagonal[1:], 0)
-
-
-@dataclass(frozen=True)
-class Paths:
-    """How far each item was from its long-run level at each of its knots."""
-
-    drift: Drift
-    values: Floats

@@ -1,0 +1,106 @@
+"""Where each item stands at each time, under a model with drift."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from precede._runtime.arrays import Floats, ranges
+from precede.orders.idle import idle_since
+from precede.orders.linear.covariance import MOST_EXACT
+from precede.orders.linear.model import LinearModel
+from precede.orders.linear.standing import Standing
+from precede.orders.linear.terms.drift import Paths
+from precede.orders.linear.terms.items import APART
+from precede.tables.covariance import Covariance, Dense, LowRank
+
+
+def paths_of(model: LinearModel) -> Paths | None:
+    """Its drift, if it has any."""
+    return part if isinstance(part := model.parts.get("drift"), Paths) else None
+
+
+def idle_labels(model: LinearModel, at: float) -> list[Any]:
+    """Those of the items that had stopped playing by a time."""
+    if (paths := paths_of(model)) is None:
+        return []
+    knots, labels = paths.process.knots, model.design.labels.encodings[0].values
+    return labels[~np.isnan(idle_since(knots.item, knots.time, len(labels), at))].tolist()
+
+
+class History:
+    """An item that has stopped goes on from its last strength.
+
+    A forecast would take it back to its long-run level, and so raise a faded star from retirement.
+    Instead any lead over the average item fades, as fast as it must where strengths change and
+    their spread does not.
+    """
+
+    def __init__(self, standing: Standing, paths: Paths) -> None:
+        self._standing, self._paths, self._fit = standing, paths, standing.sandwich.fit
+        design, posterior = self._fit.design, self._fit.posterior()
+        self._item, self._posterior = design.item_of(standing.items), posterior.parts
+        self._means = np.append(design.labels.means, 0)[self._item]
+        self._loadings = posterior.of_scores(self._fit.model, standing.items).loadings
+
+    def at(self, time: float) -> tuple[Floats, Covariance]:
+        """The scores, and their covariance."""
+        scores, own = self._drifted(np.array([time]))
+        given = self._standing.variances + np.zeros(len(scores))
+        if len(scores) > MOST_EXACT:
+            return scores[:, 0], LowRank.diagonal(self._variances(own)[:, 0] + given)
+        group = np.append(self._fit.profiles.group, -1)[self._item]
+        found = np.diag(own[:, 0]) + APART * ((group[:, None] == group) & (group >= 0)) * (
+            group.max() > 0
+        )
+        found -= self._means @ found
+        found -= (found @ self._means)[:, None]
+        return scores[:, 0], Dense(found + self._loadings @ self._loadings.T).plus(given)
+
+    def table(self) -> pd.DataFrame:
+        """Each item's position, time, score, variance and appearances, from its first period on."""
+        knots, columns = self._paths.process.knots, self._fit.terms.parts["drift"].columns
+        times, when = np.unique(knots.time, return_inverse=True)
+        scores, own = self._drifted(times)
+        games = np.zeros((self._fit.design.labels.size + 1, len(times)))
+        games[knots.item, when] = columns.gradient(self._fit.profiles.orders.appearances())
+        games, played = games[self._item], np.flatnonzero(self._item >= 0)
+        first = (games[played] > 0).argmax(axis=1)
+        cells = np.repeat(played, len(times) - first), ranges(first, len(times) - first)
+        figures = {"score": scores, "variance": self._variances(own), "appearances": games}
+        place = {"item": cells[0], "time": times[cells[1]]}
+        return pd.DataFrame(place | {name: each[cells] for name, each in figures.items()})
+
+    def _drifted(self, times: Floats) -> tuple[Floats, Floats]:
+        """For each item and time: the centred score, and its own variance."""
+        process, values = self._paths.process, self._paths.values
+        item, time = np.repeat(self._item, len(times)), np.tile(times, len(self._item))
+        bridge = process.bridge(item, time)
+        expected = bridge.mean(values)
+        nearest = np.where(bridge.exists[0], *bridge.knots)
+        held = np.where(bridge.exists.sum(axis=0) == 1, values[nearest], expected)
+        has_stopped = bridge.exists[0] & ~bridge.exists[1]
+        idle = has_stopped * (time - process.knots.time[bridge.knots[0]])
+        faded = self._faded(idle.reshape(-1, len(times))).ravel()
+        own = bridge.variances(self._posterior["items"][item], *self._posterior["drift"])
+        own = (own + (held - expected) ** 2 + faded**2) * (item >= 0)
+        held = (held - faded).reshape(-1, len(times))
+        return self._standing.scores[:, None] + held - self._means @ held, own.reshape(held.shape)
+
+    def _faded(self, idle: Floats) -> Floats:
+        """What each item has lost of its lead, after each of some times without a game."""
+        process, played = self._paths.process, self._item >= 0
+        last = np.searchsorted(process.knots.item, self._item, "right") - 1
+        leads = self._standing.scores + self._paths.values[last]
+        leads -= leads[played].mean()
+        leads, spread = leads.clip(0)[:, None], leads[played].var() + 1e-9
+        change = process.change_over(idle)
+        # The decay is capped at the drift's standard deviation.
+        return np.minimum(-np.expm1(-change / spread / 2) * leads, np.sqrt(change / 2))
+
+    def _variances(self, own: Floats) -> Floats:
+        """Those of scores that are centred, from their `own`."""
+        term, columns, _ = self._fit.terms.parts["items"]
+        centred = (1 - 2 * self._means[:, None]) * own + self._means**2 @ own
+        apart = np.append(term.unmeasured(columns), 0)[self._item]
+        return centred + ((self._loadings**2).sum(axis=1) + apart)[:, None]
