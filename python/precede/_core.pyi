@@ -108,9 +108,9 @@ def block_solve(
 def block_log_determinants(
     matrix: NDArray[np.float64], chosen: NDArray[np.bool_]
 ) -> NDArray[np.float64]: ...
-def weighted_rows(
-    positions: NDArray[np.uint32], weights: NDArray[np.float64], table: NDArray[np.float64]
-) -> NDArray[np.float64]: ...
+def sampled_products(
+    rows: Positions, columns: Positions, left: Floats, right: Floats
+) -> Floats: ...
 def krige(
     columns: NDArray[np.float32],
     measured: NDArray[np.bool_],

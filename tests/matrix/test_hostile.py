@@ -7,6 +7,7 @@ import pytest
 import precede
 from precede.datasets import low_rank_matrix
 from precede.errors import DataError, DataWarning, quietly
+from precede.matrix.models.low_rank import Factorisation
 from tests.matrix.examples import fitted, hidden, rms
 
 NOISY = low_rank_matrix(160, 10, noise=0.5)
@@ -145,3 +146,24 @@ def test_one_quick_run_among_timeouts_wrecks_no_fill():
     with quietly():
         filled = precede.complete(np.where(hidden, np.nan, times))
     assert np.abs(np.log(filled / times)).max(axis=None) < 10
+
+
+def test_columns_that_a_few_rows_leave_at_their_floor_do_not_make_fills_run_away(data):
+    values = pd.read_csv(data / "matrices/davis.csv", index_col=0).to_numpy()
+    random = np.random.default_rng(1)
+    for _ in range(20):
+        train, truth = np.split(random.permutation(values)[:42], [12])
+        new = np.where(random.permutation(values.shape[1]) >= 5, np.nan, truth)
+        assert precede.create("blend").fit(train).predict(new).max(axis=None) < 2 * values.max()
+
+
+def test_a_leaderboard_of_rows_factorises_each_scale_and_each_fold_once(monkeypatch):
+    seen, start = [], Factorisation.__init__
+
+    def counted(self, known, scores, *rank):
+        seen.append(known)
+        start(self, known, scores, *rank)
+
+    monkeypatch.setattr(Factorisation, "__init__", counted)
+    precede.leaderboard(np.exp(precede.datasets.low_rank_matrix(100, 12, gaps=0.3)), best="high")
+    assert len(seen) == 3 + 5 + 5  # scales, folds for the weights, and folds for the intervals

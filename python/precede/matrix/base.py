@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar, Self, Unpack
 
 import numpy as np
@@ -15,6 +14,7 @@ from precede.matrix.bounds import cell_name, check_within, open_ends
 from precede.matrix.dataset import Matrix, as_censored
 from precede.matrix.intervals import Intervals
 from precede.matrix.masking import Masking, squared_errors
+from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.scales import moments, reciprocal
 from precede.matrix.sampling import MOST_ROWS, canonical
 from precede.matrix.schema import Labelled, Request
@@ -78,6 +78,14 @@ class MatrixMethod(Method):
     def doubted(self, rows: Matrix) -> Flags:
         """Optional hook: which known cells look mistyped. They are named, and predict nothing."""
         return np.zeros(rows.values.shape, bool)
+
+    def factor_model(self) -> FactorModel | None:
+        """Optional hook: a low-rank model of the training matrix, which spares intervals a fit."""
+        return None
+
+    def relearned(self, matrix: Matrix, model: FactorModel | None = None) -> Self:
+        """Optional hook: a copy that learned from a part of that matrix, which has this `model`."""
+        return unfitted(self, "matrix").fit_arrays(matrix)
 
     def fit(
         self, matrix: Table, y: None = None, groups: Any = None, **tables: Unpack[SideTables]
@@ -223,7 +231,7 @@ class MatrixMethod(Method):
 
     def own_intervals(self) -> Intervals:
         """Its errors on held-out rows, as a guide to those in the training matrix's own gaps."""
-        return Intervals(partial(_learned, self), self.training_, own_gaps=True)
+        return Intervals(self, own_gaps=True)
 
     def filled(self, rows: Matrix) -> Floats:
         """The values of `rows` with no gaps. A row of which nothing is known gets column means."""
@@ -252,7 +260,7 @@ class MatrixMethod(Method):
     def _calibrated(self) -> Intervals:
         self._check_fitted()
         if self._intervals is None:
-            self._intervals = Intervals(partial(_learned, self), self.training_)
+            self._intervals = Intervals(self)
         return self._intervals
 
     def _fit(self, matrix: Table, groups: Any, tables: SideTables) -> tuple[Request, Matrix]:
@@ -339,7 +347,3 @@ class MatrixMethod(Method):
     def _set_labelled(self, labelled: Labelled) -> None:
         self._labelled, self._intervals = labelled, None
         self.training_ = labelled.matrix(self.limits(labelled.frame.columns))
-
-
-def _learned(method: MatrixMethod, matrix: Matrix) -> MatrixMethod:
-    return unfitted(method, "matrix").fit_arrays(matrix)

@@ -5,7 +5,7 @@ suits the matrix. A small regression predicts the size of each cell's error, and
 quantiles of the held-out errors in units of that size.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -33,6 +33,10 @@ SUM_PRIOR = 16
 class Predictor(Protocol):
     """What is needed of a method that has learned from some rows."""
 
+    training_: Matrix
+
+    def factor_model(self) -> FactorModel | None: ...
+    def relearned(self, matrix: Matrix, model: FactorModel | None = None) -> "Predictor": ...
     def filled(self, rows: Matrix) -> Floats: ...
     def extended(self, rows: Matrix, features: Floats) -> Floats: ...
 
@@ -63,17 +67,18 @@ class Intervals:
     The method sees the columns as they are listed. All else here has them in canonical order.
     """
 
-    def __init__(
-        self, learn: Callable[[Matrix], Predictor], matrix: Matrix, own_gaps: bool = False
-    ):
+    def __init__(self, method: Predictor, own_gaps: bool = False):
+        self._method, matrix = method, method.training_
         order = canonical(matrix.values)
         self._order, self._back = order.columns, np.argsort(order.columns)
         sample = matrix.part(order.rows[:MOST_ROWS])
         ordered = sample.part(slice(None), self._order)
         known, cells = sampled_cells(matrix.values, order)
-        self._model, _ = FactorModel.fit(known, cells, stated=ordered.bounds)
+        if (own := method.factor_model()) is None:
+            self._model = FactorModel.fit(known, cells, stated=ordered.bounds)[0]
+        else:
+            self._model = own.part(self._order)
         self._values = np.where(self._model.mistyped(ordered.values), np.nan, ordered.values)
-        self._learn = learn
         self._sample = sample.holding(self._values[:, self._back])
         self._scores = self._model.scale.scores(self._values)
         self._fold = row_folds(self._scores, self._sample.groups, own_gaps)
@@ -221,8 +226,11 @@ class Intervals:
         for fold in range(self._fold.max() + 1):
             kept = self._fold != fold
             columns = np.flatnonzero(~np.isnan(self._sample.values[kept]).all(axis=0))
-            features = ErrorFeatures.fit(self._scores[kept], self._model.low_rank.rank)
-            folds.append(_Fold(self._learn(self._sample.part(kept, columns)), columns, features))
+            model = self._model.refitted(self._values[kept])
+            method = self._method.relearned(
+                self._sample.part(kept, columns), model.part(self._back[columns])
+            )
+            folds.append(_Fold(method, columns, ErrorFeatures(self._scores[kept], model.low_rank)))
         return folds
 
     @cached_property
@@ -235,7 +243,7 @@ class Intervals:
             training = self._sample.part(self._fold != fold, columns)
             training = training.part(~training.blank)
             if held.any() and training.values.size:
-                model = self._learn(training)
+                model = self._method.relearned(training)
                 known, new = (self._sample.part(self._fold == fold, at) for at in (columns, held))
                 blank = known.holding(np.full(known.values.shape, np.nan))
                 guesses = [model.extended(rows, new.column_features) for rows in (known, blank)]

@@ -45,15 +45,21 @@ def dense(matrix: Sparse | Floats) -> Floats:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def is_compact(shape: tuple[int, ...], cells: int) -> bool:
+    """Whether an array takes little more room than so many cells of a sparse matrix."""
+    return shape[0] * shape[1] <= max(8 * cells, SMALL)
+
+
 def compact(matrix: Sparse | Floats) -> Sparse | Floats:
-    """The matrix as an array, if that takes little more room."""
-    is_small = matrix.shape[0] * matrix.shape[1] <= max(8 * matrix.size, SMALL)
-    return dense(matrix) if is_small else matrix
+    """The matrix as an array, if so."""
+    return dense(matrix) if is_compact(matrix.shape, matrix.size) else matrix
 
 
 def cross(left: Sparse | Floats, right: Sparse | Floats) -> Floats:
     """left' right."""
-    return dense(compact(left).T @ compact(right))
+    left, right = compact(left).T, compact(right)
+    are_sparse = scipy.sparse.issparse(left) and scipy.sparse.issparse(right)
+    return dense((left.tocsr() if are_sparse else left) @ right)  # or SciPy converts the larger
 
 
 def gram(x: Sparse | Floats, weights: Floats) -> Floats:

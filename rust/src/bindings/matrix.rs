@@ -1,14 +1,14 @@
 //! Algebra for rows with gaps. Results come back flat, row after row.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{Element, IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::arrays::{Array, cells};
+use super::arrays::{Array, cells, filled};
 use super::threads::run;
 use crate::error::Result;
-use crate::matrix::Grid;
 use crate::matrix::blocks::Blocks;
-use crate::matrix::neighbours::{self, Metric, Reference};
+use crate::matrix::neighbours::{Metric, Reference};
+use crate::matrix::{self, Grid};
 use crate::runtime::job::Job;
 
 type Table<'py, T> = PyReadonlyArray2<'py, T>;
@@ -20,7 +20,7 @@ const BUSY_CORES: usize = 16;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(block_solve, module)?)?;
     module.add_function(wrap_pyfunction!(block_log_determinants, module)?)?;
-    module.add_function(wrap_pyfunction!(weighted_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(sampled_products, module)?)?;
     module.add_function(wrap_pyfunction!(krige, module)?)
 }
 
@@ -65,20 +65,23 @@ fn block_log_determinants<'py>(
 }
 
 #[pyfunction]
-fn weighted_rows<'py>(
-    positions: Table<'py, u32>,
-    weights: Table<f64>,
-    table: Table<f64>,
+fn sampled_products<'py>(
+    rows: PyReadonlyArray1<'py, i64>,
+    columns: PyReadonlyArray1<i64>,
+    left: Table<f64>,
+    right: Table<f64>,
 ) -> PyResult<Array<'py, f64>> {
-    let (py, steps) = (
-        positions.py(),
-        positions.len().saturating_mul(table.shape()[1]) / 8,
+    let (py, at, sides) = (
+        rows.py(),
+        (cells(&rows)?, cells(&columns)?),
+        (grid(&left)?, grid(&right)?),
     );
-    let (positions, weights, table) = (grid(&positions)?, grid(&weights)?, grid(&table)?);
-    Ok(run(py, steps / BUSY_CORES, |job| {
-        neighbours::weighted_rows(positions, weights, table, job)
-    })?
-    .into_pyarray(py))
+    let steps = at.0.len().saturating_mul(sides.0.shape().1) / 4;
+    filled(py, at.0.len(), |out| {
+        run(py, steps, |job| {
+            matrix::sampled_products(at, sides, out, job)
+        })
+    })
 }
 
 #[derive(FromPyObject)]

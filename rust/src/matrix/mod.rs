@@ -5,6 +5,8 @@ pub(crate) mod cholesky;
 pub mod neighbours;
 
 use crate::error::{Result, require};
+use crate::runtime::job::Job;
+use crate::runtime::vector::short::dot;
 
 /// A borrowed table, stored row by row.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +32,29 @@ impl<'a, T> Grid<'a, T> {
     fn row(&self, at: usize) -> &'a [T] {
         &self.cells[at * self.width..][..self.width]
     }
+}
+
+/// Writes the cells of `left` times `right`' at some rows and columns. SciPy has no such product.
+pub fn sampled_products(
+    (rows, columns): (&[i64], &[i64]),
+    (left, right): (Grid<f64>, Grid<f64>),
+    out: &mut [f64],
+    job: &Job,
+) -> Result<()> {
+    let within = |at: &[i64], side: Grid<f64>| {
+        let height = side.shape().0;
+        at.len() == out.len() && at.iter().all(|&at| (at as usize) < height)
+    };
+    let fits = left.width == right.width && within(rows, left) && within(columns, right);
+    require(fits, "the cells must lie within the product")?;
+    let runs = out.chunks_mut(1 << 14).zip((0..).step_by(1 << 14));
+    job.map(runs, |(out, start)| {
+        for (out, at) in out.iter_mut().zip(start..) {
+            *out = dot(left.row(rows[at] as usize), right.row(columns[at] as usize));
+        }
+        Ok(())
+    })?;
+    Ok(())
 }
 
 /// Replaces `found` with the positions of the flags that are set.

@@ -8,7 +8,7 @@ use super::{Grid, positions};
 use crate::error::{Result, require};
 use crate::runtime::job::{Job, pieces};
 use crate::runtime::memory::room;
-use crate::runtime::vector::{self, dispatched};
+use crate::runtime::vector::dispatched;
 
 /// Rows of neighbours are padded to a multiple of this, so that no loop has a remainder.
 const LANES: usize = 8;
@@ -165,35 +165,6 @@ impl Reference<'_> {
         found.positions.extend(nearest.iter().map(|&at| at as u32));
         found.cross_kernel.extend(cross_kernel);
     }
-}
-
-/// For each row of `positions`, the sum of those rows of `table`, each times its weight.
-pub fn weighted_rows(
-    positions: Grid<u32>,
-    weights: Grid<f64>,
-    table: Grid<f64>,
-    job: &Job,
-) -> Result<Vec<f64>> {
-    require(
-        positions.shape() == weights.shape(),
-        "each position needs a weight",
-    )?;
-    let inside = |&at: &u32| (at as usize) < table.shape().0;
-    require(
-        positions.cells.iter().all(inside),
-        "positions must be rows of the table",
-    )?;
-    room(positions.shape().0 * table.width, 16)?;
-    let parts = job.map(pieces(positions.shape().0, 4), |piece| {
-        let mut sums = vec![0.0; piece.len() * table.width];
-        for (sums, row) in sums.chunks_exact_mut(table.width).zip(piece) {
-            for (&at, &weight) in positions.row(row).iter().zip(weights.row(row)) {
-                vector::add(sums, table.row(at as usize), weight);
-            }
-        }
-        Ok(sums)
-    })?;
-    Ok(parts.concat())
 }
 
 dispatched! {

@@ -57,7 +57,7 @@ def test_no_shape_or_value_makes_a_kernel_panic(seed, sizes):
         (_core.block_solve, a, b > 0, c),
         (_core.block_log_determinants, a, b > 0),
         (_core.krige, a.astype(np.float32), b > 0, c, d, sizes[8], 0.0),
-        (_core.weighted_rows, (a > 0).astype(np.uint32) * sizes[8], b, c),
+        (_core.sampled_products, np.arange(sizes[0]), np.arange(sizes[8]), b, c),
     ]:
         try:
             assert kernel(*arguments) is not None

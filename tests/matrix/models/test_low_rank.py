@@ -44,13 +44,15 @@ def test_factors_and_residuals_follow_the_formulas_of_variational_bayes(seed, he
 def test_it_adds_the_factors_that_a_large_matrix_shows():
     truth = low_rank_matrix(600, 300, rank=11, noise=0).to_numpy()
     shown = low_rank_matrix(600, 300, rank=11, noise=0.1, gaps=0.7).to_numpy()
-    model = Factorisation(*Known.of(shown)).model
+    model = Factorisation(*Known.of(shown)).run().model
     assert model.rank >= 11 and rms(model.fitted(shown) - truth) < 0.06
 
 
 def test_leave_one_out_errors_have_the_sizes_that_are_claimed_for_them():
     cells = Known.of(low_rank_matrix(200, 30, noise=0.3, gaps=0.5).to_numpy())
-    assert rms(np.divide(*Factorisation(*cells).leave_one_out())) == pytest.approx(1, abs=0.15)
+    assert rms(np.divide(*Factorisation(*cells).run().leave_one_out())) == pytest.approx(
+        1, abs=0.15
+    )
 
 
 def test_row_and_column_effects_are_recovered_around_gaps_in_any_units():

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ _HEADER = re.compile(r"# *(?i:ALTERNATIVE NAME ([0-9]{1,18})|NUMBER VOTERS) *:(.
 _NUMBER = r"[0-9]{1,18}\s*"
 _PLACE = rf"(?:{_NUMBER}|\{{\s*(?:{_NUMBER}(?:,\s*|(?=\}})))*\}}\s*)"
 _LINE = re.compile(rf"({_NUMBER}):\s*((?:{_PLACE}(?:,\s*|$))*)")
-_ENTRY = re.compile(r"([0-9]+)(\s*,(?=\s*[0-9][^{]*\}))?")
+_TIE, _ENTRY = re.compile(r"\{.*?\}"), re.compile(r"=?\s*[0-9]+")
 _LEGACY = re.compile(r"[0-9]+ *\n[01], *[^\W\d].*\n[12], *[^\W\d]")
 
 
@@ -56,10 +55,11 @@ def _read(source: Source) -> Lists:
     lines = np.array([at for at, found in given.items() if found], np.int64)
     malformed = [at + 1 for at, found in given.items() if not found]
     counts = np.array([found[1] for found in given.values() if found], float)
-    orders = [_ENTRY.findall(found[2]) for found in given.values() if found]
-    listed, commas = np.array(list(chain(*orders)), object).reshape(-1, 2).T
-    # A comma within braces ties the entry after it.
-    numbers, tied = listed.astype(np.int64), np.roll(commas != "", 1)
+    orders = [_TIE.sub(lambda tie: tie[0].replace(",", "="), x[2]) for x in given.values() if x]
+    lengths = np.array([len(_ENTRY.findall(order)) for order in orders], np.int64)
+    words = _ENTRY.findall(",".join(orders))
+    numbers = np.array([word.lstrip("=") for word in words], np.int64)
+    tied = np.array([word[0] == "=" for word in words], bool)
     headers = _HEADER.findall("\n".join(x for x in texts if x[:1] == "#").replace("\xa0", " "))
     names = {int(number): clean(name) or number for number, name in headers if number}
     voters = [value.strip() for number, value in headers if not number]
@@ -73,7 +73,7 @@ def _read(source: Source) -> Lists:
     shared = Counter(names.values())
     names |= {n: f"{name} ({n})" for n, name in names.items() if shared[name] > 1}
     labels = pd.Index([names.get(number, str(number)) for number in found.tolist()], str)
-    entries = Entries(offsets_of(np.array(list(map(len, orders)), np.int64)), item, tied)
+    entries = Entries(offsets_of(lengths), item, tied)
     reading = Lists.of("PrefLib", lines + 1, entries, labels)
     reading.frame["count"] = counts
     reading.arguments["weights"] = "count"

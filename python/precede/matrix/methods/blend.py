@@ -1,5 +1,8 @@
 """The default method: a low-rank model, refined in both directions as far as held-out rows show."""
 
+import copy
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +16,7 @@ from precede.matrix.methods.format_1 import MixtureOfFormat1
 from precede.matrix.methods.members import affordable
 from precede.matrix.methods.mixture import Mixture
 from precede.matrix.methods.side_information import across_columns
+from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.scales import KINDS
 from precede.matrix.sampling import MOST_ROWS, canonical, sampled_cells
@@ -63,6 +67,21 @@ class Blend(MatrixMethod):
             gaps = np.isnan(training.values)
             filled = np.where(gaps, self.mixture_.fill(training), training.values)
             self.extension_ = across_columns(training, filled)
+
+    def factor_model(self) -> FactorModel | None:
+        if not isinstance(self.mixture_, Mixture):
+            return None
+        return self.mixture_.model.part(np.argsort(self.columns_))
+
+    def relearned(self, matrix: Matrix, model: FactorModel | None = None) -> Self:
+        """It keeps its choices of scale and of weights."""
+        if model is None or not isinstance(self.mixture_, Mixture):
+            return super().relearned(matrix)
+        other, order = copy.copy(self), canonical(matrix.values)
+        other.training_, other.columns_ = matrix, order.columns
+        training = matrix.part(order.rows[: len(self.rows_)], order.columns)
+        other.mixture_ = self.mixture_.refitted(training, model.part(order.columns))
+        return other
 
     def doubted(self, rows: Matrix) -> Flags:
         mistyped = self.mixture_.mistyped(rows.values.take(self.columns_, axis=1))

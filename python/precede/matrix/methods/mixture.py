@@ -44,6 +44,12 @@ class Mixture:
         counts, weights = stack(scores, model.scale.units, model.low_rank.rank)
         return cls(training, model, left_out, regressions, counts, weights)
 
+    def refitted(self, training: Matrix, model: FactorModel) -> Self:
+        """With the same weights, on other rows and their `model`."""
+        left_out = np.zeros(0, np.int64)
+        regressions = Regressions.fit(_scores(training, model, left_out), model.low_rank)
+        return type(self)(training, model, left_out, regressions, self.counts, self.weights)
+
     def to_state(self) -> State:
         """All but the training rows, which a model file holds once."""
         names = [each.name for each in fields(self) if each.name != "training"]

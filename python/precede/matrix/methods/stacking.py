@@ -74,7 +74,7 @@ def _error_products(
     for fold, run in masking.runs():
         training = sample.part(folds != fold)
         known, scores = Known.of(training.values[:enough])
-        low_rank = Factorisation(known, scores, quick_sweeps(known), rank).model
+        low_rank = Factorisation(known, scores, rank).run(quick_sweeps(known)).model
         members = Members(training, units, low_rank, Regressions.fit(training, low_rank), COUNT)
         guesses = dict(members.predict(shown.part(run), wanted))
         tables.append([(guess - truth[run])[masking.hidden[run]] for guess in guesses.values()])

@@ -1,12 +1,12 @@
 """How large a prediction's error is likely to be, from features that exist for any method."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions, sums_by
 from precede.matrix.models.known import Known
-from precede.matrix.models.low_rank import Factorisation, LowRank
+from precede.matrix.models.low_rank import LowRank
 from precede.matrix.models.neighbours import Neighbourhood
 
 FLOOR = 0.03
@@ -29,11 +29,6 @@ class ErrorFeatures:
         self._low_rank, self._filled = low_rank, low_rank.fill(scores)
         self._neighbourhood = Neighbourhood(self._filled, ~np.isnan(scores))
         self._least, self._most = self._filled.min(axis=0), self._filled.max(axis=0)
-
-    @classmethod
-    def fit(cls, scores: Floats, rank: int) -> Self:
-        """The same, with a low-rank model of these `scores` alone."""
-        return cls(scores, Factorisation(*Known.of(scores), rank=rank).model)
 
     def of(self, rows: Floats, predicted: Floats) -> Floats:
         """For each cell of `rows`, its features along a last axis, and last its row's stretch."""

@@ -2,7 +2,7 @@
 which mistyped cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from precede.matrix.models.fences import Fences, outliers
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, LowRank
 from precede.matrix.models.ranges import Ranges
-from precede.matrix.models.scale_choice import choose_kinds
+from precede.matrix.models.scale_choice import on_best_scale
 from precede.matrix.models.scales import KINDS, Scale
 
 USUAL = 4
@@ -59,13 +59,17 @@ class FactorModel:
         cls, known: Known, cells: Floats, ranges: Ranges, kinds: Sequence[str]
     ) -> tuple[Self, bool]:
         """The model of these cells, and whether all their residuals are within its fences."""
-        scale = ranges.scale(choose_kinds(known, cells, ranges, kinds), known, cells)
-        fit = Factorisation(known, scale.part(known.columns).scores(cells))
+        scale, fit = on_best_scale(known, cells, ranges, kinds)
         errors, sds = fit.leave_one_out()
         ratios = np.abs(errors / sds)
         fences = Fences.of(ranges, ratios)
         model = cls(scale, fit.model, ranges.bounds, fences)
         return model, ratios.max() <= fences.ratio
+
+    def refitted(self, rows: Floats) -> Self:
+        """The model of some of its `rows` alone, on the same scale and of the same rank."""
+        fit = Factorisation(*Known.of(self.scale.scores(rows)), self.low_rank.rank)
+        return replace(self, low_rank=fit.run().model)
 
     def part(self, columns: Positions) -> Self:
         """The model of some columns."""

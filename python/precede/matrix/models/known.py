@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-import scipy
 
-from precede._runtime.arrays import Flags, Floats, Positions, batches, offsets_of, sums_by
+from precede import _core
+from precede._runtime.arrays import Flags, Floats, Positions, offsets_of, sums_by
+from precede.tables.sparse import Sparse, is_compact, of_spans
 
 
 @dataclass(frozen=True)
@@ -51,21 +52,22 @@ class Known:
     @cached_property
     def transposed(self) -> tuple["Known", Positions]:
         """The cells of the transposed matrix, and where each of them is in this list."""
-        order = self.sparse(np.arange(len(self.rows))).tocsc().data
+        order = np.argsort(self.columns.astype(np.min_scalar_type(self.shape[1])), kind="stable")
         return Known(self.shape[::-1], self.columns[order], self.rows[order]), order
 
-    def sparse(self, values: Any) -> Any:
+    def table(self, values: Floats) -> Sparse | Floats:
         """The matrix with these `values` in the known cells, and zero elsewhere."""
-        return scipy.sparse.csr_array((values, self.columns, self.offsets), self.shape)
+        if not is_compact(self.shape, len(values)):
+            return of_spans(self.offsets, self.columns, values, self.shape[1])
+        table = np.zeros(self.shape)
+        table[self.rows, self.columns] = values
+        return table
 
     def products(self, left: Floats, right: Floats) -> Floats:
         """The known cells of `left @ right.T`, which is never held whole."""
-        found = np.empty(len(self.rows))
-        for rows in batches(*self.shape):
-            own = slice(*self.offsets[[rows.start, min(rows.stop, self.shape[0])]])
-            cells = (self.rows[own] - rows.start) * self.shape[1] + self.columns[own]
-            found[own] = (left[rows] @ right.T).take(cells)
-        return found
+        return _core.sampled_products(
+            self.rows, self.columns, *map(np.ascontiguousarray, (left, right))
+        )
 
     def column_sums(self, values: Floats) -> Floats:
         """The sum of each column's `values`."""

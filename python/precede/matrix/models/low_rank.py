@@ -10,7 +10,7 @@ Karhunen, "Bayesian Robust PCA of Incomplete Data" (2012).
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -45,17 +45,19 @@ class Normals:
 
     @cached_property
     def squares(self) -> Floats:
-        """Each mean's outer product with itself, flattened."""
-        return (self.means[:, :, None] * self.means[:, None]).reshape(len(self.means), -1)
+        """Each mean's outer product with itself. Like those below, it is a packed triangle."""
+        down, across, _, _ = _triangle(self.means.shape[1])
+        return self.means.take(down, axis=1) * self.means.take(across, axis=1)
 
-    @property
+    @cached_property
     def spreads(self) -> Floats:
-        """The covariances, flattened."""
-        return self.covariances.reshape(len(self.means), -1)
+        """The covariances."""
+        down, across, _, _ = _triangle(size := self.means.shape[1])
+        return self.covariances.reshape(-1, size**2).take(down * size + across, axis=1)
 
     @cached_property
     def moments(self) -> Floats:
-        """The second moments, flattened."""
+        """The second moments."""
         return self.squares + self.spreads
 
 
@@ -121,9 +123,11 @@ class LowRank:
     def residuals(self, known: Known, scores: Floats, rows: Normals) -> Residuals:
         """Those of the known cells of `rows`."""
         fitted = known.products(rows.means, self.columns.means)
-        of_row = known.products(rows.spreads, self.columns.squares)
+        of_row = known.products(rows.spreads, self._doubled(self.columns.squares))
         return Residuals(
-            scores - fitted, of_row, known.products(rows.moments, self.columns.spreads)
+            scores - fitted,
+            of_row,
+            known.products(rows.moments, self._doubled(self.columns.spreads)),
         )
 
     def weights(self, known: Known, residuals: Residuals) -> Floats:
@@ -146,14 +150,26 @@ class LowRank:
 
     def variances(self, rows: Normals) -> Floats:
         """The predictive variance of every cell of `rows`."""
-        variances = rows.spreads @ self.columns.squares.T + rows.moments @ self.columns.spreads.T
-        return variances + 1 / self.precisions
+        of_row = rows.spreads @ self._doubled(self.columns.squares).T
+        return of_row + rows.moments @ self._doubled(self.columns.spreads).T + 1 / self.precisions
 
     def sum_variances(self, rows: Normals, weights: Floats) -> Floats:
         """That of each row's sum of cells times `weights`. Its factors move them all together."""
         loadings = weights @ self.columns.means
         alone = 1 / self.precisions + np.einsum("jkk->j", self.columns.covariances)
         return np.einsum("ik,ikl,il->i", loadings, rows.covariances, loadings) + weights**2 @ alone
+
+    def _doubled(self, triangles: Floats) -> Floats:
+        """Off the diagonal, so that an inner product is that of the whole matrices."""
+        return triangles * _triangle(self.rank + 1)[2]
+
+
+@cache
+def _triangle(size: int) -> tuple[Positions, Positions, Floats, Positions]:
+    """Its cells' rows and columns, how often each is in the whole matrix, and where those are."""
+    (down, across), places = np.triu_indices(size), np.empty((size, size), np.int64)
+    places[down, across] = places[across, down] = np.arange(len(down))
+    return down, across, 2.0 - (down == across), places
 
 
 def quick_sweeps(known: Known) -> int:
@@ -167,7 +183,7 @@ class Factorisation:
     Its random start goes by a column's position, so callers put the columns in canonical order.
     """
 
-    def __init__(self, known: Known, scores: Floats, sweeps: int = MOST_SWEEPS, rank: int = 0):
+    def __init__(self, known: Known, scores: Floats, rank: int = 0):
         self.known, self.scores = known, scores
         self._by_column = scores[known.transposed[1]]
         # A factor needs two cells in the usual row and column, and a small matrix is left few.
@@ -178,16 +194,21 @@ class Factorisation:
         directions, _ = self._directions(scores * self._weights, first_rank)
         self._start(np.column_stack([np.ones(known.shape[0]), directions]))
         self._precisions = np.full(known.shape[1], 4.0)
+        self._is_varied, self._is_settled = known.column_sums(scores**2) > 0, False
+
+    def run(self, sweeps: int = MOST_SWEEPS) -> Self:
+        """Go on for so many sweeps, or until the fit has settled."""
         # The fuller the matrix, the less depends on this model's last digits.
-        leeway = 1 + 4 * (len(scores) / np.prod(known.shape)) ** 2
+        leeway = 1 + 4 * (len(self.scores) / np.prod(self.known.shape)) ** 2
         for _ in range(sweeps):
+            if self._is_settled:
+                break
             before = self._precisions
             self._sweep()
             change = np.abs(np.log(self._precisions / before)).mean() / leeway
-            if change < GROWTH_TOLERANCE and self._grow():
-                continue
-            if change < TOLERANCE:
-                break
+            has_grown = change < GROWTH_TOLERANCE and self._grow()
+            self._is_settled = change < TOLERANCE and not has_grown
+        return self
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """Each cell's leave-one-out error, and its standard deviation."""
@@ -211,9 +232,15 @@ class Factorisation:
         self._last, self._residuals, self._used = model, residuals, self._weights
         self._weights = model.weights(known, residuals)
         counts = known.by_column
-        sums = known.column_sums(self._weights * residuals.squares) + LEAST_VARIANCE * counts
-        for _ in range(5):  # the prior's mean is that of the precisions, so this is a fixed point
-            self._precisions = (counts + POOLED) / (sums + POOLED / self._precisions.mean())
+        sums = (
+            known.column_sums(self._weights * residuals.squares).clip(0) + LEAST_VARIANCE * counts
+        )
+        # The prior's mean is the precisions' geometric mean, so this is a fixed point. Columns that
+        # are fitted exactly would take a plain mean, and so all the precisions, up without end.
+        varied = self._is_varied if self._is_varied.any() else slice(None)
+        for _ in range(5):
+            usual = np.exp(np.log(self._precisions[varied]).mean())
+            self._precisions = (counts + POOLED) / (sums + POOLED / usual)
 
     def _columns(self, weights: Floats) -> tuple[LowRank, Floats]:
         """The columns' posterior, and the prior that they suggest.
@@ -253,7 +280,7 @@ class Factorisation:
         known, (height, width) = self.known, self.known.shape
         by_row, by_column = np.maximum(known.by_row, 1), np.maximum(known.by_column, 1)
         size = np.sqrt(np.mean(values**2)) or 1
-        table = known.sparse(values / size / np.sqrt(by_row[known.rows] * by_column[known.columns]))
+        table = known.table(values / size / np.sqrt(by_row[known.rows] * by_column[known.columns]))
         right = np.random.default_rng(0).standard_normal((width, count))
         for _ in range(3):
             right = np.linalg.qr(table.T @ (table @ right))[0]
@@ -266,9 +293,9 @@ class Factorisation:
 def _posteriors(
     known: Known, scores: Floats, precisions: Floats, other: Normals, prior: Floats
 ) -> Normals:
-    sums = (known.sparse(precisions) @ other.moments).reshape(-1, *prior[:-1].shape)
+    sums = (known.table(precisions) @ other.moments).take(_triangle(prior.shape[1])[3], axis=1)
     covariances = np.linalg.inv(prior[:-1] + sums)
-    pulls = prior[-1] + known.sparse(precisions * scores) @ other.means
+    pulls = prior[-1] + known.table(precisions * scores) @ other.means
     return Normals(np.einsum("rij,rj->ri", covariances, pulls), covariances)
 
 

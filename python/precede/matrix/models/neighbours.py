@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from precede import _core
 from precede._runtime.arrays import Flags, Floats
+from precede.tables.sparse import of_rows
 
 COUNT = 32
 Metric: TypeAlias = Literal["euclidean", "cityblock"] | Floats
@@ -24,8 +25,7 @@ class Neighbours:
 
     def combine(self, weights: Floats, table: Floats) -> Floats:
         """For each new row, the weighted sum of its neighbours' rows of `table`."""
-        arrays = self.positions, np.ascontiguousarray(weights), np.ascontiguousarray(table)
-        return _core.weighted_rows(*arrays).reshape(len(weights), -1)
+        return of_rows(self.positions, weights, len(table)) @ table
 
 
 class Neighbourhood:

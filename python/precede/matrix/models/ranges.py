@@ -55,12 +55,14 @@ class Ranges:
 
     @property
     def ceilings(self) -> Floats:
-        """Where each column's logits level off: at its bound, or else just past its cells.
+        """Where each column's logits level off: at its bound, or else just past the cells.
 
-        The latter is the unbiased estimate of a range's end, or the usual column's if that is more.
+        That is the unbiased estimate of a range's end. Columns that share the usual unit share one.
         """
-        ends = self.most * (1 + 1 / np.maximum(self.counts, 1))
-        return np.where(np.isinf(self.bounds[1]), np.fmax(ends, np.nanmedian(ends)), self.bounds[1])
+        most, counts = self.most.copy(), self.counts.clip(1)
+        shared = most <= SAME_UNIT * np.nanmedian(most)
+        most[shared], counts[shared] = most[shared].max(initial=0), counts[shared].sum()
+        return np.where(np.isinf(self.bounds[1]), most * (1 + 1 / counts), self.bounds[1])
 
     def scale(self, kinds: Positions | int, known: Known, values: Floats) -> Scale:
         """The scale of these `kinds` that standardises the cells. A negative column stays plain."""

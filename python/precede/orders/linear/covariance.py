@@ -46,11 +46,7 @@ class Hessians:
     def inverse(self) -> Floats:
         """The covariance of the coefficients, over the dispersion."""
         total = self._with_priors(self._of_loss.copy(), np.ones(len(self._of_loss)))
-        factor, has_failed = scipy.linalg.lapack.dpotrf(total.T)
-        if has_failed:
-            return scipy.linalg.pinvh(total)
-        upper = scipy.linalg.lapack.dpotri(factor, overwrite_c=True)[0]
-        return np.triu(upper, 1).T + upper
+        return np.linalg.inv(total).astype(float, copy=False)
 
     @cached_property
     def meat(self) -> Floats:
