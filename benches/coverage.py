@@ -11,10 +11,18 @@ import scipy
 from joblib import Parallel, delayed
 
 import precede
-from benches.schedules import ADVANTAGE, FORMATS, LEAGUES, LENGTH, SCHEDULES, Made
 from benches.tables import markdown
 from precede import Orders
-from tests.strategies import planted, random_orders
+from simulations.attributes import planted
+from simulations.schedules import (
+    ADVANTAGE,
+    FORMATS,
+    LEAGUES,
+    LENGTH,
+    SCHEDULES,
+    Made,
+    random_orders,
+)
 
 
 def firth(orders: Orders) -> pd.DataFrame:

@@ -66,29 +66,3 @@ def examples(draw, most_items=12, most_orders=12, most_values=4, unranked=("unse
         for item in range(size)
     }
     return Example(listed, weights, values, draw(st.sampled_from(unranked)))
-
-
-def random_orders(count, length, size, seed=0):
-    """Noisy orders of distinct items as a 2-D array, in which lower numbers tend to be earlier."""
-    rng = np.random.default_rng(seed)
-    chosen = rng.random((count, size)).argsort(axis=1)[:, :length]
-    noisy = chosen / size * 3 - rng.gumbel(size=chosen.shape)
-    return np.take_along_axis(chosen, noisy.argsort(axis=1), axis=1)
-
-
-def planted(seed, count=300):
-    """Plackett-Luce orders with a slope of 0.8 in x, which is 0.5 steeper for each unit of z."""
-    rng = np.random.default_rng(seed)
-    z = rng.normal(size=count)
-    order, z = np.repeat(np.arange(count), 5), np.repeat(z - z.mean(), 5)
-    x, kind = rng.normal(size=5 * count), rng.integers(2, size=5 * count)
-    score = (0.8 + 0.5 * z) * x + 0.6 * kind + rng.gumbel(size=5 * count)
-    table = {
-        "order": order,
-        "item": np.tile(range(5), count),
-        "score": score,
-        "x": x,
-        "kind": kind,
-        "z": z,
-    }
-    return precede.Orders.from_long(table, score="score", attributes=["x", "kind"], context="z")

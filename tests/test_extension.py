@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from precede import Orders, PrecedeError, _core
-from precede.orders.counts import count_pairs
+from precede.orders.statistics.counts import count_pairs
 
 ORDERS = Orders([[0, {1, 2}, 3], [], [3, 1]], weights=[1, 2, 0.5])
 FLAT, CODES, SCORES = ORDERS.flat, np.array([[1, 2, 0, 2], [1, 1, 1, 1]], np.int32), np.arange(4.0)
@@ -25,8 +25,6 @@ CALLS = {
     "number_labels": [np.array([5, 9, 5])],
     "number_lists": [[[1, {2, 3}], ["a"]]],
     "match_strings": [["a", "b", "c"], ["c", "a", "b"]],
-    "number_keys": [np.array([2, 0, 2]), 3],
-    "gather_rows": [np.array([2, 0, 2]), np.array([2, np.nan, 1]), 3],
     "first_repeat": [FLAT, 4],
     "ranks": [FLAT],
     "sum_places": [FLAT, 4, True, 1],

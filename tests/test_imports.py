@@ -1,14 +1,11 @@
 """Imports point down, or sideways without a cycle."""
 
 import ast
-import importlib
 import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
-
-import pytest
 
 import precede
 from precede import registry
@@ -62,6 +59,12 @@ def test_no_module_reads_a_private_attribute_of_another():
         own = {n.name for n in nodes if isinstance(n, ast.FunctionDef)}
         own |= {n.attr for n in reads if ast.unparse(n.value) in ("self", "cls", "sys")}
         assert {n.attr for n in reads} <= own, name
+
+
+def test_benches_and_simulations_import_nothing_above_them():
+    for folder, above in (("benches", "tests"), ("simulations", "tests|benches")):
+        for path in (Path(__file__).parents[1] / folder).rglob("*.py"):
+            assert not re.search(rf"(from|import) ({above})\b", path.read_text("utf-8")), path
 
 
 def test_only_the_bindings_know_of_python():
@@ -123,17 +126,6 @@ except precede.PrecedeError as error:
     print(error)
 """
     assert "is taken by precede.orders.methods.consensus.Borda" in run(script)
-
-
-@pytest.mark.parametrize("name", ["precede", "precede.io", "precede.report"])
-def test_a_lazy_package_gives_what_it_tells_type_checkers(name):
-    package, told = importlib.import_module(name), {}
-    tree = ast.parse(Path(package.__file__).read_text(encoding="utf-8"))
-    (branch,) = (node for node in tree.body if isinstance(node, ast.If))
-    exec("\n".join(map(ast.unparse, branch.body)), {}, told)
-    assert told == {each: getattr(package, each) for each in package.__all__}
-    assert set(told) <= set(dir(package))
-    assert not hasattr(package, "nothing")
 
 
 def test_a_module_is_an_attribute_of_the_package():

@@ -11,7 +11,7 @@ import pytest
 
 import precede
 from precede import Orders
-from tests.strategies import random_orders
+from simulations.schedules import random_orders
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs fork, signals and RLIMIT_AS")
 PRELUDE = """

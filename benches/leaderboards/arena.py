@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 import precede
-from benches.schedules import matches, random_pairs
 from benches.speed.case import measure
 from benches.tables import markdown
+from simulations.schedules import matches, random_pairs
 
 STYLES = {name: (f"{name}_a", f"{name}_b") for name in ("length", "headings", "lists", "bold")}
 

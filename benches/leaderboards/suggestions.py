@@ -5,8 +5,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 import precede
-from benches.schedules import matches, random_pairs
 from benches.tables import markdown
+from simulations.schedules import matches, random_pairs
 
 
 def rank_errors(seed: int, size: int, sd: float, rounds: int, is_suggested: bool) -> list[float]:

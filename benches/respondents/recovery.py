@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import precede
-from benches.respondents import simulated
 from benches.tables import markdown
+from simulations import respondents as simulated
 
 MEANS = np.array([1.5, -1.0, 0.5, 0.0, 0.0])
 

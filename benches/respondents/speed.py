@@ -3,11 +3,12 @@
 import pandas as pd
 
 import precede
-from benches.respondents import peers, simulated
+from benches.respondents import peers
 from benches.respondents.surveys import CHOICES, Choices, Rankings
 from benches.speed.case import Measurement, measure
 from benches.tables import markdown
 from precede import Orders
+from simulations import respondents as simulated
 
 
 def speed() -> str:

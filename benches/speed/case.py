@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-SIZES = ("tiny", "usual", "large")
+SIZES = ("usual", "large")
 
 
 @dataclass(frozen=True)

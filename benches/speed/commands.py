@@ -1,7 +1,4 @@
-"""Each command as a new process, beside the shortest script that does the same with a peer.
-
-Another row sets it beside a process that only imports the libraries which it can't do without.
-"""
+"""Each command as a new process, beside the shortest script that does the same with a peer."""
 
 import compileall
 import subprocess
@@ -15,11 +12,10 @@ import numpy as np
 import pandas as pd
 
 import precede
-from benches.respondents import simulated
 from benches.speed.case import Case
 from benches.speed.shapes import made
 
-ORDERS = {"tiny": 30, "usual": 5_000, "large": 50_000}
+ORDERS = {"usual": 5_000, "large": 50_000}
 
 _READ = """import pandas as pd, numpy as np
 items = pd.read_csv("items.csv", dtype="category").set_index("item", drop=False)
@@ -79,23 +75,6 @@ figure = Figure(); found.result.scores[:60].plot.barh(ax=figure.subplots())
 figure.savefig("one.svg")""",
     ),
 }
-_FLOORS = {
-    "rank pairs.csv": "pandas",
-    "fit orders.csv --items items.csv -o model": "pandas, scipy.sparse",
-    "sort model items.csv": "pandas",
-    "explain model": "pandas",
-    "compare orders.csv --items items.csv --methods BT --cv 2": "pandas",
-    "convert orders.csv -o copy.csv": "pandas",
-    "complete matrix.csv -o filled.csv": "pandas, scipy.optimize",
-    "suggest matrix.csv": "pandas, scipy.sparse",
-    "report pairs.csv -o page.html": "pandas",
-    "crosstab pairs.csv --by group": "pandas",
-    "history dated.csv --time day": "pandas, scipy.linalg",
-    "preference model few.csv": "pandas",
-    "segments people.csv --respondent respondent": "pandas, sklearn.cluster",
-    "utilities tastes -o utilities.csv": "pandas",
-    "shares tastes few.txt": "pandas, scipy.stats",
-}
 
 
 def cases(size: str) -> Iterator[Case]:
@@ -103,14 +82,12 @@ def cases(size: str) -> Iterator[Case]:
     with tempfile.TemporaryDirectory() as folder:
         run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
         rows = _write_inputs(Path(folder), ORDERS[size])
-        for line, floor in (_FLOORS | ({"--help": "pandas"} if size == "tiny" else {})).items():
+        for line, (name, script) in _SCRIPTS.items():
             command, *arguments = line.split()
             ours = partial(run, [sys.executable, "-m", "precede", command, *arguments])
             sizes = [f", {rows[name]:,} rows" for name in arguments if name in rows]
             title = f"`precede {command}`{''.join(sizes)}"
-            peers = [_SCRIPTS[line]] if line in _SCRIPTS else []
-            for name, script in [*peers, (f"only `import {floor}`", f"import {floor}")]:
-                yield Case(title, ours, name, partial(run, [sys.executable, "-c", script]))
+            yield Case(title, ours, name, partial(run, [sys.executable, "-c", script]))
 
 
 def _write_inputs(folder: Path, count: int) -> dict[str, int]:
@@ -119,24 +96,14 @@ def _write_inputs(folder: Path, count: int) -> dict[str, int]:
     precede.write_orders(data.orders(attributes=False), folder / "orders.csv")
     items = data.items.map("v{}".format)
     items.to_csv(folder / "items.csv")
-    items[:5].to_csv(folder / "few.csv")
 
     sides = data.labels[data.array[:, [2, 6]] % 60]
     pairs = pd.DataFrame(sides, columns=["winner", "loser"])[np.not_equal(*sides.T)]
-    pairs.assign(group=np.resize(list("abc"), len(pairs))).to_csv(folder / "pairs.csv", index=False)
-    pairs.assign(day=pairs.index // 10).to_csv(folder / "dated.csv", index=False)
-
-    people = simulated.rankings(simulated.low_rank(max(30, count // 10), 20), 5, tasks=4)
-    precede.write_orders(people, folder / "people.csv")
-    precede.create("mixed").fit(people).save(folder / "tastes")
-    (folder / "few.txt").write_text("0\n1\n2\n")
-
+    pairs.to_csv(folder / "pairs.csv", index=False)
     matrix = precede.datasets.low_rank_matrix(max(20, count // 10), 20, gaps=0.2)
     matrix.to_csv(folder / "matrix.csv")
     return {
         "orders.csv": data.array.size,
         "pairs.csv": len(pairs),
-        "dated.csv": len(pairs),
-        "people.csv": 5 * len(people),
         "matrix.csv": len(matrix),
     }

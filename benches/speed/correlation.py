@@ -11,15 +11,15 @@ from scipy import stats
 import precede
 from benches.speed.case import Case
 
-PAIRS = {"tiny": 1, "usual": 10_000, "large": 100_000}
-LENGTH = {"tiny": 50, "usual": 100_000, "large": 1_000_000}
+PAIRS = {"usual": 10_000, "large": 100_000}
+LENGTH = {"usual": 100_000, "large": 1_000_000}
 
 
 def cases(size: str) -> Iterator[Case]:
     rng, count, length = np.random.default_rng(0), PAIRS[size], LENGTH[size]
     shapes = {
         f"{count:,} pairs of 10": rng.random((2, count, 10)),
-        f"{max(1, count // 30):,} pairs of 300": rng.random((2, max(1, count // 30), 300)),
+        f"{count // 30:,} pairs of 300": rng.random((2, count // 30, 300)),
         f"one pair of {length:,}": rng.normal(size=(2, length)),
         f"one pair of {length:,}, 7 values": rng.integers(7, size=(2, length)).astype(float),
     }
@@ -29,7 +29,7 @@ def cases(size: str) -> Iterator[Case]:
             f"spearman, {title}", partial(precede.spearman, x, y), "SciPy", peer, np.allclose
         )
         name, peer = "SciPy", partial(_statistic, stats.kendalltau, x, y)
-        if x.shape[-1] == 10 and count > 1:
+        if x.shape[-1] == 10:
             name, peer = "NumPy signs", partial(_tau_by_signs, x, y)
         yield Case(f"kendall, {title}", partial(precede.kendall, x, y), name, peer, np.allclose)
 
@@ -51,15 +51,6 @@ def cases(size: str) -> Iterator[Case]:
         lambda: _statistic(stats.spearmanrho, first.argsort(), second.argsort()),
         np.allclose,
     )
-    if size == "tiny":
-        t = 0.5 * np.sqrt(28 / 0.75)
-        yield Case(
-            "rho_test",
-            lambda: precede.rho_test(0.5, 30).p,
-            "SciPy",
-            lambda: stats.t.sf(t, 28),
-            np.allclose,
-        )
 
 
 def _statistic(measure: Any, x: Any, y: Any) -> Any:

@@ -18,13 +18,12 @@ from benches.speed.case import Case
 from benches.speed.shapes import made
 from precede import Orders
 
-ORDERS = {"tiny": 30, "usual": 500, "large": 5000}
+ORDERS = {"usual": 500, "large": 5000}
 
 
 def cases(size: str) -> Iterator[Case]:
     games = pd.read_csv(DATA / "orders/llm-judgments.csv")
     games = {
-        "tiny": games.sample(60, random_state=0),
         "usual": games,
         "large": pd.concat([games] * 10),
     }[size]

@@ -18,13 +18,13 @@ from benches.speed.shapes import Made, made
 from precede import Orders
 from precede.orders.linear.losses import PlackettLuce
 
-ORDERS = {"tiny": 30, "usual": 10_000, "large": 100_000}
+ORDERS = {"usual": 10_000, "large": 100_000}
 
 
 def cases(size: str) -> Iterator[Case]:
     count = ORDERS[size]
     for shape in ("plain", "strings", "long"):
-        yield _luce(made(shape, max(30, count // 5) if shape == "strings" else count))
+        yield _luce(made(shape, count // 5 if shape == "strings" else count))
     yield _luce_with_attributes(made("plain", count))
     for shape in ("plain", "strings", "ties", "weights"):
         yield _bradley_terry(made(shape, count))

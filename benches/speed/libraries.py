@@ -12,89 +12,19 @@ import precede
 from benches.speed.case import Case
 from benches.speed.shapes import made
 from precede import _core
-from precede.datasets import low_rank_matrix
-from precede.orders.linear.lbfgs import LBFGS
+from precede.orders.linear.solver import LBFGS
 
 
 def cases(size: str) -> Iterator[Case]:
-    if size != "tiny":
-        yield _cholesky(*{"usual": (1000, 50), "large": (10_000, 100)}[size])
-        for method in ("PL", "BT"):
-            yield _lbfgs(method, {"usual": 10_000, "large": 200_000}[size])
-        yield _pair_counts("plain", {"usual": 10_000, "large": 1_000_000}[size])
-        yield _pair_counts("many items", {"usual": 10_000, "large": 200_000}[size])
+    for method in ("PL", "BT"):
+        yield _lbfgs(method, {"usual": 10_000, "large": 200_000}[size])
+    yield _pair_counts("plain", {"usual": 10_000, "large": 1_000_000}[size])
+    yield _pair_counts("many items", {"usual": 10_000, "large": 200_000}[size])
 
 
 def _replacing(call: Callable[[], Any], **kernels: Callable[..., Any]) -> Any:
     with mock.patch.multiple(_core, **kernels):
         return call()
-
-
-def _cholesky(rows: int, columns: int) -> Case:
-    """Kriging's factorisations can't be reached from Python, so both sides use ours for those."""
-    complete = partial(precede.complete, low_rank_matrix(rows, columns, gaps=0.2))
-    return Case(
-        f"complete: {rows:,} by {columns}, 20% gaps",
-        complete,
-        "the same with scipy.sparse and batched LAPACK",
-        partial(
-            _replacing,
-            complete,
-            block_solve=_solve,
-            factor_posteriors=_posteriors,
-            factor_predictions=_predictions,
-        ),
-        partial(np.allclose, atol=1e-6),
-    )
-
-
-def _blocks(matrix: Any, chosen: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """For each size of block: the rows that choose one, their columns, and the stacked blocks."""
-    sizes = chosen.sum(axis=1)
-    for size in np.unique(sizes[sizes > 0]):
-        rows = np.flatnonzero(sizes == size)
-        columns = chosen[rows].nonzero()[1].reshape(-1, size)
-        yield rows, columns, matrix.take(_cells(columns, len(matrix)))
-
-
-def _cells(columns: Any, width: int) -> Any:
-    return columns[:, :, None] * width + columns[:, None, :]
-
-
-def _solve(matrix: Any, chosen: Any, right: Any) -> Any:
-    solved = np.zeros(chosen.shape)
-    for rows, columns, blocks in _blocks(matrix, chosen):
-        cells = rows[:, None], columns
-        solved[cells] = np.linalg.solve(blocks, right[cells][..., None])[..., 0]
-    return solved
-
-
-def _second_moments(means: Any, covariances: Any) -> tuple[Any, Any]:
-    squares = (means[:, :, None] * means[:, None]).reshape(covariances.shape)
-    return squares, squares + covariances
-
-
-def _posteriors(
-    offsets: Any, at: Any, values: Any, precisions: Any, columns: Any, prior: Any
-) -> Any:
-    weights, weighted = (
-        scipy.sparse.csr_array((cells, at, offsets), (len(offsets) - 1, len(columns[0])))
-        for cells in (precisions, precisions * values)
-    )
-    sums = weights @ _second_moments(*columns)[1]
-    covariances = np.linalg.inv(prior[:-1] + sums.reshape(-1, *prior[:-1].shape))
-    return np.einsum("rij,rj->ri", covariances, prior[-1] + weighted @ columns[0]), covariances
-
-
-def _predictions(offsets: Any, at: Any, rows: Any, columns: Any) -> Any:
-    """Whole products, of which the known cells are taken: the quickest way at 20% gaps."""
-    cells = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets)) * len(columns[0]) + at
-    pairs = (
-        (rows[0], columns[0]),
-        (rows[1], _second_moments(*columns)[0]),
-        (_second_moments(*rows)[1], columns[1]),
-    )
-    return np.column_stack([(left @ right.T).take(cells) for left, right in pairs])
 
 
 def _lbfgs(method: str, count: int) -> Case:
@@ -113,10 +43,12 @@ def _lbfgs(method: str, count: int) -> Case:
     return Case(f"{method} fit, {data.title}", fit, "the same with L-BFGS-B", with_scipy, agree)
 
 
-def _scipys_run(search: LBFGS, penalty: Any, *_: Any) -> bool:
+def _scipys_run(search: LBFGS, *_: Any) -> bool:
+    terms = search.terms
+
     def objective(point: Any) -> tuple[float, Any]:
-        here, (value, gradient) = search.loss(search.scores_at(point)), penalty.at(point)
-        return here.loss + value, gradient + search.gradient_of(here.gradient)
+        here, (value, gradient) = search.loss(terms.scores(point)), terms.penalty(point)
+        return here.loss + value, gradient + terms.gradient(here.gradient)
 
     found = scipy.optimize.minimize(objective, search.point, jac=True, method="L-BFGS-B")
     search.restart(found.x)

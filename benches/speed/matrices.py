@@ -24,7 +24,7 @@ from precede.datasets import low_rank_matrix
 
 
 def cases(size: str) -> Iterator[Case]:
-    scale = {"tiny": 0.01, "usual": 1, "large": 10}[size]
+    scale = {"usual": 1, "large": 10}[size]
     yield from _ridge(scale)
     yield from _blend(size, scale)
     yield from _completion(scale)

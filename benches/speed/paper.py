@@ -12,8 +12,8 @@ from benches.speed import baselines
 from benches.speed.case import Case
 from benches.speed.shapes import SHAPES, Made, made
 
-ORDERS = {"tiny": 30, "usual": 100_000, "large": 1_000_000}
-SORTED = {"tiny": 10, "usual": 1600, "large": 5000}
+ORDERS = {"usual": 100_000, "large": 1_000_000}
+SORTED = {"usual": 1600, "large": 5000}
 
 
 def cases(size: str) -> Iterator[Case]:

@@ -9,24 +9,25 @@ import numpy as np
 import pandas as pd
 
 import precede
-from benches import schedules, wide
-from benches.respondents import simulated
 from benches.speed.case import Case
 from precede import Orders
+from simulations import respondents as simulated
+from simulations import schedules
+from simulations.attributes import INTERACTIONS, wide
 
-_SCALE = {"tiny": 0.002, "usual": 1, "large": 10}
+_SCALE = {"usual": 1, "large": 10}
 
 
 def cases(size: str) -> Iterator[Case]:
     scale = _SCALE[size]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        yield from _survey(survey(max(60, int(6_000 * scale))), folder)
-        yield from _votes(int(200_000 * scale), folder)
-    yield _wide(max(5, int(30 * scale)))
-    yield from _league(league(max(60, int(20_000 * scale))))
-    yield from _respondents(max(30, int(2_000 * scale)))
-    yield _rows(max(12, int(300 * scale)))
+        yield from _survey(survey(6_000 * scale), folder)
+        yield from _votes(200_000 * scale, folder)
+    yield _wide(30 * scale)
+    yield from _league(league(20_000 * scale))
+    yield from _respondents(2_000 * scale)
+    yield _rows(300 * scale)
 
 
 def survey(count: int) -> Orders:
@@ -76,7 +77,7 @@ def _votes(count: int, folder: Path) -> Iterator[Case]:
 
 
 def _wide(width: int) -> Case:
-    orders = wide.made(width, next(iter(wide.INTERACTIONS)), "few", seed=0, count=1000)[0]
+    orders = wide(width, next(iter(INTERACTIONS)), "few", seed=0, count=1000)[0]
     fit = partial(_fit, orders)
     title = f"fit and explain, 2,000 items with {width} attributes"
     return Case(title, lambda: fit().explain(), "the fit", fit)

@@ -11,10 +11,10 @@ from benches.speed.case import Case
 from precede import best_order
 
 # A table has ten times the cells at about three times the items.
-EXACT_ITEMS = {"tiny": 5, "usual": 16, "large": 50}
-LOCAL_ITEMS = {"tiny": 5, "usual": 100, "large": 320}
-LOCAL_SECONDS = {"tiny": 0.01, "usual": 0.01, "large": 0.1}
-GREEDY_ITEMS = {"tiny": 5, "usual": 1000, "large": 3200}
+EXACT_ITEMS = {"usual": 16, "large": 50}
+LOCAL_ITEMS = {"usual": 100, "large": 320}
+LOCAL_SECONDS = {"usual": 0.01, "large": 0.1}
+GREEDY_ITEMS = {"usual": 1000, "large": 3200}
 
 
 def cases(size: str) -> Iterator[Case]:

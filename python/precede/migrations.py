@@ -135,7 +135,8 @@ def _model(linear: _State) -> _State:
 
 
 def _linear(state: _State) -> _State:
-    summary = {"model": _model(state), "errors": state["errors"], "freedom": state["units"] + 1}
+    errors = np.atleast_1d(state["errors"])
+    summary = {"model": _model(state), "errors": errors, "freedom": state["units"] + 1}
     return state | {"model": _model(state), "summary": summary}
 
 

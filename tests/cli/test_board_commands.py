@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 import precede
-from benches import schedules
 from precede import Orders
+from simulations import schedules
 from tests.cli.test_commands import frame
 
 NUMBERS = ["score", "lower", "upper"]

@@ -220,7 +220,7 @@ def _place(row):
 def test_real_matches_and_surveys_need_no_option(run, data, name, monkeypatch):
     rows = pd.read_json(data / name, lines=True) if "json" in name else pd.read_csv(data / name)
     found, expected = [], BY_HAND[name](rows)
-    monkeypatch.setattr("precede.io.write_orders", lambda o, _: found.append(o))
+    monkeypatch.setattr("precede.write_orders", lambda o, _: found.append(o))
     run("convert -o unwritten.csv", data / name)
     assert found[0].labels.equals(expected.labels) and found[0].attributes.equals(
         expected.attributes

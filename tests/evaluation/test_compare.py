@@ -13,7 +13,7 @@ from precede import Orders, PrecedeError, _core, compare
 from precede.datasets import artificial_orders, low_rank_matrix
 from precede.errors import quietly
 from precede.evaluation.cross_validation import run_all
-from precede.orders.dataset import informative
+from precede.orders.data.dataset import informative
 from tests.strategies import examples
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import precede
-from benches.respondents import simulated
 from precede import Orders
 from precede.errors import DataError
-from precede.orders.resampling import answer_folds
+from precede.orders.statistics.resampling import answer_folds
+from simulations import respondents as simulated
 
 ORDERS = simulated.rankings(simulated.low_rank(60, 8), 4, 6)
 

@@ -87,7 +87,7 @@ def converted(capsys, monkeypatch):
 
     def call(name, *options):
         written = [None]
-        monkeypatch.setattr("precede.io.write_orders", lambda o, _: written.append(o))
+        monkeypatch.setattr("precede.write_orders", lambda o, _: written.append(o))
         design = ["--design", str(DESIGN)] * ("answers" in name)
         main(["convert", str(CASES / name), "-o", "unwritten.csv", *design, *options])
         return written[-1], capsys.readouterr().err

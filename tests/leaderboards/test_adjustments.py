@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import precede
-from benches import coverage, schedules
+from benches import coverage
 from precede import Orders, leaderboard
 from precede.errors import (
     ConvergenceWarning,
@@ -17,6 +17,7 @@ from precede.errors import (
     UnusedWarning,
 )
 from precede.orders.linear import estimator
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

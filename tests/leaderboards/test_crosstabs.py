@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benches import schedules
 from precede import Orders, crosstab, leaderboard
 from precede.errors import DataError, ParameterError
 from precede.leaderboards import tallies
 from precede.leaderboards.segments import Segmentation
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

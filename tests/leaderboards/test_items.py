@@ -5,7 +5,7 @@ import pytest
 import precede
 from precede import Orders, PrecedeError, leaderboard
 from precede.errors import DataWarning
-from tests.strategies import random_orders
+from simulations.schedules import random_orders
 
 both_ways = pytest.mark.parametrize("method", ["BT", "PL", "borda"])
 

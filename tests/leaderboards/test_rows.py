@@ -7,7 +7,6 @@ import precede
 from precede import leaderboard
 from precede.datasets import machine_scores
 from precede.errors import DataError, DataWarning, ParameterError, quietly
-from precede.leaderboards.rows import rank_rows
 
 NUMBERS = ["rank", "rank_lower", "rank_upper", "score", "lower", "upper"]
 MIXED = pd.DataFrame(
@@ -45,7 +44,7 @@ def test_a_suite_of_runtimes_is_ranked_by_its_geometric_mean():
     board = leaderboard(times, best="low")
     assert board.index.tolist() == np.argsort(gmean(times, axis=1)).tolist()
     assert "geometric mean" in board.attrs["notes"][0]
-    plain = rank_rows(times, "low", logs=False).sort_index()
+    plain = precede.leaderboard(times, best="low", logs=False).sort_index()
     assert plain["score"].tolist() == pytest.approx(-zscore(times.to_numpy()).mean(axis=1))
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import precede
-from benches import schedules
 from precede import Orders, leaderboard
 from precede.errors import (
     AmbiguousError,
@@ -14,6 +13,7 @@ from precede.errors import (
     ParameterError,
     UnusedWarning,
 )
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

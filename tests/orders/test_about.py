@@ -6,8 +6,8 @@ import pytest
 
 from precede import Orders, PrecedeError, read_orders
 from precede.errors import AmbiguousError
-from precede.orders.dataset import informative
-from precede.orders.resampling import distinct
+from precede.orders.data.dataset import informative
+from precede.orders.statistics.resampling import distinct
 
 TASKS = pd.DataFrame(
     {

@@ -7,7 +7,7 @@ import pytest
 import precede
 from precede import Orders, PrecedeError
 from precede.errors import DataWarning
-from tests.strategies import random_orders
+from simulations.schedules import random_orders
 
 RACES = pd.DataFrame(
     {"race": np.repeat(range(20), 3), "car": list("abc") * 20, "grid": [1, 2, 3, 2, 1, 3] * 10}

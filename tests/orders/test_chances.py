@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import precede
-from benches import schedules
 from precede import Orders
 from precede.errors import MethodError
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

@@ -10,10 +10,10 @@ import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 import precede
-from benches import schedules
 from precede import Orders, leaderboard
 from precede.errors import UnusedWarning
-from precede.report import write_report
+from precede.report.writing import write_report
+from simulations import schedules
 
 
 def opposed(count=200, values=2):

@@ -6,10 +6,10 @@ import pytest
 from sklearn.model_selection import KFold
 
 import precede
-from benches import schedules
 from precede import Orders, leaderboard
 from precede.evaluation.held_out_orders import HeldOutOrders
-from precede.report import write_report
+from precede.report.writing import write_report
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

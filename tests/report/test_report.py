@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import precede
-from benches import schedules
 from precede import Orders, datasets
 from precede.cli import main
 from precede.errors import DataError, DataWarning, ParameterError
+from simulations import schedules
 from tests.strategies import examples
 
 HOSTILE = ['<script>f("x")</script>', "\x02{0}\x03", "寿司 & more"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import precede
-from benches import schedules
 from precede import Orders
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

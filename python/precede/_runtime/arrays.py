@@ -11,7 +11,12 @@ Flags: TypeAlias = NDArray[np.bool_]
 Positions: TypeAlias = NDArray[np.int64]
 Codes: TypeAlias = NDArray[np.int32]
 
-BATCH_CELLS = 1 << 19
+BATCH_CELLS, MOST_CELLS = 1 << 19, 20_000_000
+"""In an array that is copied many times over, and in one that is only a step on the way."""
+MOST_DENSE = 500
+"""The side of a matrix that may be factorised at every step of a fit."""
+MOST_PAIRED = 1000
+"""How many things are compared pair by pair. Of more, so many are a sample."""
 
 _T = TypeVar("_T", bound=np.generic)
 
@@ -54,14 +59,6 @@ def batches(height: int, width: int) -> Iterator[slice]:
     """Runs of rows that are small enough to be copied many times over."""
     size = max(BATCH_CELLS // max(width, 1), 1)
     return (slice(start, start + size) for start in range(0, height, size))
-
-
-def taken(table: NDArray[_T], codes: NDArray[np.integer]) -> NDArray[_T]:
-    """`table[codes]` for narrow codes, which NumPy is quick to widen only within the cache."""
-    found = np.empty(len(codes), table.dtype)
-    for part in batches(len(codes), 16):
-        found[part] = table.take(codes[part])
-    return found
 
 
 def sums_by(group: NDArray[np.integer], values: Floats, size: int = 0) -> Floats:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import precede
 from precede._runtime.progress import working
 from precede.cli.options import (
     Adjust,
@@ -66,7 +67,6 @@ def rank(
         resamples: The draws behind the intervals.
         seed: For the draws.
     """
-    from precede.leaderboards import leaderboard
 
     out.check(file, *reading.files, *matrix.files.values())
     source = dialect.open(file)
@@ -79,7 +79,7 @@ def rank(
     else:
         options = {"reference": as_given([reference], data)[0] if reference else None}
     with working("ranking"):
-        board = leaderboard(
+        board = precede.leaderboard(
             data,
             model(method, settings),
             cluster,
@@ -184,11 +184,10 @@ def history(
         method: BT or PL.
         level: How often an interval should hold the truth.
     """
-    from precede import registry
     from precede.leaderboards.scales import Scale
 
     out.check(file, *reading.files)
-    chosen = registry.unfitted(model(method, settings), "orders")
+    chosen = precede.registry.unfitted(model(method, settings), "orders")
     units = Scale.named(scale, chosen)
     orders = reading.described_by(adjust).read(dialect.open(file), dialect)
     with working("fitting"):

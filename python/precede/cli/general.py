@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+import precede
 from precede._runtime.arguments import check_unused
 from precede._runtime.progress import working
 from precede.cli.options import Adjust, By, Cuts, File, Names, Units, adjusted, as_given, banded
@@ -45,9 +46,6 @@ def suggest(
     """
     import pandas as pd
 
-    from precede import registry
-    from precede.matrix import suggestion
-
     out.check(file, *reading.files)
     if matrix.files:
         raise ParameterError(
@@ -56,10 +54,10 @@ def suggest(
     data = read_either(dialect.open(file), dialect, reading.described_by(adjust), matrix)
     if isinstance(data, pd.DataFrame):
         check_unused("a matrix", adjust=adjust)
-        table = pd.DataFrame({"column": suggestion.suggest(data, k, allowed, known or ())})
+        table = pd.DataFrame({"column": precede.suggest(data, k, allowed, known or ())})
     else:
         check_unused("orders", known=known)
-        fitted: Any = registry.create("BT").fit(data)
+        fitted: Any = precede.create("BT").fit(data)
         among = allowed and as_given(allowed, data)
         table = pd.DataFrame(fitted.suggest(k, items=among), columns=["item", "against"])
     table.insert(0, "rank", range(1, len(table) + 1))
@@ -104,16 +102,13 @@ def compare(
     """
     import pandas as pd
 
-    from precede import evaluation
-    from precede.orders.dataset import Orders
-
     out.check(file, *reading.files, *matrix.files.values())
     folds = int(cv) if cv and cv.isdecimal() else cv
     column = folds if isinstance(folds, str) and folds not in ("loo", "forward") else None
     data = read_either(dialect.open(file), dialect, reading.grouped_by(groups, column), matrix)
     is_count = known and len(known) == 1 and known[0].isdecimal()
-    result = evaluation.compare(
-        methods or _USUAL["orders" if isinstance(data, Orders) else "matrix"],
+    result = precede.compare(
+        methods or _USUAL["orders" if isinstance(data, precede.Orders) else "matrix"],
         data,
         folds,
         groups=groups,
@@ -166,7 +161,6 @@ def report(
         at: With --time, the date or number that the page is for. By default the latest.
         title: By default the file's name.
     """
-    from precede.report import write_report
 
     check_destination(output, file, *reading.files, *matrix.files.values())
     source = dialect.open(file)
@@ -177,7 +171,7 @@ def report(
     elif (data := orders_unless_scores(source, dialect, extended, matrix)) is None:
         data, options = scores_to_rank(source, dialect, reading, matrix)
     with working("writing the report"):
-        write_report(
+        precede.write_report(
             data,
             output,
             method,
@@ -201,10 +195,8 @@ def methods(*, task: Literal["orders", "matrix"] | None = None, out: Output = Ou
     """
     import pandas as pd
 
-    from precede import registry
-
     out.check()
-    found = {name: registry.get(name) for name in registry.methods(task)}
+    found = {name: precede.get(name) for name in precede.methods(task)}
     rows = [
         (name, m.task, inspect.cleandoc(m.__doc__ or "").split("\n")[0])
         for name, m in found.items()

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+import precede
 from precede._runtime.progress import working
 from precede.cli.options import File, Settings, model
 from precede.cli.output import Output, note
@@ -56,14 +57,13 @@ def complete(
     """
     import pandas as pd
 
-    from precede import registry
     from precede.matrix.dataset import as_censored
     from precede.tables.labels import require
 
     out.check(file, *reading.files.values())
     if (row is not None) + (column is not None) != (best is not None):
         raise ParameterError("to list best first, give one of `row` and `column`, and `best` too")
-    chosen = registry.unfitted(model(method, settings), "matrix")
+    chosen = precede.registry.unfitted(model(method, settings), "matrix")
     given = reading.read(dialect.open(file), dialect)
     matrix = as_censored(given).measured
     if bounds:
@@ -81,7 +81,7 @@ def complete(
         else:
             table = _wide(matrix, filled, "" if plain else out.kind)
     count = (matrix.isna() & filled.notna()).to_numpy().sum()
-    note(f"Predicted {count:,} cells with {registry.title_of(chosen)}.")
+    note(f"Predicted {count:,} cells with {precede.registry.title_of(chosen)}.")
     out.write(table)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+import precede
 from precede.cli.options import File, key_values
 from precede.cli.output import note
 from precede.cli.reading import Dialect
@@ -44,9 +45,8 @@ class Query:
 
 def order_model(path: Path) -> Any:
     """The model in a file, which must be one of orders."""
-    from precede import registry
 
-    fitted = registry.load(path)
+    fitted = precede.load(path)
     if fitted.task != "orders":
         raise MethodError(f"{path} holds a matrix model, and this command takes an order model")
     return fitted

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from cyclopts import Parameter, Token
 
+import precede
 from precede.errors import ParameterError
 
 if TYPE_CHECKING:
-    from precede.orders.dataset import Orders
+    from precede.orders.data.dataset import Orders
 
 
 def _split(_: Any, tokens: Sequence[Token]) -> list[str]:
@@ -63,10 +64,9 @@ def as_given(texts: list[str], orders: "Orders") -> list[Any]:
 
 def model(method: str, settings: list[str] | None) -> Any:
     """A method with parameters from the command line. Values are JSON where they can be."""
-    from precede import registry
 
     parameters = {name: _value(text) for name, text in key_values(settings).items()}
-    return registry.create(method, **parameters)
+    return precede.create(method, **parameters)
 
 
 def key_values(texts: list[str] | None) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The commands for example orders."""
 
+import precede
 from precede._runtime.progress import working
 from precede.cli.models import ModelFile, Query, order_model
 from precede.cli.options import File, Settings, model
@@ -32,15 +33,14 @@ def fit(
         method: Any order method. auto learns each respondent's own order where that gains.
         population: Leave the respondents' labels and answers out of the file.
     """
-    from precede import registry
 
     check_destination(output, file, *reading.files)
-    chosen = registry.unfitted(model(method, settings), "orders")
+    chosen = precede.registry.unfitted(model(method, settings), "orders")
     orders = reading.read(dialect.open(file), dialect)
     with working("fitting"):
         chosen.fit(orders)
         (chosen.population() if population else chosen).save(output)
-    note(f"Saved {registry.title_of(chosen)} to {output}.")
+    note(f"Saved {precede.registry.title_of(chosen)} to {output}.")
     if chosen.uses_respondent and not population:
         note("It holds each respondent's label and answers. `population` leaves those out.")
     elif chosen.uses_time and orders.time is not None and not population:
@@ -142,7 +142,6 @@ def convert(
         file: The orders, or - for standard input.
         output: A name that ends in .csv, .soc, .soi, .toc or .toi.
     """
-    from precede.io import write_orders
 
     check_destination(output, file, *reading.files)
-    write_orders(reading.read(dialect.open(file), dialect), output)
+    precede.write_orders(reading.read(dialect.open(file), dialect), output)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import precede
 from precede._runtime.arguments import check_unused
 from precede.cli.reading import AsMatrix, AsOrders, Dialect
 from precede.errors import Advice, AmbiguousError, ParameterError, PrecedeError, quietly
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from precede.io.sources import Source
-    from precede.orders.dataset import Orders
+    from precede.orders.data.dataset import Orders
 
 _DIRECTIONS = ("high", "low")
 
@@ -105,11 +106,12 @@ def _is_flags(source: "Source", dialect: Dialect, name: str) -> bool:
 
 def _is_numbers(source: "Source", dialect: Dialect) -> bool:
     """Whether the file could be a table of scores, perhaps with more options."""
-    from precede.io import read_table
 
     try:
         with quietly():
-            read_table(source, text="drop", missing=dialect.missing, decimal=dialect.decimal)
+            precede.read_table(
+                source, text="drop", missing=dialect.missing, decimal=dialect.decimal
+            )
     except PrecedeError as error:
         return isinstance(error, AmbiguousError)
     return True

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from cyclopts import Group, Parameter
 
+import precede
 from precede.cli.options import Names, key_values
 from precede.cli.output import note
 from precede.errors import ParameterError
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from precede.io.sources import Source
-    from precede.orders.dataset import Orders
+    from precede.orders.data.dataset import Orders
 
 _FILE = Parameter(group=Group("The file", sort_key=0))
 _LAYOUT = Parameter(group=Group("Its layout, if that is not plain (lists take commas)", sort_key=1))
@@ -146,7 +147,6 @@ class AsOrders:
 
     def read(self, source: "Source", dialect: Dialect, advise: bool = True) -> "Orders":
         """The orders in a file. Says how it was read."""
-        from precede.io import read_orders
 
         given: dict[str, Any] = vars(self) | {"advise": advise}
         given["groups"] = given.pop("group_columns")
@@ -165,7 +165,9 @@ class AsOrders:
                 name: both.split(":") if both else None for name, _, both in parts
             }
         options = {name: value for name, value in given.items() if value is not None}
-        orders = read_orders(source, decimal=dialect.decimal, missing=dialect.missing, **options)
+        orders = precede.read_orders(
+            source, decimal=dialect.decimal, missing=dialect.missing, **options
+        )
         note(orders.source)
         return orders
 
@@ -199,12 +201,11 @@ class AsMatrix:
 
     def read(self, source: "Source", dialect: Dialect) -> "pd.DataFrame":
         """The matrix in a file. Says how it was read."""
-        from precede.io import read_table
 
         if self.cells and len(self.cells) < 3:
             raise ParameterError("`cells` takes three columns: row,column,value")
         *row, column, value = self.cells or ["", ""]
-        table = read_table(
+        table = precede.read_table(
             source,
             row_labels=self.row_labels,
             value_columns=self.value_columns,
@@ -222,9 +223,8 @@ class AsMatrix:
 
     def sides(self) -> "dict[str, pd.DataFrame]":
         """The side tables, by their keyword."""
-        from precede.io import read_table
 
-        return {name: read_table(path, text="keep") for name, path in self.files.items()}
+        return {name: precede.read_table(path, text="keep") for name, path in self.files.items()}
 
 
 def as_arguments(options: Mapping[str, Any]) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import precede
 from precede._runtime.progress import working
 from precede.cli.models import ModelFile, Query, order_model
 from precede.cli.options import File
@@ -100,12 +101,12 @@ def segments(
         per: What has a utility. By default an item, unless the attributes vary by order.
         seed: For the start of the fit.
     """
-    from precede.orders.methods.segments import Segments
-
     out.check(file, *reading.files)
     orders = reading.read(dialect.open(file), dialect)
     with working("fitting"):
-        fitted = Segments("auto" if count is None else count, seed).fit(orders)
+        fitted = precede.create(
+            "segments", count="auto" if count is None else count, seed=seed
+        ).fit(orders)
     note(f"The model is {fitted.chosen_}.")
     if members:
         chances = fitted.memberships()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_count, check_number
 from precede.errors import LimitError, ParameterError
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 
 _MOST_ITEMS = 10_000_000
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 
 _DISHES = [
     ("margherita pizza", "baked", "cheese", "mild", 9),

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 
 # Each club's strength in the first season and in the last, in log goals.
 _CLUBS = {

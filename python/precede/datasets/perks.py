@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 
 # What each perk is worth to three kinds of people: parents, savers and learners.
 _PERKS = {

@@ -19,7 +19,7 @@ from precede.evaluation.held_out_rows import HeldOutRows
 from precede.evaluation.result import Comparison
 from precede.method import Method
 from precede.orders.base import warn_of_unused
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.registry import name_of, unfitted
 from precede.tables.folds import FOLDS
 from precede.tables.frames import Table

@@ -12,12 +12,18 @@ from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError, DataWarning, ParameterError, warn
 from precede.evaluation.cross_validation import CrossValidation, Outcome
 from precede.evaluation.splits import OneAtATime, Split, forward, numbered, splits
-from precede.orders.agreement import agreement
 from precede.orders.base import OrderMethod
-from precede.orders.dataset import Orders, checked, informative
+from precede.orders.data.dataset import Orders, checked, informative
+from precede.orders.data.times import Clock
 from precede.orders.methods.consensus import Borda
-from precede.orders.resampling import answer_folds, folds, has_one_respondent, normalised, part
-from precede.orders.times import Clock
+from precede.orders.statistics.agreement import agreement
+from precede.orders.statistics.resampling import (
+    answer_folds,
+    folds,
+    has_one_respondent,
+    normalised,
+    part,
+)
 from precede.tables.folds import fold_of, splits_groups
 
 

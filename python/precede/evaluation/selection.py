@@ -14,8 +14,8 @@ from precede.evaluation.cross_validation import run_all
 from precede.evaluation.held_out_orders import HeldOutOrders
 from precede.method import Method
 from precede.orders.base import warn_of_unused
-from precede.orders.dataset import Orders, checked
-from precede.orders.resampling import part
+from precede.orders.data.dataset import Orders, checked
+from precede.orders.statistics.resampling import part
 from precede.registry import unfitted
 from precede.tables.means import mean
 

@@ -89,17 +89,9 @@ def _repeats(cells: pd.DataFrame, header: list[list[str]]) -> Flags:
         same = np.ones(len(cells), bool)
         for at, name in enumerate(row[: cells.shape[1]]):
             if name and same.any():
-                same &= _is_among(cells[at], {name, name.lower(), name.upper(), name.title()})
+                same &= cells[at].isin([name, name.lower(), name.upper(), name.title()]).to_numpy()
         found |= same
     return found
-
-
-def _is_among(column: pd.Series, texts: set[str]) -> Flags | bool:
-    if column.dtype != "category":
-        return column.isin(texts).to_numpy()
-    cells = as_text(column).array
-    found = [cells.categories.get_loc(text) for text in texts if text in cells.categories]
-    return np.isin(cells.codes, found) if found else False
 
 
 def _test_responses(cells: pd.DataFrame, header: Header) -> Flags:

@@ -12,13 +12,13 @@ from precede.io.grid import Grid
 from precede.io.headers import shortened
 from precede.io.layouts.reading import Reading
 from precede.io.names import matching, meant
-from precede.orders.constructors import Options, context_columns, named_columns
-from precede.orders.dataset import Orders
-from precede.orders.entries import Listing
-from precede.orders.long import Long
+from precede.orders.data.constructors import Options, context_columns, named_columns
+from precede.orders.data.dataset import Orders
+from precede.orders.data.entries import Listing
+from precede.orders.data.long import Long
 from precede.tables.attributes import as_categories
 from precede.tables.cells import blanked
-from precede.tables.frames import column_names
+from precede.tables.frames import changes, column_names
 from precede.tables.words import key
 
 KEPT_AS = {
@@ -158,7 +158,7 @@ class Extras:
         cells = grid.cells if groups is None else grid.cells.reindex(reading.frame.index)
         keys = column_names(reading.arguments.get("order"))
         for position, name in plain.items():
-            if groups is None or name in keys or groups.have_one(cells[position]):
+            if groups is None or name in keys or not changes(cells[position], groups).any():
                 columns.setdefault(name, grid.cells[position].array)
         orders.others = pd.DataFrame(columns, grid.cells.index, copy=False)
         unused = [p for p in plain if p >= 0 and p not in reading.used + self.groups]

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede.errors import ReadError, listed
 from precede.io.body import Body
 from precede.io.cleaning import as_text
@@ -24,11 +24,13 @@ from precede.tables.cells import (
     blanked,
     missing_codes,
 )
-from precede.tables.frames import Columns, Groups, column_names
+from precede.tables.frames import Columns, column_names, group_rows
 from precede.tables.words import key, partings, words_in
 
 SAMPLE = 2000
 """How many rows the evidence for a layout is taken from."""
+MOST_TRIED = 30
+"""How many columns are tried in a role that no heading gives them."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,6 @@ class Grid:
     respondent: str | None = None
     """The column that names them, if the user said."""
     _texts: dict[int, pd.Series] = field(default_factory=dict, init=False)
-    _ranks: dict[int, Floats] = field(default_factory=dict, init=False)
-    _groups: dict[tuple[int, ...], Groups] = field(default_factory=dict, init=False)
     _samples: dict[int, Cells] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -114,19 +114,12 @@ class Grid:
 
     def ranks(self, at: int) -> Floats:
         """The numbers and ranks among all of a column's answers, with NaN elsewhere."""
-        if at not in self._ranks:
-            self._ranks[at] = as_ranks(self.answer(at), EITHER).numbers
-        return self._ranks[at]
+        return as_ranks(self.answer(at), EITHER).numbers
 
-    def groups(self, columns: Iterable[int]) -> Groups:
+    def groups(self, columns: Iterable[int]) -> Positions:
         """The rows that agree in some columns. No group spans two files."""
-        if (keys := tuple(dict.fromkeys(columns))) not in self._groups:
-            cells = pd.DataFrame({at: self[at].array for at in keys}, self.cells.index, copy=False)
-            if len(self.parts) > 1:
-                cells = cells.assign(file=cells.index // ROWS_APART)
-            self._groups.clear()  # each is as long as the file, and hundreds may be tried
-            self._groups[keys] = Groups.of(cells)
-        return self._groups[keys]
+        cells = pd.DataFrame({at: self[at] for at in columns}, self.cells.index)
+        return group_rows(cells.assign(file=cells.index // ROWS_APART))
 
     def is_numbers(self, at: int) -> bool:
         """Whether a column's first answers are mostly numbers."""

@@ -20,10 +20,10 @@ from precede.io.layouts.evidence import Hints
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import COUNTS
 from precede.io.sources import ROWS_APART, naming_files
-from precede.orders.about import are_counts
-from precede.orders.constructors import named_columns
-from precede.orders.dataset import Orders
-from precede.orders.places import check_shown_at_random
+from precede.orders.data.about import are_counts
+from precede.orders.data.constructors import named_columns
+from precede.orders.data.dataset import Orders
+from precede.orders.statistics.places import check_shown_at_random
 from precede.tables.cells import Missing, missing_codes, rank_of
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.words import vocabulary, words_in

@@ -1,13 +1,10 @@
 """Writing orders as PrefLib or as long CSV, and tables as CSV that is safe in a spreadsheet."""
 
-import csv
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,8 +15,9 @@ from precede.errors import DataError, ParameterError, listed
 from precede.io.cleaning import FORMULA_START
 from precede.io.extras import KEPT_AS
 from precede.io.layouts import preflib
-from precede.orders.about import usual_weighting
-from precede.orders.dataset import Orders, checked
+from precede.orders.data.about import usual_weighting
+from precede.orders.data.dataset import Orders, checked
+from precede.tables.frames import is_text
 
 
 def write_orders(orders: Orders, path: PathLike) -> None:
@@ -38,38 +36,17 @@ def write_orders(orders: Orders, path: PathLike) -> None:
 
 
 def as_csv(table: pd.DataFrame, index: bool = True) -> str:
-    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe.
-
-    Each distinct value of a column is spelled just once.
-    """
+    """CSV in which text that a spreadsheet would run as a formula starts with an apostrophe."""
     table = table.reset_index(allow_duplicates=True) if index else table
-    cells = np.empty((len(table) + 1, table.shape[1]), object)
-    blank = '""' if table.shape[1] == 1 else ""  # or the row would be an empty line
-    for at, (name, column) in enumerate(table.items()):
-        end = "\n" if at == table.shape[1] - 1 else ","
-        # Objects that are equal may be spelled differently, as 1 and True are.
-        codes, values = pd.factorize(column) if column.dtype != object else (slice(-1), column)
-        if values.dtype.kind in "biuf":
-            texts = values.to_numpy().astype(str).tolist()
-        else:
-            texts = _quoted(values.astype(str) if values.dtype.kind in "mM" else values)
-        cells[0, at] = (_quoted([name])[0] or blank) + end
-        cells[1:, at] = np.array([(text or blank) + end for text in (*texts, "")], object)[codes]
-    return "".join(cells.ravel().tolist())
-
-
-def _quoted(cells: Iterable[Any]) -> list[str]:
+    table = table.apply(lambda column: column.map(_inert) if is_text(column) else column)
     # Python quotes a cell that holds any character of the line ending, and so a lone \r too.
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows((_inert(x), None) for x in cells)
-    return [line.removesuffix(",\r\n") for line in lines]
+    parts = table.rename(columns=_inert).to_csv(index=False, lineterminator="\r\n").split('"')
+    parts[::2] = [part.replace("\r\n", "\n") for part in parts[::2]]
+    return '"'.join(parts)
 
 
 def _inert(cell: Any) -> Any:
-    """A cell that no spreadsheet will run as a formula, or None for a blank."""
-    if isinstance(cell, str) and re.match(FORMULA_START, cell):
-        return f"'{cell}"
-    return None if pd.isna(cell) is True else cell
+    return f"'{cell}" if isinstance(cell, str) and re.match(FORMULA_START, cell) else cell
 
 
 def _long(orders: Orders) -> pd.DataFrame:

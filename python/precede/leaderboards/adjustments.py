@@ -8,9 +8,9 @@ import pandas as pd
 from precede._runtime.arrays import Floats, sums_by
 from precede.errors import DataError, DataWarning, MethodError, UnusedWarning, listed, warn
 from precede.orders.base import warn_of_unused
-from precede.orders.dataset import Orders
-from precede.orders.items import ADVANTAGE
-from precede.orders.resampling import has_one_respondent
+from precede.orders.data.dataset import Orders
+from precede.orders.data.items import ADVANTAGE
+from precede.orders.statistics.resampling import has_one_respondent
 from precede.registry import name_of
 from precede.tables.attributes import is_category
 from precede.tables.frames import Columns, column_names

@@ -7,9 +7,10 @@ import pandas as pd
 
 from precede._runtime.arguments import check_count, check_level, check_unused
 from precede.leaderboards.items import Board, as_table, rank_items
+from precede.leaderboards.rows import rank_rows
 from precede.leaderboards.segments import By
 from precede.method import Method
-from precede.orders.dataset import Orders, checked
+from precede.orders.data.dataset import Orders, checked
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label
 
@@ -80,19 +81,7 @@ def leaderboard(
         board = Board.asked(method, level, scale, reference, resamples, seed)
         return as_table(rank_items(checked(orders), board, cluster, by, adjust, at))
 
-    from precede.leaderboards.rows import rank_rows
-
     check_unused("a matrix", by=by, adjust=column_names(adjust) or None, at=at, reference=reference)
     check_unused("a matrix", scale=scale != "log-odds")
-    return rank_rows(
-        orders,
-        best,
-        method=method or "blend",
-        weights=weights,
-        logs=logs,
-        sides=sides,
-        groups=cluster,
-        level=level,
-        resamples=resamples,
-        seed=seed,
-    )
+    method = method or "blend"
+    return rank_rows(orders, best, method, weights, logs, sides, cluster, level, resamples, seed)

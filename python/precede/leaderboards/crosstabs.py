@@ -14,7 +14,7 @@ from precede.leaderboards.board import leaderboard
 from precede.leaderboards.items import clustered, ranked, until
 from precede.leaderboards.segments import By, Segmentation, base, segmentations
 from precede.method import Method
-from precede.orders.dataset import Orders, checked, informative
+from precede.orders.data.dataset import Orders, checked, informative
 from precede.tables.folds import freedom
 from precede.tables.means import holm
 
@@ -136,7 +136,7 @@ class _Boards:
         for value, chosen in column:
             if value is not None and informative(part := orders[chosen]).any():
                 with quietly(DataWarning), quietly(UnusedWarning):
-                    board = ranked(part, **options, has_rank_intervals=False)
+                    board = ranked(part, **options)
                 self.tables[value] = board.figures.reindex(shares.index)
                 self.bases.append(base(part))
                 free.append(freedom(part.weights, part.units))

@@ -8,13 +8,14 @@ import pandas as pd
 from precede._runtime.arrays import Floats, Positions
 from precede._runtime.progress import track
 from precede.errors import quietly
-from precede.orders.connectivity import groups
-from precede.orders.dataset import Orders
-from precede.orders.resampling import bootstrap, distinct
+from precede.orders.data.dataset import Orders
+from precede.orders.statistics.connectivity import groups
+from precede.orders.statistics.resampling import bootstrap, distinct
 from precede.tables.covariance import Covariance, Resampled
 from precede.tables.folds import copies
 
-DRAWS = 1000
+DRAWS, FEWEST_DRAWS = 1000, 200
+"""Of the errors: as a rule, and where each costs a fit or much memory."""
 
 
 def levelled(scores: Floats, sds: Floats) -> Floats:

@@ -15,19 +15,17 @@ from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import By, segmentations
 from precede.method import Method
 from precede.orders.base import Description
-from precede.orders.connectivity import diagnose
-from precede.orders.dataset import Orders, informative
-from precede.orders.idle import idle_since
-from precede.orders.resampling import evidence, has_one_respondent
-from precede.orders.times import Clock
+from precede.orders.data.dataset import Orders, informative
+from precede.orders.data.times import Clock
+from precede.orders.statistics.connectivity import diagnose
+from precede.orders.statistics.idle import idle_since
+from precede.orders.statistics.resampling import evidence, has_one_respondent
 from precede.registry import unfitted
 from precede.tables.covariance import Covariance, as_covariance
 from precede.tables.folds import freedom, splits_groups
 from precede.tables.frames import Columns
 from precede.tables.labels import Label, as_labels, require
 from precede.tables.means import t_quantile
-
-_REFITS = 200
 
 
 def rank_items(
@@ -107,8 +105,6 @@ class Board:
     level: float
     resamples: int | None
     seed: int
-    has_rank_intervals: bool
-    """Their draws can be a third of a table's time."""
 
     @classmethod
     def asked(
@@ -119,12 +115,11 @@ class Board:
         reference: Label | None = None,
         resamples: int | None = None,
         seed: int = 0,
-        has_rank_intervals: bool = True,
     ) -> Self:
         """From the arguments of `leaderboard`."""
         model = unfitted(method or "BT", "orders")
         units = Scale.named(scale, model)
-        return cls(model, units, reference, level, resamples, seed, has_rank_intervals)
+        return cls(model, units, reference, level, resamples, seed)
 
     def of(self, orders: Orders, at: float | None, later: Flags) -> Leaderboard:
         """The one for a time, without the items that only come `later`."""
@@ -169,7 +164,7 @@ class Board:
         # The draws go to the items by their standing, and so not by their names.
         rng, count, scores = np.random.default_rng(self.seed), self.resamples, found.scores
         if found.covariance is None:
-            at, count = at[np.lexsort((appearances[at], scores[at]))], count or _REFITS
+            at, count = at[np.lexsort((appearances[at], scores[at]))], count or draws.FEWEST_DRAWS
             covariance = draws.refitted(self.model, orders, scores[at], at, count, rng)
         else:
             covariance = as_covariance(found.covariance).plus(added)
@@ -179,10 +174,9 @@ class Board:
         scores, sds = scores[at], covariance.sds
         quantile = t_quantile(freedom(orders.weights, orders.units), self.level)
         columns: dict[str, Any] = {"rank": pd.array(draws.ranks_of(scores), "Int64")}
-        if self.has_rank_intervals:
-            errors = covariance.sample(count or draws.DRAWS, rng)
-            stretch = quantile / t_quantile(np.inf, self.level)
-            columns |= draws.rank_intervals(scores, stretch * errors, stretch * sds, self.level)
+        errors = covariance.sample(count or draws.DRAWS, rng)
+        stretch = quantile / t_quantile(np.inf, self.level)
+        columns |= draws.rank_intervals(scores, stretch * errors, stretch * sds, self.level)
         if self.reference is not None:
             own = require(
                 as_labels([self.reference], "reference"), orders.labels[at], "the leaderboard"

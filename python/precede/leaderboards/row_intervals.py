@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import MOST_CELLS, Flags, Floats, Positions
 from precede.errors import DataError, quietly
-from precede.leaderboards.draws import DRAWS, ranks_of
+from precede.leaderboards.draws import DRAWS, FEWEST_DRAWS, ranks_of
 from precede.matrix.base import MatrixMethod
 from precede.matrix.composite import DECIMALS, Composite
 from precede.matrix.intervals import SumErrors
@@ -17,10 +17,6 @@ from precede.matrix.models.known import Known
 from precede.matrix.models.ranges import Ranges
 from precede.matrix.sampling import canonical
 from precede.registry import name_of
-
-_FEWEST_DRAWS = 200
-_MOST_SCORES = 10_000_000
-"""A tall table gets fewer draws, to hold about this many scores in memory."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Cells:
 
 def draw_count(height: int) -> int:
     """How many draws a table of this many rows gets by default."""
-    return int(np.clip(_MOST_SCORES / max(height, 1), _FEWEST_DRAWS, DRAWS))
+    return int(np.clip(MOST_CELLS / max(height, 1), FEWEST_DRAWS, DRAWS))
 
 
 def score_errors(model: MatrixMethod, composite: Composite, cells: Cells) -> tuple[SumErrors, str]:

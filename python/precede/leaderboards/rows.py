@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arguments import check_choice, check_count, check_level, check_number
+from precede._runtime.arguments import check_choice, check_number
 from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError, ParameterError, listed, quietly
 from precede.leaderboards.row_intervals import (
@@ -39,47 +39,22 @@ _SIGNS = {"high": 1, "low": -1}
 def rank_rows(
     matrix: Table,
     best: Best,
-    *,
-    method: str | Method = "blend",
-    weights: Mapping[Any, float] | None = None,
-    logs: bool | None = None,
-    sides: Mapping[str, Table] | None = None,
-    groups: Any = None,
-    level: float = 0.95,
-    resamples: int | None = None,
-    seed: int = 0,
+    method: str | Method,
+    weights: Mapping[Any, float] | None,
+    logs: bool | None,
+    sides: Mapping[str, Table] | None,
+    groups: Any,
+    level: float,
+    resamples: int | None,
+    seed: int,
 ) -> pd.DataFrame:
-    """A table of the rows, best first, with intervals that carry the doubt in their gaps.
-
-    Its columns are rank, rank_lower, rank_upper, score, lower, upper, measured and note. A score is
-    the weighted mean of a row's standard scores in the completed matrix, and higher is better.
-    Level rows share a rank. `attrs["notes"]` says how the columns were combined, and
-    `attrs["columns"]` lists those that have a weight.
-
-    Args:
-        matrix: The scores, with NaN in the gaps.
-        best: "high" or "low", or a dict of those by column.
-        method: The matrix method that fills the gaps.
-        weights: A weight by column, and 1 for the others. A column of weight 0 only helps to fill.
-        logs: True for a geometric mean, and False for plain standard scores. By default the
-            columns' shapes choose.
-        sides: Tables that describe the rows or the columns, under the keywords of `fit`.
-        groups: Which rows belong together, as in `fit`.
-        level: How often an interval should hold what the full matrix would give.
-        resamples: The draws behind the intervals, by default 1,000, or fewer above 10,000 rows.
-        seed: For the draws.
-
-    >>> scores = {"model": ["a", "b", "c"], "right": [60, 90, 70], "seconds": [9, 7, 8]}
-    >>> rank_rows(scores, {"right": "high", "seconds": "low"})["rank"].to_dict()
-    {'b': 1, 'c': 2, 'a': 3}
-    """
-    model, level = unfitted(method, "matrix"), check_level(level)
-    rng = np.random.default_rng(check_count("seed", seed, least=0))
+    """`leaderboard` for a matrix, with intervals that carry the uncertainty in its gaps."""
+    model, rng = unfitted(method, "matrix"), np.random.default_rng(seed)
     if not (logs is None or isinstance(logs, bool)):
         raise ParameterError(f"logs must be True, False or None, not {logs!r}")
     censored = as_censored(matrix)
     frame, signs = censored
-    count = draw_count(len(frame)) if resamples is None else check_count("resamples", resamples, 10)
+    count = resamples or draw_count(len(frame))
     signed, given = _signed_weights(frame.columns, best, weights), frame.to_numpy()
     rated, used = (~np.isnan(given).all(axis=axis) for axis in (1, 0))
     if not signed[used].any():

@@ -11,8 +11,8 @@ import pandas as pd
 
 from precede._runtime.arrays import Flags, Floats, Positions, sums_by
 from precede.errors import ParameterError, listed
-from precede.orders.dataset import Orders
-from precede.orders.times import Clock
+from precede.orders.data.dataset import Orders
+from precede.orders.data.times import Clock
 from precede.tables.attributes import as_categories, is_category
 from precede.tables.cells import as_dates, as_numbers, days, number_of
 from precede.tables.frames import Columns, column_names

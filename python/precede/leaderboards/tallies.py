@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from precede._runtime.arrays import Floats, sums_by
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.tables.means import holm, mean
 
 _MOST_PLACES = 12

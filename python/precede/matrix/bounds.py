@@ -56,8 +56,6 @@ def headed_ceilings(frame: pd.DataFrame) -> Floats:
 
 def check_within(frame: pd.DataFrame, stated: Floats) -> None:
     """Refuse a known cell that lies outside its column's `stated` bounds."""
-    if np.isnan(stated).all():
-        return
     values = frame.to_numpy()
     if (outside := (values < stated[0]) | (values > stated[1])).any():
         row, column = np.argwhere(outside)[0]

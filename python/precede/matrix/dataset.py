@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions, batches, read_only
+from precede._runtime.arrays import Flags, Floats, Positions, read_only
 from precede.errors import DataError, listed
 from precede.matrix.bounds import cell_name, without_signs
 from precede.tables.cells import as_numbers
@@ -46,16 +46,9 @@ class Matrix:
         self, rows: Positions | Flags | slice, columns: Positions | Flags | slice = slice(None)
     ) -> Self:
         """Some of its rows and columns."""
-        if isinstance(columns, slice):
-            values = self.values[rows, columns]
-        else:  # in batches, so that there is one copy and not two
-            down, across = map(np.arange, self.values.shape)
-            down, across = down[rows], across[columns]
-            values = np.empty((len(down), len(across)))
-            for batch in batches(len(down), self.values.shape[1]):
-                self.values[down[batch]].take(across, axis=1, out=values[batch], mode="clip")
+        down, across = map(np.arange, self.values.shape)
         return type(self)(
-            values,
+            self.values[np.ix_(down[rows], across[columns])],
             self.row_features[rows],
             self.column_features[columns],
             None if self.groups is None else self.groups[rows],
@@ -95,12 +88,8 @@ def as_censored(table: Table, *, columns: Container[object] = ()) -> Censored:
     """`as_matrix`, and which of its cells are only bounds."""
     if hasattr(table, "toarray"):
         raise DataError("a sparse matrix can't tell a gap from 0: give an array with NaN for gaps")
-    if type(table) is np.ndarray and table.ndim == 2 and table.dtype.kind in "biuf":
-        # It has no labels to check.
-        matrix, signs = pd.DataFrame(np.array(table, float, order="C"), copy=False), None
-    else:
-        matrix, signs = _parsed(as_frame(as_rows(table), "the matrix"), columns)
-    if (huge := (matrix.to_numpy() > LARGEST) | (matrix.to_numpy() < -LARGEST)).any():
+    matrix, signs = _parsed(as_frame(as_rows(table), "the matrix"), columns)
+    if (huge := np.abs(matrix.to_numpy()) > LARGEST).any():
         row, column = np.argwhere(huge)[0]
         raise _bad_cell(matrix.iloc[:, column], row, f"a number within ±{LARGEST}")
     return Censored(matrix, signs)

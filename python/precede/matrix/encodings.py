@@ -7,16 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import MOST_DENSE, MOST_PAIRED, Floats, Positions
 from precede.errors import DataError, listed
 from precede.matrix.dataset import as_matrix
 from precede.tables.attributes import Schema, typed
 from precede.tables.encoding import Features
 from precede.tables.frames import has_default_index
 from precede.tables.labels import require
-
-MOST_CATEGORIES = 500
-MOST_LANDMARKS = 2000
 
 
 @dataclass(frozen=True)
@@ -30,7 +27,7 @@ class Attributes:
     def fit(cls, table: pd.DataFrame, training: Positions) -> tuple[Self, Floats]:
         """The encoding that suits the `training` rows, and the features of the whole table."""
         frame, weights = typed(table), np.bincount(training, minlength=len(table)).astype(float)
-        features = Features.of(frame, weights, most_values=MOST_CATEGORIES)
+        features = Features.of(frame, weights, most_values=MOST_DENSE)
         return cls(Schema.of(frame), features), features.centred(frame)
 
     def encode(self, table: pd.DataFrame, what: str) -> Floats:
@@ -53,7 +50,7 @@ class Similarity:
         table, names = as_matrix(table), table.index[training]
         # Sorted, so that the landmarks don't depend on the listing.
         landmarks = names.sort_values(key=lambda labels: labels.astype(str))
-        landmarks = landmarks[:: math.ceil(len(landmarks) / MOST_LANDMARKS)]
+        landmarks = landmarks[:: math.ceil(len(landmarks) / MOST_PAIRED)]
         square = _against(table.loc[landmarks], landmarks, "the similarity table")
         if (np.diag(square) <= 0).any():
             label = listed(landmarks[np.diag(square) <= 0])

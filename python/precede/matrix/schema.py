@@ -44,11 +44,9 @@ class Request:
             given[:, self.learned] = np.where(self.signs, np.nan, bounds)
             falls_short = np.where(self.signs > 0, filled < bounds, filled > bounds)
             filled = np.where(falls_short & (self.signs != 0), bounds, filled)
-        if not np.array_equal(self.learned, np.arange(given.shape[1])):
-            learned, filled = filled, np.full(given.shape, np.nan)
-            filled[:, self.learned], filled[:, self.new] = learned, extended
-        known = np.flatnonzero(~np.isnan(given))
-        filled.put(known, given.take(known))
+        learned, filled = filled, np.full(given.shape, np.nan)
+        filled[:, self.learned], filled[:, self.new] = learned, extended
+        np.copyto(filled, given, where=~np.isnan(given))
         return pd.DataFrame(filled, self.frame.index, self.frame.columns, copy=False)
 
 
@@ -83,8 +81,7 @@ class Labelled:
     @cached_property
     def columns(self) -> pd.Index:
         """The labels of the columns that have a value."""
-        measured = _measured(self.frame)[1]
-        return self.frame.columns if measured.all() else self.frame.columns[measured]
+        return self.frame.columns[_measured(self.frame)[1]]
 
     @cached_property
     def _column_features(self) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import MOST_PAIRED, Flags, Floats, Positions
 from precede.errors import DataError, ParameterError
 from precede.matrix.dataset import as_matrix
 from precede.matrix.models.factor_model import FactorModel
@@ -14,9 +14,7 @@ from precede.matrix.sampling import canonical
 from precede.tables.frames import Columns, Table, column_names
 from precede.tables.labels import Label, as_labels, require
 
-MOST_ROWS, MOST_COMPONENTS = 1000, 100
-MOST_TARGETS = 2000
-"""A column is judged by what it says of a sample of this many."""
+MOST_COMPONENTS = 100
 
 
 def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns = ()) -> list[Label]:
@@ -46,12 +44,12 @@ def suggest(matrix: Table, k: int = 5, allowed: Columns = None, known: Columns =
     values = frame.to_numpy()[measured.any(axis=1)]
     rows, order = canonical(values)
     model, measured = factor_model(values, KINDS).part(order), measured[:, order]
-    sample, varies = values[rows[:MOST_ROWS]][:, order], model.scale.sd > 0
+    sample, varies = values[rows[:MOST_PAIRED]][:, order], model.scale.sd > 0
     # What one column says of another counts by the rows that measured both: once as evidence, and
     # once as a sign that it is wanted.
-    together = measured[:, :MOST_TARGETS].T.astype(np.float32) @ measured
+    together = measured[:, :MOST_PAIRED].T.astype(np.float32) @ measured
     wanted = varies * relative_sds(_sds(model.scale, sample)) ** 2
-    worth = together**2 * np.outer(wanted[:MOST_TARGETS], varies)
+    worth = together**2 * np.outer(wanted[:MOST_PAIRED], varies)
     first = np.flatnonzero(np.isin(order, given) & varies).tolist()
     chosen = _greedy(*_components(model, sample), worth, first, free[order], k)
     return frame.columns[order[chosen]].tolist()

@@ -17,10 +17,10 @@ from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
 from precede.model_files import State
 from precede.orders import scoring, sorting
-from precede.orders.dataset import Orders, checked
-from precede.orders.draws import draw_chances
-from precede.orders.resampling import evidence, has_one_respondent
+from precede.orders.data.dataset import Orders, checked
 from precede.orders.schema import OrderSchema
+from precede.orders.statistics.draws import draw_chances
+from precede.orders.statistics.resampling import evidence, has_one_respondent
 from precede.registry import name_of
 from precede.tables.attributes import Schema
 from precede.tables.covariance import Covariance
@@ -181,8 +181,6 @@ class OrderMethod(Method):
 
     def by_item(self, values: ArrayLike, sets: Orders, default: float = 0.0) -> Floats:
         """From a value for each of `labels_`, one for each entry; `default` for new items."""
-        if sets.labels.is_(self.labels_):
-            return np.asarray(values, float)[sets.item]
         known = locate(sets.labels, self.labels_, "the model")
         return np.append(values, default)[known][sets.item]
 

@@ -10,10 +10,10 @@ import pandas as pd
 from precede.errors import DataError, DataWarning, UnusedWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders import stored
-from precede.orders.dataset import Orders
-from precede.orders.entries import from_lists
-from precede.orders.items import Items
-from precede.orders.times import Clock
+from precede.orders.data.dataset import Orders
+from precede.orders.data.entries import from_lists
+from precede.orders.data.items import Items
+from precede.orders.data.times import Clock
 from precede.tables.attributes import Schema
 from precede.tables.frames import as_frame, check_columns, has_default_index, with_text_names
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
@@ -37,7 +37,7 @@ class OrderSchema:
     def of(cls, orders: Orders) -> Self:
         """The schema of training orders."""
         items = orders.item_table
-        context = Schema.of(orders.context) if orders.context_names else Schema({})
+        context = Schema.of(orders.context)
         fixed = items if items.varying is None else replace(items, varying=None, owner=None)
         clock = None if orders.time is None else Clock.of(orders.time)
         are_matches = items.varying is not None and bool((orders.lengths == 2).all())
@@ -113,8 +113,7 @@ class OrderSchema:
 
     def _items(self, given: Items) -> Items:
         wanted, known = self.attributes.columns, self.items.labels
-        is_trainings = given.fixed is self.items.fixed and given.labels is known
-        if given.varying is None and is_trainings:
+        if given.varying is None and given.fixed is self.items.fixed and given.labels is known:
             return given
         if not wanted:
             self._warn_of_new(given)
@@ -130,8 +129,6 @@ class OrderSchema:
             kept = self.items.fixed.take(
                 require(frame.index, known, "the model's item table", remedy)
             )
-            if len(lacking) == len(wanted) and given.owner is None:
-                return Items(given.labels, kept)
             frame = frame.assign(**{name: kept[name].array for name in lacking})
         frame = self.attributes.conform(frame, "the table of items").reset_index(drop=True)
         if given.owner is None:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import BATCH_CELLS, Floats
-from precede.orders.agreement import against_ballots, agreement
-from precede.orders.dataset import Orders, checked
-from precede.orders.draws import log_losses
-from precede.orders.entries import arrange
+from precede.orders.data.dataset import Orders, checked
+from precede.orders.data.entries import arrange
 from precede.orders.sorting import Model, rated
+from precede.orders.statistics.agreement import against_ballots, agreement
+from precede.orders.statistics.draws import log_losses
 
 
 def predict(model: Model, orders: Orders) -> Orders:

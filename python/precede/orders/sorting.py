@@ -9,7 +9,7 @@ import pandas as pd
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, batches
 from precede.errors import MethodError, UnusedWarning, listed, warn
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.registry import name_of
 from precede.tables.frames import Table
 from precede.tables.labels import Label, as_labels

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from precede.model_files import State
-from precede.orders.dataset import Orders
-from precede.orders.entries import UNORDERED, WORST, Entries, Listing
-from precede.orders.items import Items
-from precede.orders.times import Clock
+from precede.orders.data.dataset import Orders
+from precede.orders.data.entries import UNORDERED, WORST, Entries, Listing
+from precede.orders.data.items import Items
+from precede.orders.data.times import Clock
 from precede.tables.attributes import Schema, is_category
 
 
@@ -28,7 +28,7 @@ def unpacked(columns: list[Any], schema: Schema, rows: int) -> pd.DataFrame:
         name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
         for name, cells in columns
     }
-    return pd.DataFrame(table, pd.RangeIndex(rows))
+    return pd.DataFrame({name: each.reshape(rows) for name, each in table.items()}, range(rows))
 
 
 def pack_orders(orders: Orders, clock: Clock) -> State:

@@ -17,6 +17,8 @@ from precede.errors import PrecedeError
 from precede.report.cells import as_text
 
 _MOST_ROWS = 500
+MOST_SAID, MOST_COMPARED, MOST_LISTED = 3, 12, 60
+"""How many things a finding names, a chart or a row compares, and a lesser table lists."""
 _NAME_STARTS, _NAME_ENDS = "\x02", "\x03"
 
 

@@ -12,7 +12,7 @@ from precede._runtime.arguments import check_choice
 from precede.evaluation import Comparison
 from precede.leaderboards.tallies import places
 from precede.matrix.dataset import as_censored
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.tables.frames import Table
 from precede.tables.labels import as_labels, require
 

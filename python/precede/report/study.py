@@ -9,7 +9,7 @@ import pandas as pd
 from precede.leaderboards.result import Leaderboard
 from precede.leaderboards.scales import Scale
 from precede.leaderboards.segments import base
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.linear.losses import are_choices
 from precede.report.wording import count
 

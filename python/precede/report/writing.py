@@ -6,15 +6,16 @@ from typing import Any
 from precede._runtime.arguments import check_unused
 from precede._runtime.atomic import PathLike, replacing
 from precede.errors import UnusedWarning, listed, noting, quietly
-from precede.leaderboards import leaderboard
+from precede.leaderboards.board import leaderboard
 from precede.leaderboards.items import clustered, ranked, until
 from precede.leaderboards.segments import By, segmentations
+from precede.matrix.dataset import as_censored
 from precede.method import Method
 from precede.orders.base import warn_of_unused
-from precede.orders.dataset import Orders, informative
+from precede.orders.data.dataset import Orders, informative
 from precede.registry import title_of, unfitted
 from precede.report.page import Page
-from precede.report.sections import accuracy, effects, matches, order, people
+from precede.report.sections import accuracy, effects, matches, order, people, scores
 from precede.report.study import MATCHES, Study
 from precede.tables.frames import Columns, Table, column_names
 
@@ -110,9 +111,6 @@ def _orders(
 
 
 def _matrix(page: Page, given: Table, model: Any, best: Any, weights: Any, sides: Any) -> None:
-    from precede.matrix.dataset import as_censored
-    from precede.report.sections import scores
-
     board = None
     if best is not None or weights is not None:
         board = leaderboard(given, model, best=best, weights=weights, sides=sides)

@@ -26,9 +26,7 @@ def as_weights(table: Table) -> tuple[Floats, Sequence[Label]]:
     frame = as_frame(table, "weights")
     frame = with_row_labels(frame) if frame.shape[1] == len(frame) + 1 else frame
     _check_shape(*frame.shape)
-    labels = frame.columns.tolist()
-    if labels != frame.index.tolist() or set(map(type, labels)) not in ({str}, {int}):
-        frame, labels = _aligned(frame)
+    frame, labels = _aligned(frame)
     return _floats(frame.to_numpy()), labels
 
 

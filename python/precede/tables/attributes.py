@@ -2,21 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import compress, count, repeat
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats
-from precede._runtime.threads import in_threads
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.cells import EITHER, as_dates, as_numbers, days, distinct_values, plain
-from precede.tables.frames import check_columns, used_codes, with_text_names
+from precede.tables.frames import check_columns, with_text_names
 from precede.tables.quantities import without_unit
-
-_FEW = 100
 
 
 def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataFrame:
@@ -29,9 +24,7 @@ def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataF
     ['category', 'float64']
     """
     codes = {str(name) for name in categorical}
-    given = {str(name): column for name, column in frame.items()}
-    found = in_threads(lambda name: _column(given[name], name in codes), given, len(frame))
-    columns = dict(zip(given, found, strict=True))
+    columns = {str(name): _column(column, str(name) in codes) for name, column in frame.items()}
     return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
@@ -61,23 +54,16 @@ class Schema:
         frame = with_text_names(frame)
         check_columns(frame, self.columns, what)
         columns, new = dict[str, Any](), []
-        for name, known in self._categories.items():
+        for name, known in self.columns.items():
             if known is None:
                 columns[name] = _numbers(frame[name])
                 continue
-            column = frame[name]
-            codes, given = _plain_values(column)
-            columns[name] = known.of(codes, given)
-            if any(text and text not in known.code_of for text in map(str, given)):
-                unseen = as_categories(column[columns[name].isna()]).categories
+            columns[name] = _among(*_plain_values(frame[name]), known)
+            if len(unseen := as_categories(frame[name][columns[name].isna()]).categories):
                 new.append(f"{name} {listed(unseen)}")
         if new:
             warn(f"training never saw {'; '.join(new)}, which counts for nothing", DataWarning)
         return pd.DataFrame(columns, index=frame.index, copy=False)
-
-    @cached_property
-    def _categories(self) -> dict[str, "_Categories | None"]:
-        return {name: None if x is None else _Categories(x) for name, x in self.columns.items()}
 
 
 def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
@@ -122,47 +108,20 @@ def _numbers(column: pd.Series) -> Floats:
 def as_categories(column: pd.Series) -> pd.Categorical:
     """A column's values as sorted categories. Blank text is missing."""
     codes, given = _plain_values(column)
-    if len(set(map(type, given))) == 1:
-        ordered = sorted(set(given) - {""})
-    else:
-        spelled = {str(value): value for value in given if value != ""}
-        ordered = sorted(spelled.values(), key=lambda value: (isinstance(value, str), value))
-    return _Categories(ordered).of(codes, given)
+    spelled = {str(value): value for value in given if value != ""}
+    return _among(codes, given, sorted(spelled.values(), key=lambda x: (isinstance(x, str), x)))
 
 
 def _plain_values(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each cell's code, and the `plain` value of each code."""
-    if is_category(column) and len(column.array.categories) > max(len(column), _FEW):
-        column = column.cat.remove_unused_categories()
-    codes, values = distinct_values(column)
-    if not (used := used_codes(codes, len(values))).all():
-        codes, values = np.append(np.cumsum(used) - 1, -1)[codes], list(compress(values, used))
-    return codes, values if set(map(type, values)) <= {int, str} else list(map(plain, values))
+    codes, values = distinct_values(
+        column.cat.remove_unused_categories() if is_category(column) else column
+    )
+    return codes, list(map(plain, values))
 
 
-@dataclass(frozen=True)
-class _Categories:
-    """Some that match by spelling, so that a code read from a file as "7" is the 7 in training."""
-
-    values: list[Any]
-
-    def of(self, codes: Any, given: list[Any]) -> pd.Categorical:
-        """`codes` into some `given` values as these categories, and missing where there is none."""
-        if given != self.values or set(map(type, given)) != set(map(type, self.values)):
-            codes = np.array([*map(self.code_of.get, map(str, given), repeat(-1)), -1])[codes]
-        return pd.Categorical.from_codes(np.array(codes), dtype=self._dtype, validate=False)
-
-    @cached_property
-    def code_of(self) -> dict[str, int]:
-        return dict(zip(map(str, self.values), count()))
-
-    @cached_property
-    def _dtype(self) -> pd.CategoricalDtype:
-        is_few = len(self.values) < _FEW
-        return _few_categories(*self.values) if is_few else pd.CategoricalDtype(self.values)
-
-
-@lru_cache(maxsize=256, typed=True)
-def _few_categories(*values: Any) -> pd.CategoricalDtype:
-    """Cached, since pandas takes longer to make a dtype than a small model takes to sort."""
-    return pd.CategoricalDtype(list(values))
+def _among(codes: Any, given: list[Any], categories: list[Any]) -> pd.Categorical:
+    """They match by spelling, so that a code read from a file as "7" is the 7 in training."""
+    code_of = {str(value): code for code, value in enumerate(categories)}
+    found = np.array([*(code_of.get(str(value), -1) for value in given), -1])
+    return pd.Categorical.from_codes(found[codes], categories)

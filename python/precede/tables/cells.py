@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, taken
+from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError
 from precede.tables.words import vocabulary
 
@@ -95,12 +95,6 @@ def as_ranks(column: pd.Series, decimal: str | None = None) -> Cells:
     negative = ranks[ranks < 0]
     is_code = len(negative) and (negative == -99).all()
     return Cells(np.where(ranks == -99, np.nan, ranks) if is_code else ranks, words)
-
-
-def distinct_ranks(column: pd.Series, decimal: str | None = None) -> tuple[Any, Cells]:
-    """Each cell's position among the distinct values, and those as ranks. A blank is the last."""
-    codes, values = distinct_values(column)
-    return codes, as_ranks(pd.Series([*values, None], None, object, column.name), decimal)
 
 
 def rank_of(text: str) -> float | None:
@@ -258,7 +252,7 @@ def _parsed(column: pd.Series, marks: str, parse: Callable[[str], float]) -> Cel
     numbers[others] = [number(values[at]) for at in others.tolist()]
     words = np.isnan(numbers)
     words[words] = [not is_gap(str(values[at])) for at in np.flatnonzero(words)]
-    return Cells(taken(numbers, codes), words[codes] if words.any() else np.zeros(len(codes), bool))
+    return Cells(numbers[codes], words[codes])
 
 
 def _plain_numbers(values: list[Any]) -> Floats:

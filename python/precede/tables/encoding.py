@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count, pairwise, repeat
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ from precede.tables.tails import FAR, Tail, tails
 ITEM = "item"
 NONE = "(none)"
 
-_MOST_KNOTS, _KNOTS = 12, 8
+KNOTS = 8
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,7 @@ class Encoding:
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
         column = frame[self.name].array
         if self.kind == "category":
-            if column.categories is self.values:
-                return _one_of(column.codes.astype(np.int64))
-            known = map(self._code_of.get, column.categories.tolist(), repeat(-1))
-            return _one_of(np.array([*known, -1])[column.codes])
+            return _one_of(np.append(self.values.get_indexer(column.categories), -1)[column.codes])
         numbers = np.asarray(column)[:, None]
         if self.kind != "spline":
             return np.zeros(numbers.shape, np.int64), self.of_numbers(numbers)
@@ -66,10 +63,6 @@ class Encoding:
         else:
             column = (_drawn_in(numbers, self.tails) - self.values[0]) / self.values[1]
         return np.where(np.isnan(numbers), 0, column)
-
-    @cached_property
-    def _code_of(self) -> dict[Any, int]:
-        return dict(zip(self.values.tolist(), count()))
 
 
 @dataclass
@@ -198,8 +191,8 @@ def _numeric(
     for tail in far:
         values = np.where(tail.position(values) > 0, tail.knot, values)
     if splines and len(knots := np.unique(values)) > 2:
-        if len(knots) > _MOST_KNOTS:
-            knots = knots[np.linspace(0, len(knots) - 1, _KNOTS).round().astype(int)]
+        if len(knots) > KNOTS:
+            knots = knots[np.linspace(0, len(knots) - 1, KNOTS).round().astype(int)]
         spline = Encoding(name, "spline", pd.Index(knots), np.zeros(len(knots)))
         at, cells = spline.cells(frame)
         totals = np.bincount(at.ravel(), (cells * weights[:, None]).ravel(), len(knots))

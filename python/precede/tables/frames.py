@@ -1,15 +1,12 @@
 """Any table as a pandas frame."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from precede import _core
-from precede._runtime.arrays import Flags, Positions, batches, first_rows
-from precede._runtime.threads import in_threads
+from precede._runtime.arrays import Flags, Positions, first_rows
 from precede.errors import DataError, listed
 
 Table: TypeAlias = Any
@@ -62,86 +59,19 @@ def names_columns(given: Any) -> bool:
     return isinstance(given, str | int)
 
 
-class Groups(NamedTuple):
-    """Each row's group, numbered as they first appear; and each group's first row."""
-
-    group: Positions
-    first: Positions
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
-        """The groups of rows that are alike. Gaps equal each other."""
-        keys, size = np.zeros(len(frame), np.int64), 1
-        for _, column in frame.items():
-            codes, count = _keys(column)
-            if size * count > _room(len(frame)):
-                keys, first = cls.by(keys, size)  # renumbered, the keys stay small
-                size = len(first)
-            keys = keys * np.int64(count) + codes if size > 1 else codes
-            size *= count
-        return cls.by(keys, size)
-
-    @classmethod
-    def by(cls, keys: Positions, size: int) -> Self:
-        """The groups of equal keys, which are whole numbers from 0 and below `size`."""
-        if size <= _room(len(keys)):
-            return cls(*_core.number_keys(np.require(keys, np.int64, ["C", "A"]), size))
-        group = pd.factorize(keys)[0]
-        return cls(group, first_rows(group))
-
-    def changes(self, column: pd.Series) -> Flags:
-        """The rows whose cell is not that of their group's first row."""
-        is_plain = column.dtype.kind in "iuf" and isinstance(column.dtype, np.dtype)
-        cells = column.to_numpy() if is_plain and not column.hasnans else _keys(column)[0]
-        return cells != cells.take(self.first).take(self.group)
-
-    def have_one(self, column: pd.Series) -> bool:
-        """Whether each group has just one value in a column. If not, the first rows mostly tell."""
-        count = len(column) // 32
-        start = Groups(self.group[:count], self.first[self.first < count])
-        return not (start.changes(column.iloc[:count]).any() or self.changes(column).any())
-
-
 def group_rows(frame: pd.DataFrame) -> Positions:
     """Number the distinct rows of a frame as they first appear. Gaps equal each other."""
-    return Groups.of(frame).group
+    group = np.zeros(len(frame), np.int64)
+    for _, column in frame.items():
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        group = pd.factorize(group * len(values) + codes)[0] if group.any() else codes
+    return group
 
 
-def used_codes(codes: Any, size: int) -> Flags:
-    """Which of `size` codes stand in an array, where -1 is none.
-
-    It looks at ever longer stretches, since all codes mostly turn up near the start.
-    """
-    used = np.zeros(size + 1, bool)
-    start = 0
-    while start < len(codes) and not used[:-1].all():
-        end = 2 * start + 8 * size
-        used[codes[start:end]] = True
-        start = end
-    return used[:-1]
-
-
-def looked_up(
-    columns: Sequence[NDArray[Any]], tables: Sequence[NDArray[Any]], sort: bool = False
-) -> NDArray[Any]:
-    """Columns of codes side by side, each as the values in its own table, where -1 is the last.
-
-    With `sort`, each row is then sorted.
-
-    >>> looked_up([np.array([0, -1]), np.array([0, 0])], [np.array([7, 3]), np.array([5])], True)
-    array([[5, 7],
-           [3, 5]])
-    """
-    cells = np.empty((len(columns[0]), len(columns)), tables[0].dtype)
-
-    def fill(rows: slice) -> None:
-        for out, codes, table in zip(cells[rows].T, columns, tables, strict=True):
-            out[:] = table.take(codes[rows])
-        if sort:
-            cells[rows].sort()
-
-    in_threads(fill, batches(len(cells), min(len(columns), 16)), cells.size // 4)
-    return cells
+def changes(column: pd.Series, group: Positions) -> Flags:
+    """The rows whose cell is not that of their group's first row."""
+    codes = pd.factorize(column)[0]
+    return codes != codes[first_rows(group)][group]
 
 
 def column_names(columns: Columns) -> list[Any]:
@@ -158,24 +88,6 @@ def check_columns(frame: pd.DataFrame, names: Iterable[Hashable], what: str) -> 
         raise DataError(
             f"{what} has no column {listed(missing)}; its columns are {listed(frame.columns, 20)}"
         )
-
-
-def _room(rows: int) -> int:
-    """How many keys are few enough to look up in a table, with no hashing."""
-    return 4 * rows + 1024
-
-
-def _keys(column: pd.Series) -> tuple[NDArray[np.signedinteger], int]:
-    """A number from 0 for each cell, the same where cells are equal; and a bound on those."""
-    if column.dtype == "category":
-        codes = column.array.codes
-        return codes + 1 if column.hasnans else codes, len(column.array.categories) + 1
-    if column.dtype == np.int64 and len(column):
-        highest = int(column.to_numpy().view(np.uint64).max())  # vast if any is negative
-        if highest < _room(len(column)):
-            return column.to_numpy(), highest + 1
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    return codes, len(values)
 
 
 def _convert(table: Table) -> pd.DataFrame:

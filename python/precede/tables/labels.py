@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from precede import _core
-from precede._runtime.arrays import Codes, Positions, taken
+from precede._runtime.arrays import Codes, Positions
 from precede.errors import DataError, listed
 from precede.tables.cells import EITHER, as_numbers
-from precede.tables.frames import counts_rows, has_default_index, is_text, used_codes
+from precede.tables.frames import counts_rows, has_default_index, is_text
 
 Label: TypeAlias = str | int
 
@@ -61,12 +61,9 @@ def encode(values: Any, what: str) -> tuple[Codes, pd.Index]:
 
 def recode(codes: Any, values: pd.Index, what: str) -> tuple[Codes, pd.Index]:
     """The same for values that are given as positions among some distinct ones."""
-    used = used_codes(codes, len(values))
-    position = np.zeros(len(used), np.int32)
+    used, position = np.bincount(codes, minlength=len(values)) > 0, np.zeros(len(values), np.int32)
     position[used], labels = encode(values[used], what)
-    if np.array_equal(position, np.arange(len(used))):
-        return codes.astype(np.int32, copy=False), labels
-    return taken(position, codes), labels
+    return position.take(codes), labels
 
 
 def in_label_order(codes: Codes, labels: pd.Index) -> tuple[Codes, pd.Index]:
@@ -166,10 +163,8 @@ def with_row_labels(frame: pd.DataFrame) -> pd.DataFrame:
 def nearest(label: object, known: Iterable[object]) -> str:
     """A hint, for the end of a message, at the label that was probably meant."""
     spelled = {str(other).casefold(): other for other in known}
-    for cutoff in (0.6, 0.0):  # the first is far quicker among many labels
-        if matches := get_close_matches(str(label).casefold(), spelled, 1, cutoff):
-            return f" (the nearest label is {listed([spelled[matches[0]]])})"
-    return ""
+    matches = get_close_matches(str(label).casefold(), spelled, 1, 0)
+    return f" (the nearest label is {listed([spelled[matches[0]]])})" if matches else ""
 
 
 def _hits(column: pd.Series, known: pd.Index, may_be_attribute: bool) -> int:

@@ -57,9 +57,10 @@ def compact(matrix: Sparse | Floats) -> Sparse | Floats:
 
 def cross(left: Sparse | Floats, right: Sparse | Floats) -> Floats:
     """left' right."""
-    left, right = compact(left).T, compact(right)
-    are_sparse = scipy.sparse.issparse(left) and scipy.sparse.issparse(right)
-    return dense((left.tocsr() if are_sparse else left) @ right)  # or SciPy converts the larger
+    first: Any = compact(left).T
+    right = compact(right)
+    are_sparse = scipy.sparse.issparse(first) and scipy.sparse.issparse(right)
+    return dense((first.tocsr() if are_sparse else first) @ right)  # or SciPy converts the larger
 
 
 def gram(x: Sparse | Floats, weights: Floats) -> Floats:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from precede._runtime.arrays import Floats
+from precede._runtime.threads import SMALL
 
 FAR = 7
 """In median absolute deviations. For normal values this is Tukey's outer fence."""
-_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def tails(numbers: Floats, weights: Floats) -> list[Tail]:
     >>> tails(np.array([10.0, 20, 30, 40, 999]), np.ones(5))
     [Tail(knot=40.0, length=969.0, step=10.0)]
     """
-    every = slice(None, None, 1 + len(numbers) // _SAMPLE)
+    every = slice(None, None, 1 + len(numbers) // SMALL)
     median = _median(numbers[every], weights[every])
     # The median's own ties are left out, or a column of mostly 0 would be all tail.
     deviations = np.abs(numbers[every] - median)

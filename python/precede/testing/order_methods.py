@@ -7,9 +7,9 @@ import numpy as np
 from precede._runtime.arrays import Floats
 from precede.datasets.food import food_survey
 from precede.errors import quietly
-from precede.orders.agreement import agreement
-from precede.orders.dataset import Orders
-from precede.orders.resampling import part
+from precede.orders.data.dataset import Orders
+from precede.orders.statistics.agreement import agreement
+from precede.orders.statistics.resampling import part
 from precede.tables.covariance import as_covariance
 from precede.testing.contract import alike, check_contract, reloaded, require
 

@@ -5,11 +5,11 @@ mod items;
 mod labels;
 mod likelihood;
 mod matrix;
+mod mixed;
 mod orders;
 mod preference;
 mod search;
 mod tables;
-mod tastes;
 mod threads;
 mod trees;
 
@@ -44,7 +44,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     matrix::register(module)?;
     search::register(module)?;
     tables::register(module)?;
-    tastes::register(module)?;
+    mixed::register(module)?;
     trees::register(module)?;
     threads::register(module)
 }

@@ -4,15 +4,14 @@ pub mod arrange;
 pub mod centring;
 pub mod connectivity;
 mod dataset;
-pub mod groups;
 pub mod likelihood;
 mod logistic;
+pub mod mixed;
 pub mod pairs;
 pub mod places;
 pub mod preference;
 pub mod rows;
 pub mod sparse;
-pub mod tastes;
 pub mod trees;
 
 pub use dataset::{MOST_ENTRIES, Order, Orders, Slices, Spans, any_set, check_codes};

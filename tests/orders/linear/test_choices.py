@@ -6,8 +6,8 @@ import pytest
 import scipy
 
 import precede
-from benches import schedules
 from precede import Orders, leaderboard
+from simulations import schedules
 
 each_logit = pytest.mark.parametrize("method", ["BT", "PL", "auto"])
 

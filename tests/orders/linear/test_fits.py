@@ -9,7 +9,8 @@ from xlogit import MultinomialLogit
 import precede
 from precede import Orders, PrecedeError
 from precede.errors import ConvergenceWarning, DataWarning
-from tests.strategies import planted, random_orders
+from simulations.attributes import planted
+from simulations.schedules import random_orders
 
 each_linear = pytest.mark.parametrize("name", ["BT", "PL", "ERR"])
 

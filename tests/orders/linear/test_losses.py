@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from precede import Orders
-from precede.orders.dataset import informative
+from precede.orders.data.dataset import informative
 from precede.orders.linear import losses
 from tests.reference import likelihoods
 from tests.strategies import examples, seeds

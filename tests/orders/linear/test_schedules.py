@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import precede
-from benches import coverage, schedules
+from benches import coverage
 from precede import Orders, leaderboard
 from precede.errors import DataWarning
+from simulations import schedules
 
 pytestmark = pytest.mark.usefixtures("one_blas_thread")
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import precede
-from benches import wide
 from precede import Orders
 from precede.orders.methods.trees import Forest
+from simulations.attributes import wide
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +44,7 @@ def test_with_no_gain_from_trees_auto_is_the_linear_model(survey):
 
 
 def test_an_interaction_among_many_fixed_attributes_carries_over_to_new_items():
-    train, test = wide.made(60, "product", "few", seed=0, count=500)
+    train, test = wide(60, "product", "few", seed=0, count=500)
     auto, linear = (precede.create(name).fit(train).score(test) for name in ("auto", "BT"))
     assert auto > linear + 0.1
 

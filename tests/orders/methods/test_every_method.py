@@ -11,7 +11,8 @@ from sklearn.pipeline import make_pipeline
 import precede
 from precede import Orders, PrecedeError
 from precede.errors import DataWarning, quietly
-from tests.strategies import examples, random_orders
+from simulations.schedules import random_orders
+from tests.strategies import examples
 
 METHODS = precede.methods("orders")
 every_method = pytest.mark.parametrize("name", METHODS)

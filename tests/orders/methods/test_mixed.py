@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 
 import precede
-from benches import schedules
-from benches.respondents import simulated
 from benches.respondents.surveys import Choices
 from precede import Orders
 from precede.datasets.perks import perks_table
@@ -18,6 +16,8 @@ from precede.errors import (
     UnusedWarning,
     quietly,
 )
+from simulations import respondents as simulated
+from simulations import schedules
 
 MEANS = np.array([1.5, -1.0, 0.5, 0.0, 0.0])
 

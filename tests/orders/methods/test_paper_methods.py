@@ -10,10 +10,11 @@ from scipy.special import expit, log_expit
 import precede
 from precede import Orders
 from precede.errors import DataWarning, LimitError
-from precede.orders.counts import wins
 from precede.orders.methods.regression import combined_ranks
+from precede.orders.statistics.counts import wins
+from simulations.schedules import random_orders
 from tests.reference import paper
-from tests.strategies import as_sets, examples, random_orders
+from tests.strategies import as_sets, examples
 
 CRITERIA = [("SC", sum), ("PC", math.prod)]
 small_or_large = examples() | examples(most_items=90, most_orders=8, most_values=200)
@@ -150,7 +151,7 @@ def test_r_combines_long_orders_of_thousands_of_items():
 def test_r_finds_the_same_solution_with_many_columns(monkeypatch):
     made = precede.datasets.artificial_orders(6, 4, attributes=4, values=7).orders
     dense = precede.create("R").fit(made).coefficients_
-    monkeypatch.setattr("precede.orders.methods.regression._MOST_DENSE_COLUMNS", 0)
+    monkeypatch.setattr("precede.orders.methods.regression.MOST_DENSE", 0)
     np.testing.assert_allclose(precede.create("R").fit(made).coefficients_, dense, atol=1e-10)
 
 

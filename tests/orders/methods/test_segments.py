@@ -3,9 +3,9 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import precede
-from benches.respondents import simulated
 from precede import Orders
 from precede.errors import DataError, ParameterError
+from simulations import respondents as simulated
 
 UTILITIES, TRUTH = simulated.segmented(200, 8, [0.5, 0.3, 0.2], seed=1)
 ORDERS = simulated.rankings(UTILITIES, 4, 6)

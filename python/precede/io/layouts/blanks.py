@@ -9,7 +9,6 @@ import pandas as pd
 from precede._runtime.arrays import Codes
 from precede.io.cleaning import as_text
 from precede.tables.cells import is_gap
-from precede.tables.frames import looked_up
 from precede.tables.words import key, vocabulary
 
 UNDERVOTES = vocabulary("undervote undervotes undervoted")
@@ -36,18 +35,17 @@ def item_codes(columns: Sequence[pd.Series]) -> tuple[Codes, pd.Index]:
     names, if no item ever follows it.
     """
     cells = [as_text(column).array for column in columns]
-    own = [each.categories.tolist() for each in cells]
-    texts = sorted(set().union(*own))
-    labels, places = pd.Index(texts, str), {text: at for at, text in enumerate(texts)}
-    tables = [np.array([*map(places.get, each), -1], np.int32) for each in own]
-    codes = looked_up([each.codes for each in cells], tables)
+    texts = sorted({text for each in cells for text in each.categories.tolist()})
+    labels = pd.Index(texts, str)
+    codes = np.column_stack([each.set_categories(labels).codes for each in cells]).astype(np.int32)
     gaps = np.array([*map(may_be_blank, texts), True])
     is_code = np.array([*(bool(_CODE.fullmatch(text)) for text in texts), False])
     if not any(text.isdecimal() and not code for text, code in zip(texts, is_code, strict=False)):
         gaps |= is_code
-    if not gaps[:-1].any():
-        return codes, labels
     is_followed = np.logical_or.accumulate(~gaps[codes][:, ::-1], axis=1)[:, ::-1]
     gaps[codes[is_followed & (codes >= 0)]] = False
-    gaps[:-1] |= [text.casefold() in ("-", "n/a") or key(text) in _NEVER_ITEMS for text in texts]
+    gaps |= [
+        *(text.casefold() in ("-", "n/a") or key(text) in _NEVER_ITEMS for text in texts),
+        True,
+    ]
     return np.where(gaps[codes], -1, codes), labels

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
+from statistics import mode
 
 import numpy as np
 
 from precede.errors import ReadError, are_few
 from precede.io.cleaning import clean
-from precede.io.grid import Grid
+from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts import arrows
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.lists import Lists, pieces
@@ -23,7 +24,6 @@ OPTIONS = ("question", "columns", "separator")
 
 _LIST = "list"
 _SEPARATORS = (_LIST, ";", "|", "\n", ">", "\N{RIGHTWARDS ARROW}", ",", " ")
-_MOST_ANSWERS = 200
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -32,7 +32,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     if len(named) > 1:
         return
     for at in named or free:
-        answers = grid.answer(at).array.categories[:_MOST_ANSWERS].tolist()
+        answers = grid.answer(at).array.categories[:SAMPLE].tolist()
         answers = [each for each in answers if not is_gap(each)]
         heading = grid.headings[at]
         splits = {
@@ -105,7 +105,7 @@ def _is_ranking(lists: list[list[str]], separator: str, is_named: bool) -> bool:
     if any(re.fullmatch(r"[0-9]+[.):]", label) for label in lists[0]):  # 1. pear 2. fig
         return False
     sets = [frozenset(labels) for labels in lists]
-    usual = max(sets, key=sets.count)
+    usual = mode(sets)
     odd = sum(own != usual or len(own) < len(all_) for own, all_ in zip(sets, lists, strict=True))
     if len(usual) > 1 and (not odd or (len(lists) > 9 and are_few(odd, len(lists)))):
         if len(lists) > 1:

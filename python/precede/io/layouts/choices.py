@@ -7,23 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions, first_rows
+from precede._runtime.arrays import Flags, Floats, Positions
 from precede.errors import listed
-from precede.io.grid import Grid
+from precede.io.grid import MOST_TRIED, Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.keys import has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.picks import ends_of, picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
 from precede.io.layouts.vocabulary import ITEMS, PEOPLE, POSITIONS, TASKS
 from precede.tables.cells import EITHER, as_flags, as_numbers
-from precede.tables.frames import column_names
+from precede.tables.frames import changes, column_names
 from precede.tables.words import vocabulary
 
 OPTIONS = ("question", "order", "item", "best", "worst")
 
 _POSITION = r"(?i)((alt|option|concept)[a-z]*[ _]?)?([0-9]{1,3}(\.0)?|[a-z])|none"
 _ANSWERS = {*vocabulary("chosen selected picked rejected predicted prediction utility")}
-_MOST_TRIED = 12
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -31,9 +30,9 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     named = picks_of(grid, hints, free)
     others = [at for at in free if not any(at in picks for picks in named.values())]
     tried = list(named.items())
-    if hints.guesses and not named and len(free) <= 3 * _MOST_TRIED and grid.header.is_plain:
+    if hints.guesses and not named and len(free) <= MOST_TRIED and grid.header.is_plain:
         marked = (at for at in free if grid.is_flags(at) or {*grid.values(at)} == {"-1", "0", "1"})
-        tried = [("", [at]) for at in marked][-_MOST_TRIED:]
+        tried = [("", [at]) for at in marked]
     for question, picks in tried:
         marks = _marks(grid, picks)
         for order, is_plain in _tasks(grid, hints, picks, marks[BEST] == 1, bool(named)):
@@ -80,14 +79,14 @@ def _tasks(
         if len(named) < len(keys):
             continue
         has_blank = len(keys) == 2 and grid.cells[named].isna().any(axis=None)  # to be refused
-        if has_blank or _has_one_each(best, grid.groups(named).group):
+        if has_blank or _has_one_each(best, grid.groups(named)):
             return [(named, True)]
 
     def fits(group: Positions) -> bool:
         return bool((np.diff(group) >= 0).all()) and _has_one_each(best, group)
 
-    found = keys_that_fit(grid, others[: _MOST_TRIED if is_named else 3], fits)
-    return [(keys, grid.groups(keys).group.max() > 1) for keys in found]
+    found = keys_that_fit(grid, others if is_named else others[:3], fits)
+    return [(keys, grid.groups(keys).max() > 1) for keys in found]
 
 
 def _has_one_each(best: Flags, group: Positions) -> bool:
@@ -96,9 +95,9 @@ def _has_one_each(best: Flags, group: Positions) -> bool:
 
 
 def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: list[int]) -> Reading:
-    task = grid.groups(order).group
+    task = grid.groups(order)
     marks = _marks(grid, picks)
-    varying = [at for at in free if at not in (*order, *picks) and _varies(grid, at, task)]
+    varying = [at for at in free if at not in (*order, *picks) and changes(grid[at], task).any()]
     item, attributes = _options(grid, hints, varying, task, WORST in marks)
     frame = pd.DataFrame({ORDER: task} | marks, grid.cells.index).join(grid.typed(attributes))
     parts = [f"the task in {listed(grid.names(order))}"]
@@ -117,7 +116,7 @@ def _read(grid: Grid, hints: Hints, free: list[int], order: list[int], picks: li
     for at in (*order, *column_names(item)):
         reading.refuse(frame.index[grid[at].isna()], f"has no {grid[at].name!r}")
     reading.used = [*order, *picks, *attributes.values(), *column_names(item)]
-    if (who := grid.named(*PEOPLE)) is not None and not _varies(grid, who, task):
+    if (who := grid.named(*PEOPLE)) is not None and not changes(grid[who], task).any():
         reading.answered_by(grid, who)
     return reading
 
@@ -137,8 +136,8 @@ def _options(
     if item is None and not (others or stated):
         item = next(iter(places), None)
     if item is not None:  # a second name for the item is no attribute
-        own = grid.groups([item]).group
-        others = [at for at in others if not has_worst and (grid.groups([at]).group != own).any()]
+        own = grid.groups([item])
+        others = [at for at in others if not has_worst and (grid.groups([at]) != own).any()]
     attributes = stated or dict(zip(grid.names(others), others, strict=True))
     if item is not None and attributes and repeats_within(grid, item, task).any():
         return None, {grid.headings[item].name: item} | attributes
@@ -153,11 +152,6 @@ def _tells_the_answer(grid: Grid, at: int) -> bool:
 
 def _counts_rows(grid: Grid, at: int) -> bool:
     return bool((np.diff(as_numbers(grid[at], EITHER).numbers) == 1).all())
-
-
-def _varies(grid: Grid, at: int, task: Positions) -> bool:
-    codes = grid[at].array.codes
-    return bool((codes != codes[first_rows(task)][task]).any())
 
 
 def _is_position(grid: Grid, at: int, task: Positions) -> bool:

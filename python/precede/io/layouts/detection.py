@@ -38,7 +38,7 @@ from precede.io.layouts import (
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.reading import NoRanking, Reading
 from precede.io.names import matching
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 
 _MODULES = (
     design, pairs, tasks, choices, long, blocks, marks,

@@ -11,7 +11,7 @@ from precede._runtime.arrays import Flags, Floats
 from precede._runtime.atomic import PathLike
 from precede.io.grid import SAMPLE
 from precede.io.layouts.reading import Reading
-from precede.orders.long import NonNumeric
+from precede.orders.data.long import NonNumeric
 from precede.tables.frames import Columns, Table
 
 

@@ -6,20 +6,18 @@ from itertools import combinations
 import pandas as pd
 
 from precede._runtime.arrays import Flags, Positions
-from precede.io.grid import Grid
-
-_MOST_KEYS = 30
+from precede.io.grid import MOST_TRIED, Grid
 
 
 def keys_that_fit(
     grid: Grid, columns: list[int], fits: Callable[[Positions], bool]
 ) -> list[list[int]]:
     """The single columns, or else the pairs, that part the rows in a fitting way: each way once."""
-    columns = [at for at in columns if not grid[at].hasnans][:_MOST_KEYS]
+    columns = [at for at in columns if not grid[at].hasnans][:MOST_TRIED]
     for size in (1, 2):
         found: dict[bytes, list[int]] = {}
         for keys in map(list, combinations(columns, size)):
-            group = grid.groups(keys).group
+            group = grid.groups(keys)
             if fits(group):
                 found.setdefault(group.tobytes(), keys)
         if found:

@@ -11,7 +11,7 @@ from precede._runtime.arrays import Flags, offsets_of
 from precede.errors import listed
 from precede.io.layouts.blanks import item_codes
 from precede.io.layouts.reading import Reading
-from precede.orders.entries import Entries, Listing
+from precede.orders.data.entries import Entries, Listing
 
 
 class Lists(Reading):
@@ -30,14 +30,10 @@ class Lists(Reading):
     @classmethod
     def of_positions(cls, description: str, rows: pd.Index, codes: Any, labels: pd.Index) -> Self:
         """From each row's item in each position, or -1 where it has none."""
-        total = len(rows)
-        if codes.min(initial=0) == 0:
-            offsets, item = np.arange(total + 1) * codes.shape[1], codes.ravel()
-        else:
-            lengths = np.count_nonzero(filled := codes >= 0, axis=1)
-            rows, offsets, item = rows[lengths > 0], offsets_of(lengths[lengths > 0]), codes[filled]
-        found = cls.of(description, rows, Entries.untied(offsets, item), labels)
-        found.blank = total - len(rows)
+        lengths = np.count_nonzero(codes >= 0, axis=1)
+        entries = Entries.untied(offsets_of(lengths[lengths > 0]), codes[codes >= 0])
+        found = cls.of(description, rows[lengths > 0], entries, labels)
+        found.blank = int(np.count_nonzero(lengths == 0))
         return found
 
     @classmethod

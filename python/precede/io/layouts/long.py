@@ -10,20 +10,18 @@ import pandas as pd
 from precede._runtime.arrays import Floats, Positions
 from precede.correlation import spearman
 from precede.errors import ParameterError, listed
-from precede.io.grid import SAMPLE, Grid
+from precede.io.grid import MOST_TRIED, Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.keys import has_repeats, keys_that_fit, repeats_within
 from precede.io.layouts.reading import Reading
 from precede.io.layouts.vocabulary import ITEMS, ORDERS, PEOPLE, TASKS
 from precede.io.sources import ROWS_APART
-from precede.orders.long import RANK_NAMES
-from precede.tables.frames import Groups, used_codes
+from precede.orders.data.long import RANK_NAMES
 from precede.tables.words import LETTER
 
 OPTIONS = ("order", "item", "rank", "score")
 
 _SCORE_NAMES = ("score", "rating", "points", "stars")
-_MOST_KEYS = 30
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -70,7 +68,7 @@ def _values(grid: Grid, hints: Hints, free: list[int]) -> list[tuple[int, str, b
         return found if rho > -0.3 and not is_low_point else found[:1]
     if found and hints.guesses and found[0][1] == "score":  # in golf a low score wins
         return [*found, (found[0][0], "rank", False)]
-    if found or not hints.guesses or not 2 < len(free) <= _MOST_KEYS:
+    if found or not hints.guesses or not 2 < len(free) <= MOST_TRIED:
         return found
     numbers = [at for at in free if grid.is_numbers(at) and at != grid.named(*ORDERS, *ITEMS)]
     if not any(not grid.is_numbers(at) and has_repeats(grid, at) for at in free):
@@ -104,10 +102,10 @@ def _orders(
         keys = [named]
         task = grid.named(*TASKS, among=[at for at in others if at != named])
         if task is not None:
-            count, split = grid.groups(keys).group.max(), grid.groups([named, task]).group
+            count, split = grid.groups(keys).max(), grid.groups([named, task])
             if count < split.max() < len(grid.cells) - 1 and (not is_rank or fits(split)):
                 keys = [named, task]
-        if not is_rank or _are_ranks_within(grid, value, grid.groups(keys).group):
+        if not is_rank or _are_ranks_within(grid, value, grid.groups(keys)):
             yield keys, True
             return
     if is_rank and (fitting := keys_that_fit(grid, others, fits)):
@@ -118,19 +116,9 @@ def _orders(
 
 def _ranks_fit(ranks: Floats, group: Positions) -> bool:
     """Whether the ranks of each group start at the top, and seldom repeat."""
-    if step := int(group.max(initial=0)) // (2 * SAMPLE):  # whole groups, from all over the file
-        sampled = np.flatnonzero((np.arange(group.max() + 1) % step == 0).take(group))
-        ranks, group = ranks[sampled], group[sampled] // step
-    if not (ranked := ~np.isnan(ranks)).all():
-        ranks, group = ranks[ranked], group[ranked]
-    size = int(group.max(initial=0)) + 1
-    count, tops = (used_codes(each, size).sum() for each in (group, group[ranks <= 1]))
-    if len(ranks) <= count or tops / count < 0.9:
-        return False
-    whole = ranks.clip(0, len(ranks)).astype(np.int64)  # integers are quicker to group
-    is_whole = (whole == ranks).all()
-    table = pd.DataFrame({"group": group, "rank": whole if is_whole else ranks}, copy=False)
-    return len(Groups.of(table).first) >= 0.75 * len(ranks)
+    table = pd.DataFrame({"group": group, "rank": ranks}).dropna()
+    tops = table.groupby("group")["rank"].min() <= 1
+    return len(table) > len(tops) and tops.mean() >= 0.9 and table.duplicated().mean() <= 0.25
 
 
 def _are_ranks_within(grid: Grid, value: int, group: Positions) -> bool:
@@ -149,7 +137,7 @@ def _items(grid: Grid, hints: Hints, free: list[int], order: list[int]) -> list[
         return [grid.find(hints.item)]
     if (named := grid.named(*ITEMS, among=free)) is not None:
         return [named]
-    group = grid.groups(order).group
+    group = grid.groups(order)
     filled = [at for at in free if len(grid[at].array.categories) > 1]
     repeats = {at: repeats_within(grid, at, group).mean() for at in filled}
     fitting = [at for at in filled if repeats[at] == min(repeats.values()) < 0.25]
@@ -174,7 +162,6 @@ def _read(grid: Grid, hints: Hints, order: list[int], item: int, value: int, kin
     arguments = {"order": keys, "item": label, kind: name, "non_numeric": hints.non_numeric}
     labels = grid[item].array.categories
     reading = Reading(what, "from_long", frame, arguments, labels, [item, value, *order], "orders")
-    reading.grouped = grid.groups(order)
     if not hints.order and len(order) == 2:
         reading.answered_by(grid, grid.named(*PEOPLE, among=order))
     asked = grid.named("question", among=order)

@@ -24,7 +24,7 @@ from precede.io.layouts.sides import (
     sides_of,
     ties_of,
 )
-from precede.orders.outcomes import left_shares
+from precede.orders.data.outcomes import left_shares
 from precede.tables.cells import as_flags, is_gap
 from precede.tables.frames import column_names
 from precede.tables.words import key

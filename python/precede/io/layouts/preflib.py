@@ -13,7 +13,7 @@ from precede.io.cleaning import clean
 from precede.io.grid import Grid
 from precede.io.layouts.lists import Lists
 from precede.io.sources import Source, Text
-from precede.orders.entries import Entries
+from precede.orders.data.entries import Entries
 from precede.tables.labels import encode
 
 OPTIONS = ()

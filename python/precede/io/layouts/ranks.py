@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, taken
+from precede._runtime.arrays import Flags, Floats
 from precede.errors import Advice, AmbiguousError, are_few, listed
 from precede.io.grid import SAMPLE, Grid
 from precede.io.layouts.batteries import Battery, batteries, items_of
@@ -16,7 +16,7 @@ from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.rank_patterns import are_rankings, share_of_permutations
 from precede.io.layouts.reading import MOST_CODES, Reading
 from precede.io.layouts.wording import casts_doubt, is_upside_down, says_rank
-from precede.tables.cells import EITHER, distinct_ranks
+from precede.tables.cells import EITHER, as_ranks
 
 OPTIONS = ("question", "columns")
 
@@ -145,20 +145,14 @@ def _ask_which(grid: Grid, columns: list[int], part: list[int]) -> Reading:
 def _read(grid: Grid, columns: list[int], is_told: bool) -> Reading:
     names = items_of(grid, columns)
     answers = [grid.answer(at) for at in columns]
-    parsed = [distinct_ranks(each, EITHER) for each in answers]
-    blank = np.ones(len(grid.cells), bool)
-    for coded, (ranks, words) in parsed:
-        if blank.any():
-            blank &= taken(np.isnan(ranks) & ~words, coded)
-    frame = pd.concat(answers, axis=1, keys=names)
-    frame = frame[~blank] if blank.any() else frame
+    ranks, words = map(np.column_stack, zip(*(as_ranks(x, EITHER) for x in answers), strict=True))
+    blank = (np.isnan(ranks) & ~words).all(axis=1)
+    frame = pd.concat(answers, axis=1, keys=names)[~blank]
     what = f"{grid.header.kind} with a column per item, where 1 is best"
     reading = Reading(what, "from_ranks", frame, {}, names, columns, blank=int(blank.sum()))
 
-    kinds = [(coded, words | _is_code(ranks, len(columns))) for coded, (ranks, words) in parsed]
-    if not any(is_odd.any() for _, is_odd in kinds):
+    if not (odd := (words | _is_code(ranks, len(columns)))[~blank]).any():
         return reading
-    odd = np.column_stack([is_odd[coded] for coded, is_odd in kinds])[~blank]
     codes = sorted(set(frame.to_numpy(object)[odd]))
     reading.offer_as_missing([] if any(map(is_upside_down, codes)) else codes, grid.missing)
     if reading.remedies and not is_told and not are_few(int(odd.any(axis=1).sum()), len(frame)):

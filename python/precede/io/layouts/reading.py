@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Flags, Floats, Positions
+from precede._runtime.arrays import Flags, Floats, Positions, first_rows
 from precede.errors import (
     Advice,
     AmbiguousError,
@@ -19,9 +19,9 @@ from precede.errors import (
     listed,
 )
 from precede.io.grid import Grid
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.tables.cells import plain
-from precede.tables.frames import Groups, column_names
+from precede.tables.frames import column_names, group_rows
 
 _O = TypeVar("_O", bound=Orders)
 MOST_CODES = 3
@@ -59,24 +59,18 @@ class Reading:
     """Other readings, to offer if rows are invalid."""
     skipped: int = 0
     """How many invalid rows `construct` has left out."""
-    grouped: Groups | None = None
-    """The result of `groups`, once it is known."""
 
     @property
     def total(self) -> int:
         """How many rows, orders or tasks the file has."""
         absent = sum(row not in self.frame.index for row in self.faults)
-        count = len(self.groups().first if "order" in self.arguments else self.frame)
+        count = len(first_rows(self.groups()))
         return count + self.blank + absent
 
-    def groups(self) -> Groups:
+    def groups(self) -> Positions:
         """The order that each row of the frame belongs to."""
-        if not (keys := column_names(self.arguments.get("order"))):
-            rows = np.arange(len(self.frame))
-            return Groups(rows, rows)
-        if self.grouped is None:
-            self.grouped = Groups.of(self.frame[keys])
-        return self.grouped
+        keys = column_names(self.arguments.get("order"))
+        return group_rows(self.frame[keys]) if keys else np.arange(len(self.frame))
 
     def construct(self, kind: type[_O], options: dict[str, Any], skips: bool) -> _O:
         """Call the constructor. With `skips`, orders with an invalid row leave the frame first."""
@@ -98,17 +92,17 @@ class Reading:
                     raise
                 raise ReadError(str(first)) from None
         if first and not skips:
-            whole = replace(self, frame=frame, faults=faults, grouped=None).total
+            whole = replace(self, frame=frame, faults=faults).total
             raise self._refusal(first, whole - self.total, whole - self.blank)
         return orders
 
     def keep(self, rows: Flags) -> None:
         """Drop all other rows of the frame."""
-        self.frame, self.grouped = self.frame[rows], None
+        self.frame = self.frame[rows]
 
     def _skip(self, error: InvalidRowsError) -> None:
         """Drop each order that has one of the error's rows."""
-        order = self.groups().group
+        order = self.groups()
         self.keep(~np.isin(order, order[self.frame.index.isin(error.rows)]))
         self.skipped += len(error.rows)
         self.faults = {}
@@ -145,7 +139,7 @@ class Reading:
         else:
             people = grid[column]
         who = people.reindex(self.frame.index)
-        if 1 < who.nunique() < len(self.groups().first):
+        if 1 < who.nunique() < len(first_rows(self.groups())):
             self.frame[people.name] = who
             self.arguments["respondent"] = people.name
             self.used += column_names(column)

@@ -9,10 +9,10 @@ import numpy as np
 
 from precede._runtime.arrays import Floats
 from precede.errors import PrecedeError
-from precede.io.grid import SAMPLE, Grid
+from precede.io.grid import MOST_TRIED, SAMPLE, Grid
 from precede.io.layouts.evidence import Hints
 from precede.io.layouts.vocabulary import CHOICES, ITEMS, PEOPLE, RANK_WORDS, opposites, with_ids
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.tables.cells import EITHER, as_numbers, rank_of
 from precede.tables.frames import column_names
 from precede.tables.words import LETTER, key, vocabulary
@@ -56,7 +56,6 @@ _TIES = {*vocabulary("tie ties tied draw draws drawn unentschieden remis empate 
 _BESIDE_TIES = {*_TIES, *_WINS, *vocabulary("n num count is both bad good bothbad")}
 _CHANCES = {*vocabulary("rate pct prob probability odds")}
 _CLOCKS = {*vocabulary("time kickoff start hour uhrzeit zeit heure hora")}
-_MOST_TRIED = 30
 
 
 class Sides(NamedTuple):
@@ -96,7 +95,7 @@ def sides_of(grid: Grid, hints: Hints) -> list[Sides]:
     ]
     sides = [each for *_, each in sorted(found)]
     if not sides and (hints.guesses or grid.named(*_WINNERS) is not None):
-        texts = [at for at in grid.own[:_MOST_TRIED] if _is_words(grid, at)]
+        texts = [at for at in grid.own[:MOST_TRIED] if _is_words(grid, at)]
         texts = [at for at in texts if at != grid.named(*_WINNERS) and not _is_place(grid, at)]
         sides = [Sides(*both) for both in combinations(texts, 2) if _share_a_list(grid, *both)][:2]
     return [each for each in sides if left in (None, each.left) and right in (None, each.right)]
@@ -118,7 +117,7 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
     winner = grid.named(*_WINNERS, *_RESULTS, *CHOICES, among=others)
     if winner is None:
         lettered = (
-            at for at in others[:_MOST_TRIED] if {"W", "L"} <= {*grid.values(at)} <= {*"WLDT"}
+            at for at in others[:MOST_TRIED] if {"W", "L"} <= {*grid.values(at)} <= {*"WLDT"}
         )
         winner = next(lettered, grid.named(*_LOSERS, among=others))
     # Beside scores, a winner is often left blank for a draw.
@@ -127,7 +126,7 @@ def results_of(grid: Grid, hints: Hints, sides: Sides) -> Iterator[Result]:
         yield Result("winner", [winner], is_named)
     yield from (Result("scores", both) for both in scores)
 
-    headed = {at: {*grid.words(at)} for at in others[:_MOST_TRIED]}
+    headed = {at: {*grid.words(at)} for at in others[:MOST_TRIED]}
     wins = [list(both) for stem, both in sides.twins(grid).items() if _counts_wins({*stem.split()})]
     for both in wins + _both(grid, "wins/losses"):
         if grid.is_numbers(both[0]) or grid.is_flags(both[0]):

@@ -12,7 +12,7 @@ import pandas as pd
 from precede._runtime.arrays import Flags, Positions
 from precede.errors import Advice, AmbiguousError, ReadError, are_few, listed
 from precede.io.cleaning import as_text, cleaned
-from precede.io.grid import Grid
+from precede.io.grid import MOST_TRIED, Grid
 from precede.io.layouts.evidence import Found, Hints
 from precede.io.layouts.picks import picks_of
 from precede.io.layouts.reading import BEST, ITEM, ORDER, WORST, Reading
@@ -26,7 +26,6 @@ from precede.tables.words import key, vocabulary
 OPTIONS = ("question", "columns", "best", "worst", "answers", "outcomes")
 
 _AVAILABLE = vocabulary("av avail available availability")
-_MOST_TRIED = 100
 
 
 def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
@@ -57,7 +56,7 @@ def find(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
 
 def _unheaded(grid: Grid, hints: Hints, free: list[int]) -> Iterator[Found]:
     """A column under any heading whose words are options, as `mode` is beside `cost.bus`."""
-    if len(free) > _MOST_TRIED:
+    if len(free) > MOST_TRIED:
         return
     for shown in Shown.ways(grid, free):
         for at in (at for at in free if at not in shown.used and not grid.is_numbers(at)):

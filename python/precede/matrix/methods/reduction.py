@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_count, check_number
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import MOST_CELLS, Floats
 from precede.errors import ParameterError
 from precede.matrix.base import MatrixMethod
 from precede.matrix.dataset import Matrix
@@ -30,9 +30,6 @@ from precede.matrix.models.learners import Learner
 from precede.matrix.models.scales import Scale
 from precede.model_files import State
 from precede.registry import register
-
-MOST_COLUMNS = 4000
-"""Past this, the columns' Gram matrix is too large to keep."""
 
 
 class _Reduction(MatrixMethod):
@@ -123,7 +120,7 @@ class _Reduction(MatrixMethod):
         height, width = self.table_.shape
         mean = np.zeros(width) if self._transposes else self.table_.mean(axis=0)
         centred = self.table_ - mean
-        if self.learner == "ridge" and self.alpha > 0 and width <= MOST_COLUMNS:
+        if self.learner == "ridge" and self.alpha > 0 and width**2 <= MOST_CELLS:
             self.kernel_ = Gaussian(mean, centred.T @ centred).ridged(self.alpha)
         elif height > 2 * width:
             # R and -R of a QR factorisation have the same mean and Gram matrix, in fewer rows.

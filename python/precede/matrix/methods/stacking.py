@@ -6,7 +6,7 @@ See Breiman, "Stacked Regressions" (1996).
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import MOST_PAIRED, Floats, Positions
 from precede.matrix.dataset import Matrix
 from precede.matrix.folds import row_folds
 from precede.matrix.masking import Masking
@@ -16,8 +16,8 @@ from precede.matrix.models.low_rank import Factorisation, quick_sweeps
 from precede.matrix.models.neighbours import COUNT
 from precede.tables.folds import FOLDS
 
-MOST_ROWS, MOST_KNOWN = 1000, 96
-"""Validation takes this many rows, and as many columns as give the usual row this many cells."""
+MOST_KNOWN = 96
+"""Validation takes as many columns as give the usual row this many cells."""
 CELLS_TO_FIT = 100
 """A fold's low-rank model takes rows until a column has this many cells."""
 REPEATS = 100
@@ -35,7 +35,7 @@ def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
     """
     if not sample.values.size:
         return np.ones(1, int), _only("low rank")[None]
-    wanted, sample = affordable(sample), sample.part(slice(MOST_ROWS))
+    wanted, sample = affordable(sample), sample.part(slice(MOST_PAIRED))
     usual = np.median((~np.isnan(sample.values)).sum(axis=1))
     columns = slice(int(len(units) * MOST_KNOWN / usual))
     most = max(0.8 * min(usual, MOST_KNOWN), 1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from precede._runtime.arrays import Flags, Floats, Positions, sums_by
+from precede._runtime.arrays import MOST_PAIRED, Flags, Floats, Positions, sums_by
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import LowRank
 from precede.matrix.models.neighbours import Neighbourhood
@@ -15,7 +15,6 @@ COLUMN_PRIOR = 10
 """A column's own errors get half the say in its size once they come from this many rows."""
 STRETCH = 1 / 3
 """Intervals widen by this share for each standard deviation past 1 that a row's mean lies out."""
-MOST_ROWS = 500
 FAR = 0.5
 """A row whose cells pass the training rows' by this many standard deviations is far out."""
 
@@ -70,7 +69,7 @@ class ErrorFeatures:
         No training row lies past the best one, so held-out errors understate the doubt there.
         """
         known, centre = ~np.isnan(rows), self._filled.mean(axis=0)
-        sds = (known @ self._filled[:MOST_ROWS].T).std(axis=1) + 1e-9
+        sds = (known @ self._filled[:MOST_PAIRED].T).std(axis=1) + 1e-9
         return 1 + STRETCH * np.clip(np.abs(np.nansum(rows - centre, axis=1)) / sds - 1, 0, 2)
 
     def far_out(self, rows: Floats) -> Flags:

@@ -82,10 +82,7 @@ class FactorModel:
 
     def values(self, scores: Floats) -> Floats:
         """The values that have these standard `scores`, or the bounds that they pass."""
-        values = self.scale.values(scores)
-        if np.isfinite(self.bounds).any():
-            np.clip(values, *self.bounds, out=values)
-        return values
+        return np.clip(self.scale.values(scores), *self.bounds)
 
     def mistyped(self, rows: Floats) -> Flags:
         """The cells that lie too far from what the rest of their row predicts."""

@@ -48,27 +48,16 @@ class Gaussian:
     def misfits(self, rows: Floats) -> Floats:
         """The squared Mahalanobis distance of each row's known cells from their mean."""
         known = ~np.isnan(rows)
-        if self._by_gaps(known).any():
-            centred = self.fill(rows) - self.mean
-            return np.einsum("ij,ij->i", centred @ self._precision, centred)
         centred = np.where(known, rows - self.mean, 0)
         return np.einsum("ij,ij->i", solve_blocks(self.covariance, known, centred), centred)
 
     def log_determinants(self, known: Flags) -> Floats:
         """For each row, the log of the determinant of its `known` cells' covariance."""
-        known = np.ascontiguousarray(known)
-        by_gaps = self._by_gaps(known)
-        logs = _core.block_log_determinants(self.covariance, known & ~by_gaps)
-        if by_gaps.any():  # det K[k, k] = det K det P[g, g]
-            logs += _core.block_log_determinants(self._precision, ~known & by_gaps)
-            logs[by_gaps[:, 0]] += np.linalg.slogdet(self.covariance)[1]
-        return logs
+        return _core.block_log_determinants(self.covariance, np.ascontiguousarray(known))
 
     def ridged(self, ridge: float) -> Self:
         """The same, with independent noise of variance `ridge` in each column."""
-        covariance = self.covariance.copy()
-        covariance.flat[:: len(covariance) + 1] += ridge
-        return type(self)(self.mean, covariance)
+        return type(self)(self.mean, self.covariance + ridge * np.eye(len(self.mean)))
 
     @cached_property
     def _precision(self) -> Floats:

@@ -6,13 +6,11 @@ from typing import Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Flags, Floats
+from precede._runtime.arrays import MOST_CELLS, MOST_PAIRED, Flags, Floats
 from precede.matrix.sampling import canonical
 
 # As shares of the trace of the centred kernel, from almost no smoothing to almost all.
 PENALTIES = np.geomspace(1e-6, 1e2, 17)
-MOST_LANDMARKS = 1000
-MOST_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +91,7 @@ class Smoother:
 
 def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, float]:
     """The kernel and the penalty with the least leave-one-out error in the `scored` cells."""
-    count = min(MOST_LANDMARKS, max(MOST_CELLS // len(features), 100))
+    count = min(MOST_PAIRED, max(MOST_CELLS // len(features), 100))
     linear = Kernel(landmarks=features[:0])
     exponential = Kernel.exponential(features[canonical(features).rows[:count]])
     smoothers = [Smoother(kernel, features) for kernel in (linear, exponential)]

@@ -72,10 +72,7 @@ class Residuals:
     @cached_property
     def squares(self) -> Floats:
         """The expected square of each cell's noise."""
-        squares = self.errors**2
-        squares += self.of_row
-        squares += self.of_column
-        return squares
+        return self.errors**2 + self.of_row + self.of_column
 
 
 @dataclass(frozen=True)

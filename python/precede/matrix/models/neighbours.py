@@ -1,7 +1,7 @@
 """What the training rows nearest to a new row say about it."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,10 +42,8 @@ class Neighbourhood:
         """The neighbours of `rows` by their known cells. `noise` is a share of the signal."""
         count, rows = min(count, len(self._measured)), np.ascontiguousarray(rows)
         found = _core.krige(self._columns, self._measured, self._metric, rows, count, noise)
-        positions, weights, closeness = found
-        return Neighbours(
-            positions.reshape(-1, count), weights.reshape(-1, count), closeness.reshape(-1, count)
-        )
+        parts: list[Any] = [each.reshape(-1, count) for each in found]
+        return Neighbours(*parts)
 
 
 def squared_differences(left: Floats, right: Floats) -> tuple[Floats, Floats]:

@@ -7,11 +7,10 @@ kriging it reads measured cells alone, so it serves where most are gaps.
 
 import numpy as np
 
-from precede._runtime.arrays import Floats, batches
+from precede._runtime.arrays import MOST_PAIRED, Floats, batches
 from precede.matrix.models.low_rank import TAIL, LowRank
 from precede.matrix.models.neighbours import squared_differences
 
-MOST_ROWS = 1000
 LEVEL = 0.8
 """Rows are compared mostly by shape: this share of each one's mean is taken off."""
 PRIOR_CELLS = 2
@@ -24,7 +23,7 @@ class ResidualNeighbours:
     """Training rows, with the model's errors in their known cells."""
 
     def __init__(self, scores: Floats, low_rank: LowRank):
-        scores, self._low_rank = scores[:MOST_ROWS], low_rank
+        scores, self._low_rank = scores[:MOST_PAIRED], low_rank
         self._shapes, self._measured = self._shape(scores), (~np.isnan(scores)).astype(float)
         self._usual = 2 * np.nanmean(self._shapes**2) + 1e-12
         errors = np.nan_to_num(scores - low_rank.fitted(scores))
@@ -39,7 +38,6 @@ class ResidualNeighbours:
             nearness = (shared + PRIOR_CELLS) / (sums / self._usual + PRIOR_CELLS)
             # A row that measured nothing more, such as the row itself, has no say.
             has_more = shared < self._measured.sum(axis=1)
-            # The fifth power of nearness, by squaring, which is quicker than `**`.
             weights = shared * has_more * np.square(np.square(nearness)) * nearness
             weights /= weights.sum(axis=1, keepdims=True) + 1e-300
             found[batch] = weights @ self._errors / (weights @ self._weights + SHRINKAGE)

@@ -93,14 +93,11 @@ class Scale:
             logits = -np.log(1 / self._shifted(values) - self._inverse_top)
             logits += np.maximum(values - self.ceilings, 0) / self._last_step
             values = np.where(curved, logits, values)
-        scores = values - self.mean
-        scores *= reciprocal(self.sd)
-        return scores
+        return (values - self.mean) * reciprocal(self.sd)
 
     def values(self, scores: Floats) -> Floats:
         """The values that have these standard `scores`."""
-        values = scores * self.sd
-        values += self.mean
+        values = scores * self.sd + self.mean
         if (curved := self.floors > 0).any():
             shifted = 1 / (np.exp(-np.clip(values, -700, 250)) + self._inverse_top)
             past = np.maximum(values - self._last_logit, 0) * self._last_step

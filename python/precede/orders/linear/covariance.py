@@ -17,7 +17,7 @@ from precede._runtime.progress import track
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.sum_of_terms import floor_of
 from precede.orders.linear.summary import SplineWeights, Summary, all_contrasts, spline_weights
-from precede.orders.resampling import distinct
+from precede.orders.statistics.resampling import distinct
 from precede.tables.covariance import Covariance, Dense, LowRank
 from precede.tables.folds import copies, effective_size, freedom
 from precede.tables.sparse import Sparse, squared

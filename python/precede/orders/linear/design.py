@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats, Positions, sums_by
+from precede._runtime.arrays import MOST_CELLS, Floats, Positions, sums_by
 from precede.errors import DataWarning, warn
 from precede.orders.linear.profiles import Profiles
 from precede.tables.attributes import is_category
 from precede.tables.encoding import Features
 from precede.tables.sparse import Sparse, of_rows
 
-MOST_CELLS = 2_000_000
 _MANY_VALUES = 200
 _MOST_SPLINES = 30
 """Among more numbers than this, splines cost more time than the rest of the fit, and add noise."""
@@ -43,7 +42,7 @@ class Design:
         frame, labels = profiles.attributes, item_effects and not anonymous
         encoded = partial(Features.of, splines=splines, far_tails=far_tails)
         items = encoded(frame, by_row, labels=labels, none=anonymous)
-        most = max(MOST_CELLS // max(1, items.size), 12)
+        most = max(MOST_CELLS // 10 // max(1, items.size), 12)
         by_source = sums_by(profiles.source, weights, len(profiles.context))
         context = commonest(profiles.context, profiles.counts, most)
         return cls(items, encoded(context, by_source))

@@ -22,7 +22,8 @@ from precede.errors import (
 )
 from precede.model_files import State, restored
 from precede.orders.base import Description, OrderMethod
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
+from precede.orders.data.times import Clock
 from precede.orders.linear import firth, losses
 from precede.orders.linear.covariance import MOST_EXACT, Sandwich
 from precede.orders.linear.design import Design
@@ -35,7 +36,6 @@ from precede.orders.linear.standing import Standing
 from precede.orders.linear.sum_of_terms import Terms
 from precede.orders.linear.summary import Summary, standard_deviations
 from precede.orders.linear.terms.drift import periods
-from precede.orders.times import Clock
 from precede.registry import unfitted
 from precede.tables.folds import freedom
 from precede.tables.means import t_quantile
@@ -139,14 +139,15 @@ class Linear(OrderMethod):
         return other
 
     def get_state(self) -> State:
-        parts = {"model": self.model_, "summary": self._summarised()}
-        if paths_of(self.model_) and self._orders is not None:
-            parts["orders"] = self.schema_.packed(self._orders)
+        orders = (
+            self.schema_.packed(self._orders) if paths_of(self.model_) and self._orders else None
+        )
+        parts = {"model": self.model_, "summary": self._summarised(), "orders": orders}
         return parts | {"converged": self.converged_, "loss": self.loss_}
 
     def set_state(self, state: State) -> None:
         self.model_, self._past = restored(LinearModel, state["model"]), None
-        self._orders = self._schema.unpacked(state["orders"]) if "orders" in state else None
+        self._orders = self._schema.unpacked(state["orders"]) if state.get("orders") else None
         self._summary = restored(Summary, state["summary"])
         self.converged_, self.loss_ = bool(state["converged"]), float(state["loss"])
 

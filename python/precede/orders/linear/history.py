@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats, ranges
-from precede.orders.idle import idle_since
 from precede.orders.linear.covariance import MOST_EXACT
 from precede.orders.linear.model import LinearModel
 from precede.orders.linear.standing import Standing
 from precede.orders.linear.terms.drift import Paths
 from precede.orders.linear.terms.items import APART
+from precede.orders.statistics.idle import idle_since
 from precede.tables.covariance import Covariance, Dense, LowRank
 
 

@@ -8,10 +8,10 @@ import scipy
 
 from precede import _core
 from precede._runtime.arrays import Floats, Positions, offsets_of, ranges
-from precede.orders.dataset import Orders
-from precede.orders.draws import are_draws
-from precede.orders.entries import ALSO_UNORDERED, STARTS_PLACE, Flat
-from precede.orders.places import earliness, places
+from precede.orders.data.dataset import Orders
+from precede.orders.data.entries import ALSO_UNORDERED, STARTS_PLACE, Flat
+from precede.orders.statistics.draws import are_draws
+from precede.orders.statistics.places import earliness, places
 from precede.tables.sparse import Sparse, of_spans, one_hot
 
 MOST_PAIRS = 300_000_000

@@ -13,8 +13,7 @@ import scipy
 from precede import _core
 from precede._runtime.arrays import Floats, Positions
 from precede._runtime.threads import in_threads
-from precede.orders.dataset import Orders
-from precede.orders.draws import are_draws
+from precede.orders.data.dataset import Orders
 from precede.orders.linear.covariance import MOST_EXACT
 from precede.orders.linear.design import Design
 from precede.orders.linear.fitting import Fit
@@ -22,6 +21,7 @@ from precede.orders.linear.losses import Loss, Pass, dispersion_with_draws
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.sum_of_terms import Terms
 from precede.orders.linear.terms.columns import Columns
+from precede.orders.statistics.draws import are_draws
 from precede.tables.attributes import is_category
 from precede.tables.encoding import Encoding, Features
 from precede.tables.sparse import Sparse, of_rows

@@ -12,7 +12,7 @@ import numpy as np
 import scipy
 
 from precede._runtime.arrays import Codes, Flags, Floats, Positions, first_rows
-from precede.orders.times import span
+from precede.orders.data.times import span
 
 _HORIZON, _CHANGE = 0.1, 0.2
 """Over this share of the data's span, the prior scale of an item's change, in log odds."""

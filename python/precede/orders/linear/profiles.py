@@ -8,11 +8,9 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Codes, Floats, Positions, first_rows, sums_by
-from precede.orders.connectivity import groups
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
+from precede.orders.statistics.connectivity import groups
 from precede.tables.frames import group_rows
-
-_ONE_ROW = pd.DataFrame(index=range(1))
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,9 @@ class Profiles:
         orders, size = orders.over(row, len(attributes)), len(attributes)
         if is_plain:
             first = np.zeros(size, np.int64)
-            return cls(orders, attributes, np.arange(size), _ONE_ROW, first, np.ones(1))
+            return cls(
+                orders, attributes, np.arange(size), context[:0].reindex([0]), first, np.ones(1)
+            )
         orders, kind = orders.completed(), group_rows(context)
         when, times = (0, np.zeros(1)) if time is None else pd.factorize(time, False, False)
         profile, keys = pd.factorize(orders.per_entry(kind * len(times) + when) * size + orders.row)

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions
+from precede._runtime.arrays import MOST_DENSE, Floats, Positions
 from precede._runtime.threads import one_blas_thread
 from precede.errors import ignoring
 from precede.orders.linear.profiles import Profiles
@@ -21,7 +21,6 @@ from precede.tables.sparse import Sparse, of_rows, of_spans
 _SLOWEST = 0.3
 _LANCZOS_STEPS = 7
 _MOST_MODES = 32
-_MOST_DENSE = 500
 _ENTRIES_PER_ITEM = 30
 """Enough to tell that a schedule is well mixed."""
 _FEWEST_TO_TELL, _WIDEST_LEADS = 10, 5
@@ -114,8 +113,7 @@ class _Laplacian:
         self.diagonal = self._degrees - self._transposed @ self._links + 1e-300
 
     def times(self, vectors: Floats) -> Floats:
-        means = self._members @ vectors
-        means *= self._links[:, None]  # in place, since fresh memory costs more than the product
+        means = self._links[:, None] * (self._members @ vectors)
         return self._degrees[:, None] * vectors - self._transposed @ means
 
     def leads(self, effects: Floats) -> Floats:
@@ -143,7 +141,7 @@ class _Laplacian:
         def normalised(vectors: Floats) -> Floats:
             return self.times(vectors / root) / root + level @ (level.T @ vectors)
 
-        if size <= _MOST_DENSE:
+        if size <= MOST_DENSE:
             parts = np.array_split(np.eye(size), 1 + size * self._members.shape[0] // 10**7, axis=1)
             values, vectors = np.linalg.eigh(np.hstack(list(map(normalised, parts))))
         else:

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from precede._runtime.arrays import Floats
+from precede._runtime.threads import SMALL
 from precede.errors import MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State
 from precede.orders.base import OrderMethod
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.methods.boosted import Boosted, t_statistic
 from precede.orders.methods.mixed import Mixed
-from precede.orders.resampling import answer_folds, folds, part
+from precede.orders.statistics.resampling import answer_folds, folds, part
 from precede.registry import name_of, register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean
 
 _HOPEFUL_T, _LEAST_T = 0.5, 2
 """Gains in standard errors: one that earns another fold, and one that decides."""
-_TRIAL_ENTRIES = 100_000
 
 
 class _Chosen:
@@ -141,7 +141,7 @@ class Auto(OrderMethod):
         """Whether `mixed` gains on held-out answers. A very large survey is sampled."""
         if orders.respondent is None or orders.respondent.value_counts().max() < 2:
             return False
-        if (parts := int((orders.lengths + orders.unlisted).sum()) // _TRIAL_ENTRIES) > 1:
+        if (parts := int((orders.lengths + orders.unlisted).sum()) // SMALL) > 1:
             orders = part(orders, next(folds(orders, parts, self.seed)))
         rivals = {
             "one order for all": Boosted(linear.rounds_, linear.learning_rate),

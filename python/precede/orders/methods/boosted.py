@@ -13,8 +13,7 @@ import pandas as pd
 from precede._runtime.arguments import check_count, check_number
 from precede._runtime.arrays import Floats, rounded
 from precede.model_files import State, restored
-from precede.orders.agreement import against_ballots, agreement
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
 from precede.orders.linear.fitting import Fit
@@ -22,7 +21,8 @@ from precede.orders.linear.model import LinearModel
 from precede.orders.linear.standing import Standing
 from precede.orders.methods.logit import BradleyTerry, Logit, PlackettLuce
 from precede.orders.methods.trees import Forest, Inputs, grow
-from precede.orders.resampling import folds, part
+from precede.orders.statistics.agreement import against_ballots, agreement
+from precede.orders.statistics.resampling import folds, part
 from precede.registry import register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean

@@ -13,10 +13,10 @@ from precede._runtime.arguments import check_choice, check_count, check_number
 from precede._runtime.arrays import Floats
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
-from precede.orders.counts import Counts, count_pairs
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.orders.methods.domains import Domain, domains, encode
+from precede.orders.statistics.counts import Counts, count_pairs
 from precede.registry import register
 from precede.tables.folds import copies
 

@@ -10,10 +10,10 @@ from precede._runtime.arrays import Floats, Positions, rounded
 from precede.errors import ConvergenceWarning, warn
 from precede.model_files import State
 from precede.orders.base import OrderMethod
-from precede.orders.counts import wins
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
-from precede.orders.places import earliness, places
+from precede.orders.statistics.counts import wins
+from precede.orders.statistics.places import earliness, places
 from precede.registry import register
 from precede.search import best_order
 from precede.tables.encoding import ITEM

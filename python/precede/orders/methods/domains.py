@@ -9,8 +9,8 @@ import pandas as pd
 
 from precede._runtime.arrays import Codes, Floats
 from precede.errors import DataWarning, listed, warn
-from precede.orders.dataset import Orders
-from precede.orders.items import Items
+from precede.orders.data.dataset import Orders
+from precede.orders.data.items import Items
 from precede.tables.encoding import ITEM
 from precede.tables.labels import locate
 
@@ -30,7 +30,7 @@ class Domain:
     @classmethod
     def of(cls, name: str, orders: Orders, bins: int) -> Self:
         """The domain of a column of `orders.attributes`."""
-        if isinstance(numbers := orders.item_table.arrays[name], pd.Categorical):
+        if isinstance(numbers := orders.attributes[name].values, pd.Categorical):
             return cls(name, "category", numbers.categories.tolist())
         if len(distinct := np.unique(numbers[~np.isnan(numbers)])) <= bins:
             return cls(name, "number", distinct.tolist())
@@ -46,8 +46,8 @@ class Domain:
         if self.kind == "label":
             return locate(items.attributes.index, pd.Index(self.values), "the model") + 1
         if self.kind == "category":
-            return items.arrays[self.name].codes.astype(np.int32) + 1
-        numbers = items.arrays[self.name]
+            return items.attributes[self.name].array.codes.astype(np.int32) + 1
+        numbers = items.attributes[self.name].to_numpy()
         codes = np.searchsorted(self.values, numbers) + 1
         known = ~np.isnan(numbers) if self.kind == "bin" else np.isin(numbers, self.values)
         if len(new := np.unique(numbers[~known & ~np.isnan(numbers)])):
@@ -66,7 +66,7 @@ class Domain:
 
 def domains(orders: Orders, bins: int) -> list[Domain]:
     """The domain of each attribute, by name. With none, an item's label is its one attribute."""
-    found = [Domain.of(name, orders, bins) for name in sorted(orders.item_table.arrays)]
+    found = [Domain.of(name, orders, bins) for name in sorted(orders.item_table.columns)]
     return found or [Domain(ITEM, "label", orders.labels.tolist())]
 
 

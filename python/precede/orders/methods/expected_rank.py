@@ -11,19 +11,16 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from precede._runtime.arrays import Floats, rounded
+from precede._runtime.arrays import BATCH_CELLS, MOST_CELLS, Floats, rounded
 from precede.errors import DataWarning, MethodError, ParameterError, warn
 from precede.model_files import State
 from precede.orders.base import Description, OrderMethod
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.linear.design import Design
 from precede.orders.linear.estimator import Linear
 from precede.orders.linear.losses import Squares
 from precede.orders.linear.profiles import Profiles
 from precede.registry import register
-
-_MOST_ROWS = 1_000_000
-_MOST_DENSE_CELLS = 50_000_000
 
 
 @register("ERR")
@@ -72,7 +69,7 @@ class ExpectedRank(Linear):
         self.design_ = Design.of(profiles, False, item_effects=profiles.attributes.columns.empty)
         loss, self.learner_ = Squares(profiles.orders), copy.deepcopy(self.learner)
         # A row for each entry, since learners set their limits, such as a leaf's size, in rows.
-        times = np.rint(loss.weights * min(1, _MOST_ROWS / loss.weights.sum())).astype(np.int64)
+        times = np.rint(loss.weights * min(1, BATCH_CELLS / loss.weights.sum())).astype(np.int64)
         times = np.maximum(times, loss.weights > 0)
         each, extra = np.repeat(np.arange(loss.size), times), {}
         if "sample_weight" in inspect.signature(self.learner.fit).parameters:
@@ -97,7 +94,7 @@ class ExpectedRank(Linear):
         """A last column of ones is there for a design that has no other."""
         columns = self.design_.side_by_side(profiles)[rows]
         columns = scipy.sparse.hstack([columns, np.ones((columns.shape[0], 1))], "csr")
-        return columns.toarray() if np.prod(columns.shape) <= _MOST_DENSE_CELLS else columns
+        return columns.toarray() if np.prod(columns.shape) <= MOST_CELLS else columns
 
     def effects(self, level: float) -> pd.DataFrame:
         if self.learner is not None:

@@ -10,21 +10,19 @@ from typing import Any, Self
 import numpy as np
 
 from precede._runtime.arguments import check_count
-from precede._runtime.arrays import Floats, batches
+from precede._runtime.arrays import MOST_PAIRED, Floats, batches
 from precede.errors import MethodError
 from precede.model_files import State, restored
-from precede.orders.dataset import Orders
-from precede.orders.draws import are_draws, even_chance
+from precede.orders.data.dataset import Orders
 from precede.orders.linear import losses
 from precede.orders.linear.estimator import Linear
 from precede.orders.linear.history import idle_labels
 from precede.orders.linear.model import Posterior
-from precede.orders.questions import best_pairs, stakes_in_the_order
+from precede.orders.statistics.draws import are_draws, even_chance
+from precede.orders.statistics.questions import best_pairs, stakes_in_the_order
 from precede.registry import register
 from precede.tables.covariance import LowRank
 from precede.tables.labels import Label
-
-_MOST_SUGGESTED = 1000
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Logit(Linear):
         if len(labels) < 2:
             return []
         means, errors = self.rate(whole), self._errors(whole, odds.posterior)
-        kept = np.sort(np.argsort(-errors.variances, kind="stable")[:_MOST_SUGGESTED])
+        kept = np.sort(np.argsort(-errors.variances, kind="stable")[:MOST_PAIRED])
         means, covariance = means[kept], errors.take(kept).columns()
         pairs = best_pairs(means, covariance, k, stakes_in_the_order(means, covariance))
         names = labels[kept].tolist()

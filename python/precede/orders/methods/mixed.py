@@ -16,16 +16,16 @@ from precede._runtime.threads import one_blas_thread
 from precede.errors import ConvergenceWarning, DataError, DataWarning, listed, warn
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
-from precede.orders.dataset import Orders, checked, informative
+from precede.orders.data.dataset import Orders, checked, informative
 from precede.orders.linear.summary import names_of
-from precede.orders.questions import best_pairs
-from precede.orders.tastes.answers import Answers
-from precede.orders.tastes.effects import Effects
-from precede.orders.tastes.em import EM
-from precede.orders.tastes.population import Population, Rows
-from precede.orders.tastes.prediction import Utilities, filled_context
-from precede.orders.tastes.respondents import Respondents
-from precede.orders.tastes.survey import Survey
+from precede.orders.mixed.answers import Answers
+from precede.orders.mixed.effects import Effects
+from precede.orders.mixed.em import EM
+from precede.orders.mixed.population import Population, Rows
+from precede.orders.mixed.prediction import Utilities, filled_context
+from precede.orders.mixed.respondents import Respondents
+from precede.orders.mixed.survey import Survey
+from precede.orders.statistics.questions import best_pairs
 from precede.registry import register
 from precede.tables.cells import plain
 from precede.tables.covariance import Covariance
@@ -84,7 +84,7 @@ class Mixed(OrderMethod):
         labels = labels[first_rows(survey.respondent)]
         rows = fit.population.rows(survey.profiles.attributes)
         known = Respondents(list(map(plain, labels)), survey.answers, rows)
-        self._know(known.take(np.flatnonzero(labels.notna())) if labels.hasnans else known)
+        self._known = known.take(np.flatnonzero(labels.notna()))
 
     @property
     def population_(self) -> Population:
@@ -114,15 +114,15 @@ class Mixed(OrderMethod):
         other._is_named = True
         if len(orders):
             new = other._answered(orders.completed(), given.tolist())
-            if repeating := other._among(new.labels).repeating(new):
+            if repeating := other._known.repeating(new):
                 message = f"the model already holds some answers of {listed(repeating)}, and counts"
                 warn(f"{message} them once: to count a repeat, give both copies", DataWarning)
-            other._later = other._later.joined(new)
+            other._known = other._known.joined(new)
         return other
 
     def population(self) -> Self:
         other = super().population()
-        other._know(self._known.nobody)
+        other._known = self._known.among([])
         other._positions = np.zeros(0, np.int64)
         return other
 
@@ -164,7 +164,7 @@ class Mixed(OrderMethod):
         if len(labels) < 2:
             return []
         means, covariance = self._utilities(whole, covariances=True).moments()
-        own = self._among([] if whole.respondent is None else whole.respondent.tolist())
+        own = self._known.among([] if whole.respondent is None else whole.respondent.tolist())
         answered = own.compared(self.population_.rows(whole.attributes.take(whole.row)))
         names = labels.tolist()
         return [(names[a], names[b]) for a, b in best_pairs(means, covariance, k, None, answered)]
@@ -208,7 +208,7 @@ class Mixed(OrderMethod):
 
     def set_state(self, state: State) -> None:
         self._effects = restored(Effects, state["effects"])
-        self._know(restored(Respondents, state["respondents"]))
+        self._known = restored(Respondents, state["respondents"])
         self._is_named, self.converged_ = bool(state["is_named"]), bool(state["converged"])
         self.chosen_ = str(state["chosen"])
 
@@ -218,23 +218,16 @@ class Mixed(OrderMethod):
     def _chosen(self, survey: Survey) -> str:
         return "" if survey.fixed_variance is None else f"mixed, {ASSUMED}"
 
-    def _know(self, known: Respondents) -> None:
-        # Later answers are kept apart, so that adding one does not copy those of the survey.
-        self._known, self._later = known, known.nobody
-
     def _everyone(self) -> Respondents:
         self._check_fitted()
-        return self._known.joined(self._later)
-
-    def _among(self, labels: list[Any]) -> Respondents:
-        return self._known.among(labels).joined(self._later.among(labels))
+        return self._known
 
     def _utilities(self, sets: Orders, covariances: bool = False) -> Utilities:
         codes, labels = np.full(len(sets), -1), []
         if sets.respondent is not None:
             codes, labels = sets.respondent.factorize()
         names = list(map(plain, labels))
-        known, population = self._among(names), self.population_
+        known, population = self._known.among(names), self.population_
         who = np.append(known.find(names), -1)[codes]
         return Utilities(population, known.posteriors(population, covariances), who, sets)
 
@@ -243,7 +236,7 @@ class Mixed(OrderMethod):
         features, numbers = self.population_.design.context, dict[Any, int]()
         respondent = np.array([numbers.setdefault(label, len(numbers)) for label in given])
         labels = list(numbers)
-        orders, earlier = self.schema_.conform(orders.plain()), self._among(labels)
+        orders, earlier = self.schema_.conform(orders.plain()), self._known.among(labels)
         rows = self.population_.rows(orders.attributes)
         # A blank in the context is as in that respondent's earlier answers, or else average.
         means = np.vstack([earlier.answers.mean_context, np.zeros(features.size)])

@@ -10,16 +10,14 @@ import pandas as pd
 import scipy
 
 from precede import _core
-from precede._runtime.arrays import Floats, rounded
+from precede._runtime.arrays import MOST_DENSE, Floats, rounded
 from precede.model_files import State, restored
 from precede.orders.base import OrderMethod
-from precede.orders.dataset import Orders
+from precede.orders.data.dataset import Orders
 from precede.orders.effects import effect_rows, with_importance
 from precede.registry import register
 from precede.tables.encoding import Features
 from precede.tables.sparse import Sparse, compact, gram
-
-_MOST_DENSE_COLUMNS = 400
 
 
 @register("R")
@@ -87,7 +85,7 @@ def combined_ranks(orders: Orders, seen: Any) -> Floats:
 
 def _least_squares(columns: Sparse, features: Features, target: Floats) -> Floats:
     """The effects of the minimum-norm solution."""
-    if features.size <= _MOST_DENSE_COLUMNS:
+    if features.size <= MOST_DENSE:
         products = gram(compact(columns), np.ones(len(target)))
         products = features.centre_gradient(features.centre_gradient(products).T)
         moments = features.centre_gradient(target @ columns)

@@ -11,8 +11,8 @@ from precede._runtime.arguments import check_count
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError
 from precede.orders.methods.mixed import ASSUMED, Mixed, Per
-from precede.orders.tastes.em import EM
-from precede.orders.tastes.survey import Survey
+from precede.orders.mixed.em import EM
+from precede.orders.mixed.survey import Survey
 from precede.registry import register
 
 _MOST_SEGMENTS = 8

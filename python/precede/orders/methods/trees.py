@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 
 from precede import _core
-from precede._runtime.arrays import Codes, Floats, Positions, batches
+from precede._runtime.arrays import MOST_DENSE, Codes, Floats, Positions, batches
 from precede.orders.linear.design import Design
 from precede.orders.linear.losses import Loss
 from precede.orders.linear.model import LinearModel
 from precede.orders.linear.profiles import Profiles
 
-_MOST_COLUMNS = 500
 _MOST_PRODUCTS = 10
 
 
@@ -38,7 +37,7 @@ class Inputs:
         """
         design = Design.of(profiles, splines=False, item_effects=False)
         means = _column_means(design)
-        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:_MOST_COLUMNS])
+        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:MOST_DENSE])
         table = cls(design, kept, np.zeros((0, 2), np.int64)).table(profiles)
         sums, squares = np.zeros((2, len(kept), len(kept)))
         for rows in batches(len(table), 1 + len(kept)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from precede.errors import quietly
-from precede.evaluation import compare
+from precede.evaluation.compare import compare
 from precede.registry import name_of
 from precede.report.page import Page
 from precede.report.study import MATCHES, Study

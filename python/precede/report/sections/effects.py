@@ -5,16 +5,14 @@ import pandas as pd
 
 from precede.errors import quietly
 from precede.leaderboards.segments import Segmentation
-from precede.orders.items import ADVANTAGE
+from precede.orders.data.items import ADVANTAGE
 from precede.registry import unfitted
 from precede.report import charts
 from precede.report.cells import as_text
-from precede.report.page import Page, named
+from precede.report.page import MOST_COMPARED, MOST_LISTED, MOST_SAID, Page, named
 from precede.report.study import MATCHES, Study
 from precede.report.wording import percents
 from precede.tables.encoding import ITEM, NONE
-
-_MOST_VALUES, _MOST_ROWS, _MOST_SHIFTS = 12, 60, 3
 
 
 def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
@@ -45,7 +43,7 @@ def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
     )
     by_attribute = main.groupby("attribute", sort=False)["effect"]
     is_kept = by_attribute.transform(lambda x: x.abs().rank(method="first", ascending=False))
-    kept = main[is_kept <= _MOST_VALUES][:_MOST_ROWS]
+    kept = main[is_kept <= MOST_COMPARED][:MOST_LISTED]
     kept = kept.iloc[np.lexsort((-kept["effect"], pd.factorize(kept["attribute"])[0]))]
     importance = main.groupby("attribute")["importance"].first()
     shares = percents(kept["attribute"].map(importance) / importance.sum())
@@ -88,7 +86,7 @@ def _shifts(page: Page, shifts: pd.DataFrame) -> None:
     clear = shifts.assign(by=shifts["context"].str.partition("=")[0])[shifts["lower"] > 0]
     clear = clear.loc[(clear["lower"] / clear["effect"]).sort_values(ascending=False).index]
     parts = []
-    for row in clear.drop_duplicates(["attribute", "by"])[:_MOST_SHIFTS].itertuples():
+    for row in clear.drop_duplicates(["attribute", "by"])[:MOST_SAID].itertuples():
         what = f"{named(row.attribute)} is {named(row.value) if row.value != '' else 'high'}"
         segment = named(row.context.partition("=")[2])
         parts.append(f"By {named(row.by)}: items whose {what} do better for {segment}.")

@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 
 from precede.errors import quietly
-from precede.leaderboards import leaderboard
-from precede.orders.counts import wins
-from precede.orders.items import ADVANTAGE
+from precede.leaderboards.board import leaderboard
+from precede.orders.data.items import ADVANTAGE
+from precede.orders.data.times import Clock
 from precede.orders.methods.logit import moderated
-from precede.orders.times import Clock
+from precede.orders.statistics.counts import wins
 from precede.registry import unfitted
 from precede.report import charts
-from precede.report.page import Page, named
+from precede.report.page import MOST_COMPARED, Page, named
 from precede.report.sections.effects import effect_table
 from precede.report.study import Study
 from precede.report.wording import names, ordinal
 
-_MOST_RIVALS, _TICKS = 12, 5
+_TICKS = 5
 
 
 def adjustments(page: Page, study: Study) -> None:
@@ -89,7 +89,7 @@ def history(page: Page, study: Study) -> None:
 
     chosen = [item for own in movers.values() for item in own.index]
     chosen = list(dict.fromkeys([*chosen, *active[: charts.MOST_LINES]]))[: charts.MOST_LINES]
-    scores = scores.loc[list(dict.fromkeys([*chosen, *active[:_MOST_RIVALS]]))].apply(
+    scores = scores.loc[list(dict.fromkeys([*chosen, *active[:MOST_COMPARED]]))].apply(
         study.scale.of
     )
     times = clock.numbers(scores.columns)
@@ -110,7 +110,7 @@ def history(page: Page, study: Study) -> None:
 
 def chances(page: Page, study: Study) -> None:
     """Each of the leaders against each other."""
-    board = _active(study)[:_MOST_RIVALS]
+    board = _active(study)[:MOST_COMPARED]
     if study.has_odds:
         scores = board["score"].to_numpy() / study.scale.factor
         at = study.board.index.get_indexer(board.index)

@@ -5,11 +5,10 @@ import pandas as pd
 
 from precede.leaderboards import tallies
 from precede.report import charts
-from precede.report.page import Page, named
+from precede.report.page import MOST_LISTED, Page, named
 from precede.report.study import CHOICES, MATCHES, RANKINGS, Study
 from precede.report.wording import followers, leader, likely_ranks, names, percents
 
-_MOST_PLACED = 60
 _MEANINGS = {
     "Share": "Share is how often an item would be picked from all of them, and sums to 100%.",
     "Picked": "Picked counts the tasks that showed the item.",
@@ -42,7 +41,7 @@ def places(page: Page, study: Study) -> None:
     """How often each item took each place."""
     if study.kind != RANKINGS:
         return
-    board = study.rated[:_MOST_PLACED]
+    board = study.rated[:MOST_LISTED]
     shares = tallies.places(study.orders).loc[board.index]
     page.heading("Where each item was placed")
     page.text(

@@ -11,14 +11,13 @@ from precede.leaderboards.crosstabs import MARKS, Crosstab, against
 from precede.leaderboards.segments import BLANK, OTHER, Segmentation, base
 from precede.registry import create
 from precede.report import charts
-from precede.report.page import Page, named
+from precede.report.page import MOST_COMPARED, MOST_SAID, Page, named
 from precede.report.study import MATCHES, RANKINGS, TASKS, Study
 from precede.report.wording import count, names, ordinal
 
 FEWEST = 5
 """The least base of a segment, so that the page gives no one's answers away."""
 
-_MOST_FINDINGS, _MOST_CHARTED, _WIDEST = 3, 12, 12
 _FEWEST_TO_DIVIDE, _MOST_TO_DIVIDE, _MOST_ITEMS = 50, 1000, 200
 
 
@@ -56,7 +55,7 @@ def _parts(columns: pd.MultiIndex) -> list[list[int]]:
     parts, by = [[0]], columns.get_level_values(0)
     for name in by[1:].unique():
         own = np.flatnonzero(by == name).tolist()
-        if len(parts[-1]) > 1 and len(parts[-1]) + len(own) > _WIDEST:
+        if len(parts[-1]) > 1 and len(parts[-1]) + len(own) > MOST_COMPARED:
             parts.append([0])
         parts[-1] += own
     return parts
@@ -71,9 +70,9 @@ def _differences(page: Page, table: Crosstab, by: str, cells: pd.DataFrame) -> l
         _trend(cells[cells["item"] == item], trends[trends["item"] == item])
         if item in trends["item"].tolist()
         else _difference(cells[cells["item"] == item])
-        for item in items[:_MOST_FINDINGS]
+        for item in items[:MOST_SAID]
     ]
-    if more := len(items[_MOST_FINDINGS:]):
+    if more := len(items[MOST_SAID:]):
         said.append(f"The groups also differ on {count(more, 'other items')}.")
     none = ["no item differs by more than chance could explain."]
     page.find(f"By {named(by)}:", *(said or none))
@@ -109,7 +108,7 @@ def _difference(cells: pd.DataFrame) -> str:
 def _chart(page: Page, table: Crosstab, by: str, differing: list[Any]) -> None:
     ranks = table.wide()[by].drop(columns=[BLANK], errors="ignore").astype(float).dropna(how="all")
     chosen = (differing or ranks.index[:3].tolist())[: charts.MOST_LINES]
-    ranks = ranks[(np.arange(len(ranks)) < _MOST_CHARTED) | ranks.index.isin(chosen)]
+    ranks = ranks[(np.arange(len(ranks)) < MOST_COMPARED) | ranks.index.isin(chosen)]
     if ranks.shape[1] < 2:
         return
     title = f"Rank by {by}"
@@ -135,7 +134,7 @@ def divisive(page: Page, study: Study) -> None:
     top, bottom = (
         ("first", "last") if is_single else ("in the top quarter", "in the bottom quarter")
     )
-    for item in table["middle"].sort_values().index[:_MOST_FINDINGS]:
+    for item in table["middle"].sort_values().index[:MOST_SAID]:
         ends = table.loc[item]
         page.find(
             f"{named(item)} divides opinion: it came {top} {ends['top']:.0%} of the time, and "
@@ -162,7 +161,7 @@ def found(page: Page, study: Study) -> None:
         model: Any = create("segments").fit(orders[is_drawn[units]].without_attributes())
     sample = "" if is_drawn.all() else f", from a sample of {_MOST_TO_DIVIDE:,}"
     page.methods.append(
-        f"Groups of like tastes were sought with a mixture of mixed logit models{sample}, their "
+        f"Groups of like tastes were sought with a mixture of mixed probit models{sample}, their "
         "number being chosen by the Bayesian information criterion."
         + " None were found."
         * (model.count_ == 1)

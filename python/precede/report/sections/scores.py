@@ -8,10 +8,10 @@ import pandas as pd
 from precede.errors import DataWarning, quietly
 from precede.matrix.suggestion import suggest
 from precede.report import charts
-from precede.report.page import Page, named
+from precede.report.page import MOST_LISTED, Page, named
 from precede.report.wording import count, followers, leader, likely_ranks, names, percents
 
-_MOST_COLUMNS, _WIDEST = 60, 7
+_WIDEST = 7
 
 
 def ranked(page: Page, board: pd.DataFrame) -> None:
@@ -53,9 +53,9 @@ def filled(
     page.text(
         "A star marks a cell that is estimated." if predicted.any() else "",
         "The shade is blue above a column's mean, and orange below.",
-        f"These are the first {_MOST_COLUMNS} columns." if table.shape[1] > _MOST_COLUMNS else "",
+        f"These are the first {MOST_LISTED} columns." if table.shape[1] > MOST_LISTED else "",
     )
-    width = min(table.shape[1], _MOST_COLUMNS)
+    width = min(table.shape[1], MOST_LISTED)
     for at in np.array_split(np.arange(width), -(-width // _WIDEST)):
         ranks = board["rank"] if board is not None and is_ranked else None
         page.table(table.iloc[:, at], ranks, shades=shades[:, at], marked=predicted[:, at])

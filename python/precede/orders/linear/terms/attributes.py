@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import Floats, Positions, sums_by
-from precede.orders.linear.design import MOST_CELLS, Design
+from precede._runtime.arrays import MOST_CELLS, MOST_DENSE, Floats, Positions, sums_by
+from precede.orders.linear.design import Design
 from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.terms.columns import Columns
 from precede.orders.linear.terms.ridge import Ridge
@@ -20,7 +20,6 @@ from precede.tables.sparse import Sparse, compact, dense, gram, of_rows, one_hot
 
 SCALE, SPLINE_SCALE = 1.5, 0.08
 """Of the prior on an effect's standard deviation, in log odds."""
-MOST_DENSE = 500
 
 
 class AttributeColumns(Columns):
@@ -30,7 +29,7 @@ class AttributeColumns(Columns):
     def dense(self) -> Positions:
         """The columns that are solved for together: those of the attributes with fewest."""
         features, items = self.design.attributes, max(1, self.design.labels.size)
-        room, sizes = min(MOST_DENSE, 10 * MOST_CELLS // items), features.sizes
+        room, sizes = min(MOST_DENSE, MOST_CELLS // items), features.sizes
         fits = [sizes[sizes <= size].sum() <= room for size in sizes]
         return np.flatnonzero(np.array(fits, bool)[features.encoding])
 

@@ -1,0 +1,1 @@
+"""`Orders`, its parts, and its constructors from each shape of table."""

@@ -1,0 +1,1 @@
+"""What orders show without a model: counts, places, agreement, connectivity and resamples."""
