@@ -114,9 +114,7 @@ def as_categories(column: pd.Series) -> pd.Categorical:
 
 def _plain_values(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each cell's code, and the `plain` value of each code."""
-    codes, values = distinct_values(
-        column.cat.remove_unused_categories() if is_category(column) else column
-    )
+    codes, values = distinct_values(column)
     return codes, list(map(plain, values))
 
 

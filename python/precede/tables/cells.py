@@ -265,8 +265,7 @@ def _plain_numbers(values: list[Any]) -> Floats:
 def distinct_values(column: pd.Series) -> tuple[Any, list[Any]]:
     """Each cell's position among the distinct values, or -1 if it is missing; and those values."""
     try:
-        coded = column.array if isinstance(column.dtype, pd.CategoricalDtype) else None
-        codes, values = pd.factorize(column) if coded is None else (coded.codes, coded.categories)
+        codes, values = pd.factorize(column)
     except TypeError as error:
         raise DataError(f"column {column.name!r} must hold plain values ({error})") from error
     if values.dtype.kind != "O":

@@ -174,9 +174,9 @@ def _as_lists(orders: Any) -> list[Any]:
     if isinstance(orders, str) or not isinstance(orders, Iterable):
         raise DataError(f"orders must be a list of lists of labels, not {orders!r}")
     lists = list(orders)
+    if set(map(type, lists)) <= {list, tuple}:
+        return lists
     for position, order in enumerate(lists):
-        if type(order) is list:
-            continue
         if isinstance(order, str | bytes | dict) or not isinstance(order, Iterable):
             raise DataError(f"order {position} must be a list of labels, not {listed([order])}")
         lists[position] = [order] if isinstance(order, _TIE) else list(order)
