@@ -232,3 +232,13 @@ def test_reports_from_several_threads_keep_their_own_cautions(tmp_path):
         assert list(pool.map(cautions, names)) == [{name} for name in names]
     with pytest.warns(DataWarning, match="never meet"):
         precede.leaderboard(Orders([["a", "b"], ["c", "d"]]))
+
+
+def test_the_name_of_an_attribute_cannot_change_who_leads(report):
+    rng = np.random.default_rng(0)
+    pairs = schedules.random_pairs(rng, 600, 5)
+    games = schedules.matches(rng, pairs, np.arange(5.0)[pairs] @ [1, -1])
+    games[["a", "b"]] = np.where(pairs == 4, np.nan, rng.normal(size=pairs.shape))
+    games[["left", "right"]] = np.char.mod("team %d", pairs)
+    page = report(Orders.from_pairs(games, attributes={"age group 2": ("a", "b")}))
+    assert page.findings.startswith("team 4 comes first") and "never met" not in page.findings

@@ -41,7 +41,7 @@ def refitted(
             for _ in track(range(count), count, "resampling")
         ]
     # Resampling can't show what an item seldom met might have done: one that won its only game
-    # wins in every resample. So each is in doubt by its lead and the field's standard deviation,
+    # wins in every resample. So each gets an error of its lead and the field's standard deviation,
     # over the number of its orders and one.
     seen = orders.reweighted(copies(orders.weights), "counts").exposure()[rated]
     sds = np.hypot(scores - scores.mean(), scores.std()) / (1 + seen)

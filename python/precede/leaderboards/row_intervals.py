@@ -1,4 +1,4 @@
-"""The doubt that gaps leave in the scores and ranks of a table's rows, by simulation."""
+"""The uncertainty that gaps leave in the scores and ranks of a table's rows, by simulation."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -51,7 +51,7 @@ def draw_count(height: int) -> int:
 
 
 def score_errors(model: MatrixMethod, composite: Composite, cells: Cells) -> tuple[SumErrors, str]:
-    """The doubt in each row's score, and a sentence on where it comes from."""
+    """The error in each row's score, and a sentence on where it comes from."""
     unknown, height = cells.unknown & (composite.shares != 0), len(cells.given)
     if not unknown.any():
         note = "No cell had to be filled. The intervals allow for no noise in measured cells."

@@ -75,7 +75,7 @@ def rank_rows(
     else:
         _check_for_fit(model, censored, groups, sides or {})
     composite = Composite.fit(cells.expected, np.where(cells.doubted, np.nan, given), signed, logs)
-    errors, doubt = score_errors(model, composite, cells)
+    errors, source = score_errors(model, composite, cells)
 
     table = interval_table(composite, cells, errors, level, count, rng)
     table = table.set_axis(np.flatnonzero(rated)).reindex(range(len(rated)))
@@ -83,7 +83,7 @@ def rank_rows(
     notes[rated] = _row_notes(cells, columns, signed != 0)
     table = table.assign(measured=measured, note=notes.tolist()).set_axis(frame.index)
     table = table.sort_values("score", ascending=False, kind="stable")
-    sentences = table.attrs["notes"] = [*composite.describe(columns), doubt]
+    sentences = table.attrs["notes"] = [*composite.describe(columns), source]
     table.attrs["columns"] = counted.tolist()
     if is_flat.any():
         sentences.append(

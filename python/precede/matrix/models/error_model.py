@@ -20,7 +20,7 @@ FAR = 0.5
 
 
 class ErrorFeatures:
-    """Measures of doubt about predictions, against training rows. All are in standard scores."""
+    """Predictors of an error's size, against training rows. All are in standard scores."""
 
     COUNT = 9
 
@@ -66,7 +66,7 @@ class ErrorFeatures:
     def _stretches(self, rows: Floats) -> Floats:
         """More than 1 for a row whose known cells are, together, among the highest or the lowest.
 
-        No training row lies past the best one, so held-out errors understate the doubt there.
+        No training row lies past the best one, so held-out errors are too small there.
         """
         known, centre = ~np.isnan(rows), self._filled.mean(axis=0)
         sds = (known @ self._filled[:MOST_PAIRED].T).std(axis=1) + 1e-9

@@ -63,7 +63,7 @@ class Normals:
 
 @dataclass(frozen=True)
 class Residuals:
-    """For each known cell: its error, and the variance due to its row's and its column's doubt."""
+    """For each known cell: its error, and the posterior variance from its row and its column."""
 
     errors: Floats
     of_row: Floats

@@ -43,7 +43,7 @@ class Logit(Linear):
         super().learn(orders)
 
     def chances(self, sets: Orders, scores: Floats) -> Floats:
-        """Moderated by the doubt in the scores, unless the user chose the penalty.
+        """Moderated by the variance of the scores, unless the user chose the penalty.
 
         That is MacKay's "The Evidence Framework Applied to Classification Networks" (1992), with a
         set's mean variance of the gap between two of its entries.
@@ -129,7 +129,7 @@ class Logit(Linear):
 
 
 def moderated(leads: Floats, variances: Floats) -> Floats:
-    """The log odds that give about the mean chance, where `leads` are in doubt."""
+    """The log odds that give about the mean chance, where `leads` have these `variances`."""
     return leads / np.sqrt(1 + np.pi / 8 * variances)
 
 
