@@ -11,7 +11,7 @@ QUICK_TESTS := tests/cli tests/io/test_reading.py tests/test_model_files.py \
 	tests/evaluation/test_compare.py::test_the_result_is_the_same_on_any_workers \
 	-k 'not every_real_file and not the_demo'
 
-.PHONY: demo test lowest lint bench bench-peers picture wheel
+.PHONY: demo test lowest lint bench bench-peers embedding picture wheel
 
 demo: .venv/built
 	$(BIN)/precede demo
@@ -35,6 +35,11 @@ bench: bench-peers
 	$(BIN)/python -m benches.speed
 
 bench-peers: .venv/built .venv/group-bench .venv/arena/installed
+
+embedding: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/embedding
+	$(BIN)/uv pip install --quiet --python .venv/embedding/bin/python sentence-transformers pandas pyarrow
+	.venv/embedding/bin/python -m benches.embed .venv/embedding/arguments.parquet
 
 picture: .venv/built
 	rm -rf .venv/picture && $(BIN)/precede demo --write .venv/picture

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from precede._runtime.arrays import Codes, Flags, Floats, Positions
 
 _Flat: TypeAlias = tuple[Positions, Codes, NDArray[np.uint8], Floats]
+_Singles: TypeAlias = NDArray[np.float32]
 _Counts: TypeAlias = tuple[Positions, Codes, Floats, Floats, Floats]
 
 __version__: str
@@ -73,9 +74,15 @@ def match_pass(orders: _Flat, gaps: Floats, effects: Floats, square: str) -> Flo
 def luce_pass(orders: _Flat, top_k: bool, scores: Floats) -> tuple[float, Floats]: ...
 def luce_couplings(orders: _Flat, scores: Floats) -> tuple[Positions, Codes, Floats]: ...
 def residuals(orders: _Flat, scores: Floats, pairwise: bool) -> Floats: ...
-def predict_trees(
+
+# Trees
+
+def find_leaves(
     roots: Codes, features: Codes, values: Floats, children: Codes, table: Floats
-) -> Floats: ...
+) -> Codes: ...
+def grow_forest(
+    table: _Singles, targets: _Singles, weights: _Singles, least: float, tried: float, seed: int
+) -> list[tuple[Codes, _Singles, _Singles]]: ...
 
 # Respondents' tastes
 

@@ -25,7 +25,8 @@ def _from_format_2(document: _State) -> _State:
         model["bounds"][1] = np.minimum(model["bounds"][1], model["scale"]["ceilings"])
     if document["method"] == "auto":
         mixed, choice = state.get("mixed"), {name: state[name] for name in ("held_out", "chosen")}
-        model = {"method": "mixed" if mixed else "boosted", "state": (mixed or document)["state"]}
+        own = mixed["state"] if mixed else state | {"members": [], "alone": None}
+        model = {"method": "mixed" if mixed else "stacked", "state": own}
         document["state"] = model | choice
     if document["method"] in ("BT", "PL", "ERR", "boosted", "auto", "mixed", "segments"):
         document["state"] = _in_terms(document["state"])

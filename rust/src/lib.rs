@@ -9,6 +9,7 @@ pub mod matrix;
 pub mod orders;
 pub mod runtime;
 pub mod search;
+pub mod tables;
 
 #[cfg(feature = "python")]
 mod bindings;

@@ -118,9 +118,9 @@ def compare(
         seed=seed,
         n_jobs=jobs,
     )
-    note(f"Held out: {result.held_out}.")
+    note(result.tested)
     if show == "summary":
-        out.write(result.summary.reset_index(), result.t_tests)
+        out.write(result.overview.reset_index(), result.t_tests)
     elif show == "tests":
         out.write(result.t_tests)
     else:

@@ -43,8 +43,8 @@ def fit(
     note(f"Saved {precede.registry.title_of(chosen)} to {output}.")
     if chosen.uses_respondent and not population:
         note("It holds each respondent's label and answers. `population` leaves those out.")
-    elif chosen.uses_time and orders.time is not None and not population:
-        note("It may hold the orders, for `at`. `population` leaves those out.")
+    elif chosen.holds_answers_ and not population:
+        note("It may hold the orders. `population` leaves those out.")
 
 
 def sort(

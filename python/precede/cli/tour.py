@@ -12,6 +12,7 @@ from precede.correlation import spearman
 from precede.datasets import food_survey, machine_scores, perks_survey
 from precede.datasets.matches import arena_table, league_table
 from precede.datasets.perks import perks_table
+from precede.datasets.replies import replies_tables
 from precede.errors import ParameterError
 from precede.io.write import as_csv
 from precede.matrix.suggestion import suggest
@@ -82,12 +83,16 @@ def write_samples(folder: Path) -> None:
     survey = food_survey()
     choices = [f"choice {place}" for place in range(1, 7)]
     answers = pd.concat([survey.context, pd.DataFrame(survey.to_lists(), columns=choices)], axis=1)
+    replies, judgments = replies_tables()
     tables = {
         "survey.csv": answers.set_axis(pd.RangeIndex(1, len(answers) + 1, name="respondent")),
         "dishes.csv": survey.attributes.rename_axis("dish"),
         "perks.csv": perks_table().set_index("order"),
         "battles.csv": arena_table().set_index("judge"),
         "league.csv": league_table().set_index("date"),
+        "replies.csv": replies[:-6],
+        "new-replies.csv": replies[-6:],
+        "judgments.csv": judgments.set_index("left"),
         "speeds.csv": machine_scores().rename_axis("program"),
     }
     if taken := [name for name in tables if (folder / name).exists()]:

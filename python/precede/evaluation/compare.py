@@ -1,13 +1,14 @@
 """`compare`: which method to trust on some data."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_count, check_level, check_unused
-from precede.errors import DataError, ParameterError
+from precede.errors import DataError, ParameterError, UnusedWarning, quietly
 from precede.evaluation.cross_validation import CrossValidation
 from precede.evaluation.held_out_orders import (
     HeldOutAnswers,
@@ -59,7 +60,8 @@ def compare(
             A matrix's may be one of its `row_attributes`, and rows that repeat share a fold.
         hold_out: For orders, "examples" holds out whole respondents if there are any, and
             "respondents" insists on that. "answers" holds out some of each respondent's orders,
-            and "items" a share of the items. The result's `held_out` says which it was.
+            and "items" a share of the items. The result's `held_out` says which it was. All
+            but the last test known items, and so the result also has `new_items`.
         truth: For orders, noiseless ones to score against, one for each example.
         known: For a matrix, the columns that a held-out row shows, or how many of its cells to
             show at random. By default 5, or half of the columns if that is fewer.
@@ -89,6 +91,10 @@ def compare(
         # Once for all, since the folds' own warnings are not shown.
         named = [name for name in (cv, groups) if isinstance(name, str)]
         warn_of_unused(data, list(models.values()), named)
+    of_new_items = None
+    if isinstance(data, Orders) and hold_out != "items" and _places_new_items(data):
+        options = {"truth": truth, "level": level, "seed": seed, "n_jobs": n_jobs}
+        of_new_items = partial(_quietly, dict(models), data, hold_out="items", **options)
     models |= {BASELINE: validation.baseline()}
     found = {name: validation.scores(model, n_jobs, name) for name, model in models.items()}
     seconds = pd.Series({name: seconds for name, (_, seconds) in found.items()})
@@ -106,7 +112,19 @@ def compare(
         units=validation.units,
         held_out=validation.held_out,
         log_loss=tables.get("log_loss"),
+        of_new_items=of_new_items,
     )
+
+
+def _places_new_items(orders: Orders) -> bool:
+    """Whether items have attributes of their own, and each fold would have two to compare."""
+    items, listed = orders.item_table, int(np.count_nonzero(orders.appearances()))
+    return not items.anonymous and len(items.fixed.columns) > 0 and listed >= 2 * FOLDS
+
+
+def _quietly(*arguments: Any, **options: Any) -> Comparison:
+    with quietly(UnusedWarning):
+        return compare(*arguments, **options)
 
 
 def _of_orders(

@@ -1,5 +1,6 @@
 """What a comparison found: means with intervals, and paired t-tests."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -32,6 +33,18 @@ class Comparison:
     """What each fold kept from training, such as "whole respondents"."""
     log_loss: pd.DataFrame | None = None
     """For orders, minus the log of the chance that a method gave to each one's first item."""
+    of_new_items: "Callable[[], Comparison] | None" = None
+
+    @cached_property
+    def new_items(self) -> "Comparison | None":
+        """Where attributes can place new items, the same with those held out. It is run on use."""
+        return self.of_new_items() if self.of_new_items else None
+
+    @property
+    def overview(self) -> pd.DataFrame:
+        """The `summary`, and any rho among `new_items`."""
+        new = self.new_items
+        return self.summary.assign(new_items=new.summary["rho"]) if new else self.summary
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -66,8 +79,16 @@ class Comparison:
         tests = pd.DataFrame(rows, columns=["first", "second", "measure", "difference", "t", "p"])
         return tests.assign(p_holm=holm(tests["p"].to_numpy(float)))
 
+    @property
+    def tested(self) -> str:
+        """What was held out, in words."""
+        if self.rmse is not None or self.held_out == "items":
+            return f"Held out: {self.held_out}."
+        more = " new_items is the rho among held-out items." if self.of_new_items else ""
+        return f"Held out: {self.held_out}. That tests known items.{more}"
+
     def __repr__(self) -> str:
-        return f"{self.summary!r}\n\nHeld out: {self.held_out}."
+        return f"{self.overview!r}\n\n{self.tested}"
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {"rho": self.scores, "rmse": self.rmse, "log_loss": self.log_loss}

@@ -10,7 +10,7 @@ import pandas as pd
 from precede._runtime.arrays import MOST_DENSE, MOST_PAIRED, Floats, Positions
 from precede.errors import DataError, listed
 from precede.matrix.dataset import as_matrix
-from precede.tables.attributes import Schema, typed
+from precede.tables.attributes import Schema, components_of, encoded, typed
 from precede.tables.encoding import Features
 from precede.tables.frames import has_default_index
 from precede.tables.labels import require
@@ -18,7 +18,7 @@ from precede.tables.labels import require
 
 @dataclass(frozen=True)
 class Attributes:
-    """Standardised numbers, and centred one-hot codes of categories. What is missing is 0."""
+    """Standardised numbers, components, and centred one-hot codes. What is missing is 0."""
 
     schema: Schema
     features: Features
@@ -27,8 +27,9 @@ class Attributes:
     def fit(cls, table: pd.DataFrame, training: Positions) -> tuple[Self, Floats]:
         """The encoding that suits the `training` rows, and the features of the whole table."""
         frame, weights = typed(table), np.bincount(training, minlength=len(table)).astype(float)
+        frame = encoded(frame, components := components_of(frame, weights > 0))
         features = Features.of(frame, weights, most_values=MOST_DENSE)
-        return cls(Schema.of(frame), features), features.centred(frame)
+        return cls(Schema.of(frame, components), features), features.centred(frame)
 
     def encode(self, table: pd.DataFrame, what: str) -> Floats:
         """The features of each row of `table`."""

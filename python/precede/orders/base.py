@@ -15,15 +15,17 @@ from precede._runtime.arguments import check_level
 from precede._runtime.arrays import Floats, Positions
 from precede.errors import DataError, MethodError, UnusedWarning, listed, warn
 from precede.method import Method
-from precede.model_files import State
+from precede.model_files import State, restored
 from precede.orders import scoring, sorting
 from precede.orders.data.dataset import Orders, checked
+from precede.orders.effects import as_one
 from precede.orders.schema import OrderSchema
 from precede.orders.statistics.draws import draw_chances
 from precede.orders.statistics.resampling import evidence, has_one_respondent
 from precede.registry import name_of
-from precede.tables.attributes import Schema
+from precede.tables.components import attributes_in
 from precede.tables.covariance import Covariance
+from precede.tables.encoding import Features
 from precede.tables.labels import Label, locate
 
 EFFECT_COLUMNS = ["attribute", "value", "context", "effect", "lower", "upper", "importance"]
@@ -73,6 +75,7 @@ class OrderMethod(Method):
     task = "orders"
     _units: Positions | None = None
     _naming: Sequence[str] = ()
+    _features: tuple[Features, Features] | None = None
 
     uses_attributes: ClassVar[bool] = True
     """If False, the hooks see no attributes, and bare labels can always be sorted."""
@@ -152,6 +155,11 @@ class OrderMethod(Method):
         """Optional hook: the table of `preference` for one set. By default, `chances` of pairs."""
         return sorting.of_pairs(items, partial(sorting.first_chances, self), 0.5)
 
+    @property
+    def holds_answers_(self) -> bool:
+        """Optional hook: whether the model's file may hold anything that `population` drops."""
+        return self.uses_respondent or (self.uses_time and self.schema_.clock is not None)
+
     def population(self) -> Self:
         """A copy that holds no respondent's label or answers, in memory or in its file."""
         self._check_fitted()
@@ -184,11 +192,26 @@ class OrderMethod(Method):
         known = locate(sets.labels, self.labels_, "the model")
         return np.append(values, default)[known][sets.item]
 
+    def numbers(self, orders: Orders) -> Floats:
+        """A row for each entry, of its attributes and its order's context, for a hook to use.
+
+        Numbers are standardised, and categories are one-hot and centred, as they were in the first
+        call, which is in `learn`. What is missing is 0. Items with no attributes are one-hot.
+        """
+        attributes, context = orders.attributes, orders.context
+        if self._features is None:
+            if self._fitted:
+                raise MethodError(f"{type(self).__name__} must first call `numbers` in `learn`")
+            items = Features.of(attributes, orders.exposure(), labels=attributes.columns.empty)
+            self._features = items, Features.of(context, orders.weights)
+        x, z = map(Features.centred, self._features, (attributes, context))
+        return np.hstack([x[orders.row], orders.per_entry(z)])
+
     def fit(self, orders: Orders, y: None = None) -> Self:
         """Learn from `orders`. `y` is there for scikit-learn, and is ignored."""
-        self._fitted = False
+        self._fitted, self._features = False, None
         warn_of_unused(checked(orders), [self])
-        orders = evidence(self.visible(orders))
+        orders = evidence(self.visible(orders)).encoded()
         if not len(orders):
             raise DataError(
                 "no order with any weight compares two items: there is nothing to learn"
@@ -242,10 +265,13 @@ class OrderMethod(Method):
         A higher `effect` is earlier. `lower` and `upper` bound it at `level`, where the method has
         intervals. `importance` is the attribute's share of the spread in scores. The table's
         `attrs["unit"]` says what the effects are measured in. A number's is for each of its units.
+        A text or a vector has one row, with only its importance.
         """
         self._check_fitted()
         table = self.effects(check_level(level))
         table = table.reindex(columns=list(dict.fromkeys([*EFFECT_COLUMNS, *table.columns])))
+        for name in self._schema.attributes.components:
+            table = as_one(table, name)
         blanks = {name: table[name].astype(object).fillna("") for name in ("value", "context")}
         table = table.assign(**blanks).reset_index(drop=True)
         table.attrs["unit"] = self.effect_unit
@@ -259,7 +285,7 @@ class OrderMethod(Method):
 
     def _try_out(self) -> None:
         few = self._schema.items.attributes[:2].rename_axis("item")
-        columns = list(self._schema.attributes.columns)
+        columns = few.columns.union(set(self._schema.attributes.columns) - set(attributes_in(few)))
         sorting.rated(self, self.one_set(few.reindex(columns=columns), None, None, None)[0])
         if not few.columns.symmetric_difference(columns).size:
             sorting.rated(self, self.one_set(few.index.tolist(), None, None, None)[0])
@@ -267,10 +293,11 @@ class OrderMethod(Method):
             self.explain()
 
     def _get_schema(self) -> State:
-        return self._schema.to_state()
+        return self._schema.to_state() | {"features": self._features}
 
     def _set_schema(self, schema: State) -> None:
         self._schema = OrderSchema.from_state(schema)
+        self._features = restored(tuple[Features, Features], schema.get("features"))
 
 
 def warn_of_unused(orders: Orders, models: list[OrderMethod], used: Collection[Any] = ()) -> None:
@@ -291,5 +318,5 @@ def _naming_respondents(orders: Orders) -> list[str]:
     if orders.respondent is None or not orders.context_names:
         return []
     labels = set(map(str, orders.respondent.dropna().unique()))
-    context = Schema.of(orders.context).columns
-    return [name for name, values in context.items() if labels <= set(map(str, values or ()))]
+    context = orders.context.select_dtypes("category")
+    return [name for name, x in context.items() if labels <= set(map(str, x.array.categories))]

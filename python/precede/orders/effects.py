@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from precede.tables.components import attribute_of
+
 Rows: TypeAlias = dict[str, Any]
 """Columns by name."""
 
@@ -26,3 +28,11 @@ def with_importance(parts: Sequence[tuple[Rows, float]]) -> pd.DataFrame:
     columns["value"] = pd.Series(columns["value"], dtype=object, copy=False)
     shares = np.repeat(sds, [len(rows["value"]) for rows in tables]) / (sum(sds) or 1.0)
     return pd.DataFrame(columns | {"importance": shares}, copy=False)
+
+
+def as_one(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    """With one row for all the components of an attribute, whose own effects mean nothing."""
+    is_own = table["attribute"].map(attribute_of) == name
+    share = table[is_own].groupby("attribute")["importance"].first().sum(min_count=1)
+    table = pd.concat([table[~is_own], pd.DataFrame({"attribute": [name], "importance": share})])
+    return table.sort_values("importance", ascending=False, kind="stable")

@@ -14,12 +14,12 @@ from precede.orders.data.dataset import Orders
 from precede.orders.data.entries import from_lists
 from precede.orders.data.items import Items
 from precede.orders.data.times import Clock
-from precede.tables.attributes import Schema
+from precede.tables.attributes import Schema, encoded
+from precede.tables.components import attribute_of, attributes_in
 from precede.tables.frames import as_frame, check_columns, has_default_index, with_text_names
 from precede.tables.labels import as_labels, label_column, locate, nearest, require, sorted_order
 
 _NO_ORDERS = Orders([])
-"""Among more items, a method that looks at all of their rows would be slow to sort a few."""
 
 
 @dataclass(frozen=True)
@@ -94,15 +94,16 @@ class OrderSchema:
 
     def _levelled(self, given: Items) -> Items:
         """The items with a blank for each value per side that they lack."""
-        lacking = [name for name in self.attributes.columns if name not in given.fixed.columns]
+        has, fixed = attributes_in(given.fixed), attributes_in(self.items.fixed)
+        lacking = [name for name in self.attributes.columns if name not in has]
         _check_case(lacking, given.fixed.columns)
         if self.items.fixed.columns.empty and len(lacking) == len(self.attributes.columns):
             self._warn_of_new(given)
-        others = [name for name in given.fixed.columns if name not in self.attributes.columns]
-        if others and (level := [name for name in lacking if name not in self.items.fixed.columns]):
+        others = [name for name in has if name not in self.attributes.columns]
+        if others and (level := [name for name in lacking if name not in fixed]):
             message = f"the model can't use {listed(others)}, and takes {listed(level)} to be level"
             warn(f"{message}: to give that, name its column so", UnusedWarning)
-        blanks = dict.fromkeys(set(lacking) - set(self.items.fixed.columns), np.nan)
+        blanks = dict.fromkeys(set(lacking) - set(fixed), np.nan)
         return replace(given, fixed=given.fixed.reindex(range(len(given.labels))).assign(**blanks))
 
     def _warn_of_new(self, given: Items) -> None:
@@ -119,17 +120,17 @@ class OrderSchema:
             self._warn_of_new(given)
             return Items(given.labels)
 
-        frame = given.attributes
-        lacking = [name for name in wanted if name not in frame.columns]
+        frame, fixed = given.attributes, self.items.fixed
+        has, kept = set(attributes_in(frame)), set(attributes_in(fixed))
+        lacking = [name for name in wanted if name not in has]
         _check_case(lacking, frame.columns)
-        if varying := [name for name in lacking if name not in self.items.fixed.columns]:
+        if varying := [name for name in lacking if name not in kept]:
             raise DataError(f"{listed(varying)} vary by order: give a table of items that has them")
         if lacking:
             remedy = f": give new items in a table that has {listed(lacking)}"
-            kept = self.items.fixed.take(
-                require(frame.index, known, "the model's item table", remedy)
-            )
-            frame = frame.assign(**{name: kept[name].array for name in lacking})
+            fixed = fixed.take(require(frame.index, known, "the model's item table", remedy))
+            fixed = fixed[[name for name in fixed if attribute_of(name) not in has]]
+            frame = pd.concat([frame, fixed.set_axis(frame.index)], axis=1)
         frame = self.attributes.conform(frame, "the table of items").reset_index(drop=True)
         if given.owner is None:
             return Items(given.labels, frame)
@@ -162,6 +163,7 @@ class OrderSchema:
         if column is not None:
             check_columns(frame, [column], "the table of items")
             frame = frame.set_index(column)
+        frame = encoded(frame, self.attributes.components)
         labels = as_labels(frame.index, "row of the table of items")
         by_label = sorted_order(labels)
         fixed, labels = frame.take(by_label).reset_index(drop=True), labels[by_label]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice
 from precede._runtime.arrays import Floats, batches
-from precede.errors import MethodError, UnusedWarning, listed, warn
+from precede.errors import DataWarning, MethodError, UnusedWarning, listed, warn
 from precede.orders.data.dataset import Orders
 from precede.registry import name_of
 from precede.tables.frames import Table
@@ -47,7 +47,7 @@ def sort(
         at: A date or a number; by default training's latest. No later order has any say.
     """
     model, whole, labels = _asked(model, items, context, label, respondent, at)
-    return labels.take(np.argsort(-rated(model, whole), kind="stable")).tolist()
+    return labels.take(np.argsort(-_told_apart(model, whole), kind="stable")).tolist()
 
 
 def scores(
@@ -55,7 +55,7 @@ def scores(
 ) -> pd.Series:
     """The scores by which `sort` goes, best first. It takes the same arguments."""
     model, whole, labels = _asked(model, items, context, **asked)
-    scores = pd.Series(rated(model, whole), labels.rename("item"), name="score")
+    scores = pd.Series(_told_apart(model, whole), labels.rename("item"), name="score")
     return scores.sort_values(ascending=False, kind="stable")
 
 
@@ -134,6 +134,14 @@ def of_pairs(items: Orders, ask: Callable[[Orders], Floats], diagonal: float) ->
         found = ask(items.subsets(np.column_stack([first[part], second[part]])))
         table[first[part], second[part]], table[second[part], first[part]] = found.reshape(-1, 2).T
     return table
+
+
+def _told_apart(model: Model, whole: Orders) -> Floats:
+    scores = rated(model, whole)
+    if len(scores) > 1 and (scores == scores[0]).all():
+        message = f"nothing that this {name_of(type(model))} learned tells these items apart"
+        warn(f"{message}, so they are in the order of their labels", DataWarning)
+    return scores
 
 
 def _asked(

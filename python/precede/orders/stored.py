@@ -1,5 +1,6 @@
 """Tables and orders as the arrays and JSON values of a model file."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def unpacked(columns: list[Any], schema: Schema, rows: int) -> pd.DataFrame:
     """Take back what `packed` gave."""
     kinds = schema.columns
     table = {
-        name: cells if kinds[name] is None else pd.Categorical.from_codes(cells, kinds[name])
+        name: cells if kinds.get(name) is None else pd.Categorical.from_codes(cells, kinds[name])
         for name, cells in columns
     }
     return pd.DataFrame({name: each.reshape(rows) for name, each in table.items()}, range(rows))
@@ -51,7 +52,7 @@ def unpack_orders(
     """Take back what `pack_orders` gave."""
     entries, (unranked, weighting) = Entries(*state["entries"]), state["kinds"]
     varying = unpacked(state["varying"], attributes, len(entries.item))
-    return Orders(
+    orders = Orders(
         Listing(entries, items.labels, varying),
         items.attributes.rename_axis(items.column or "item"),
         unpacked(state["context"], context, len(state["weights"])),
@@ -62,3 +63,5 @@ def unpack_orders(
         time=clock.times(state["time"]),
         weighting=weighting,
     )
+    items = replace(orders.item_table, categorical=list(attributes.columns))
+    return orders.described_by(replace(items, components=attributes.components), orders.context)

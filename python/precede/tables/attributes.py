@@ -1,23 +1,25 @@
 """Attributes and context: tables in which every column is either numbers or categories."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Flags, Floats
 from precede.errors import DataError, DataWarning, listed, warn
 from precede.tables.cells import EITHER, as_dates, as_numbers, days, distinct_values, plain
+from precede.tables.components import Components, attribute_of, attributes_in, has_components
 from precede.tables.frames import check_columns, with_text_names
 from precede.tables.quantities import without_unit
+from precede.tables.vectors import as_vectors, holds_vectors
 
 
 def typed(frame: pd.DataFrame, categorical: Collection[object] = ()) -> pd.DataFrame:
     """A copy of `frame` with text for names, and only float and categorical columns.
 
-    Text, booleans and the columns named in `categorical` become categories, in sorted order.
+    Text, vectors, booleans and the columns named in `categorical` become sorted categories.
     Dates, as objects or as text, become days since 1970. Blank text is missing.
 
     >>> typed(pd.DataFrame({"kind": ["roll", ""], "price": [3, 4]})).dtypes.astype(str).tolist()
@@ -35,26 +37,38 @@ def is_category(column: pd.Series) -> bool:
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns that training saw: for each, its categories, or None if it holds numbers."""
+    """Training's attributes: each one's categories or components, or None for numbers."""
 
-    columns: dict[str, list[Any] | None]
+    columns: dict[str, list[Any] | Components | None]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
-        """The schema of a typed frame."""
+    def of(cls, frame: pd.DataFrame, components: Mapping[str, Components] = {}) -> Self:
+        """The schema of a typed frame, which may hold the columns of some `components`."""
         return cls(
             {
-                name: column.array.categories.tolist() if is_category(column) else None
+                attribute_of(name): (
+                    column.array.categories.tolist()
+                    if is_category(column)
+                    else components.get(attribute_of(name))
+                )
                 for name, column in frame.items()
             }
         )
 
+    @property
+    def components(self) -> dict[str, Components]:
+        """Those of the attributes that are text or vectors."""
+        return {name: x for name, x in self.columns.items() if isinstance(x, Components)}
+
     def conform(self, frame: pd.DataFrame, what: str) -> pd.DataFrame:
         """`frame` with training's columns and categories. A new category becomes missing."""
-        frame = with_text_names(frame)
-        check_columns(frame, self.columns, what)
+        frame = encoded(with_text_names(frame), self.components)
+        check_columns(pd.DataFrame(columns=attributes_in(frame.columns)), self.columns, what)
         columns, new = dict[str, Any](), []
         for name, known in self.columns.items():
+            if isinstance(known, Components):
+                columns |= {own: frame[own] for own in frame if attribute_of(own) == name}
+                continue
             if known is None:
                 columns[name] = _numbers(frame[name])
                 continue
@@ -66,7 +80,26 @@ class Schema:
         return pd.DataFrame(columns, index=frame.index, copy=False)
 
 
+def components_of(
+    frame: pd.DataFrame, training: Flags, categorical: Collection[str] = ()
+) -> dict[str, Components]:
+    """Those of the free text and the vectors in a typed frame's `training` rows."""
+    names = frame.select_dtypes("category").columns.difference(list(categorical))
+    columns = (frame[name][training] for name in names)
+    return {each.name: Components.of(each) for each in columns if has_components(each)}
+
+
+def encoded(frame: pd.DataFrame, components: Mapping[str, Components]) -> pd.DataFrame:
+    """A frame with the columns of any of these components in place of their attribute's."""
+    if not (names := [name for name in components if name in frame.columns]):
+        return frame
+    found = (components[name](frame[name]) for name in names)
+    return pd.concat([frame.drop(columns=names), *found], axis=1)
+
+
 def _column(column: pd.Series, as_codes: bool) -> Floats | pd.Categorical:
+    if not as_codes and holds_vectors(column):
+        return as_vectors(column)
     if column.dtype == object:
         column = column.infer_objects()
     is_id = column.dtype.kind in "iu" and (column.abs() > 2**53).any()  # as floats, ids would merge

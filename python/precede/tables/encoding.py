@@ -1,6 +1,7 @@
 """Attributes as the columns of a model: standardised numbers, linear splines and one-hot codes."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,6 +13,7 @@ import pandas as pd
 from precede import _core
 from precede._runtime.arrays import Flags, Floats, Positions, offsets_of
 from precede.tables.attributes import is_category
+from precede.tables.components import attribute_of, component
 from precede.tables.labels import locate
 from precede.tables.sparse import Cells, Sparse, of_rows
 from precede.tables.tails import FAR, Tail, tails
@@ -30,7 +32,8 @@ class Encoding:
     "category" is one-hot over `values`, as is a "label" over the items, and "none" over whether a
     row is all blank. A "spline" shares a number between the two knots in `values` that it lies
     between. `means` are those of the columns. A number has its far `tails` drawn in, and each is
-    also a "tail" encoding, which gives it a slope of its own.
+    also a "tail" encoding, which gives it a slope of its own. The "components" of a text or a
+    vector are taken as they come, and `values` holds their standard deviations.
     """
 
     name: str
@@ -40,11 +43,13 @@ class Encoding:
     tails: list[Tail] = field(default_factory=list)
 
     def cells(self, frame: pd.DataFrame) -> tuple[Positions, Floats]:
-        """For each row, the one or two columns that it has, and their values. Missing is 0."""
+        """For each row, the columns that it has, and their values. Missing is 0."""
         if self.kind == "label":
             return _one_of(locate(frame.index, self.values, "the model"))
         if self.kind == "none":
             return frame.isna().all(axis=1).to_numpy(np.int64)[:, None], np.ones((len(frame), 1))
+        if self.kind == "components":
+            return np.arange(len(self.means)), _components(frame, self.name, len(self.means))
         column = frame[self.name].array
         if self.kind == "category":
             return _one_of(np.append(self.values.get_indexer(column.categories), -1)[column.codes])
@@ -98,9 +103,11 @@ class Features:
         With `most_values`, a column's rarer categories count as missing.
         """
         encodings: list[Encoding] = []
-        for name in sorted(frame.columns.tolist()):
-            column = frame[name]
-            if is_category(column):
+        for name, count in sorted(Counter(map(attribute_of, frame.columns)).items()):
+            if name not in frame.columns:
+                sds = np.sqrt(np.average(_components(frame, name, count) ** 2, 0, weights))
+                encodings.append(Encoding(name, "components", pd.Index(sds), np.zeros(count)))
+            elif is_category(column := frame[name]):
                 codes, values = column.array.codes, column.array.categories
                 encodings += _one_hot(name, "category", codes, values, weights, most_values)
             else:
@@ -118,6 +125,15 @@ class Features:
         """Each column's encoding."""
         return np.repeat(np.arange(len(self.encodings)), self.sizes)
 
+    @cached_property
+    def mean_squares(self) -> Floats:
+        """Of each column. A number is standardised, and so has a mean square of 1."""
+        squares = (
+            np.square(x.values) if x.kind == "components" else np.where(x.means > 0, x.means, 1)
+            for x in self.encodings
+        )
+        return np.concatenate([[], *squares])
+
     def are(self, *kinds: str) -> Flags:
         """Which encodings are of some kinds."""
         return np.array([each.kind in kinds for each in self.encodings], bool)
@@ -128,7 +144,7 @@ class Features:
 
     def cells(self, frame: pd.DataFrame) -> Cells:
         """For each row of a frame, the same number of columns, and their uncentred values."""
-        ends = offsets_of(1 + self.are("spline"))
+        ends = offsets_of(np.where(self.are("components"), self.sizes, 1 + self.are("spline")))
         columns, cells = (np.empty((len(frame), ends[-1]), kind, "F") for kind in (np.int32, float))
         for at, (start, end) in enumerate(pairwise(ends)):
             columns[:, start:end], cells[:, start:end] = self.encodings[at].cells(frame)
@@ -154,6 +170,10 @@ class Features:
     def centre_gradient(self, gradient: Floats) -> Floats:
         """The transpose of `centre`."""
         return self.centre(gradient, transposed=True)
+
+
+def _components(frame: pd.DataFrame, name: str, count: int) -> Floats:
+    return np.nan_to_num(frame[[component(name, at) for at in range(count)]])
 
 
 def _one_of(column: Positions) -> tuple[Positions, Floats]:

@@ -94,7 +94,7 @@ def _convert(table: Table) -> pd.DataFrame:
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, Mapping):
-        return pd.DataFrame(dict(table))
+        return pd.DataFrame({name: _by_row(cells) for name, cells in table.items()})
     if isinstance(table, np.ndarray | list | tuple):
         if np.ndim(table) != 2:
             raise ValueError(f"its shape is {np.shape(table)}")
@@ -106,5 +106,10 @@ def _convert(table: Table) -> pd.DataFrame:
     columns = narwhals.from_native(table, eager_only=True).iter_columns()
     kinds: dict[type, str] = {narwhals.Categorical: "category", narwhals.Enum: "category"}
     return pd.DataFrame(
-        {c.name: pd.Series(c.to_numpy(), dtype=kinds.get(type(c.dtype))) for c in columns}
+        {c.name: pd.Series(_by_row(c.to_numpy()), dtype=kinds.get(type(c.dtype))) for c in columns}
     )
+
+
+def _by_row(cells: Any) -> Any:
+    """A 2-D array is a column of vectors."""
+    return list(cells) if isinstance(cells, np.ndarray) and cells.ndim == 2 else cells

@@ -13,6 +13,7 @@ from precede._runtime.arrays import Codes, Positions
 from precede.errors import DataError, listed
 from precede.tables.cells import EITHER, as_numbers
 from precede.tables.frames import counts_rows, has_default_index, is_text
+from precede.tables.vectors import holds_vectors
 
 Label: TypeAlias = str | int
 
@@ -177,6 +178,8 @@ def _hits(column: pd.Series, known: pd.Index, may_be_attribute: bool) -> int:
         spelled = known if known.dtype.kind == "O" else known.astype(str)
         held = (values.get_indexer(spelled) >= 0).sum()
         return int(held if is_unique or held == len(known) or not may_be_attribute else 0)
+    if holds_vectors(column):
+        return 0
     held = int(known.isin(column).sum()) if known.inferred_type != "string" else 0
     is_chance = column.dtype.kind == "b" or not column.is_unique or 2 * held <= len(known)
     return 0 if is_chance and may_be_attribute else held

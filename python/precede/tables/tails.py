@@ -25,8 +25,12 @@ class Tail:
     """The median absolute deviation, with the same sign."""
 
     def position(self, numbers: Floats) -> Floats:
-        """A hinge: 0 up to the knot, and nearly 1 at the farthest value."""
-        return np.maximum((numbers - self.knot) / self.length, 0)
+        """A hinge: 0 up to the knot, and nearly 1 at the farthest value.
+
+        Past that it levels off towards 2, since so few values say little of what lies beyond.
+        """
+        position = np.maximum((numbers - self.knot) / self.length, 0)
+        return np.where(position > 1, 2 - 1 / position.clip(1), position)
 
     def drawn_in(self, numbers: Floats) -> Floats:
         """The numbers in the same order, with the whole tail within one step of the knot."""

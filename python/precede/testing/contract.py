@@ -3,7 +3,8 @@
 import inspect
 import pickle
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,18 @@ def require(holds: object, method: type, rule: str) -> None:
     """Unlike `assert`, this survives `python -O`."""
     if not holds:
         raise AssertionError(f"{method.__name__} breaks a rule: {rule}")
+
+
+@contextmanager
+def obeying(method: type, rule: str) -> Iterator[None]:
+    """Any other error in here breaks the rule."""
+    try:
+        yield
+    except AssertionError:
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise AssertionError(f"{method.__name__} breaks a rule: {rule} ({cause})") from error
 
 
 def alike(first: Any, second: Any) -> bool:

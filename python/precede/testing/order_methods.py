@@ -11,7 +11,7 @@ from precede.orders.data.dataset import Orders
 from precede.orders.statistics.agreement import agreement
 from precede.orders.statistics.resampling import part
 from precede.tables.covariance import as_covariance
-from precede.testing.contract import alike, check_contract, reloaded, require
+from precede.testing.contract import alike, check_contract, obeying, reloaded, require
 
 
 def check_order_method(method: type[Any]) -> None:
@@ -25,6 +25,8 @@ def check_order_method(method: type[Any]) -> None:
     def learned(lists: list[Any], context: Any, **options: Any) -> Floats:
         return ranks(method().fit(Orders(lists, survey.attributes, context, **options)))
 
+    with obeying(method, "it learns from, and rates, attributes that are categories and numbers"):
+        ranks(method().fit(train))
     check_contract(method, train, ranks)
     model, lists, context = method().fit(train), train.to_lists(), train.context
     expected = ranks(model)
@@ -46,15 +48,15 @@ def check_order_method(method: type[Any]) -> None:
     require(same, method, "orders of no item or one item teach nothing")
 
     tied = [[{first, second}, *rest] for first, second, *rest in lists]
-    with quietly():
-        for options in ({}, {"unranked": "last"}):
-            for orders in (
-                Orders(tied, **options),
-                Orders(tied, survey.attributes, context, **options),
-            ):
-                labels = orders.labels[:8]
-                found = method().fit(orders).sort(labels)
-                require(sorted(found) == list(labels), method, "sort gives a permutation")
+    cases = {
+        "orders with ties": Orders(tied, survey.attributes, context),
+        "top-k ballots": Orders(tied, survey.attributes, context, unranked="last"),
+        "orders with no context": Orders(lists, survey.attributes),
+    }
+    for case, orders in cases.items():
+        with quietly(), obeying(method, f"it learns from {case}, and sorts with no context"):
+            found = method().fit(orders).sort(labels := orders.labels[:8])
+        require(sorted(found) == list(labels), method, "sort gives a permutation")
     _check_hooks(method, model, train)
 
 

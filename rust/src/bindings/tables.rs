@@ -5,7 +5,8 @@ use pyo3::prelude::*;
 
 use super::arrays::cells;
 use super::threads::run;
-use crate::orders::{Spans, centring};
+use crate::orders::Spans;
+use crate::tables::centring;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(centre, module)?)

@@ -1,7 +1,6 @@
 //! Example orders: their pair counts, preferences and likelihoods.
 
 pub mod arrange;
-pub mod centring;
 pub mod connectivity;
 mod dataset;
 pub mod likelihood;
@@ -12,6 +11,5 @@ pub mod places;
 pub mod preference;
 pub mod rows;
 pub mod sparse;
-pub mod trees;
 
 pub use dataset::{MOST_ENTRIES, Order, Orders, Slices, Spans, any_set, check_codes};

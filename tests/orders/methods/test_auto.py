@@ -93,9 +93,10 @@ def test_one_order_is_enough():
     assert precede.create("auto").fit(Orders([[3, 1, 2]])).sort([1, 2, 3]) == [3, 1, 2]
 
 
-def test_one_held_out_order_is_no_ground_for_trees():
-    for seed in range(10):
+def test_attributes_that_say_nothing_are_no_ground_for_a_forest():
+    chosen = []
+    for seed in range(20):
         rng = np.random.default_rng(seed)
-        x = rng.normal(size=(60, 2))
-        lists = np.argsort(-3 * np.sign(x[:, 0] * x[:, 1]) - rng.gumbel(size=(5, 60)))
-        assert precede.create("auto").fit(Orders(lists, x)).chosen_ == "BT"
+        lists = np.argsort(-2 * rng.normal(size=60) - rng.gumbel(size=(5, 60)))
+        chosen.append(precede.create("auto").fit(Orders(lists, rng.normal(size=(60, 2)))).chosen_)
+    assert chosen.count("BT") >= 18

@@ -22,6 +22,7 @@ from precede.orders.data.times import as_times
 from precede.tables.attributes import as_categories, is_category, typed
 from precede.tables.cells import as_dates, as_numbers
 from precede.tables.frames import Table, as_frame
+from precede.tables.vectors import holds_vectors
 from precede.tables.words import vocabulary, words_in
 
 _COUNTS = frozenset(
@@ -92,6 +93,11 @@ class About:
         if len(frame) != count:
             raise DataError(
                 f"the context table has {len(frame)} rows, but there are {count} orders"
+            )
+        if vectors := [name for name, column in frame.items() if holds_vectors(column)]:
+            raise DataError(
+                f"the context {listed(vectors)} holds vectors, which only describe items: give "
+                "each of their numbers a column"
             )
         table = typed(frame, categorical).reset_index(drop=True)
         numbers = (name for name, column in table.items() if not is_category(column))

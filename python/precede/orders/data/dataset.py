@@ -112,6 +112,7 @@ class Orders(Constructors):
         if codes:
             columns = self.attributes.columns.append(self.context.columns)
             check_columns(pd.DataFrame(columns=columns), map(str, codes), "the data")
+            self._items = replace(self._items, categorical=list(map(str, codes)))
 
     # The items
 
@@ -122,7 +123,7 @@ class Orders(Constructors):
 
     @property
     def attributes(self) -> pd.DataFrame:
-        """Float and categorical columns, indexed by label.
+        """Float and categorical columns, indexed by label. Text and vectors are categories.
 
         Where attributes vary by order, a label has a row for each set of values that it had.
         """
@@ -377,6 +378,11 @@ class Orders(Constructors):
         stays = kept[full.item]
         tied = np.diff(np.cumsum(~full.tied)[stays], prepend=-1) == 0
         return full._pruned_to(full._entries.take(stays, offsets_of(stays)[full.offsets], tied))
+
+    def encoded(self) -> Self:
+        """The same orders with the items' free text and vectors as columns of components."""
+        items = self._items.encoded(self.exposure() > 0) if self._items.columns else self._items
+        return self if items is self._items else self._with(items=items)
 
     def described_by(self, items: Items, context: pd.DataFrame | None) -> Self:
         """The same orders with other typed tables, of the same rows, for attributes and context."""

@@ -1,6 +1,6 @@
 """The items that orders draw from: their labels and attributes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,8 @@ from precede import _core
 from precede._runtime.arrays import Codes, Flags, Floats, Positions
 from precede._runtime.threads import in_threads
 from precede.errors import DataError, listed
-from precede.tables.attributes import Schema, is_category, typed
+from precede.tables.attributes import Schema, components_of, encoded, is_category, typed
+from precede.tables.components import Components
 from precede.tables.frames import check_columns, counts_rows
 from precede.tables.labels import as_labels, label_column, require, sorted_order
 
@@ -41,6 +42,10 @@ class Items:
     """The item of each row of `varying`."""
     anonymous: bool = False
     """Whether the labels only spell out the attributes, so that items have no own effects."""
+    categorical: Collection[str] = ()
+    """The attributes that the user named as categories, which are never free text."""
+    components: Mapping[str, Components] = field(default_factory=dict)
+    """Those that the text and the vectors have become, once they are `encoded`."""
 
     @classmethod
     def from_table(
@@ -82,7 +87,8 @@ class Items:
     def schema(self) -> Schema:
         """The columns of `attributes`."""
         varying = pd.DataFrame() if self.varying is None else self.varying
-        return Schema(Schema.of(self.fixed).columns | Schema.of(varying).columns)
+        fixed, varying = (Schema.of(x, self.components).columns for x in (self.fixed, varying))
+        return Schema(fixed | varying)
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
@@ -119,6 +125,13 @@ class Items:
         if not varying:
             return items, item
         return replace(items, varying=pd.DataFrame(varying, copy=False), owner=owner), row
+
+    def encoded(self, is_listed: Flags) -> Self:
+        """With text and vectors as components, which are learned from some of the rows."""
+        if not (found := components_of(self.attributes, is_listed, self.categorical)):
+            return self
+        varying = None if self.varying is None else encoded(self.varying, found)
+        return replace(self, fixed=encoded(self.fixed, found), varying=varying, components=found)
 
     def pruned(self, row: Codes) -> tuple[Self, Codes]:
         """Forget the varying attributes of other orders, so that a test fold leaves no trace."""

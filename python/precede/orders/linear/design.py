@@ -11,6 +11,7 @@ from precede._runtime.arrays import MOST_CELLS, Floats, Positions, sums_by
 from precede.errors import DataWarning, warn
 from precede.orders.linear.profiles import Profiles
 from precede.tables.attributes import is_category
+from precede.tables.components import attributes_in
 from precede.tables.encoding import Features
 from precede.tables.sparse import Sparse, of_rows
 
@@ -38,8 +39,8 @@ class Design:
         """The design for training data. Of `anonymous` items, only "none" has its own effect."""
         weights, rows = profiles.orders.exposure(), len(profiles.attributes)
         by_row = sums_by(profiles.row, weights, rows)
-        splines &= sum(kind.kind == "f" for kind in profiles.attributes.dtypes) <= _MOST_SPLINES
         frame, labels = profiles.attributes, item_effects and not anonymous
+        splines &= len(attributes_in(frame.select_dtypes(float))) <= _MOST_SPLINES
         encoded = partial(Features.of, splines=splines, far_tails=far_tails)
         items = encoded(frame, by_row, labels=labels, none=anonymous)
         most = max(MOST_CELLS // 10 // max(1, items.size), 12)
@@ -68,11 +69,12 @@ class Design:
         effects[:, 1:] = self.context.centre(effects[:, 1:].T).T
         return effects
 
-    def side_by_side(self, profiles: Profiles) -> Sparse:
-        """Both kinds of feature, in a row for each profile."""
+    def side_by_side(self, profiles: Profiles, at: Positions | slice = slice(None)) -> Sparse:
+        """Both kinds of feature, in a row for each profile, or for those at some positions."""
         x, z = self.items.cells(profiles.attributes), self.context.cells(profiles.context)
-        columns = np.hstack([x[0][profiles.row], self.items.size + z[0][profiles.source]])
-        cells = np.hstack([x[1][profiles.row], z[1][profiles.source]])
+        row, source = profiles.row[at], profiles.source[at]
+        columns = np.hstack([x[0][row], self.items.size + z[0][source]])
+        cells = np.hstack([x[1][row], z[1][source]])
         return of_rows(columns, cells, self.items.size + self.context.size)
 
     def item_of(self, profiles: Profiles) -> Positions:

@@ -7,7 +7,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from precede._runtime.arrays import Floats, Positions, sums_by
 from precede.orders.linear.solver import LBFGS
+from precede.orders.linear.terms.ridge import Variances
 from precede.orders.linear.terms.term import Block, Estimate
 from precede.tables.sparse import squared
 
@@ -28,6 +30,20 @@ def learn(search: LBFGS) -> None:
         terms.scale(search.loss.dispersion(search.here, freedom))
         if max(moves) < _SETTLED:
             break
+
+
+def regress(squares: Floats, moments: Floats, sets: Positions, prior: Variances) -> Floats:
+    """A plain regression's coefficients, from X'WX and X'Wy, under a `prior` that it learns."""
+    for _ in range(_ROUNDS):
+        ridge, count = 1 / prior.values[sets], len(prior.values)
+        inverse = np.linalg.inv(squares + np.diag(ridge))
+        found, determined = inverse @ moments, (1 - ridge * inverse.diagonal()).clip(0)
+        if (
+            prior.update(sums_by(sets, found**2, count), sums_by(sets, determined, count))
+            < _SETTLED
+        ):
+            break
+    return found
 
 
 def estimates(search: LBFGS, blocks: Mapping[str, Block]) -> dict[str, Estimate]:

@@ -89,7 +89,8 @@ class Linear(OrderMethod):
         self._past: tuple[float, Self] | None = None
         fit = self._fit(self._orders)
         self._run(fit)
-        self.model_, self._priors, self._point = fit.model, fit.terms.priors, fit.search.point
+        self.model_, self._priors = self._fitted_model(fit, self._orders), fit.terms.priors
+        self._point, self._offset = fit.search.point, fit.search.offset
         self.converged_, self.loss_ = self._checked(fit).converged, float(fit.search.here.loss)
         if orders.time is not None and self.uses_time and orders.item_table.anonymous:
             warn("options with no labels don't drift, so 'time' is not used", UnusedWarning)
@@ -103,7 +104,7 @@ class Linear(OrderMethod):
 
     def describe(self, orders: Orders, at: float | None, level: float) -> Description:
         with one_blas_thread(len(orders.row) > SMALL and len(orders.labels) ** 2 < SMALL):
-            standing = self._standing(orders)
+            standing = self._standing(orders.encoded())
             effects = standing.sandwich.summary().table(level) if orders.varying else None
             if at is None or (paths := paths_of(standing.sandwich.fit.model)) is None:
                 found = standing.scores, standing.covariance()
@@ -191,12 +192,15 @@ class Linear(OrderMethod):
     def _run(self, fit: Fit) -> None:
         fit.tune(most_steps=check_count("max_iter", self.max_iter))
 
-    def _resumed(self, orders: Orders) -> Fit:
+    def _fitted_model(self, fit: Fit, orders: Orders) -> LinearModel:
+        return fit.model
+
+    def _resumed(self, orders: Orders, offset: Floats | float = 0.0) -> Fit:
         """The fit to the training orders as `learn` left it."""
         profiles = self._training(orders)
         terms = Terms.of(self.model_.design, profiles, priors=copy.deepcopy(self._priors))
         fit = Fit(terms, self.loss_of(profiles.orders))
-        fit.search.restart(self._point)
+        fit.search.restart(self._point, offset)
         fit.converged = self.converged_
         return fit
 

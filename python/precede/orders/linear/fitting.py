@@ -41,13 +41,20 @@ class Fit:
         return all(term.has_sandwich for term in self.terms.priors.values())
 
     @one_blas_thread()
-    def tune(self, offset: Floats | None = None, most_steps: int = 500) -> None:
-        """Minimise under the priors that the data suggest, perhaps with an offset to the scores."""
+    def learn(self, offset: Floats | None = None) -> None:
+        """Take the priors that the data suggest, perhaps with an offset to the scores.
+
+        The search ends near their minimum.
+        """
         if offset is not None:
             self.search.restart(self.search.point, offset)
         self.terms.scale(self.dispersion)
         if self.terms.size and self.terms.is_learned:
             empirical_bayes.learn(self.search)
+
+    def tune(self, offset: Floats | None = None, most_steps: int = 500) -> None:
+        """`learn`, and go on to the minimum."""
+        self.learn(offset)
         self.minimise(most_steps)
         if not self.terms.is_learned:
             self.terms.scale(self.dispersion)

@@ -112,7 +112,7 @@ class LBFGS:
 
 
 def _direction(gradient: Floats, pairs: Sequence[_Pair], solve: Solve) -> Floats:
-    """The two-loop recursion."""
+    """The two-loop recursion. `solve` is scaled down where the last step found it too long."""
     direction, undo = -gradient, []
     for step, change, curvature in reversed(pairs):
         if curvature > 0:
@@ -120,6 +120,9 @@ def _direction(gradient: Floats, pairs: Sequence[_Pair], solve: Solve) -> Floats
             direction -= along * change
             undo.append((step, change, curvature, along))
     direction = solve(direction)
+    if undo:
+        _, change, curvature, _ = undo[0]
+        direction *= min(1.0, float(curvature / (change @ solve(change))))
     for step, change, curvature, along in reversed(undo):
         direction += (along - change @ direction / curvature) * step
     return direction

@@ -143,7 +143,5 @@ def _with_main(context: Sparse) -> Sparse:
 
 
 def _mean_squares(features: Features) -> Floats:
-    """Of each column. A number is standardised, and so has a mean of 0 and a mean square of 1."""
-    squares = np.where(features.means > 0, features.means, 1.0)
-    squares[features.columns_of("tail")] = 0  # they are not reported
-    return squares
+    """Those of the columns that are reported."""
+    return features.mean_squares * ~features.are("tail")[features.encoding]

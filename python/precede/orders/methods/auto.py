@@ -12,15 +12,16 @@ from precede.errors import MethodError, UnusedWarning, quietly, warn
 from precede.model_files import State
 from precede.orders.base import OrderMethod
 from precede.orders.data.dataset import Orders
-from precede.orders.methods.boosted import Boosted, t_statistic
+from precede.orders.methods.boosted import t_statistic
 from precede.orders.methods.mixed import Mixed
+from precede.orders.methods.stacking import CLEAR, Stacked
 from precede.orders.statistics.resampling import answer_folds, folds, part
-from precede.registry import name_of, register
+from precede.registry import register
 from precede.tables.folds import FOLDS
 from precede.tables.means import mean
 
-_HOPEFUL_T, _LEAST_T = 0.5, 2
-"""Gains in standard errors: one that earns another fold, and one that decides."""
+_HOPEFUL_T = 0.5
+"""A gain, in standard errors, that earns another fold."""
 
 
 class _Chosen:
@@ -31,18 +32,19 @@ class _Chosen:
 
     def __get__(self, auto: "Auto | None", owner: type) -> Any:
         if auto is None:
-            return getattr(Boosted, self._name)
+            return getattr(Stacked, self._name)
         return getattr(auto._chosen(), self._name)
 
 
 @register("auto")
 class Auto(OrderMethod):
-    """One linear model, plus trees or respondents' own tastes where held-out orders show a gain.
+    """One linear model, plus trees or respondents' own tastes where held-out data show a gain.
 
-    The model is BT, or PL where there are too many pairs. Trees join it if they raise the rho of a
-    held-out fifth of the orders by two standard errors. Where respondents gave several orders,
-    `mixed` takes over if it gains as much on some of each one's. The model, and its file, then
-    holds their labels and answers: `population` gives one without them.
+    The model is BT, or PL where there are too many pairs. A forest of the attributes joins it if it
+    says more about held-out items, and one of the context likewise. Where attributes vary by order
+    or meet a context, boosted trees are tried on held-out orders. Where respondents gave several
+    orders, `mixed` takes over if it gains on some of each one's. The model, and its file, may then
+    hold their labels and answers: `population` gives one without them.
 
     Args:
         seed: For the held-out orders.
@@ -55,16 +57,16 @@ class Auto(OrderMethod):
     """
 
     has_log_odds, effect_unit = True, "log odds"
-    model_: Boosted | Mixed
+    model_: Stacked | Mixed
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
 
     def learn(self, orders: Orders) -> None:
         self.model_ = linear = self._linear().fit(orders)
-        self.held_out_, self.chosen_ = dict(linear.held_out_), linear.chosen_
+        self._held_out, self.chosen_ = dict[str, float](), linear.chosen_
         if linear.model_.design.items.size and self._people_differ(orders, linear):
-            self.model_ = Mixed().fit(orders)
+            self.model_, self._held_out = Mixed().fit(orders), linear.held_out_ | self._held_out
             self.chosen_ = self.model_.chosen_ or "mixed, with each respondent's own order"
         self._schema = self.model_.schema_
 
@@ -81,11 +83,18 @@ class Auto(OrderMethod):
     suggest = _Chosen()
     uses_time = _Chosen()
     uses_respondent = _Chosen()
+    holds_answers_ = _Chosen()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not self._fitted:
             return object.__getattribute__(self, name)  # which raises, and says why
         return getattr(self.model_, name)
+
+    @property
+    def held_out_(self) -> dict[str, float]:
+        """See the class."""
+        own = {} if self.mixed_ else self.model_.held_out_  # type: ignore[union-attr]
+        return own | self._held_out
 
     @property
     def mixed_(self) -> Mixed | None:
@@ -116,35 +125,36 @@ class Auto(OrderMethod):
     def population(self) -> Self:
         other = super().population()
         other.model_ = self.model_.population()
+        other.chosen_ = self.chosen_ if self.mixed_ else other.model_.chosen_
         return other
 
     def get_state(self) -> State:
-        model = {"method": name_of(type(self.model_)), "state": self.model_.get_state()}
+        model = {"method": "mixed" if self.mixed_ else "stacked", "state": self.model_.get_state()}
         return model | {"held_out": self.held_out_, "chosen": self.chosen_}
 
     def set_state(self, state: State) -> None:
         model = Mixed() if state["method"] == "mixed" else self._linear()
         self.model_ = model.holding(self._schema, state["state"])
-        self.held_out_, self.chosen_ = state["held_out"], str(state["chosen"])
+        self._held_out, self.chosen_ = state["held_out"], str(state["chosen"])
 
     @property
     def _one_for_all(self) -> str:
         return f"auto chose one order for all ({self.chosen_})"
 
-    def _chosen(self) -> Boosted | Mixed:
+    def _chosen(self) -> Stacked | Mixed:
         return self.model_ if self._fitted else self._linear()
 
-    def _linear(self) -> Boosted:
-        return Boosted(learning_rate=0.2, seed=self.seed, least_gain=_LEAST_T)
+    def _linear(self) -> Stacked:
+        return Stacked(learning_rate=0.2, seed=self.seed, least_gain=CLEAR)
 
-    def _people_differ(self, orders: Orders, linear: Boosted) -> bool:
+    def _people_differ(self, orders: Orders, linear: Stacked) -> bool:
         """Whether `mixed` gains on held-out answers. A very large survey is sampled."""
         if orders.respondent is None or orders.respondent.value_counts().max() < 2:
             return False
         if (parts := int((orders.lengths + orders.unlisted).sum()) // SMALL) > 1:
             orders = part(orders, next(folds(orders, parts, self.seed)))
         rivals = {
-            "one order for all": Boosted(linear.rounds_, linear.learning_rate),
+            "one order for all": Stacked(linear.rounds_, linear.learning_rate, seed=self.seed),
             "mixed": Mixed(),
         }
         rhos, tested = np.zeros((len(rivals), len(orders))), np.zeros(len(orders), bool)
@@ -156,9 +166,9 @@ class Auto(OrderMethod):
             # The question is about these people's further answers, so each answer is a unit.
             answers, (before, after) = orders[tested].with_respondent(None), rhos[:, tested]
             for name, each in zip(rivals, (before, after), strict=True):
-                self.held_out_[name] = mean(each, answers.weights, answers.units).value
+                self._held_out[name] = mean(each, answers.weights, answers.units).value
             t = t_statistic(after - before, answers)
-            if t > _LEAST_T:
+            if t > CLEAR:
                 return True
             if t <= _HOPEFUL_T:
                 break

@@ -16,8 +16,10 @@ from precede.model_files import State, restored
 from precede.orders.data.dataset import Orders
 from precede.orders.effects import effect_rows
 from precede.orders.linear import losses
+from precede.orders.linear.design import Design
 from precede.orders.linear.fitting import Fit
 from precede.orders.linear.model import LinearModel
+from precede.orders.linear.profiles import Profiles
 from precede.orders.linear.standing import Standing
 from precede.orders.methods.logit import BradleyTerry, Logit, PlackettLuce
 from precede.orders.methods.trees import Forest, Inputs, grow
@@ -75,8 +77,9 @@ class Boosted(Logit):
     def learn(self, orders: Orders) -> None:
         check_count("seed", self.seed, least=0)
         self._is_pairwise = _is_pairwise(orders)
-        self.chosen_, self.held_out_ = "BT" if self._is_pairwise else "PL", dict[str, float]()
-        self.forest_, self._sds = self._forest(orders), np.zeros(2)
+        self._held_out = dict[str, float]()
+        self.chosen_ = self._loss_name = "BT" if self._is_pairwise else "PL"
+        self.forest_ = self._forest(orders)
         super().learn(orders)
         if self.forest_:
             share = self._sds[1] / self._sds.sum()
@@ -88,11 +91,14 @@ class Boosted(Logit):
         """The number of trees."""
         return len(self.forest_.roots) if self.forest_ else 0
 
+    @property
+    def held_out_(self) -> dict[str, float]:
+        """The rho on held-out orders of the linear model, and with trees if any were of use."""
+        return self._held_out
+
     def rate(self, sets: Orders) -> Floats:
-        if self.forest_ is None:
-            return super().rate(sets)
         profiles = self._profiles(sets)
-        scores = self.model_.scores(profiles) + self.forest_.scores(profiles)
+        scores = self.model_.scores(profiles) + self._of_trees(profiles)
         return rounded(scores)[profiles.orders.item]
 
     def effects(self, level: float) -> pd.DataFrame:
@@ -116,8 +122,11 @@ class Boosted(Logit):
     def set_state(self, state: State) -> None:
         super().set_state(state)
         self.forest_ = restored(Forest, state["forest"])
-        self._sds, self.held_out_ = state["sds"], state["held_out"]
+        self._sds, self._held_out = state["sds"], state["held_out"]
         self.chosen_ = str(state["chosen"])
+
+    def _of_trees(self, profiles: Profiles) -> Floats:
+        return self.forest_.scores(profiles) if self.forest_ else np.zeros(len(profiles.row))
 
     def _forest(self, orders: Orders) -> Forest | None:
         check_number("learning_rate", self.learning_rate, 1e-6, 1)
@@ -134,10 +143,11 @@ class Boosted(Logit):
         return Forest.of(inputs, grown) if grown else None
 
     def _run(self, fit: Fit) -> None:
-        fit.tune(offset := self.forest_.scores(fit.profiles) if self.forest_ else None)
-        if offset is not None:
-            parts = fit.search.scores - offset, offset
-            self._sds = np.array([_sd(scores, fit.profiles.orders) + 1e-100 for scores in parts])
+        fit.tune(self.forest_.scores(fit.profiles) if self.forest_ else None)
+
+    def _fitted_model(self, fit: Fit, orders: Orders) -> LinearModel:
+        self._sds = sds_within(fit, fit.search.offset)
+        return fit.model
 
     def _validated(self, orders: Orders, least: float) -> Forest | None:
         """The trees that suit a held-out fifth, if they gain over `least` standard errors there."""
@@ -150,7 +160,7 @@ class Boosted(Logit):
         fit.tune()
         linear = fit.model.scores(test)
         before = _rhos(test.orders, linear)
-        self.held_out_[self.chosen_] = mean(before, weights, units).value
+        self._held_out[self.chosen_] = mean(before, weights, units).value
         if orders.attributes.columns.empty and orders.context.columns.empty:
             return None
 
@@ -163,7 +173,7 @@ class Boosted(Logit):
             fit.tune(forest.of_table(table))
             both = fit.model.scores(test) + forest.of_table(tested)
             after = _rhos(test.orders, both)
-            self.held_out_["boosted"] = mean(after, weights, units).value
+            self._held_out["boosted"] = mean(after, weights, units).value
             return t_statistic(after - before, test.orders)
 
         for tree in islice(trees, _MOST_ROUNDS):
@@ -182,7 +192,8 @@ class Boosted(Logit):
 
     def _grown(self, fit: Fit) -> tuple[Inputs, Floats, Iterator[dict[str, Any]]]:
         start = _start(fit).scores(fit.profiles)
-        inputs, table = Inputs.screened(fit.profiles, fit.loss(start).gradient)
+        inputs = Inputs.of(Design.of(fit.profiles, splines=False, item_effects=False))
+        inputs, table = inputs.screened(inputs.table(fit.profiles), fit.loss(start).gradient)
         return inputs, table, grow(table, fit.loss, start, self.learning_rate, self.leaves)
 
 
@@ -214,10 +225,18 @@ def _rhos(orders: Orders, scores: Floats) -> Floats:
     return agreement(orders, rounded(scores)[orders.item])
 
 
-def _sd(scores: Floats, orders: Orders) -> float:
-    """The standard deviation of the profiles' scores within orders."""
+def sds_within(fit: Fit, trees: Floats | float) -> Floats:
+    """Within orders, the standard deviation of the linear part of the scores, and of the trees'."""
+    if not isinstance(trees, np.ndarray):
+        return np.zeros(2)
+    return np.array(
+        [_sd_within(x, fit.profiles.orders) for x in (fit.search.scores - trees, trees)]
+    )
+
+
+def _sd_within(scores: Floats, orders: Orders) -> float:
     if orders.is_top_k:
-        return float(scores.std())
+        return float(scores.std()) + 1e-100
     scores = scores[orders.item]
     scores = scores - orders.per_entry(orders.per_order(scores) / orders.lengths)
-    return float(np.sqrt(np.average(scores**2, weights=orders.per_entry(orders.weights))))
+    return float(np.sqrt(np.average(scores**2, weights=orders.per_entry(orders.weights)))) + 1e-100

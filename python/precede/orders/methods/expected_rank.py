@@ -92,7 +92,7 @@ class ExpectedRank(Linear):
 
     def _columns(self, profiles: Profiles, rows: Any) -> Any:
         """A last column of ones is there for a design that has no other."""
-        columns = self.design_.side_by_side(profiles)[rows]
+        columns = self.design_.side_by_side(profiles, rows)
         columns = scipy.sparse.hstack([columns, np.ones((columns.shape[0], 1))], "csr")
         return columns.toarray() if np.prod(columns.shape) <= MOST_CELLS else columns
 

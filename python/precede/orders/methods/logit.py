@@ -16,6 +16,7 @@ from precede.model_files import State, restored
 from precede.orders.data.dataset import Orders
 from precede.orders.linear import losses
 from precede.orders.linear.estimator import Linear
+from precede.orders.linear.fitting import Fit
 from precede.orders.linear.history import idle_labels
 from precede.orders.linear.model import Posterior
 from precede.orders.statistics.draws import are_draws, even_chance
@@ -95,13 +96,16 @@ class Logit(Linear):
         """Made on first use. A file of format 1 holds none."""
         self._check_fitted()
         if self._odds is None and (orders := self._orders) and self.model_.design.items.size:
-            posterior, even = self._resumed(orders).posterior(), 0.0
+            posterior, even = self._posterior(self._resumed(orders, self._offset)), 0.0
             if not orders.is_top_k and (drawn := are_draws(orders)).any():
                 games = orders[is_game := orders.lengths == 2]
                 shares = self._moderated(games, self.rate(games), posterior)[::2]
                 even = even_chance(shares, drawn[is_game], games.weights)
             self._odds = _Chances(posterior, even)
         return self._odds
+
+    def _posterior(self, fit: Fit) -> Posterior:
+        return fit.posterior()
 
     def _active(self) -> list[Any]:
         """The labels of the items that are not idle."""

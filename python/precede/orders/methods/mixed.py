@@ -249,7 +249,9 @@ class Mixed(OrderMethod):
         """The columns of `utilities`: their names, and the rows that they stand for."""
         features = self.population_.design.items
         if per is None:
-            are_fixed = len(self.schema_.items.columns) == len(self.schema_.attributes.columns)
+            are_fixed = len(self.schema_.items.schema.columns) == len(
+                self.schema_.attributes.columns
+            )
             per = "item" if are_fixed and features.are("label").any() else "coefficient"
         if check_choice("per", per, get_args(Per)) == "coefficient":
             rows = self.population_.rows_of(self._effects.contrasts)

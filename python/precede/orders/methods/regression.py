@@ -50,17 +50,14 @@ class Regression(OrderMethod):
 
     def effects(self, level: float) -> pd.DataFrame:
         parts = []
-        parts_of = np.split(self.coefficients_ * self.places_, self.features_.offsets[1:-1])
-        for own, effects in zip(self.features_.encodings, parts_of, strict=False):
-            if own.kind == "tail":
-                continue
+        for at, own in enumerate(self.features_.encodings):
+            columns = self.features_.encoding == at
+            effects = self.coefficients_[columns] * self.places_
+            sd = (self.features_.mean_squares[columns] @ effects**2) ** 0.5
             if own.kind == "number":
-                rows = effect_rows(own.name, [""], effects / own.values[1])
-                sd = abs(effects[0])
-            else:
-                rows = effect_rows(own.name, own.values.tolist(), effects)
-                sd = (own.means @ effects**2) ** 0.5
-            parts.append((rows, sd))
+                parts.append((effect_rows(own.name, [""], effects / own.values[1]), sd))
+            elif own.kind != "tail":
+                parts.append((effect_rows(own.name, own.values.tolist(), effects), sd))
         return with_importance(parts)
 
     def get_state(self) -> State:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -29,30 +29,33 @@ class Inputs:
     """The trees in files of format 1 also split a linear score."""
 
     @classmethod
-    def screened(cls, profiles: Profiles, gradient: Floats) -> tuple[Self, Floats]:
-        """The commonest columns and the products that a score test finds; and their table.
+    def of(cls, design: Design) -> Self:
+        """Its commonest columns."""
+        means = _column_means(design)
+        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:MOST_DENSE])
+        return cls(design, kept, np.zeros((0, 2), np.int64))
+
+    def screened(self, table: Floats, gradient: Floats) -> tuple[Self, Floats]:
+        """With the products that a score test finds in its `table`; and that table with them.
 
         A greedy tree can't find two attributes that matter only together, since neither is worth
         a first split.
         """
-        design = Design.of(profiles, splines=False, item_effects=False)
-        means = _column_means(design)
-        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:MOST_DENSE])
-        table = cls(design, kept, np.zeros((0, 2), np.int64)).table(profiles)
-        sums, squares = np.zeros((2, len(kept), len(kept)))
-        for rows in batches(len(table), 1 + len(kept)):
-            columns = (table[rows] - means[kept]).astype(np.float32)
+        means = _column_means(self.design)[self.kept]
+        sums, squares = np.zeros((2, len(means), len(means)))
+        for rows in batches(len(table), 1 + len(means)):
+            columns = (table[rows] - means).astype(np.float32)
             weighted = columns * gradient[rows, None].astype(np.float32)
             sums, squares = sums + weighted.T @ columns, squares + (weighted**2).T @ columns**2
         z = np.triu(np.abs(sums) / np.sqrt(squares + 1e-30), 1).ravel()
         best = np.argsort(-z, kind="stable")[:_MOST_PRODUCTS]
         best = best[z[best] > 1 + np.sqrt(2 * np.log(z.size / 2 + 1))]  # past the largest of noise
-        inputs = cls(design, kept, np.column_stack(np.divmod(best, len(kept))))
+        inputs = replace(self, products=np.column_stack(np.divmod(best, len(means))))
         return inputs, inputs._with_products(table)
 
-    def table(self, profiles: Profiles) -> Floats:
-        """A dense row for each profile."""
-        columns = self.design.side_by_side(profiles)[:, self.kept]
+    def table(self, profiles: Profiles, at: Positions | slice = slice(None)) -> Floats:
+        """A dense row for each profile, or for those at some positions."""
+        columns = self.design.side_by_side(profiles, at)[:, self.kept]
         table = self._with_products(columns.toarray())
         return np.column_stack([table, self.score.scores(profiles)]) if self.score else table
 
@@ -68,7 +71,7 @@ def _column_means(design: Design) -> Floats:
 
 @dataclass(frozen=True)
 class Forest:
-    """Trees, laid out as in rust/src/orders/trees.rs."""
+    """Trees, laid out as in rust/src/tables/trees.rs."""
 
     inputs: Inputs
     roots: Codes
@@ -98,7 +101,9 @@ class Forest:
     def of_table(self, table: Floats) -> Floats:
         """The same from the profiles' table of inputs."""
         arrays = self.roots, self.features, self.values, self.children
-        return _core.predict_trees(*arrays, np.ascontiguousarray(table))
+        parts = (table[rows] for rows in batches(len(table), len(self.roots)))
+        leaves = (_core.find_leaves(*arrays, np.ascontiguousarray(each)) for each in parts)
+        return np.concatenate([self.values[x].reshape(-1, len(self.roots)).sum(1) for x in leaves])
 
 
 def grow(

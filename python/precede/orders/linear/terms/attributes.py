@@ -55,7 +55,7 @@ class Attributes(Ridge):
 
     def sets(self, columns: Columns) -> tuple[Positions, Floats]:
         features = columns.design.attributes
-        return features.encoding, np.where(features.are("spline"), SPLINE_SCALE, SCALE)
+        return features.encoding, scales(features)
 
     def least_variances(self, columns: Columns) -> Floats:
         return widths(columns.design.items, columns.profiles)[: len(self.design_effects)]
@@ -64,12 +64,18 @@ class Attributes(Ridge):
         return _Regression(columns, information, self.floored(information.floor))
 
 
+def scales(features: Features) -> Floats:
+    """Those of each encoding's prior."""
+    return np.where(features.are("spline"), SPLINE_SCALE, SCALE)
+
+
 def widths(features: Features, profiles: Profiles) -> Floats:
     """The encodings that `explain` reports share a prior variance of 4.
 
-    Splines are not among them, nor are the items if fixed attributes could stand in for those.
+    Splines and components are not, nor are the items if fixed attributes could stand in for those.
     """
-    is_reported = ~(features.are("spline") | features.are("label") & profiles.has_fixed_attributes)
+    is_reported = ~features.are("spline", "components")
+    is_reported &= ~(features.are("label") & profiles.has_fixed_attributes)
     return 4 * is_reported / max(1, is_reported.sum())
 
 

@@ -1,4 +1,4 @@
-//! Predictions of regression trees that are held as plain arrays.
+//! Regression trees that are held as plain arrays.
 
 use crate::error::{Result, require};
 use crate::runtime::job::Job;
@@ -20,18 +20,16 @@ pub struct Forest<'a> {
 }
 
 impl Forest<'_> {
-    /// Writes the sum of the trees for each row of `table`, which has `width` columns.
-    pub fn predict(&self, table: &[f64], width: usize, out: &mut [f64], job: &Job) -> Result<()> {
+    /// Writes the leaf of each tree for each row of `table`, which has `width` columns.
+    pub fn leaves(&self, table: &[f64], width: usize, out: &mut [i32], job: &Job) -> Result<()> {
         self.check(width)?;
-        let whole = width > 0 && out.len().checked_mul(width) == Some(table.len());
-        require(whole, "the table needs a column, and whole rows")?;
-        let blocks = table
-            .chunks(BLOCK.saturating_mul(width))
-            .zip(out.chunks_mut(BLOCK));
-        job.map(blocks, |(rows, sums)| {
-            for &root in self.roots {
-                for (row, sum) in rows.chunks_exact(width).zip(&mut *sums) {
-                    *sum += self.leaf(root as usize, row);
+        let count = self.roots.len();
+        require(width > 0 && count > 0, "it takes a column and a tree")?;
+        let blocks = table.chunks(BLOCK.saturating_mul(width));
+        job.map(blocks.zip(out.chunks_mut(BLOCK * count)), |(rows, out)| {
+            for (tree, &root) in self.roots.iter().enumerate() {
+                for (row, leaves) in rows.chunks_exact(width).zip(out.chunks_exact_mut(count)) {
+                    leaves[tree] = self.leaf(root as usize, row) as i32;
                 }
             }
             Ok(())
@@ -40,12 +38,12 @@ impl Forest<'_> {
     }
 
     #[inline]
-    fn leaf(&self, mut node: usize, row: &[f64]) -> f64 {
+    fn leaf(&self, mut node: usize, row: &[f64]) -> usize {
         while let Ok(feature) = usize::try_from(self.features[node]) {
             let side = usize::from(row[feature] > self.values[node]);
             node = self.children[2 * node + side] as usize;
         }
-        self.values[node]
+        node
     }
 
     /// A child comes after its parent, so no path can loop.
