@@ -149,6 +149,11 @@ def test_texts_serve_a_leaderboard_and_a_past_time(tmp_path):
     assert precede.spearman(board, model.scores(replies)[board.index]) > 0.8
 
 
+def test_a_report_gives_a_text_its_share(tmp_path):
+    precede.write_report(judged_replies(), tmp_path / "page.html")
+    assert "holds 100% of the differences" in (tmp_path / "page.html").read_text()
+
+
 def test_a_matrix_takes_text_for_its_rows(tmp_path):
     replies = replies_tables()[0]
     is_kind = replies["text"].str.contains("send you|Hold").to_numpy()

@@ -51,7 +51,7 @@ class Orders(Constructors):
         weights: A number per order.
         unranked: "unseen" if nothing is known of the items that an order leaves out, or "last"
             if they follow it, unordered, as on a top-k ballot.
-        categorical: Numeric columns that are really codes.
+        categorical: Columns that are categories, though they hold numbers or long texts.
         label: The column of `items` that holds the labels, where that isn't plain.
         respondent: Who gave each order. A respondent's orders are one unit of evidence.
         time: When each order was given, as a date or a number.

@@ -126,7 +126,8 @@ class Stacked(Boosted):
             return
         self._alone = fit.model
         for _ in range(FOLDS):
-            weight = max(weight + step, weight / 2)
+            # Breiman's garrote, so that a forest which only just passed has next to no weight.
+            weight = max(weight + step * (1 - (CLEAR / t) ** 2), weight / 2)
             fit.learn(offset + weight * column)
             step, t = _newton_step(fit, column)
             if abs(t) < CLEAR:
@@ -136,16 +137,22 @@ class Stacked(Boosted):
     def _with_item_forest(self, model: LinearModel, fit: Fit, fixed: list[str]) -> LinearModel:
         """It shares the attributes' part with the linear model, by their errors on held-out items.
 
-        Each known item's own effect makes up for the change.
+        Each known item's own effect makes up for the change, so its score stays.
         """
         values, variances, weights, first = responses = Responses.of(fit)
         member, column = Member.of_items(fit, responses, fixed, self.seed)
+        # Items that met share their noise, which only a test on the orders allows for. But there
+        # the linear model has seen each item, so that test counts as far as responses are noise.
+        if _newton_step(fit, column)[1] <= CLEAR * np.mean(weights * variances):
+            return model
         held_out = np.column_stack([cross_fitted(fit, responses, fixed, self.seed), column[first]])
         held_out -= np.average(held_out, 0, weights)
         roots = np.sqrt(weights)
         shares = scipy.optimize.nnls(held_out * roots[:, None], values * roots)[0]
         squares = (values - held_out @ shares) ** 2
-        variance = np.linalg.pinv(gram(held_out, weights))[1, 1] * np.mean(weights * squares)
+        variance = np.linalg.pinv(gram(held_out, weights))[1, 1] * max(
+            np.mean(weights * squares), 1
+        )
         if shares[1] <= CLEAR * np.sqrt(variance):
             return model
         self.members_.append(member := replace(member, weight=float(shares[1])))
@@ -156,12 +163,8 @@ class Stacked(Boosted):
         is_fixed = np.array([each.name in fixed for each in features.encodings])[features.encoding]
         kept = np.where(is_fixed, shares[0], 1) * np.asarray(model.parts["attributes"])
         shrunk = replace(model, parts=model.parts | {"attributes": kept})
-        lost = (model.scores(profiles) - shrunk.scores(profiles))[first]
-        # An item with few games moves towards what the attributes now say of it.
-        moves = member.weight * column[first] - lost
-        moves = weights * variances * (moves - np.average(moves, weights=weights))
-        own = lost - member.scores(profiles, fit.design)[first] + moves
-        own += np.asarray(model.parts["items"])
+        now = shrunk.scores(profiles) + member.scores(profiles, fit.design)
+        own = np.asarray(model.parts["items"]) + (model.scores(profiles) - now)[first]
         return replace(shrunk, parts=shrunk.parts | {"items": own})
 
     def _posterior(self, fit: Fit) -> Posterior:

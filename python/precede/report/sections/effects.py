@@ -36,6 +36,12 @@ def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
         _shifts(page, model.explain(1 - 0.05 / len(shifts)).loc[shifts])
 
     page.heading("What drives the order")
+    importance = main.groupby("attribute")["importance"].first()
+    for name in main["attribute"][main["effect"].isna()]:
+        share = importance[name] / importance.sum()
+        page.text(f"{named(name)} holds {share:.0%} of the differences that the attributes make.")
+    if main["effect"].isna().all():
+        return
     page.text(
         f"What each attribute adds to an item's score, in {model.effect_unit}. A category's is "
         "against the average one, and a number's is for each of its units. A bar that crosses the "
@@ -45,11 +51,10 @@ def drivers(page: Page, study: Study, columns: list[Segmentation]) -> None:
     is_kept = by_attribute.transform(lambda x: x.abs().rank(method="first", ascending=False))
     kept = main[is_kept <= MOST_COMPARED][:MOST_LISTED]
     kept = kept.iloc[np.lexsort((-kept["effect"], pd.factorize(kept["attribute"])[0]))]
-    importance = main.groupby("attribute")["importance"].first()
     shares = percents(kept["attribute"].map(importance) / importance.sum())
     effect_table(page, kept, Importance=shares.where(~kept["attribute"].duplicated(), ""))
-    if len(kept) < len(main):
-        page.text(f"These are the largest {len(kept)} of {len(main):,} effects.", kind="aside")
+    if len(kept) < (count := main["effect"].count()):
+        page.text(f"These are the largest {len(kept)} of {count:,} effects.", kind="aside")
 
 
 def effect_table(page: Page, effects: pd.DataFrame, **more: pd.Series) -> None:
@@ -73,7 +78,9 @@ def _findings(page: Page, study: Study, effects: pd.DataFrame) -> None:
         clear["attribute"].unique(), ("matters most", "comes next"), strict=False
     ):
         own = effects[effects["attribute"] == name].set_index("value")["effect"]
-        if own.index.tolist() == [""]:
+        if own.isna().all():
+            way = "it is taken as a whole"
+        elif own.index.tolist() == [""]:
             way = f"{'higher' if own.item() > 0 else 'lower'} is better"
         else:
             way = f"{named(own.idxmax())} does best, and {named(own.idxmin())} worst"
