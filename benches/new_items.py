@@ -19,10 +19,10 @@ from sklearn.preprocessing import scale
 
 import precede
 from benches import DATA
+from benches.matrices.tasks import SCENARIOS, scenario
 from benches.tables import markdown
 from precede import Orders
 
-SCENARIOS = ("sat", "mip", "asp", "qbf", "bnsl")
 LABEL_SETS = ("housing", "wine", "vehicle", "glass", "authorship")
 EMBEDDING = Path(__file__).parents[1] / ".venv/embedding/arguments.parquet"
 
@@ -34,11 +34,7 @@ def timed(call: Callable[[], Any]) -> tuple[Any, float]:
 
 def instances(name: str, seed: int) -> tuple[Orders, pd.DataFrame, pd.DataFrame]:
     """Orders of five known instances by a solver's runtime; the unseen third; and its runtimes."""
-    is_matrix = name in ("sat", "mip")
-    folder = DATA / ("matrices" if is_matrix else "scenarios")
-    seconds = pd.read_csv(folder / f"{name}-runtimes.csv", index_col=0)
-    features = pd.read_csv(folder / f"{name}{'-runtimes' * is_matrix}-features.csv", index_col=0)
-    features, rng = features.loc[seconds.index], np.random.default_rng(seed)
+    (seconds, features), rng = scenario(name), np.random.default_rng(seed)
     known, new = np.split(rng.permutation(len(seconds)), [2 * len(seconds) // 3])
     sets = np.array([rng.choice(known, 5, replace=False) for _ in range(1500)])
     solvers = rng.integers(seconds.shape[1], size=(len(sets), 1))

@@ -69,6 +69,9 @@ def test_a_file_of_format_2_opens_whole_and_can_be_saved_again(name, tmp_path):
         assert model.chosen_ == kept["chosen"]
         for call in kept.keys() - {"chosen"}:
             now, then = np.ravel(found[call]), np.ravel(kept[call])
+            if name == "blend-censored":  # a cell of ">60" was then taken for 60
+                rows = released.MODELS[name][1]()[-12:].map(lambda cell: str(cell)[0] == ">")
+                now, then = (each.reshape(12, -1)[~rows.any(axis=1)] for each in (now, then))
             np.testing.assert_allclose(now, then, 1e-6, 1e-7, err_msg=call)
 
 

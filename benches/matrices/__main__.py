@@ -5,7 +5,7 @@ import warnings
 
 import pandas as pd
 
-from benches.matrices import ablation, accuracy, hostile, intervals, ranking
+from benches.matrices import ablation, accuracy, hostile, intervals, ranking, runtimes
 from benches.matrices.tasks import tasks
 from benches.tables import markdown
 
@@ -13,8 +13,12 @@ _RANKERS = "mean of what is there|mean of z-scores|completing first|leaderboard"
 PARTS = {
     "accuracy": (accuracy.accuracy, "matrix|k|blend|row ridge|ratio|best peer|its RMSE|ratio"),
     "sparse": (accuracy.sparse, "method|median absolute error"),
-    "runtimes": (accuracy.runtimes, "matrix|blend|blend in logs|column medians"),
-    "selection": (accuracy.selection, "matrix|blend|ExtraTrees|ExtraTrees on logs"),
+    "runtimes": (runtimes.fills, "instances|blend|blend, handed the logs|column medians"),
+    "censored": (runtimes.censored, "instances|timeouts as|blend|the bound|ratio|coverage"),
+    "selection": (
+        runtimes.selection,
+        "instances|choose|least fill|ExtraTrees|choose, s|ExtraTrees, s",
+    ),
     "unmeasured": (accuracy.unmeasured, "new|two-step|blend|baseline|its RMSE"),
     "suggestions": (accuracy.suggestions, "matrix|suggested|mean of random|random choices beaten"),
     "coverage": (intervals.held_out_rows, "matrix|as it is|rows twice|near repeats|best tenth"),
@@ -23,6 +27,7 @@ PARTS = {
     "ranks": (ranking.patchy_rows, f"matrix|gaps|{_RANKERS}|its width|its coverage"),
     "suite": (ranking.real_gaps, f"hidden|{_RANKERS}"),
     "few": (hostile.few_rows, "matrix|3 rows|6 rows|12 rows"),
+    "small": (hostile.small, "tables|3 rows|4|5|6|7|8|all"),
     "mistyped": (hostile.mistyped, "matrix|named when clean|typos named|usual error|worst error"),
     "far": (hostile.far_rows, "matrix|as they are|times 3|times 10|times 1,000"),
     "members": (ablation.members, "without|six matrices|six training rows|sparse matrix|runtimes"),

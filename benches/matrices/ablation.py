@@ -6,9 +6,10 @@ from unittest import mock
 import numpy as np
 
 import precede
-from benches.matrices.accuracy import runtime_factor, sparse_error
+from benches.matrices.accuracy import sparse_error
 from benches.matrices.hostile import few_row_errors
-from benches.matrices.tasks import COUNTS, RUNTIMES, Rows, Task, rms
+from benches.matrices.runtimes import runtime_factor
+from benches.matrices.tasks import COUNTS, SCENARIOS, Rows, Task, rms
 from precede._runtime.arrays import Floats
 from precede.matrix.methods import stacking
 from precede.matrix.methods.members import affordable
@@ -40,6 +41,6 @@ def _errors(chosen: list[Task], seed: int, left_out: str) -> Floats:
             ],
             [few_row_errors(task, 6, seed)[0] for task in chosen],
             [sparse_error("blend", seed + draw) for draw in range(3)],
-            [runtime_factor(name, precede.complete, seed) for name in RUNTIMES],
+            [runtime_factor(name, precede.complete, seed) for name in SCENARIOS[:2]],
         ]
     return np.array([np.exp(np.log(each).mean()) for each in errors])

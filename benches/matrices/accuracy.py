@@ -1,15 +1,12 @@
 """How near the predictions come."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import ExtraTreesRegressor
 
 import precede
 from benches.matrices.peers import PEERS, Peer
-from benches.matrices.tasks import COUNTS, FOLDS, RUNTIMES, Rows, Task, read, rms, scattered, thirds
-from precede._runtime.arrays import Flags, Floats, Positions
+from benches.matrices.tasks import COUNTS, FOLDS, Rows, Task, read, rms, thirds
+from precede._runtime.arrays import Floats, Positions
 
 
 def accuracy(chosen: list[Task], seed: int) -> Rows:
@@ -57,63 +54,6 @@ def sparse_error(method: str, seed: int) -> float:
     ]
     # A cell whose whole column was hidden has no prediction, and counts as the worst error.
     return float(np.median(np.nan_to_num(np.abs(np.concatenate(errors)), nan=np.inf)))
-
-
-def runtimes(_: list[Task], seed: int) -> Rows:
-    """The median factor by which a filled runtime is wrong, over the runs that finished."""
-    fills = (
-        precede.complete,
-        lambda shown: precede.complete(shown, precede.create("blend", scale="logs")),
-        lambda shown: shown.fillna(shown.median()),
-    )
-    for name in RUNTIMES:
-        yield (name, *(f"{runtime_factor(name, fill, seed):.2f}" for fill in fills))
-
-
-def runtime_factor(name: str, fill: Callable[[pd.DataFrame], pd.DataFrame], seed: int) -> float:
-    table = read(name)
-    finished = ((table < table.max(axis=None)) & (table > 0)).to_numpy()
-    logs = [
-        np.log(fill(table.mask(hidden)) / table).to_numpy()[hidden & finished]
-        for hidden in scattered(table.to_numpy(), seed)
-    ]
-    return float(np.exp(np.median(np.abs(np.concatenate(logs)))))
-
-
-def selection(_: list[Task], seed: int) -> Rows:
-    """A solver is picked for each held-out instance from its features. A timeout costs tenfold.
-
-    The figure is the share of the gap that is closed, from the best single solver to the oracle.
-    It is a mean over twenty draws of three folds.
-    """
-    for name in RUNTIMES:
-        costs, features, shares = read(name), read(f"{name}-features"), []
-        limit = costs.max(axis=None)
-        # One of the tables already holds a timeout at ten times its limit.
-        if costs[costs < limit].max(axis=None) > limit / 10:
-            costs = costs.mask(costs == limit, 10 * limit)
-        features, in_turn = features.loc[costs.index], np.tile(np.arange(len(costs)) % 3, (20, 1))
-        for folds in np.random.default_rng(seed).permuted(in_turn, axis=1):
-            totals = sum(_picked(costs, features, folds == fold) for fold in range(3))
-            shares.append((totals[0] - totals[1:]) / (totals[0] - costs.min(axis=1).sum()))
-        yield (name, *(f"{share:.2f}" for share in np.mean(shares, axis=0)))
-
-
-def _picked(costs: pd.DataFrame, features: pd.DataFrame, held: Flags) -> Floats:
-    """The cost of the `held` rows under the best single solver, blend, and the two forests."""
-    train, filled = costs[~held], features.fillna(features[~held].median()).fillna(0)
-    model = precede.create("blend").fit(train, row_attributes=features)
-    forest = ExtraTreesRegressor(60, random_state=0)
-    guesses = [
-        np.tile(train.mean(), (held.sum(), 1)),
-        model.predict(costs[held] * np.nan).to_numpy(),
-        *(
-            forest.fit(filled[~held], each).predict(filled[held])
-            for each in (train, np.log1p(train))
-        ),
-    ]
-    truth = costs[held].to_numpy()
-    return np.array([truth[np.arange(len(truth)), each.argmin(axis=1)].sum() for each in guesses])
 
 
 def unmeasured(_: list[Task], seed: int) -> Rows:

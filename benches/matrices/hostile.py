@@ -3,6 +3,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 
 import precede
 from benches.matrices.tasks import RUNTIMES, Rows, Task, read, rms
@@ -29,6 +30,32 @@ def few_row_errors(task: Task, count: int, seed: int) -> tuple[float, float]:
         ours.append((precede.create("blend").fit(train).predict(new).to_numpy() - truth)[:, gaps])
         theirs.append((means + np.nanmean(new - means, axis=1, keepdims=True) - truth)[:, gaps])
     return rms(np.array(ours)), rms(np.array(theirs))
+
+
+def small(_: list[Task], seed: int) -> Rows:
+    """RMSE in the gaps of made-up tables, over that of row and column effects on the true scale."""
+    random, found = np.random.default_rng(seed), []
+    for at in range(200):
+        height, width, in_logs = random.integers(3, 9), random.integers(3, 9), at % 2
+        spreads = random.uniform([0.5, 0.3, 0.02], [1.5, 1, 0.15])
+        parts = zip(spreads, [(height, 1), width, (height, width)], strict=True)
+        truth = sum(random.normal(0, spread, shape) for spread, shape in parts)
+        truth, gaps = truth if in_logs else 60 + 10 * truth, np.zeros(truth.shape, bool)
+        for row in random.permutation(height)[: height // 2]:
+            gaps[row, random.integers(width)] = True
+        shown = np.where(gaps, np.nan, truth)
+        ours = precede.complete(np.exp(3 + shown) if in_logs else shown).to_numpy()
+        ours = np.log(ours.clip(1e-3)) - 3 if in_logs else ours
+        design = np.hstack([np.eye(height).repeat(width, 0), np.tile(np.eye(width), (height, 1))])
+        effects = design @ np.linalg.lstsq(design[~gaps.ravel()], truth[~gaps])[0]
+        noise = spreads[2] * (1 if in_logs else 10)
+        errors = (rms((x.reshape(truth.shape) - truth)[gaps] / noise) ** 2 for x in (ours, effects))
+        found.append(["multiplicative" if in_logs else "additive", height, *errors])
+    for kind, tables in pd.DataFrame(found, columns=["kind", "rows", "ours", "its"]).groupby(
+        "kind"
+    ):
+        sums = [*(each for _, each in tables.groupby("rows")), tables]
+        yield (kind, *(f"{(x['ours'].sum() / x['its'].sum()) ** 0.5:.2f}" for x in sums))
 
 
 def mistyped(_: list[Task], seed: int) -> Rows:

@@ -14,6 +14,7 @@ from precede._runtime.arrays import Flags, Floats, Positions
 
 FOLDS = 5
 COUNTS = (5, 10)
+SCENARIOS = ("sat", "mip", "asp", "qbf", "bnsl")
 RUNTIMES = ("mip-runtimes", "sat-runtimes")
 
 Rows = Iterator[tuple[object, ...]]
@@ -21,6 +22,16 @@ Rows = Iterator[tuple[object, ...]]
 
 def read(name: str) -> pd.DataFrame:
     return pd.read_csv(DATA / "matrices" / f"{name}.csv", index_col=0)
+
+
+def scenario(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The seconds of some solvers on some instances, and the instances' features."""
+    if f"{name}-runtimes" in RUNTIMES:
+        seconds, features = read(f"{name}-runtimes"), read(f"{name}-runtimes-features")
+    else:
+        paths = (DATA / "scenarios" / f"{name}-{part}.csv" for part in ("runtimes", "features"))
+        seconds, features = (pd.read_csv(path, index_col=0) for path in paths)
+    return seconds, features.loc[seconds.index]
 
 
 @dataclass

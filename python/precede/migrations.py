@@ -22,6 +22,7 @@ def _from_format_2(document: _State) -> _State:
             cells[(cells < low) | (cells > high)] = np.nan
     if document["method"] == "blend" and (model := state["mixture"].get("model")):
         del model["ceilings"]
+        state["mixture"] |= {"limit": model.pop("fences")["ratio"], "held_out": []}
         model["bounds"][1] = np.minimum(model["bounds"][1], model["scale"]["ceilings"])
     if document["method"] == "auto":
         mixed, choice = state.get("mixed"), {name: state[name] for name in ("held_out", "chosen")}

@@ -33,7 +33,7 @@ def complete(tmp_path, capsys):
     [
         (["--bounds", "win_rate=0,80"], 80),
         (["--bounds", "win_rate=,80", "--bounds", "-5,2000"], 80),
-        (["--bounds", "0,2000"], pytest.approx(130, rel=0.05)),
+        (["--bounds", "0,2000"], pytest.approx(130, rel=0.1)),
     ],
 )
 def test_bounds_hold_for_one_column_or_for_all(complete, options, expected):

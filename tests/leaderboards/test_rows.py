@@ -139,23 +139,29 @@ def test_rows_that_may_all_have_timed_out_may_share_the_last_rank():
 
 def test_a_few_solvers_on_many_instances_get_intervals_of_a_sane_size(data):
     times = pd.read_csv(data / "matrices/sat-runtimes.csv", index_col=0).T
-    truth = leaderboard(times, best="low")["score"]
     with quietly():
+        truth = leaderboard(times, best="low")["score"]
         hidden = np.random.default_rng(0).random(times.shape) < 0.3
         board = leaderboard(times.mask(hidden), best="low")
     assert (board["score"] - truth).abs().max() < 0.25
     assert width(board).max() < 1
 
 
-def test_a_row_of_bounds_could_be_any_distance_behind():
+def test_a_row_of_bounds_is_ranked_behind_them():
     table = {"a": [1, 20, ">5000", 300, ">5000"], "b": [2, 30, ">5000", ">5000", 100]}
     board = leaderboard(table, best="low")
     assert board.index[[0, 1, -1]].tolist() == [0, 1, 2]
-    assert board.loc[2, ["lower", "measured", "note"]].tolist() == [
-        -np.inf,
-        0,
-        "only a bound in 'a', 'b'",
-    ]
+    assert board.loc[2, ["measured", "note"]].tolist() == [0, "only a bound in 'a', 'b'"]
+    assert board.loc[2, "lower"] < board.loc[2, "score"] < board.loc[2, "upper"]
+
+
+def test_a_patchy_table_says_that_its_gaps_are_taken_for_random():
+    table = marks(30)
+    assert "random" not in " ".join(leaderboard(table, best="high").attrs["notes"])
+    table.iloc[0, 2:] = np.nan
+    board = leaderboard(table, best="high")
+    assert "taken to be random" in " ".join(board.attrs["notes"])
+    assert board.index[board["note"].str.contains("random")].tolist() == [table.index[0]]
 
 
 def test_a_typo_is_named_and_moves_no_other_score():
@@ -191,7 +197,8 @@ def test_blocks_that_share_no_column_are_not_told_apart():
     ],
 )
 def test_the_smallest_tables_are_ranked(table, ranks):
-    board = leaderboard(pd.DataFrame(table), best="high")
+    with quietly():  # of an empty column
+        board = leaderboard(pd.DataFrame(table), best="high")
     assert board["rank"].sort_index().tolist() == ranks
     assert board["rank"].between(board["rank_lower"], board["rank_upper"]).all()
     assert (board["rank"].isna() == (board["note"] == "nothing measured")).all()

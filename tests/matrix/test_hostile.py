@@ -136,6 +136,27 @@ def test_real_matrices_with_long_tails_have_no_cell_named(name, data):
     assert not model.doubted(model.training_).any()
 
 
+def test_no_half_of_the_sample_takes_the_other_for_mistyped():
+    scores, random = precede.datasets.machine_scores(), np.random.default_rng(0)
+    for _ in range(20):
+        half = random.permutation(len(scores)) % 2 == 0
+        assert fitted("blend", scores[half]).predict(scores).notna().all(axis=None)
+
+
+def test_a_few_rows_in_proportion_are_filled_in_proportion():
+    matrix = pd.DataFrame([[2, 1, 6], [9, 4.5, 27], [30, 15, 90], [4000, 2000, None]])
+    assert precede.complete(matrix).iloc[3, 2] == pytest.approx(12_000, rel=0.01)
+    matrix = pd.DataFrame([[2, 1, 6], [9, 8, 13], [30, 29, 34], [4000, 3999, None]])
+    assert precede.complete(matrix).iloc[3, 2] == pytest.approx(4004, abs=0.5)
+
+
+def test_a_far_row_with_one_cell_hides_no_relation():
+    elo = np.linspace(1000, 1060, 12)
+    wins = (elo - 880) / 4 + np.random.default_rng(0).normal(0, 0.3, 12)
+    filled = precede.complete({"elo": [*elo, 1200], "wins": [*wins, None]})
+    assert filled["wins"].iloc[-1] == pytest.approx(80, abs=3)
+
+
 def test_one_quick_run_among_timeouts_wrecks_no_fill():
     random = np.random.default_rng(0)
     times = np.exp(random.normal(5, 2, (15, 1)) + random.normal(0, 1, (15, 60))).clip(max=5000)
@@ -154,7 +175,8 @@ def test_columns_that_a_few_rows_leave_at_their_floor_do_not_make_fills_run_away
     for _ in range(20):
         train, truth = np.split(random.permutation(values)[:42], [12])
         new = np.where(random.permutation(values.shape[1]) >= 5, np.nan, truth)
-        assert precede.create("blend").fit(train).predict(new).max(axis=None) < 2 * values.max()
+        with quietly():
+            assert fitted("blend", train).predict(new).max(axis=None) < 2 * values.max()
 
 
 def test_a_leaderboard_of_rows_factorises_each_scale_and_each_fold_once(monkeypatch):

@@ -86,6 +86,7 @@ def compare(
     ```
     precede compare survey.csv --items dishes.csv --methods SC,PC,R --cv loo
     precede compare scores.csv --known 5 --jobs -1
+    precede compare seconds.csv --known 0 --row-attributes features.csv --best low
     ```
 
     Args:
@@ -105,7 +106,11 @@ def compare(
     out.check(file, *reading.files, *matrix.files.values())
     folds = int(cv) if cv and cv.isdecimal() else cv
     column = folds if isinstance(folds, str) and folds not in ("loo", "forward") else None
-    data = read_either(dialect.open(file), dialect, reading.grouped_by(groups, column), matrix)
+    source, extended, best = dialect.open(file), reading.grouped_by(groups, column), None
+    if not reading.best:
+        data = read_either(source, dialect, extended, matrix)
+    elif (data := orders_unless_scores(source, dialect, extended, matrix)) is None:
+        data, best = matrix.read(source, dialect), reading.best[-1]
     is_count = known and len(known) == 1 and known[0].isdecimal()
     result = precede.compare(
         methods or _USUAL["orders" if isinstance(data, precede.Orders) else "matrix"],
@@ -115,6 +120,7 @@ def compare(
         hold_out=hold_out,
         known=int(known[0]) if known and is_count else known,
         sides=matrix.sides() or None,
+        best=best,
         seed=seed,
         n_jobs=jobs,
     )

@@ -45,7 +45,7 @@ def complete(
     Args:
         file: The table, or - for standard input.
         method: Any matrix method.
-        row: List this row's columns, best first.
+        row: List this row's columns, best first by their expected values.
         column: List this column's rows, best first.
         best: Whether high or low scores are good.
         long: Write a line per cell, with intervals. JSON is always written this way.
@@ -76,8 +76,12 @@ def complete(
         filled = chosen.fit_transform(given, groups=groups, **reading.sides())
         if best or long or out.kind == "json":
             table = _cells(chosen, given.loc[rows], filled, columns, level)
+            if best and row is not None:
+                means = chosen.expected(given.loc[rows], best)[columns].to_numpy().ravel()
+                table = table.assign(expected=means)
             if best:
-                table = table.sort_values("value", ascending=best == "low", kind="stable")
+                by = "value" if row is None else "expected"
+                table = table.sort_values(by, ascending=best == "low", kind="stable")
         else:
             table = _wide(matrix, filled, "" if plain else out.kind)
     count = (matrix.isna() & filled.notna()).to_numpy().sum()

@@ -40,6 +40,7 @@ def compare(
     truth: Orders | None = None,
     known: int | Iterable[str | int] | None = None,
     sides: Mapping[str, Table] | None = None,
+    best: str | None = None,
     level: float = 0.95,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -66,6 +67,7 @@ def compare(
         known: For a matrix, the columns that a held-out row shows, or how many of its cells to
             show at random. By default 5, or half of the columns if that is fewer.
         sides: For a matrix, keywords for `fit`, such as `row_attributes`.
+        best: For a matrix, "low" or "high", to score the column that `choose` picks too.
         level: Of the intervals.
         seed: For the folds and the known cells.
         n_jobs: joblib's workers. The result does not depend on it.
@@ -78,13 +80,14 @@ def compare(
     check_choice("hold_out", hold_out, ("examples", "respondents", "answers", "items"))
     validation: CrossValidation
     if isinstance(data, Orders):
-        check_unused("orders", known=known, sides=sides)
+        check_unused("orders", known=known, sides=sides, best=best)
         validation = _of_orders(data, truth, cv, groups, hold_out, seed)
     else:
         is_forward = _is_forward(cv)
         check_unused("a matrix", hold_out=hold_out != "examples", truth=truth, forward=is_forward)
         cv = FOLDS if cv is None else cv
-        validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}))
+        best = None if best is None else check_choice("best", best, ("low", "high"))
+        validation = HeldOutRows(data, cv, groups, known, seed, dict(sides or {}), best)
 
     models = _named(methods, validation.task)
     if isinstance(data, Orders):
@@ -112,6 +115,7 @@ def compare(
         units=validation.units,
         held_out=validation.held_out,
         log_loss=tables.get("log_loss"),
+        regret=tables.get("regret"),
         of_new_items=of_new_items,
     )
 

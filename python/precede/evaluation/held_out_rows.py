@@ -31,15 +31,27 @@ class ColumnMeans(MatrixMethod):
     def fill(self, rows: Matrix) -> Floats:
         return np.broadcast_to(self.means_, rows.values.shape)
 
+    def expected(self, rows: Table, best: str, **tables: Any) -> pd.DataFrame:
+        """It always chooses the best single column."""
+        return self.predict(rows * np.nan, **tables)
+
 
 class HeldOutRows(CrossValidation):
     """Errors are in units of each column's standard deviation, so that no column rules them."""
 
-    task, measures = "matrix", ("rho", "rmse")
+    task = "matrix"
 
     def __init__(
-        self, matrix: Table, cv: Any, groups: Any, known: Any, seed: int, sides: dict[str, Table]
+        self,
+        matrix: Table,
+        cv: Any,
+        groups: Any,
+        known: Any,
+        seed: int,
+        sides: dict[str, Table],
+        best: str | None,
     ) -> None:
+        self.measures, self.best = ("rho", "rmse", "regret")[: 3 if best else 2], best
         self.matrix, self.sides = as_matrix(matrix), sides
         self.examples, self.weights = self.matrix.index, np.ones(len(self.matrix))
         if len(self.matrix) < 3 or self.matrix.shape[1] < 2:
@@ -69,7 +81,16 @@ class HeldOutRows(CrossValidation):
         squares = squared_errors(truth, guesses, hidden, sd)
         scored, rmse = ~squares.mask, np.sqrt(squares.mean(axis=1).filled(np.nan))
         rho = [_rho(truth[at, cells], guesses[at, cells]) for at, cells in enumerate(scored)]
-        return Outcome(fold.test, fold.held, np.array([rho, rmse]))
+        if self.best is None:
+            return Outcome(fold.test, fold.held, np.array([rho, rmse]))
+        sign, means = (
+            1 if self.best == "low" else -1,
+            model.expected(test.where(shown), self.best, **rows),
+        )
+        picked = np.ma.masked_invalid(sign * np.asarray(means) + 0 * truth).argmin(axis=1)
+        costs = np.ma.masked_invalid(sign * truth)
+        regret = (costs[np.arange(len(costs)), picked] - costs.min(axis=1)).filled(np.nan)
+        return Outcome(fold.test, fold.held, np.array([rho, rmse, regret]))
 
     def _with_repeats(self, groups: Positions | None) -> Positions | None:
         """The `groups`, joined where rows repeat each other. None if every row stands alone."""

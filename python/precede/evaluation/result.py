@@ -33,6 +33,8 @@ class Comparison:
     """What each fold kept from training, such as "whole respondents"."""
     log_loss: pd.DataFrame | None = None
     """For orders, minus the log of the chance that a method gave to each one's first item."""
+    regret: pd.DataFrame | None = None
+    """For a matrix with a `best`, how much worse each row's chosen column is than its best."""
     of_new_items: "Callable[[], Comparison] | None" = None
 
     @cached_property
@@ -48,11 +50,17 @@ class Comparison:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """A row per method: mean rho and RMSE with intervals, examples, seconds, and log loss."""
+        """A row per method: mean rho and RMSE with intervals, examples, seconds, and log loss.
+
+        `gap_closed` is how far its choices go from the best single column to each row's best.
+        """
         parts = {measure: self._means(measure) for measure in self._tables()}
         last = [parts.pop("log_loss").drop(columns="examples")] if "log_loss" in parts else []
         counts = np.max([part.pop("examples") for part in parts.values()], axis=0)
         table = pd.concat(parts.values(), axis=1).assign(examples=counts, seconds=self.seconds)
+        if self.regret is not None:
+            totals = self.regret.dropna().sum()
+            table["gap_closed"] = 1 - totals / totals.iloc[-1]  # the last is the baseline
         return pd.concat([table, *last], axis=1).rename_axis("method")
 
     @cached_property

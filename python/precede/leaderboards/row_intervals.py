@@ -18,6 +18,11 @@ from precede.matrix.models.ranges import Ranges
 from precede.matrix.sampling import canonical
 from precede.registry import name_of
 
+AT_RANDOM = (
+    "Gaps are taken to be random: a row that leaves out its poor scores is ranked too high, and "
+    "its interval does not allow for that."
+)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -57,13 +62,15 @@ def score_errors(model: MatrixMethod, composite: Composite, cells: Cells) -> tup
         note = "No cell had to be filled. The intervals allow for no noise in measured cells."
         return SumErrors(np.zeros(height), np.zeros(1), height, cell_variance=0), note
     share = unknown.sum() / height / np.count_nonzero(composite.shares)
-    note = f"{name_of(type(model))} filled {unknown.sum():,} of the cells ({share:.0%}). "
+    note = (
+        f"{name_of(type(model))} filled {unknown.sum():,} of the cells ({share:.0%}). {AT_RANDOM} "
+    )
     with suppress(DataError), quietly():
         intervals = model.own_intervals()
         if errors := intervals.sum_errors(cells.trusted, cells.expected, unknown, composite):
             return errors, (
-                f"{note}The intervals come from its errors on held-out rows. They take it that a "
-                "gap says nothing about its value, and allow for no noise in measured cells."
+                f"{note}The intervals come from its errors on held-out rows, and "
+                "allow for no noise in measured cells."
             )
     normal = scipy.special.ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
     sizes = unknown @ np.abs(composite.shares)
@@ -90,12 +97,6 @@ def interval_table(
         drawn = _drawn(composite, cells, errors, count, rng)
         lower, upper = np.quantile(drawn, [(1 - level) / 2, (1 + level) / 2], axis=0)
         first, last = _shortest(np.array([ranks_of(each) for each in drawn], np.float32), level)
-        # A row that is mostly bounds, such as ">5000", could lie any distance past them.
-        sides = cells.signs * np.sign(composite.shares)
-        known = (~np.isnan(cells.given) & (composite.shares != 0)).sum(axis=1)
-        open_below, open_above = (2 * (sides == side).sum(axis=1) > known for side in (-1, 1))
-        lower[open_below], last[open_below] = -np.inf, len(rank)
-        upper[open_above], first[open_above] = np.inf, 1
 
     table = pd.DataFrame(
         {

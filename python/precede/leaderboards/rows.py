@@ -1,7 +1,6 @@
 """One overall order of the rows of a table of scores, in spite of its gaps."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 
 from precede._runtime.arguments import check_choice, check_number
 from precede._runtime.arrays import Flags, Floats
-from precede.errors import DataError, ParameterError, listed, quietly
+from precede.errors import DataError, ParameterError, listed
 from precede.leaderboards.row_intervals import (
     Cells,
     draw_count,
@@ -17,15 +16,9 @@ from precede.leaderboards.row_intervals import (
     row_blocks,
     score_errors,
 )
-from precede.matrix.base import MatrixMethod
-from precede.matrix.bounds import check_within
 from precede.matrix.composite import Composite
-from precede.matrix.dataset import Censored, Matrix, as_censored
-from precede.matrix.models.fences import outliers
-from precede.matrix.models.known import Known
-from precede.matrix.models.ranges import Ranges
+from precede.matrix.dataset import as_censored
 from precede.matrix.models.scales import moments
-from precede.matrix.schema import Labelled
 from precede.method import Method
 from precede.registry import unfitted
 from precede.tables.frames import Table
@@ -67,13 +60,12 @@ def rank_rows(
     inside = np.ix_(rated, used)
     given = given[inside]
     signs = np.zeros(given.shape, np.int8) if signs is None else signs[inside]
-    unstated = np.full((2, len(columns)), np.nan)
-    cells = Cells(given, signs, filled=given, trusted=given, expected=given, stated=unstated)
-    if cells.unknown[:, signed != 0].any() or _has_outliers(given[:, signed != 0]):
-        completed, trusted = model.fit_trusted(matrix, groups, **(sides or {}))
-        cells = _completed(cells, model, completed.to_numpy()[inside], trusted.part(rated))
-    else:
-        _check_for_fit(model, censored, groups, sides or {})
+    completed, trusted = model.fit_trusted(matrix, groups, **(sides or {}))
+    filled, trusted = completed.to_numpy()[inside], trusted.part(rated)
+    is_doubted = np.isnan(trusted.values) & ~np.isnan(given)
+    expected = np.where(is_doubted, model.filled(trusted), filled) if is_doubted.any() else filled
+    relied_on = np.where(signs, np.nan, trusted.values)
+    cells = Cells(given, signs, filled, relied_on, expected, np.asarray(model.training_.bounds))
     composite = Composite.fit(cells.expected, np.where(cells.doubted, np.nan, given), signed, logs)
     errors, source = score_errors(model, composite, cells)
 
@@ -81,6 +73,10 @@ def rank_rows(
     table = table.set_axis(np.flatnonzero(rated)).reindex(range(len(rated)))
     notes = np.full(len(rated), "nothing measured", object)
     notes[rated] = _row_notes(cells, columns, signed != 0)
+    for row in np.flatnonzero(
+        rated & (2 * frame[counted].count(axis=1).to_numpy() <= len(counted))
+    ):
+        notes[row] = "; ".join(filter(None, [notes[row], "patchy: gaps taken for random"]))
     table = table.assign(measured=measured, note=notes.tolist()).set_axis(frame.index)
     table = table.sort_values("score", ascending=False, kind="stable")
     sentences = table.attrs["notes"] = [*composite.describe(columns), source]
@@ -125,30 +121,6 @@ def _by_position(columns: pd.Index, name: str, values: object) -> dict[int, Any]
     names = as_labels(pd.Index([str(key) for key, _ in pairs], dtype=str), f"column in `{name}`")
     found = require(names, columns.astype(str), "the matrix", f", which `{name}` names")
     return {at: value for at, (_, value) in zip(found.tolist(), pairs, strict=True)}
-
-
-def _has_outliers(values: Floats) -> bool:
-    """Whether a cell lies so far out that a fit should tell if it is mistyped."""
-    known, cells = Known.of(values)
-    unstated = np.full((2, values.shape[1]), np.nan)
-    return bool(cells.size and outliers(known, cells, Ranges.of(known, cells, unstated)).any())
-
-
-def _check_for_fit(model: MatrixMethod, matrix: Censored, groups: Any, sides: Any) -> None:
-    """Refuse what `fit` would, so that a mistake does not wait for the table's first gap."""
-    check_within(matrix.frame, model.limits(matrix.frame.columns))
-    if groups is not None or sides:
-        with quietly():
-            Labelled.fit(matrix, groups, sides, extends=False)
-
-
-def _completed(cells: Cells, model: MatrixMethod, filled: Floats, trusted: Matrix) -> Cells:
-    cells = replace(cells, filled=filled, trusted=trusted.values, expected=filled)
-    if (stated := model.training_.bounds) is not None:
-        cells = replace(cells, stated=stated)
-    if not (doubted := cells.doubted).any():
-        return cells
-    return replace(cells, expected=np.where(doubted, model.filled(trusted), filled))
 
 
 def _row_notes(cells: Cells, columns: pd.Index, counted: Flags) -> list[str]:

@@ -10,12 +10,13 @@ import pandas as pd
 from precede._runtime.arguments import check_choice, check_level
 from precede._runtime.arrays import Flags, Floats, batches
 from precede.errors import DataError, DataWarning, MethodError, listed, warn
-from precede.matrix.bounds import cell_name, check_within, open_ends
+from precede.matrix.bounds import cell_name, check_within
 from precede.matrix.dataset import Matrix, as_censored
 from precede.matrix.intervals import Intervals
 from precede.matrix.masking import Masking, squared_errors
 from precede.matrix.models.factor_model import FactorModel
-from precede.matrix.models.scales import moments, reciprocal
+from precede.matrix.models.imputation import factor_model
+from precede.matrix.models.scales import KINDS, moments, reciprocal
 from precede.matrix.sampling import MOST_ROWS, canonical
 from precede.matrix.schema import Labelled, Request
 from precede.matrix.sides import SideTables
@@ -52,6 +53,7 @@ class MatrixMethod(Method):
     """`learn` may set it if no training cell looks mistyped, which saves a call of `doubted`."""
 
     _intervals: Intervals | None
+    _model: FactorModel | None
 
     @abstractmethod
     def learn(self, matrix: Matrix) -> None:
@@ -68,6 +70,10 @@ class MatrixMethod(Method):
         """Optional hook: for `rows` with no gaps, the values of new columns with these features."""
         raise MethodError(f"{type(self).__name__} can't predict new columns")
 
+    def expect(self, rows: Matrix, filled: Floats, sign: int) -> Floats:
+        """Optional hook: each gap's mean, if `filled` is not that. A `sign` of 1 seeks low ones."""
+        return filled
+
     def limits(self, columns: pd.Index) -> Floats:
         """Optional hook: the `columns`' low bounds, and then their high ones, with NaN for none.
 
@@ -78,6 +84,14 @@ class MatrixMethod(Method):
     def doubted(self, rows: Matrix) -> Flags:
         """Optional hook: which known cells look mistyped. They are named, and predict nothing."""
         return np.zeros(rows.values.shape, bool)
+
+    def learn_censored(self, matrix: Matrix, signs: Floats) -> None:
+        """Optional hook: `learn`, where a cell of sign 1 is at least its value, and -1 at most.
+
+        It leaves estimates of those cells in `training_`. By default they are a Tobit model's.
+        """
+        model = factor_model(matrix.values, KINDS, matrix.bounds, signs)
+        self.fit_arrays(matrix.holding(model.uncensored(matrix.values, signs)))
 
     def factor_model(self) -> FactorModel | None:
         """Optional hook: a low-rank model of the training matrix, which spares intervals a fit."""
@@ -108,7 +122,7 @@ class MatrixMethod(Method):
         one row. The keywords describe rows and columns that `fit` was not told of.
         """
         request = self._request(rows, tables)
-        return self._answer(request, self._trusted(request))
+        return self._answer(request, self.filled(self._trusted(request)))
 
     def predict_interval(
         self, rows: Table, level: float = 0.9, **tables: Unpack[SideTables]
@@ -128,9 +142,13 @@ class MatrixMethod(Method):
                 DataWarning,
             )
 
-        lower, upper = intervals.around(trusted.values, self.filled(trusted), level)
-        if request.signs is not None:
-            open_ends(lower, upper, request.rows.values, request.signs)
+        lower, upper = ends = intervals.around(
+            request.measured(trusted), self.filled(trusted), level
+        )
+        if (signs := request.signs) is not None:
+            for end, share in zip(ends, ((1 - level) / 2, (1 + level) / 2), strict=True):
+                found = self.low_rank_model().uncensored(request.rows.values, signs, share)
+                np.copyto(end, found, where=signs != 0)
         extended = self.extended(request.recalled, request.new_features)
         blank = request.recalled.blank
         below, above = intervals.new_column_half_widths(blank, level) if extended.size else (0, 0)
@@ -138,6 +156,22 @@ class MatrixMethod(Method):
             self._clipped(request.answer(lower, extended + below)),
             self._clipped(request.answer(upper, extended + above)),
         )
+
+    def choose(self, rows: Table, best: str, **tables: Unpack[SideTables]) -> pd.Series:
+        """For each row, the column whose expected value is the "low"est or the "high"est.
+
+        A known cell counts as it is. It takes the keywords of `predict`.
+        """
+        means = self.expected(rows, best, **tables)
+        return (means if best == "low" else -means).idxmin(axis=1).rename("column")
+
+    def expected(self, rows: Table, best: str, **tables: Unpack[SideTables]) -> pd.DataFrame:
+        """The table by which `choose` goes: `rows` with the expected value in each gap."""
+        sign = 1 if check_choice("best", best, ("low", "high")) == "low" else -1
+        request = self._request(rows, tables)
+        filled = self.filled(trusted := self._trusted(request))
+        means = np.where(np.isnan(trusted.values), self.expect(trusted, filled, sign), filled)
+        return self._answer(request, means)
 
     def transform(self, rows: Table, **tables: Unpack[SideTables]) -> pd.DataFrame:
         """`predict`, with the columns in the training matrix's order, as a `Pipeline` needs."""
@@ -218,7 +252,7 @@ class MatrixMethod(Method):
 
     def fit_arrays(self, matrix: Matrix) -> Self:
         """`fit` without labels, for a model that is a part of another. `filled` then predicts."""
-        self.training_, self._intervals = matrix, None
+        self.training_, self._intervals, self._model = matrix, None, None
         self.learn(matrix)
         return self
 
@@ -227,7 +261,13 @@ class MatrixMethod(Method):
     ) -> tuple[pd.DataFrame, Matrix]:
         """`fit_transform`, and the cells that it relied on, in the columns that have a value."""
         request, trusted = self._fit(matrix, groups, tables)
-        return self._answer(request, trusted), trusted
+        return self._answer(request, self.filled(trusted)), trusted
+
+    def low_rank_model(self) -> FactorModel:
+        """Its `factor_model`, or else one that is fitted on first use."""
+        matrix, found = self.training_, self.factor_model() or self._model
+        self._model = found or factor_model(matrix.values, KINDS, matrix.bounds)
+        return self._model
 
     def own_intervals(self) -> Intervals:
         """Its errors on held-out rows, as a guide to those in the training matrix's own gaps."""
@@ -270,33 +310,17 @@ class MatrixMethod(Method):
         labelled = Labelled.fit(censored, groups, tables, self.can_extend)
         check_within(censored.frame, self.limits(censored.frame.columns))
         request = labelled.own(censored, self.can_extend)
-        if request.signs is not None:
-            # A first fit, on the measured cells, tells which bounds say more than those do.
-            values, is_bound = request.rows.values, request.signs != 0
-            is_bound &= (~np.isnan(values) & ~is_bound).any(axis=0)
-            self._learn_from(labelled.holding(np.where(is_bound, np.nan, values)))
-            informative = self._without_implied_bounds(request).values
-            labelled = labelled.holding(np.where(is_bound, informative, values))
-        self._learn_from(labelled)
-        self._fitted = True
-        if self.is_trusted_ and request.signs is None:
-            return request, request.rows
-        return request, self._trusted(request)
-
-    def _learn_from(self, labelled: Labelled) -> None:
         self._set_labelled(labelled)
-        self.fit_arrays(self.training_)
-
-    def _without_implied_bounds(self, request: Request) -> Matrix:
-        """The rows, with a gap for each bound that their measured cells imply anyway."""
-        rows, signs = request.rows, request.signs
-        if signs is None:
-            return rows
-        at, values = np.flatnonzero(signs.any(axis=1)), rows.values.copy()
-        guesses = self.filled(rows.part(at).holding(np.where(signs[at], np.nan, values[at])))
-        is_implied = signs[at] * (guesses - values[at]) > 0
-        values[at] = np.where(is_implied, np.nan, values[at])
-        return rows.holding(values)
+        if request.signs is None:
+            self.learn(self.training_)
+        else:
+            values, rated = request.rows.values.copy(), ~request.rows.blank
+            self.learn_censored(self.training_, request.signs[rated])
+            values[rated] = self.training_.values
+            self._labelled = labelled.holding(values)
+        self._fitted = True
+        is_plain = self.is_trusted_ and request.signs is None
+        return request, request.rows if is_plain else self._trusted(request)
 
     def _request(self, rows: Table, tables: SideTables) -> Request:
         self._check_fitted()
@@ -305,15 +329,12 @@ class MatrixMethod(Method):
         return request
 
     def _trusted(self, request: Request) -> Matrix:
-        """The rows without implied bounds, or doubted cells. A warning names the latter."""
-        rows = self._without_implied_bounds(request)
-        doubted = np.zeros(rows.values.shape, bool)
+        """The rows with estimates of censored cells, and without those that a warning doubts."""
+        rows, doubted = request.rows, np.zeros(request.rows.values.shape, bool)
+        measured = rows.holding(request.measured(rows))
         for batch in batches(*rows.values.shape):
-            doubted[batch] = self.doubted(rows.part(batch))
-        if not doubted.any():
-            return rows
-        named = np.argwhere(doubted if request.signs is None else doubted & (request.signs == 0))
-        if len(named):
+            doubted[batch] = self.doubted(measured.part(batch))
+        if len(named := np.argwhere(doubted)):
             cells = [cell_name(request.frame, row, request.learned[at]) for row, at in named[:3]]
             rest = f", and {len(named) - 3} more" if len(named) > 3 else ""
             warn(
@@ -321,11 +342,14 @@ class MatrixMethod(Method):
                 "predict: it stays as it is, and no prediction relies on it",
                 DataWarning,
             )
-        return rows.holding(np.where(doubted, np.nan, rows.values))
+            rows = rows.holding(np.where(doubted, np.nan, rows.values))
+        if request.signs is None:
+            return rows
+        return rows.holding(self.low_rank_model().uncensored(rows.values, request.signs))
 
-    def _answer(self, request: Request, trusted: Matrix) -> pd.DataFrame:
+    def _answer(self, request: Request, filled: Floats) -> pd.DataFrame:
         extended = self.extended(request.recalled, request.new_features)
-        return self._clipped(request.answer(self.filled(trusted), extended))
+        return self._clipped(request.answer(filled, extended))
 
     def _clipped(self, frame: pd.DataFrame) -> pd.DataFrame:
         limits = self.limits(frame.columns)
@@ -345,5 +369,5 @@ class MatrixMethod(Method):
         self._set_labelled(Labelled.from_state(schema))
 
     def _set_labelled(self, labelled: Labelled) -> None:
-        self._labelled, self._intervals = labelled, None
+        self._labelled, self._intervals, self._model = labelled, None, None
         self.training_ = labelled.matrix(self.limits(labelled.frame.columns))

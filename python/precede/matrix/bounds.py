@@ -65,20 +65,6 @@ def check_within(frame: pd.DataFrame, stated: Floats) -> None:
         )
 
 
-def open_ends(lower: Floats, upper: Floats, given: Floats, signs: Floats) -> None:
-    """Make intervals infinite, in place, on the open side of censored cells such as ">5000".
-
-    That is done where the interval reaches back to the cell's bound, and in the censored cells and
-    the gaps of a row whose known cells are mostly censored.
-    """
-    known = ~np.isnan(given)
-    for sign, ends, other in ((-1, lower, upper), (1, upper, lower)):
-        is_bound = signs == sign
-        is_unclear = is_bound & (sign * other <= sign * given)
-        is_mostly = 2 * is_bound.sum(axis=1, keepdims=True) > known.sum(axis=1, keepdims=True)
-        ends[is_unclear | (is_mostly & (is_bound | ~known))] = sign * np.inf
-
-
 def cell_name(frame: pd.DataFrame, row: int, column: int) -> str:
     """A cell as a message names it."""
     return (

@@ -35,7 +35,8 @@ class Predictor(Protocol):
 
     training_: Matrix
 
-    def factor_model(self) -> FactorModel | None: ...
+    def low_rank_model(self) -> FactorModel: ...
+    def doubted(self, rows: Matrix) -> Flags: ...
     def relearned(self, matrix: Matrix, model: FactorModel | None = None) -> "Predictor": ...
     def filled(self, rows: Matrix) -> Floats: ...
     def extended(self, rows: Matrix, features: Floats) -> Floats: ...
@@ -72,14 +73,10 @@ class Intervals:
         order = canonical(matrix.values)
         self._order, self._back = order.columns, np.argsort(order.columns)
         sample = matrix.part(order.rows[:MOST_ROWS])
-        ordered = sample.part(slice(None), self._order)
         known, cells = sampled_cells(matrix.values, order)
-        if (own := method.factor_model()) is None:
-            self._model = FactorModel.fit(known, cells, stated=ordered.bounds)[0]
-        else:
-            self._model = own.part(self._order)
-        self._values = np.where(self._model.mistyped(ordered.values), np.nan, ordered.values)
-        self._sample = sample.holding(self._values[:, self._back])
+        self._model = method.low_rank_model().part(self._order)
+        self._sample = sample.holding(np.where(method.doubted(sample), np.nan, sample.values))
+        self._values = self._sample.values[:, self._order]
         self._scores = self._model.scale.scores(self._values)
         self._fold = row_folds(self._scores, self._sample.groups, own_gaps)
         if (count := self._fold.max() + 1) < (FOLDS if matrix.groups is None else 3):

@@ -44,19 +44,23 @@ def canonical(values: Floats) -> Order:
     return Order(np.argsort(row_keys, kind="stable"), np.lexsort((sd, mean, column_keys)))
 
 
-def sampled_cells(values: Floats, order: Order) -> tuple[Known, Floats]:
+def sampled_cells(
+    values: Floats, order: Order, signs: Floats | None = None
+) -> tuple[Known, Floats]:
     """The known cells, in that `order`, of enough rows to give each column `MOST_ROWS` cells.
 
     A row is passed over if all of its columns have that many. More would change a model little.
     """
     counts, height, parts = np.zeros(values.shape[1], np.int64), 0, []
     for batch in batches(*values.shape):
-        run = values[order.rows[batch]].take(order.columns, axis=1)
+        rows = order.rows[batch]
+        run = values[rows].take(order.columns, axis=1)
         if counts.max() + len(run) > MOST_ROWS:
             measured = ~np.isnan(run)
-            run = run[(measured & (counts + measured.cumsum(axis=0) <= MOST_ROWS)).any(axis=1)]
-        known, cells = Known.of(run)
-        parts.append((known.rows + height, known.columns, cells))
+            kept = (measured & (counts + measured.cumsum(axis=0) <= MOST_ROWS)).any(axis=1)
+            rows, run = rows[kept], run[kept]
+        known, cells = Known.of(run, None if signs is None else signs[np.ix_(rows, order.columns)])
+        parts.append((known.rows + height, known.columns, known.signs, cells))
         counts, height = counts + known.by_column, height + len(run)
-    rows, columns, cells = map(np.concatenate, zip(*parts, strict=True))
-    return Known((height, values.shape[1]), rows, columns), cells
+    *places, cells = map(np.concatenate, zip(*parts, strict=True))
+    return Known((height, values.shape[1]), *places), cells

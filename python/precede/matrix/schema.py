@@ -33,17 +33,18 @@ class Request:
     signs: Floats | None
     """Which cells of `rows` are only bounds, as in `Censored`."""
 
+    def measured(self, rows: Matrix) -> Floats:
+        """The values of `rows`, or of the like, with a gap for each censored cell."""
+        return rows.values if self.signs is None else np.where(self.signs, np.nan, rows.values)
+
     def answer(self, filled: Floats, extended: Floats) -> pd.DataFrame:
         """The frame with predictions, for the learned and the new columns, in its gaps.
 
-        A cell such as ">5000" is a gap whose prediction is raised to 5000 if it falls short.
+        A censored cell is a gap.
         """
-        given = self.frame.to_numpy()
+        given = self.frame.to_numpy(copy=self.signs is not None)
         if self.signs is not None:
-            given, bounds = given.copy(), self.rows.values
-            given[:, self.learned] = np.where(self.signs, np.nan, bounds)
-            falls_short = np.where(self.signs > 0, filled < bounds, filled > bounds)
-            filled = np.where(falls_short & (self.signs != 0), bounds, filled)
+            given[:, self.learned] = self.measured(self.rows)
         learned, filled = filled, np.full(given.shape, np.nan)
         filled[:, self.learned], filled[:, self.new] = learned, extended
         np.copyto(filled, given, where=~np.isnan(given))
@@ -59,7 +60,7 @@ class Labelled:
     column_side: Side
     groups: Positions | None
     open: list[list[int]]
-    """Where a cell such as ">5" shows that a column has no bound: [0 low or 1 high, column]."""
+    """Where a cell such as ">5" shows that no pile is a bound: [0 low or 1 high, column]."""
 
     @classmethod
     def fit(cls, matrix: Censored, groups: Any, tables: SideTables, extends: bool) -> Self:
@@ -92,7 +93,8 @@ class Labelled:
         (rows, columns), bounds = _measured(self.frame), stated.copy()
         for end, column in self.open:
             if np.isnan(stated[end, column]):
-                bounds[end, column] = np.inf if end else -np.inf
+                low = 0 if self.frame.iloc[:, column].min() >= 0 else -np.inf
+                bounds[end, column] = np.inf if end else low
         bounds = np.where(np.isnan(bounds), np.outer([0, 1], headed_ceilings(self.frame)), bounds)
         whole = Matrix(
             np.ascontiguousarray(self.frame.to_numpy()),

@@ -136,7 +136,7 @@ def test_closed_form_leave_one_out_equals_refitting(reach):
 
 
 def test_past_the_landmarks_the_kernel_is_low_rank_and_still_follows_a_curve(monkeypatch):
-    monkeypatch.setattr(kernels, "MOST_PAIRED", 50)
+    monkeypatch.setattr(kernels, "MOST_DENSE", 50)
     x = np.random.default_rng(0).uniform(-3, 3, (400, 1))
     smoother, penalty = kernels.tune(x, np.sin(2 * x), np.ones(x.shape, bool))
     assert len(smoother.kernel.landmarks) == 50

@@ -1,6 +1,7 @@
 """The default method: a low-rank model, refined in both directions as far as held-out rows show."""
 
 import copy
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from precede.matrix.methods.mixture import Mixture
 from precede.matrix.methods.side_information import across_columns
 from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.kernel_ridge import KernelRidge
+from precede.matrix.models.mistyped import without_typos
 from precede.matrix.models.scales import KINDS
 from precede.matrix.sampling import MOST_ROWS, canonical, sampled_cells
 from precede.model_files import State, restored
@@ -51,18 +53,28 @@ class Blend(MatrixMethod):
         return stated_bounds(self.bounds, columns)
 
     def learn(self, matrix: Matrix) -> None:
+        self.learn_censored(matrix, None)
+
+    @one_blas_thread()
+    def learn_censored(self, matrix: Matrix, signs: Floats | None) -> None:
         check_choice("scale", self.scale, ("auto", *KINDS))
         kinds = KINDS if self.scale == "auto" else [self.scale]
         order = canonical(matrix.values)
         # The low-rank model alone keeps no training rows.
         needs_rows = matrix.row_features.size or matrix.column_features.size or affordable(matrix)
         self.rows_, self.columns_ = order.rows[: MOST_ROWS if needs_rows else 0], order.columns
+        known, cells = sampled_cells(matrix.values, order, signs)
+        fit = partial(
+            FactorModel.fit, kinds=kinds, stated=matrix.part(slice(0), order.columns).bounds
+        )
+        model, limit, left_out = without_typos(known, cells, fit)
+        if signs is not None:
+            values = model.part(np.argsort(order.columns)).uncensored(matrix.values, signs)
+            self.training_ = matrix = matrix.holding(values)
         training = matrix.part(self.rows_, self.columns_)
-        known, cells = sampled_cells(matrix.values, order)
-        with one_blas_thread():
-            self.mixture_ = Mixture.fit(training, known, cells, kinds)
+        self.mixture_ = Mixture.fit(training, model, limit, left_out)
         self.extension_, self.chosen_ = None, self.mixture_.describe()
-        self.is_trusted_ = not self.mixture_.left_out.size and known.shape[0] == len(order.rows)
+        self.is_trusted_ = not left_out.size and known.shape[0] == len(order.rows)
         if matrix.column_features.size:
             gaps = np.isnan(training.values)
             filled = np.where(gaps, self.mixture_.fill(training), training.values)
@@ -91,6 +103,12 @@ class Blend(MatrixMethod):
         with one_blas_thread():
             filled = self.mixture_.fill(rows.part(slice(None), self.columns_))
         return filled.take(np.argsort(self.columns_), axis=1)
+
+    def expect(self, rows: Matrix, filled: Floats, sign: int) -> Floats:
+        if not isinstance(self.mixture_, Mixture) or not len(self.rows_):
+            return filled
+        rows, filled = rows.part(slice(None), self.columns_), filled[:, self.columns_]
+        return self.mixture_.expectation(rows, filled, sign)[:, np.argsort(self.columns_)]
 
     def extend(self, rows: Matrix, features: Floats) -> Floats:
         if self.extension_ is None:

@@ -15,6 +15,7 @@ from precede._runtime.arrays import Flags, Floats, Positions
 from precede.matrix.dataset import Matrix
 from precede.matrix.methods.mixture import Mixture, shares
 from precede.matrix.methods.side_information import column_kernel
+from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.gaussian import Gaussian
 from precede.matrix.models.kernel_ridge import KernelRidge
 from precede.matrix.models.known import Known
@@ -187,4 +188,5 @@ class MixtureOfFormat1:
 
     @cached_property
     def _in_logs(self) -> Mixture:
-        return Mixture.fit(self.training, *Known.of(self.training.values), ["logs"])
+        model, _ = FactorModel.fit(*Known.of(self.training.values), ["logs"], self.training.bounds)
+        return Mixture.fit(self.training, model, np.inf, np.zeros(0, np.int64))

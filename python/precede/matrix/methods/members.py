@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede.matrix.dataset import Matrix
 from precede.matrix.methods.side_information import across_rows, column_kernel
 from precede.matrix.models.effects import additive_model
@@ -51,18 +51,20 @@ class Regressions:
     by_ranks: KernelRidge
 
     @classmethod
-    def fit(cls, training: Matrix, low_rank: LowRank) -> Self | None:
-        """Those of the `training` rows, if they have features."""
+    def fit(
+        cls, training: Matrix, low_rank: LowRank, folds: Positions | None = None
+    ) -> tuple[Self | None, list[Floats]]:
+        """Those of the `training` rows, if they have features; and their held-out guesses."""
         if not training.row_features.size:
-            return None
+            return None, []
         filled = low_rank.fill(training.values)
         ranks = RankedFeatures.fit(training.row_features, filled)
         ranked = replace(training, row_features=ranks(training.row_features))
-        return cls(across_rows(training, filled)[0], ranks, across_rows(ranked, filled)[0])
+        plain, by_ranks = (across_rows(each, filled, folds) for each in (training, ranked))
+        return cls(plain[0], ranks, by_ranks[0]), [plain[1], by_ranks[1]]
 
-    def __call__(self, features: Floats) -> Iterator[tuple[str, Floats]]:
-        yield "row attributes", self.by_values(features)
-        yield "ranked row attributes", self.by_ranks(self.ranks(features))
+    def __call__(self, features: Floats) -> list[Floats]:
+        return [self.by_values(features), self.by_ranks(self.ranks(features))]
 
 
 @dataclass(frozen=True)
@@ -73,20 +75,19 @@ class Members:
     units: Floats
     """Those of the columns' `Scale`."""
     low_rank: LowRank
-    regressions: Regressions | None
     neighbours: int
     """How many rows sharp kriging uses."""
 
-    def predict(self, rows: Matrix, wanted: Collection[str]) -> Iterator[tuple[str, Floats]]:
-        """The name and the predictions of each `wanted` member that this matrix has."""
-        scores, fitted = rows.values, self.low_rank.fitted(rows.values)
-        yield "low rank", fitted
+    def predict(
+        self, scores: Floats, guesses: list[Floats], wanted: Collection[str]
+    ) -> Iterator[tuple[str, Floats]]:
+        """Each `wanted` member's name and predictions, for rows with any `Regressions`' guesses."""
+        yield "low rank", (fitted := self.low_rank.fitted(scores))
         if "row and column effects" in wanted:
             yield "row and column effects", self._additive.fitted(scores)
-        if self.regressions:
-            for name, guess in self.regressions(rows.row_features):
-                yield name, guess
-                yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
+        for name, guess in zip(("row attributes", "ranked row attributes"), guesses, strict=False):
+            yield name, guess
+            yield f"{name} with low rank", guess + self.low_rank.fitted(scores - guess)
         if "residual neighbours" in wanted:
             yield "residual neighbours", fitted + self._residual_neighbours.corrections(scores)
         if "sharp kriging" in wanted:

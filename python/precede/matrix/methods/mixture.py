@@ -1,7 +1,7 @@
 """What `blend` learns: a factor model, and the weights of the members that refine it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, reduce
 from operator import add
 from typing import Self
@@ -10,10 +10,11 @@ import numpy as np
 
 from precede._runtime.arrays import Flags, Floats, Positions
 from precede.matrix.dataset import Matrix
+from precede.matrix.methods.expectation import Expectation
 from precede.matrix.methods.members import NAMES, Members, Regressions
 from precede.matrix.methods.stacking import stack
 from precede.matrix.models.factor_model import FactorModel
-from precede.matrix.models.known import Known
+from precede.matrix.models.mistyped import mistyped
 from precede.model_files import State
 
 NEIGHBOURS = 128
@@ -25,30 +26,30 @@ class Mixture:
 
     training: Matrix
     model: FactorModel
+    limit: float
+    """The largest studentised residual of a cell that is not mistyped."""
     left_out: Positions
     """The flat positions of the training cells that the model did not learn from."""
     regressions: Regressions | None
+    held_out: list[Floats]
+    """What those guessed for each training row without it."""
     counts: Positions
     weights: Floats
     """For each of the `counts` of known cells, the weight of each of the members' `NAMES`."""
 
     @classmethod
-    def fit(cls, training: Matrix, known: Known, cells: Floats, kinds: Sequence[str]) -> Self:
-        """Learn from a matrix's cells and its first rows, in canonical order.
-
-        With no `training` rows, the low-rank model is all.
-        """
-        model, left_out = FactorModel.fit(known, cells, kinds, training.bounds)
+    def fit(cls, training: Matrix, model: FactorModel, limit: float, left_out: Positions) -> Self:
+        """Refine a matrix's `model` with its first rows. With none, that model is all."""
         scores = _scores(training, model, left_out)
-        regressions = Regressions.fit(scores, model.low_rank)
-        counts, weights = stack(scores, model.scale.units, model.low_rank.rank)
-        return cls(training, model, left_out, regressions, counts, weights)
+        return cls(training, model, limit, left_out, *stack(scores, model))
 
     def refitted(self, training: Matrix, model: FactorModel) -> Self:
         """With the same weights, on other rows and their `model`."""
         left_out = np.zeros(0, np.int64)
-        regressions = Regressions.fit(_scores(training, model, left_out), model.low_rank)
-        return type(self)(training, model, left_out, regressions, self.counts, self.weights)
+        regressions, _ = Regressions.fit(_scores(training, model, left_out), model.low_rank)
+        return replace(
+            self, training=training, model=model, left_out=left_out, regressions=regressions
+        )
 
     def to_state(self) -> State:
         """All but the training rows, which a model file holds once."""
@@ -64,24 +65,37 @@ class Mixture:
 
     def mistyped(self, rows: Floats) -> Flags:
         """The cells of `rows` that look mistyped."""
-        return self.model.mistyped(rows)
+        return mistyped(self.model, rows, self.limit)
 
     def fill(self, rows: Matrix) -> Floats:
         """A prediction in each gap of `rows`."""
-        at = np.log1p((~np.isnan(rows.values)).sum(axis=1, keepdims=True))
+        described = self.regressions(rows.row_features) if self.regressions else []
+        return self.model.values(self._guess(self.model.scale.scores(rows.values), described))
+
+    @cached_property
+    def expectation(self) -> Expectation:
+        """That of its fills."""
+        scores = _scores(self.training, self.model, self.left_out)
+        guesses = np.zeros(scores.values.shape)
+        if self.held_out:
+            guesses = self._guess(guesses * np.nan, self.held_out)
+        return Expectation(scores.holding(self.model.values(scores.values)), self.model, guesses)
+
+    def _guess(self, scores: Floats, described: list[Floats]) -> Floats:
+        at = np.log1p((~np.isnan(scores)).sum(axis=1, keepdims=True))
         weights = {
             name: np.interp(at, np.log1p(self.counts), each)
             for name, each in zip(NAMES, self.weights.T, strict=True)
         }
         wanted = [name for name in NAMES if weights[name].any()]
-        guesses = self._members.predict(rows.holding(self.model.scale.scores(rows.values)), wanted)
-        return self.model.values(reduce(add, (weights[name] * guess for name, guess in guesses)))
+        guesses = self._members.predict(scores, described, wanted)
+        return reduce(add, (weights[name] * guess for name, guess in guesses))
 
     @cached_property
     def _members(self) -> Members:
         model = self.model
         scores = _scores(self.training, model, self.left_out)
-        return Members(scores, model.scale.units, model.low_rank, self.regressions, NEIGHBOURS)
+        return Members(scores, model.scale.units, model.low_rank, NEIGHBOURS)
 
 
 def _scores(training: Matrix, model: FactorModel, left_out: Positions) -> Matrix:

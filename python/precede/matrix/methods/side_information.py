@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from precede._runtime.arrays import Floats
+from precede._runtime.arrays import Floats, Positions
 from precede.matrix.dataset import Matrix
 from precede.matrix.models.kernel_ridge import PENALTIES, Kernel, KernelRidge, Smoother, tune
 from precede.matrix.sampling import MOST_ROWS, canonical
@@ -13,16 +13,18 @@ NUGGET = 0.1
 """The share of a column's variance that its features are not expected to explain."""
 
 
-def across_rows(matrix: Matrix, filled: Floats) -> tuple[KernelRidge, Floats]:
-    """The regression from a row's features to its scores, and its leave-one-row-out residuals.
+def across_rows(
+    matrix: Matrix, filled: Floats, folds: Positions | None = None
+) -> tuple[KernelRidge, Floats]:
+    """The regression from a row's features to its scores; and those of each row, held out.
 
-    Its results are smoothed across similar columns as far as that lowers those residuals.
+    Its results are smoothed across similar columns as far as that lowers their errors.
     """
     measured = ~np.isnan(matrix.values)
     if not matrix.row_features.size:
-        return _constant(filled.mean(axis=0)), matrix.values - filled.mean(axis=0)
+        return _constant(filled.mean(axis=0)), filled.mean(axis=0)
     smoother, penalty = tune(matrix.row_features, filled, measured)
-    ridge, held_out = smoother.fit(filled, penalty), smoother.held_out(filled, penalty)
+    ridge, held_out = smoother.fit(filled, penalty), smoother.held_out(filled, penalty, folds)
     if matrix.column_features.size:
         columns, _ = _tune_columns(matrix, filled)
 
@@ -39,7 +41,7 @@ def across_rows(matrix: Matrix, filled: Floats) -> tuple[KernelRidge, Floats]:
             coefficients=smoothed(ridge.coefficients, penalty),
             intercept=smoothed(ridge.intercept[None], penalty)[0],
         )
-    return ridge, matrix.values - held_out
+    return ridge, held_out
 
 
 def across_columns(matrix: Matrix, filled: Floats) -> KernelRidge:

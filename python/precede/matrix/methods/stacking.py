@@ -11,6 +11,7 @@ from precede.matrix.dataset import Matrix
 from precede.matrix.folds import row_folds
 from precede.matrix.masking import Masking
 from precede.matrix.methods.members import NAMES, Members, Regressions, affordable
+from precede.matrix.models.factor_model import FactorModel
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, quick_sweeps
 from precede.matrix.models.neighbours import COUNT
@@ -27,15 +28,16 @@ LEAST_WEIGHT = 0.03
 """A member with less isn't worth its time."""
 
 
-def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
-    """Some counts of known cells, and for each the members' weights, which sum to 1.
+def stack(
+    sample: Matrix, model: FactorModel
+) -> tuple[Regressions | None, list[Floats], Positions, Floats]:
+    """Any regressions, with their held-out guesses; some counts of known cells; and their weights.
 
-    `sample` holds standard scores in canonical order. `units` and `rank` are those of the whole
-    matrix's factor model.
+    `sample` holds standard scores in canonical order, and the `model` is of the whole matrix.
     """
     if not sample.values.size:
-        return np.ones(1, int), _only("low rank")[None]
-    wanted, sample = affordable(sample), sample.part(slice(MOST_PAIRED))
+        return None, [], np.ones(1, int), _only("low rank")[None]
+    whole, sample, units = sample, sample.part(slice(MOST_PAIRED)), model.scale.units
     usual = np.median((~np.isnan(sample.values)).sum(axis=1))
     columns = slice(int(len(units) * MOST_KNOWN / usual))
     most = max(0.8 * min(usual, MOST_KNOWN), 1)
@@ -45,14 +47,17 @@ def stack(sample: Matrix, units: Floats, rank: int) -> tuple[Positions, Floats]:
     fallback = "row and column effects" if len(sample.values) < FOLDS else "low rank"
     weights = np.array([_only(fallback if count else "row attributes") for count in counts])
     sample = sample.part(slice(None), columns)
-    if (folds := row_folds(sample.values, sample.groups)).max() >= 2:
+    folds = row_folds(sample.values, sample.groups)
+    regressions, guesses = Regressions.fit(whole, model.low_rank, folds)
+    if folds.max() + 1 >= FOLDS:
         masking = Masking.draw(sample.values, folds, counts.tolist(), REPEATS)
-        members, products = _error_products(sample, folds, masking, wanted, units[columns], rank)
+        described, wanted = [each[masking.rows, columns] for each in guesses], affordable(whole)
+        members, products = _error_products(sample, folds, masking, described, wanted, model)
         for row, each in zip(weights, products, strict=True):
             if each.any():
                 row[:] = 0
                 row[members] = _simplex(each, members, len(folds))
-    return counts, weights
+    return regressions, guesses, counts, weights
 
 
 def _only(name: str) -> Floats:
@@ -63,20 +68,20 @@ def _error_products(
     sample: Matrix,
     folds: Positions,
     masking: Masking,
+    described: list[Floats],
     wanted: tuple[str, ...],
-    units: Floats,
-    rank: int,
+    model: FactorModel,
 ) -> tuple[list[int], Floats]:
     """Which members there are, and for each count, the inner products of their errors."""
-    shown = sample.part(masking.rows).holding(masking.shown(sample.values))
-    truth = sample.values[masking.rows]
+    shown, truth = masking.shown(sample.values), sample.values[masking.rows]
+    units, rank = model.scale.units[: truth.shape[1]], model.low_rank.rank
     enough, tables = int(CELLS_TO_FIT / np.mean(~np.isnan(sample.values))), []
     for fold, run in masking.runs():
         training = sample.part(folds != fold)
         known, scores = Known.of(training.values[:enough])
         low_rank = Factorisation(known, scores, rank).run(quick_sweeps(known)).model
-        members = Members(training, units, low_rank, Regressions.fit(training, low_rank), COUNT)
-        guesses = dict(members.predict(shown.part(run), wanted))
+        members = Members(training, units, low_rank, COUNT)
+        guesses = dict(members.predict(shown[run], [each[run] for each in described], wanted))
         tables.append([(guess - truth[run])[masking.hidden[run]] for guess in guesses.values()])
     errors, levels = np.hstack(tables), np.repeat(masking.levels, masking.hidden.sum(axis=1))
     steps = np.arange(masking.levels.max() + 1)

@@ -38,8 +38,8 @@ class TwoStep(MatrixMethod):
         filled = imputed(matrix.values)
         self.scale_ = Scale.of(matrix.values)
         scores = matrix.holding(self.scale_.scores(matrix.values))
-        self.prior_, residuals = across_rows(scores, self.scale_.scores(filled))
-        model = factor_model(residuals)
+        self.prior_, held_out = across_rows(scores, self.scale_.scores(filled))
+        model = factor_model(scores.values - held_out)
         self.residual_scale_, self.residuals_ = model.scale, model.low_rank
         self.extension_ = across_columns(matrix, filled)
 

@@ -13,13 +13,29 @@ MOST_SWEEPS, TOLERANCE = 30, 1e-4
 
 
 def additive_model(known: Known, scores: Floats, units: Floats) -> LowRank:
-    """Fit the effects by backfitting, and give them as a model of rank 1.
+    """The effects as a model of rank 1.
 
     Its one factor moves all columns alike once `scores` are multiplied by `units`.
     """
-    cells, (height, width) = scores * units[known.columns], known.shape
+    rows, columns, _, noise = _backfitted(known, scores * units[known.columns])
+    (height, width), share = known.shape, np.mean(1 / known.by_row.clip(1))
+    variance = max(rows.var(ddof=min(height - 1, 1)) - noise * share, noise / height)
+    loadings = np.column_stack([columns + rows.mean(), np.full(width, np.sqrt(variance))])
+    return LowRank(Normals(loadings / units[:, None], np.zeros((width, 2, 2))), units**2 / noise)
+
+
+def additive_errors(known: Known, scores: Floats, units: Floats) -> tuple[Floats, Floats]:
+    """Under that model, each cell's leave-one-out error and its standard deviation."""
+    units = units[known.columns]
+    _, _, errors, noise = _backfitted(known, scores * units)
+    left = (1 - 1 / known.by_row[known.rows]) * (1 - 1 / known.by_column[known.columns]) + 1e-9
+    return errors / left / units, np.sqrt(noise / left) / units
+
+
+def _backfitted(known: Known, cells: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """The effects of the rows and of the columns, the cells' errors, and their variance."""
+    (height, width), rows = known.shape, np.zeros(known.shape[0])
     by_row, by_column = np.maximum(known.by_row, 1), np.maximum(known.by_column, 1)
-    rows = np.zeros(height)
     for _ in range(MOST_SWEEPS):
         columns = known.column_sums(cells - rows[known.rows]) / by_column
         before, rows = rows, sums_by(known.rows, cells - columns[known.columns], height) / by_row
@@ -27,6 +43,4 @@ def additive_model(known: Known, scores: Floats, units: Floats) -> LowRank:
             break
     errors = cells - rows[known.rows] - columns[known.columns]
     noise = errors @ errors / max(len(cells) - height - width + 1, 1) + LEAST_VARIANCE
-    variance = max(rows.var(ddof=min(height - 1, 1)) - noise * np.mean(1 / by_row), noise / height)
-    loadings = np.column_stack([columns + rows.mean(), np.full(width, np.sqrt(variance))])
-    return LowRank(Normals(loadings / units[:, None], np.zeros((width, 2, 2))), units**2 / noise)
+    return rows, columns, errors, float(noise)

@@ -11,11 +11,17 @@ from precede.matrix.models.scales import Scale
 from precede.matrix.sampling import canonical, sampled_cells
 
 
-def factor_model(values: Floats, kinds: Sequence[str] = ("plain",)) -> FactorModel:
+def factor_model(
+    values: Floats,
+    kinds: Sequence[str] = ("plain",),
+    stated: Floats | None = None,
+    signs: Floats | None = None,
+) -> FactorModel:
     """The model of `values`, on the best of these `kinds` of scale."""
     order = canonical(values)
+    stated = None if stated is None else stated[:, order.columns]
     with one_blas_thread():
-        model, _ = FactorModel.fit(*sampled_cells(values, order), kinds)
+        model, _ = FactorModel.fit(*sampled_cells(values, order, signs), kinds, stated)
     return model.part(np.argsort(order.columns))
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import scipy
 
-from precede._runtime.arrays import MOST_CELLS, MOST_PAIRED, Flags, Floats
+from precede._runtime.arrays import MOST_CELLS, MOST_DENSE, Flags, Floats, Positions
 from precede.matrix.sampling import canonical
 
 # As shares of the trace of the centred kernel, from almost no smoothing to almost all.
@@ -64,16 +64,22 @@ class Smoother:
         self._eigenvalues, eigenvectors = _spectrum(table.T @ table)
         eigenvectors /= np.sqrt(self._eigenvalues)
         self._basis, self._eigenvectors = self._basis @ eigenvectors, table @ eigenvectors
+        self._squares = self._eigenvectors**2
 
     def fitted(self, targets: Floats, penalty: float) -> Floats:
         """H `targets`."""
         return targets.mean(axis=0) + self._eigenvectors @ self._weights(targets, penalty)
 
-    def held_out(self, targets: Floats, penalty: float) -> Floats:
-        """Each example's targets as the others predict them."""
-        leverage = 1 / len(targets) + self._eigenvectors**2 @ self._shrinkage(penalty)
-        residuals = targets - self.fitted(targets, penalty)
-        return targets - residuals / np.maximum(1 - leverage, 1e-12)[:, None]
+    def held_out(self, targets: Floats, penalty: float, folds: Positions | None = None) -> Floats:
+        """Each example's targets as the others predict them, or as the other `folds` do."""
+        shrinkage, residuals = self._shrinkage(penalty), targets - self.fitted(targets, penalty)
+        if folds is None:
+            leverage = 1 / len(targets) + self._squares @ shrinkage
+            return targets - residuals / np.maximum(1 - leverage, 1e-12)[:, None]
+        for at in (np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)):
+            block = 1 / len(targets) + self._eigenvectors[at] * shrinkage @ self._eigenvectors[at].T
+            residuals[at] = np.linalg.solve((1 + 1e-12) * np.eye(len(at)) - block, residuals[at])
+        return targets - residuals
 
     def fit(self, targets: Floats, penalty: float) -> KernelRidge:
         """The regression of `targets`."""
@@ -91,7 +97,7 @@ class Smoother:
 
 def tune(features: Floats, targets: Floats, scored: Flags) -> tuple[Smoother, float]:
     """The kernel and the penalty with the least leave-one-out error in the `scored` cells."""
-    count = min(MOST_PAIRED, max(MOST_CELLS // len(features), 100))
+    count = min(MOST_DENSE, max(MOST_CELLS // len(features), 100))
     linear = Kernel(landmarks=features[:0])
     exponential = Kernel.exponential(features[canonical(features).rows[:count]])
     smoothers = [Smoother(kernel, features) for kernel in (linear, exponential)]

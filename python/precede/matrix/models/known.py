@@ -18,21 +18,31 @@ class Known:
     shape: tuple[int, int]
     rows: Positions
     columns: Positions
+    signs: Floats
+    """1 where a cell is at least its value, -1 where at most, and else 0."""
 
     @classmethod
-    def of(cls, values: Floats) -> tuple[Self, Floats]:
+    def of(cls, values: Floats, signs: Floats | None = None) -> tuple[Self, Floats]:
         """The cells of `values` that are not NaN, and what they hold."""
         at = np.flatnonzero(~np.isnan(values))
         rows = at // values.shape[1]
-        return cls(values.shape, rows, at - rows * values.shape[1]), values.take(at)
+        signs = np.zeros(len(at)) if signs is None else signs.take(at)
+        return cls(values.shape, rows, at - rows * values.shape[1], signs), values.take(at)
 
     def without(self, dropped: Flags, values: Floats) -> tuple[Self, Floats]:
-        """The other cells and their `values`, in the rows up to the last that has one."""
+        """The other cells and their `values`, in the rows that have one."""
         if not dropped.any():
             return self, values
-        rows = self.rows[~dropped]
+        rows, kept = np.unique(self.rows[~dropped], return_inverse=True)[1], ~dropped
         shape = int(rows[-1]) + 1, self.shape[1]
-        return type(self)(shape, rows, self.columns[~dropped]), values[~dropped]
+        return type(self)(shape, rows, self.columns[kept], self.signs[kept]), values[kept]
+
+    def measured(self, values: Floats) -> tuple[Self, Floats]:
+        """Likewise without the censored cells, unless they are all that their column has."""
+        is_censored = self.signs != 0
+        return self.without(
+            is_censored & (self.column_sums(~is_censored) > 0)[self.columns], values
+        )
 
     @cached_property
     def by_row(self) -> Positions:
@@ -53,7 +63,9 @@ class Known:
     def transposed(self) -> tuple["Known", Positions]:
         """The cells of the transposed matrix, and where each of them is in this list."""
         order = np.argsort(self.columns.astype(np.min_scalar_type(self.shape[1])), kind="stable")
-        return Known(self.shape[::-1], self.columns[order], self.rows[order]), order
+        return Known(
+            self.shape[::-1], self.columns[order], self.rows[order], self.signs[order]
+        ), order
 
     def table(self, values: Floats) -> Sparse | Floats:
         """The matrix with these `values` in the known cells, and zero elsewhere."""

@@ -11,11 +11,12 @@ Karhunen, "Bayesian Robust PCA of Incomplete Data" (2012).
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions
+from precede.matrix.models import tobit
 from precede.matrix.models.known import Known
 
 TAIL = 8
@@ -23,7 +24,7 @@ TAIL = 8
 POOLED = 4
 """The prior on a column's precision is worth this many cells."""
 FIRST_RANK, MOST_RANK = 6, 48
-MOST_SWEEPS = 40
+MOST_SWEEPS, CENSORED_SWEEPS = 40, 12
 GROWTH_TOLERANCE, TOLERANCE = 0.05, 0.01
 """Changes in the log of the precisions, below which factors are added, and the fit ends."""
 STANDS_OUT = 1.1
@@ -59,6 +60,13 @@ class Normals:
     def moments(self) -> Floats:
         """The second moments."""
         return self.squares + self.spreads
+
+
+class Cells(NamedTuple):
+    """The known cells as a normal model takes them. A censored one's score is a stand-in."""
+
+    scores: Floats
+    weights: Floats
 
 
 @dataclass(frozen=True)
@@ -103,11 +111,19 @@ class LowRank:
         gaps = np.isnan(rows)
         return np.where(gaps, self.fitted(rows), rows) if gaps.any() else rows
 
-    def infer(self, known: Known, scores: Floats) -> tuple[Normals, Floats]:
-        """The rows' factors, and the weight that each cell was given."""
-        rows = self.factors(known, scores, _first_weights(known, scores))
-        weights = self.weights(known, self.residuals(known, scores, rows))
-        return self.factors(known, scores, weights), weights
+    def infer(self, known: Known, given: Floats) -> tuple[Normals, Cells]:
+        """The rows' factors, and how they took each cell."""
+        cells = Cells(given, _first_weights(known, given))
+        for _ in range(CENSORED_SWEEPS if known.signs.any() else 1):
+            residuals = self.residuals(known, cells.scores, self.factors(known, *cells))
+            cells, _ = self.reweighted(known, given, cells, residuals)
+        return self.factors(known, *cells), cells
+
+    def errors(self, known: Known, given: Floats) -> tuple[Floats, Floats]:
+        """`leave_one_out`, for rows that the model did not learn from."""
+        rows, cells = self.infer(known, given)
+        residuals = self.residuals(known, cells.scores, rows)
+        return self.leave_one_out(known, given, cells, residuals)
 
     def factors(self, known: Known, scores: Floats, weights: Floats) -> Normals:
         """The rows' posterior at these `weights`."""
@@ -127,23 +143,36 @@ class LowRank:
             known.products(rows.moments, self._doubled(self.columns.spreads)),
         )
 
-    def weights(self, known: Known, residuals: Residuals) -> Floats:
-        """What each cell counts for under Student's t."""
-        return _weights(known, residuals.squares * self.precisions.take(known.columns))
+    def reweighted(
+        self, known: Known, given: Floats, cells: Cells, residuals: Residuals
+    ) -> tuple[Cells, Floats]:
+        """A step for Student's t and for censoring. Also gives the noise's weighted squares."""
+        precisions = self.precisions.take(known.columns)
+        weights = _weights(known, residuals.squares * precisions)
+        scores, squares = given.copy(), weights * residuals.squares
+        if (at := known.signs != 0).any():
+            errors, sds = (x[at] for x in self.leave_one_out(known, given, cells, residuals))
+            means, signs, before = given[at] - errors, known.signs[at], cells.weights[at]
+            own, weight, square = tobit.stand_ins(signs, given[at], means, sds, precisions[at])
+            light = np.minimum((TAIL + 1) / (TAIL + (signs * errors / sds).clip(0) ** 2), 1)
+            # Half a step, since a row's cells all move at once.
+            weights[at], squares[at] = (before + light * weight) / 2, light * square
+            scores[at] = own + (cells.scores[at] - own) * before / 2 / weights[at]
+        return Cells(scores, weights), squares
 
     def leave_one_out(
-        self, known: Known, residuals: Residuals, weights: Floats, trained: bool
+        self, known: Known, given: Floats, cells: Cells, residuals: Residuals, trained: bool = False
     ) -> tuple[Floats, Floats]:
         """Each cell's error and its standard deviation, had the cell been hidden.
 
         Its row's factors have seen it, and so have its column's if the model was `trained` on it.
         """
-        precisions = self.precisions[known.columns]
+        precisions, weights = self.precisions[known.columns], cells.weights
         row = np.maximum(1 - weights * precisions * residuals.of_row, 1e-9)
         # This variance holds some of the row's too, so it may overstate the cell's leverage.
         column = np.maximum(1 - trained * weights * precisions * residuals.of_column, 0.2)
         variances = 1 / precisions + residuals.of_row / row + residuals.of_column / column
-        return residuals.errors / (row * column), np.sqrt(variances)
+        return residuals.errors / (row * column) + (given - cells.scores), np.sqrt(variances)
 
     def variances(self, rows: Normals) -> Floats:
         """The predictive variance of every cell of `rows`."""
@@ -182,13 +211,12 @@ class Factorisation:
 
     def __init__(self, known: Known, scores: Floats, rank: int = 0):
         self.known, self.scores = known, scores
-        self._by_column = scores[known.transposed[1]]
         # A factor needs two cells in the usual row and column, and a small matrix is left few.
         allowed = rank or np.clip(np.sqrt(len(scores)) / 16, FIRST_RANK, MOST_RANK)
         self._most = int(np.clip(len(scores) / max(known.shape) / 2, 1, allowed))
-        self._weights = _first_weights(known, scores)
+        self._cells = Cells(scores, _first_weights(known, scores))
         first_rank = min(rank or FIRST_RANK, self._most)
-        directions, _ = self._directions(scores * self._weights, first_rank)
+        directions, _ = self._directions(scores * self._cells.weights, first_rank)
         self._start(np.column_stack([np.ones(known.shape[0]), directions]))
         self._precisions = np.full(known.shape[1], 4.0)
         self._is_varied, self._is_settled = known.column_sums(scores**2) > 0, False
@@ -209,7 +237,7 @@ class Factorisation:
 
     def leave_one_out(self) -> tuple[Floats, Floats]:
         """Each cell's leave-one-out error, and its standard deviation."""
-        return self._last.leave_one_out(self.known, self._residuals, self._used, trained=True)
+        return self._last.leave_one_out(self.known, self.scores, self._used, self._residuals, True)
 
     @property
     def model(self) -> LowRank:
@@ -222,16 +250,13 @@ class Factorisation:
         self._prior = np.eye(rank + 1, rank)
 
     def _sweep(self) -> None:
-        known, scores = self.known, self.scores
-        model, self._prior = self._columns(self._weights)
-        self._rows = model.factors(known, scores, self._weights)
-        residuals = model.residuals(known, scores, self._rows)
-        self._last, self._residuals, self._used = model, residuals, self._weights
-        self._weights = model.weights(known, residuals)
-        counts = known.by_column
-        sums = (
-            known.column_sums(self._weights * residuals.squares).clip(0) + LEAST_VARIANCE * counts
-        )
+        known, cells, counts = self.known, self._cells, self.known.by_column
+        model, self._prior = self._columns(*cells)
+        self._rows = model.factors(known, *cells)
+        residuals = model.residuals(known, cells.scores, self._rows)
+        self._last, self._residuals, self._used = model, residuals, cells
+        self._cells, squares = model.reweighted(known, self.scores, cells, residuals)
+        sums = known.column_sums(squares).clip(0) + LEAST_VARIANCE * counts
         # The prior's mean is the precisions' geometric mean, so this is a fixed point. Columns that
         # are fitted exactly would take a plain mean, and so all the precisions, up without end.
         varied = self._is_varied if self._is_varied.any() else slice(None)
@@ -239,7 +264,7 @@ class Factorisation:
             usual = np.exp(np.log(self._precisions[varied]).mean())
             self._precisions = (counts + POOLED) / (sums + POOLED / usual)
 
-    def _columns(self, weights: Floats) -> tuple[LowRank, Floats]:
+    def _columns(self, scores: Floats, weights: Floats) -> tuple[LowRank, Floats]:
         """The columns' posterior, and the prior that they suggest.
 
         Both are moved to coordinates in which the rows' factors are standard. That changes no
@@ -247,7 +272,7 @@ class Factorisation:
         """
         known, order = self.known.transposed
         precisions = weights.take(order) * self._precisions.repeat(known.by_row)
-        columns = _posteriors(known, self._by_column, precisions, self._rows, self._prior)
+        columns = _posteriors(known, scores.take(order), precisions, self._rows, self._prior)
         columns = columns.times(np.linalg.cholesky(_second_moment(self._rows)).astype(float))
         mean = columns.means.sum(axis=0) / (len(columns.means) + 1)
         covariance = _second_moment(Normals(columns.means - mean, columns.covariances))
@@ -260,7 +285,7 @@ class Factorisation:
         rank = self._rows.means.shape[1] - 1
         if rank >= self._most:
             return False
-        precisions = self._weights * self._precisions[self.known.columns]
+        precisions = self._cells.weights * self._precisions[self.known.columns]
         errors = self._residuals.errors * np.sqrt(precisions)
         directions, sizes = self._directions(errors, min(rank, self._most - rank))
         if not (new := sizes > STANDS_OUT).any():

@@ -64,10 +64,11 @@ class Ranges:
         most[shared], counts[shared] = most[shared].max(initial=0), counts[shared].sum()
         return np.where(np.isinf(self.bounds[1]), most * (1 + 1 / counts), self.bounds[1])
 
-    def scale(self, kinds: Positions | int, known: Known, values: Floats) -> Scale:
-        """The scale of these `kinds` that standardises the cells. A negative column stays plain."""
-        curved = (kinds != PLAIN) & (self.least >= 0) & (self.most > 0) & ~(self.stated[0] < 0)
-        ceilings = np.where(curved & (kinds == LOGITS), self.ceilings, np.inf)
+    def scale(self, kind: int, known: Known, values: Floats) -> Scale:
+        """The scale of this `kind` that standardises the cells. A negative column stays plain."""
+        curved = (kind != PLAIN) & (self.least >= 0) & (self.most > 0) & ~(self.stated[0] < 0)
+        levels_off = curved & (kind == LOGITS) & (self.stated[1] != np.inf)
+        ceilings = np.where(levels_off, self.ceilings, np.inf)
         marks = np.isfinite(ceilings)
         log_shifts = np.where(curved & (self.least == 0), self.least_positive, 0)
         shifts = np.where(marks, MARGIN * ceilings, log_shifts)
@@ -78,7 +79,7 @@ class Ranges:
         mean = known.column_sums(cells) / counts
         sd = np.sqrt(known.column_sums((cells - mean[known.columns]) ** 2) / counts)
         sd[self.least >= self.most] = 0
-        sd = _pooled(sd, known.by_column, curved)
+        sd = _pooled(sd, np.hypot(mean, sd), known.by_column, curved)
         # Runs that all but reach a time limit would put a quick one thousands of deviations out.
         if (varied := curved & (sd > 0)).any():
             np.maximum(sd, np.median(sd[varied]) / SAME_UNIT, out=sd, where=varied & self.at_most)
@@ -111,11 +112,11 @@ def _piles(known: Known, values: Floats, ends: Floats) -> list[Flags]:
     return found
 
 
-def _pooled(sd: Floats, counts: Positions, curved: Flags) -> Floats:
+def _pooled(sd: Floats, sizes: Floats, counts: Positions, curved: Flags) -> Floats:
     """Each standard deviation, moved towards the usual one if the two may share a unit.
 
     A column's own depends on which rows it happened to measure. Logs have no unit, so there a
-    column with a cell or two takes the usual one outright.
+    column with a cell or two takes the usual one outright. So does one of the usual size.
     """
     pooled = sd.copy()
     for family in (curved, ~curved):
@@ -123,6 +124,7 @@ def _pooled(sd: Floats, counts: Positions, curved: Flags) -> Floats:
             usual = np.exp(np.median(np.log(sd[varied])))
             share = POOLING * ((sd < usual * SAME_UNIT) & (sd > usual / SAME_UNIT))
             has_few = counts < np.where(sd > 0, 5, 3)
-            share = np.maximum(share, curved & has_few)
+            is_alike = np.abs(np.log(sizes / np.median(sizes[varied]) + 1e-9)) < np.log(SAME_UNIT)
+            share = np.maximum(share, (curved | is_alike) & has_few)
             pooled[family] = (sd ** (1 - share) * usual**share)[family]
     return pooled

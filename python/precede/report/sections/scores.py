@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from precede.errors import DataWarning, quietly
+from precede.leaderboards.row_intervals import AT_RANDOM
 from precede.matrix.suggestion import suggest
 from precede.report import charts
 from precede.report.page import MOST_LISTED, Page, named
@@ -25,6 +26,8 @@ def ranked(page: Page, board: pd.DataFrame) -> None:
     page.find(lead, f"It was measured on {measured:,} of them." if is_patchy else "", doubt)
     if rest := followers(rated):
         page.find(rest)
+    if (rated["measured"] < width).any():
+        page.find(AT_RANDOM)
     page.heading("The overall order")
     page.text(
         "A higher score is better. The bar and the likely ranks show how far the cells that were "
