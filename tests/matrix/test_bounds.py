@@ -140,6 +140,20 @@ def test_censored_cells_get_their_medians_and_intervals_that_hold(name, sign, tm
     np.testing.assert_allclose(answers(precede.load(tmp_path / "model"), given), found)
 
 
+@pytest.mark.parametrize("first", [1, 61])
+def test_a_column_that_always_timed_out_is_slower_than_its_limit(first):
+    times = pd.DataFrame({"a": first + np.arange(8), "b": [">60"] * 8})
+    fill, lower, upper = answers(fitted("blend", times), times)[..., 1]
+    assert (lower >= 60).all() and (fill >= lower).all() and (upper > 60).all()
+
+
+@pytest.mark.parametrize("bound", [0.01, 0, -5])
+def test_a_cell_under_a_surprising_bound_still_has_an_interval(bound):
+    table = pd.DataFrame({"a": [f"<{bound}", *range(2, 9)], "b": np.linspace(2, 16.5, 8)})
+    fill, lower, upper = answers(fitted("blend", table), table)[:, 0, 0]
+    assert lower < fill < upper <= bound and (lower > 0) == (bound > 0)
+
+
 def test_a_bound_that_the_row_implies_changes_nothing():
     model = fitted("blend", lognormal_times())
     rows = model.predict({0: 2, 1: 5, 2: "<1e5"}), model.predict({0: 2, 1: 5})

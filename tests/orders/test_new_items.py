@@ -124,6 +124,15 @@ def test_a_texts_score_is_the_same_however_it_is_asked_for():
         model.sort(["reply 1", "unheard of"])
 
 
+@pytest.mark.parametrize("name", ["auto", "SC"])
+def test_a_text_of_any_length_gets_a_moderate_score(name):
+    texts = [f"{'great' if at % 2 else 'awful'} answer number {37 * at}" for at in range(30)]
+    pairs = [[a, b] for a in range(1, 30, 2) for b in range(0, 30, 2) if (a + b) % 3 == 0]
+    model = precede.create(name).fit(Orders(pairs, {"item": range(30), "text": texts}))
+    scores = model.scores({"item": [*range(30), "a", "b"], "text": [*texts, "ok", "so " * 900]})
+    assert np.ptp(scores) < 1.5 * np.ptp(scores.drop(["a", "b"]))
+
+
 def test_texts_that_are_in_no_order_teach_nothing():
     replies, pairs = replies_tables()
     models = (
@@ -202,10 +211,12 @@ def test_the_commands_read_vectors(suffix, tmp_path, monkeypatch):
 
 
 def test_vectors_of_another_length_are_named():
-    with pytest.raises(DataError, match=r"'v' must hold vectors of 2 finite numbers.* has 3"):
+    with pytest.raises(DataError, match=r"'v' must hold vectors of 2 numbers.* has 3"):
         Orders([["a", "b"]], {"item": ["a", "b"], "v": [[1, 2], [1, 2, 3]]})
+    with pytest.raises(DataError, match="'tags' must hold vectors of finite numbers"):
+        Orders([["a", "b"]], {"item": ["a", "b"], "tags": [["x", "y"], ["x"]]})
     model = precede.create("BT").fit(ordered_by(WORTH, TABLES["NumPy"](X, np.arange(300))))
-    with pytest.raises(DataError, match=r"vectors of 30 finite numbers.* has 5"):
+    with pytest.raises(DataError, match=r"vectors of 30 numbers.* has 5"):
         model.sort(TABLES["NumPy"](X[:2, :5], ["a", "b"]))
 
 

@@ -73,10 +73,6 @@ def rank_rows(
     table = table.set_axis(np.flatnonzero(rated)).reindex(range(len(rated)))
     notes = np.full(len(rated), "nothing measured", object)
     notes[rated] = _row_notes(cells, columns, signed != 0)
-    for row in np.flatnonzero(
-        rated & (2 * frame[counted].count(axis=1).to_numpy() <= len(counted))
-    ):
-        notes[row] = "; ".join(filter(None, [notes[row], "patchy: gaps taken for random"]))
     table = table.assign(measured=measured, note=notes.tolist()).set_axis(frame.index)
     table = table.sort_values("score", ascending=False, kind="stable")
     sentences = table.attrs["notes"] = [*composite.describe(columns), source]
@@ -131,4 +127,7 @@ def _row_notes(cells: Cells, columns: pd.Index, counted: Flags) -> list[str]:
     ):
         for row in np.flatnonzero((flags & counted).any(axis=1)):
             notes[row].append(f"{words} {listed(columns[flags[row] & counted], 3)}")
+    gaps = np.isnan(cells.given[:, counted]).sum(axis=1)
+    for row in np.flatnonzero(2 * gaps >= max(counted.sum(), 1)):
+        notes[row].append("patchy: gaps taken for random")
     return ["; ".join(each) for each in notes]

@@ -93,7 +93,7 @@ class Labelled:
         (rows, columns), bounds = _measured(self.frame), stated.copy()
         for end, column in self.open:
             if np.isnan(stated[end, column]):
-                low = 0 if self.frame.iloc[:, column].min() >= 0 else -np.inf
+                low = 0 if self.frame.iloc[:, column].min() > 0 else -np.inf
                 bounds[end, column] = np.inf if end else low
         bounds = np.where(np.isnan(bounds), np.outer([0, 1], headed_ceilings(self.frame)), bounds)
         whole = Matrix(

@@ -97,6 +97,8 @@ class Components:
         cells = np.full((len(values := given.categories) + 1, len(self.means)), np.nan)
         if len(values):
             cells[:-1] = (self._projected(self._table(values), values) - self.means) / self.scales
+        if self.grams is not None:  # a text far longer than training's is only a long one
+            cells[:, -1] = 2 * np.tanh(cells[:, -1] / 2)
         # Rounded, so that a cell's components don't depend on those beside it.
         cells = cells.astype(np.float32).astype(float)[given.codes]
         names = [component(str(column.name), at) for at in range(cells.shape[1])]

@@ -112,4 +112,4 @@ def _convert(table: Table) -> pd.DataFrame:
 
 def _by_row(cells: Any) -> Any:
     """A 2-D array is a column of vectors."""
-    return list(cells) if isinstance(cells, np.ndarray) and cells.ndim == 2 else cells
+    return list(cells) if isinstance(cells, np.ndarray) and cells.ndim > 1 else cells

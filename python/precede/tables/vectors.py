@@ -1,6 +1,7 @@
 """Cells that each hold a vector, such as an embedding."""
 
 import re
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,13 @@ class Vector(bytes):
 
 
 def holds_vectors(column: pd.Series) -> bool:
-    """Whether its first cell that is not blank is a list of numbers, or is written as one."""
+    """Whether its first cell that is not blank is a list, or is written as one of numbers."""
     if column.dtype.kind != "O":
         return False
     cell = next((each for each in column.dropna() if not isinstance(each, str) or each), None)
     if isinstance(cell, str):
         return bool(_WRITTEN.fullmatch(cell))
-    is_list = isinstance(cell, list | tuple | np.ndarray)
-    return isinstance(cell, Vector) or (is_list and not any(isinstance(x, str) for x in cell))  # type: ignore[union-attr]
+    return isinstance(cell, Vector | list | tuple | np.ndarray)
 
 
 def as_vectors(column: pd.Series, length: int | None = None) -> pd.Categorical:
@@ -39,12 +39,12 @@ def as_vectors(column: pd.Series, length: int | None = None) -> pd.Categorical:
     for row, cell, is_blank in zip(column.index, column, column.isna(), strict=True):
         numbers = np.zeros(0) if is_blank else _numbers(cell)
         length = length or numbers.size
-        if numbers.size and (numbers.shape != (length,) or not np.isfinite(numbers).all()):
-            found = f"{numbers.size}" if numbers.size != length else "other values"
-            raise DataError(
-                f"column {column.name!r} must hold vectors of {length} finite numbers, or blanks, "
-                f"but row {listed([row])} has {found}"
-            )
+        if numbers.ndim > 1 or not np.isfinite(numbers).all():
+            message = f"column {column.name!r} must hold vectors of finite numbers, or blanks"
+            raise DataError(f"{message}, but row {listed([row])} has {shorten(str(cell), 60)}")
+        if numbers.size not in (0, length):
+            message = f"column {column.name!r} must hold vectors of {length} numbers"
+            raise DataError(f"{message}, but that in row {listed([row])} has {numbers.size}")
         cells.append(Vector(numbers) if numbers.size else None)
     distinct = sorted({cell for cell in cells if cell is not None})
     return pd.Categorical(cells, pd.Index(distinct, object))

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from precede._runtime.arrays import Floats, Positions
+from precede.matrix.dataset import LARGEST
 from precede.matrix.models import tobit
 from precede.matrix.models.known import Known
 from precede.matrix.models.low_rank import Factorisation, LowRank
@@ -53,8 +54,14 @@ class FactorModel:
         at, rows = signs.any(axis=1), rows.copy()
         known, bounds = Known.of(scores := self.scale.scores(rows[at]), signs[at])
         errors, sds = self.low_rank.errors(known, bounds)
-        found = tobit.quantiles(known.signs, bounds, bounds - errors, sds, share)
+        least = np.where(self.scale.floors > 0, 1 / LARGEST, -LARGEST)
+        limits = self.scale.scores(self.bounds.clip(least, LARGEST))
+        far = limits[(known.signs > 0).astype(int), known.columns]
+        far = np.where(known.signs * (far - bounds) > 0, far, known.signs * LARGEST)
+        found = tobit.quantiles(known.signs, np.array([bounds, far]), bounds - errors, sds, share)
         scores[known.rows, known.columns] = found
-        beyond = signs[at] * (self.values(scores) - rows[at])
-        rows[at] += signs[at] * np.nan_to_num(beyond).clip(0)
-        return rows
+        beyond = np.nan_to_num(signs[at] * (self.values(scores) - rows[at])).clip(0)
+        rows[at] += signs[at] * beyond
+        # A column that never varies has no scale.
+        is_open = (self.scale.sd == 0) & (signs * (share - 0.5) > 0)
+        return np.where(is_open, self.bounds[int(share > 0.5)], rows)

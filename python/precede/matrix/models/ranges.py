@@ -79,7 +79,7 @@ class Ranges:
         mean = known.column_sums(cells) / counts
         sd = np.sqrt(known.column_sums((cells - mean[known.columns]) ** 2) / counts)
         sd[self.least >= self.most] = 0
-        sd = _pooled(sd, np.hypot(mean, sd), known.by_column, curved)
+        sd = _pooled(sd, np.hypot(mean, sd), known.column_sums(known.signs == 0), curved)
         # Runs that all but reach a time limit would put a quick one thousands of deviations out.
         if (varied := curved & (sd > 0)).any():
             np.maximum(sd, np.median(sd[varied]) / SAME_UNIT, out=sd, where=varied & self.at_most)
@@ -112,7 +112,7 @@ def _piles(known: Known, values: Floats, ends: Floats) -> list[Flags]:
     return found
 
 
-def _pooled(sd: Floats, sizes: Floats, counts: Positions, curved: Flags) -> Floats:
+def _pooled(sd: Floats, sizes: Floats, counts: Floats, curved: Flags) -> Floats:
     """Each standard deviation, moved towards the usual one if the two may share a unit.
 
     A column's own depends on which rows it happened to measure. Logs have no unit, so there a

@@ -25,7 +25,8 @@ def stand_ins(
     return means + signs * sds / (z + hazards), weights, (1 - noise * hazards * z) / precisions
 
 
-def quantiles(signs: Floats, bounds: Floats, means: Floats, sds: Floats, share: float) -> Floats:
-    """That of Student's t cut off at the bound."""
-    beyond = scipy.special.stdtr(TAIL, signs * (means - bounds) / sds) + 1e-200
-    return means - signs * sds * scipy.special.stdtrit(TAIL, beyond * (0.5 + signs * (0.5 - share)))
+def quantiles(signs: Floats, ends: Floats, means: Floats, sds: Floats, share: float) -> Floats:
+    """That of Student's t between two `ends`: each cell's own bound, and then its column's."""
+    near, far = scipy.special.stdtr(TAIL, signs * (means - ends) / sds)
+    beyond = far + (near - far) * (0.5 + signs * (0.5 - share))
+    return means - signs * sds * scipy.special.stdtrit(TAIL, beyond + 1e-200)

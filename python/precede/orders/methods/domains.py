@@ -11,6 +11,7 @@ from precede._runtime.arrays import Codes, Floats
 from precede.errors import DataWarning, listed, warn
 from precede.orders.data.dataset import Orders
 from precede.orders.data.items import Items
+from precede.tables.components import attribute_of
 from precede.tables.encoding import ITEM
 from precede.tables.labels import locate
 
@@ -32,7 +33,8 @@ class Domain:
         """The domain of a column of `orders.attributes`."""
         if isinstance(numbers := orders.attributes[name].values, pd.Categorical):
             return cls(name, "category", numbers.categories.tolist())
-        if len(distinct := np.unique(numbers[~np.isnan(numbers)])) <= bins:
+        distinct = np.unique(numbers[~np.isnan(numbers)])
+        if len(distinct) <= bins and attribute_of(name) == name:
             return cls(name, "number", distinct.tolist())
         return cls(name, "bin", cuts(numbers[orders.exposure() > 0], bins).tolist())
 
