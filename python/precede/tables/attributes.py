@@ -84,9 +84,9 @@ def components_of(
     frame: pd.DataFrame, training: Flags, categorical: Collection[str] = ()
 ) -> dict[str, Components]:
     """Those of the free text and the vectors in a typed frame's `training` rows."""
-    names = frame.select_dtypes("category").columns.difference(list(categorical))
-    columns = (frame[name][training] for name in names)
-    return {each.name: Components.of(each) for each in columns if has_components(each)}
+    columns = ((name, x.array) for name, x in frame.items() if is_category(x))
+    columns = ((name, x[training]) for name, x in columns if name not in categorical)
+    return {name: Components.of(x) for name, x in columns if has_components(x)}
 
 
 def encoded(frame: pd.DataFrame, components: Mapping[str, Components]) -> pd.DataFrame:

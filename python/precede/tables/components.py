@@ -36,19 +36,17 @@ def attributes_in(columns: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(map(attribute_of, columns)))
 
 
-def has_components(column: pd.Series) -> bool:
-    """Whether a column's categories are vectors, or mostly phrases that are one row's own.
+def has_components(cells: pd.Categorical) -> bool:
+    """Whether they are vectors, or mostly phrases that are one row's own.
 
     As categories those would say nothing of a new row.
     """
-    values = column.array.remove_unused_categories().categories
-    if len(values) and isinstance(values[0], Vector):
-        return True
-    if len(values) < _FEWEST_TEXTS or values.inferred_type != "string":
-        return False
-    counts = column.value_counts()
-    own = counts.index[counts == 1]
-    return 2 * sum(len(text.encode()) > _LONGEST_CODE for text in own) > column.count()
+    values = cells.categories
+    if values.inferred_type != "string" or len(values) < _FEWEST_TEXTS:
+        return bool(values.inferred_type == "bytes" and cells.notna().any())
+    counts = np.bincount(cells.codes[cells.codes >= 0], minlength=len(values))
+    own = sum(len(text.encode()) > _LONGEST_CODE for text in values[counts == 1])
+    return bool(np.count_nonzero(counts) >= _FEWEST_TEXTS and 2 * own > counts.sum())
 
 
 @dataclass(frozen=True)
@@ -64,11 +62,11 @@ class Components:
     scales: Floats
 
     @classmethod
-    def of(cls, column: pd.Series) -> Self:
-        """From a column that `has_components`."""
+    def of(cls, given: pd.Categorical) -> Self:
+        """From cells of which `has_components` holds."""
         from sklearn.utils.extmath import randomized_svd
 
-        values = column.array.remove_unused_categories().categories
+        values = given.remove_unused_categories().categories
         values = values[:: 1 + len(values) // _MOST_EXAMPLES]
         if isinstance(values[0], Vector):
             sds = _stacked(values).std(axis=0)

@@ -27,7 +27,8 @@ def holds_vectors(column: pd.Series) -> bool:
     """Whether its first cell that is not blank is a list, or is written as one of numbers."""
     if column.dtype.kind != "O":
         return False
-    cell = next((each for each in column.dropna() if not isinstance(each, str) or each), None)
+    cells = column.array.categories if column.dtype == "category" else column.array
+    cell = next((x for x in cells if (x if isinstance(x, str) else pd.isna(x) is not True)), None)
     if isinstance(cell, str):
         return bool(_WRITTEN.fullmatch(cell))
     return isinstance(cell, Vector | list | tuple | np.ndarray)

@@ -26,6 +26,9 @@ from precede.tables.forest import ExtraTrees
 from precede.tables.hashing import hash_rows
 from precede.tables.sparse import gram
 
+_RAREST = 0.02
+"""A rarer category would only peel a few rows off at a time. The linear model has its effect."""
+
 
 class Responses(NamedTuple):
     """The working response of each item: its score without shrinkage, by one step of Newton's."""
@@ -59,18 +62,17 @@ class Member:
 
     @classmethod
     def of_items(
-        cls, fit: Fit, responses: Responses, fixed: Collection[str], seed: int
+        cls, fit: Fit, inputs: Inputs, responses: Responses, seed: int
     ) -> tuple[Self, Floats]:
-        """It regresses the items' `responses` on their `fixed` attributes."""
+        """It regresses the items' `responses` on their fixed attributes."""
         profiles, (values, _, weights, first) = fit.profiles, responses
-        inputs = Inputs.of(Design(_plain(fit.design.attributes, fixed), Features([])))
         left = values - fit.model.without_items().scores(profiles)[first]
         inputs, table = inputs.screened(inputs.table(profiles, first), weights * left)
         trees, held_out = ExtraTrees.grown(table, values[:, None], weights, seed)
         return cls(inputs, trees), held_out[profiles.item, 0]
 
     @classmethod
-    def of_context(cls, fit: Fit, seed: int) -> tuple[Self, Floats]:
+    def of_context(cls, fit: Fit, inputs: Inputs, seed: int) -> tuple[Self, Floats]:
         """It regresses how early each item comes on the context, for all items at once."""
         profiles, design = fit.profiles, fit.design
         (weights, means, _), item = places(profiles.orders, pad=1), design.item_of(profiles)
@@ -78,7 +80,6 @@ class Member:
         targets = np.zeros((len(profiles.context), design.labels.size))
         np.add.at(targets, (profiles.source, item), weights * means)
         totals = sums_by(profiles.source, weights) / design.labels.size
-        inputs = Inputs.of(Design(Features([]), _plain(design.context, profiles.context.columns)))
         table = inputs.table(profiles, np.unique(profiles.source, return_index=True)[1])
         trees, held_out = ExtraTrees.grown(table, targets / totals[:, None], totals, seed)
         return cls(inputs, trees), held_out[profiles.source, item]
@@ -119,7 +120,12 @@ def cross_fitted(fit: Fit, responses: Responses, fixed: Collection[str], seed: i
     return rounded(found)
 
 
-def _plain(features: Features, names: Collection[str]) -> Features:
+def inputs_of(
+    design: Design, attributes: Collection[str] = (), context: Collection[str] = ()
+) -> Inputs:
     """Those of some columns, without the splines and the tails for which trees have no use."""
-    found = (each for each in features.encodings if each.name in names)
-    return Features([each for each in found if each.kind not in ("spline", "tail")])
+    sides = (
+        [x for x in side.encodings if x.name in names and x.kind not in ("spline", "tail")]
+        for side, names in ((design.attributes, attributes), (design.context, context))
+    )
+    return Inputs.of(Design(*map(Features, sides)), _RAREST)

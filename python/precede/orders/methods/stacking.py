@@ -19,8 +19,8 @@ from precede.orders.linear.fitting import Fit
 from precede.orders.linear.model import LinearModel, Posterior
 from precede.orders.linear.profiles import Profiles
 from precede.orders.methods.boosted import Boosted, sds_within
-from precede.orders.methods.forests import Member, Responses, cross_fitted
-from precede.orders.methods.trees import Forest
+from precede.orders.methods.forests import Member, Responses, cross_fitted, inputs_of
+from precede.orders.methods.trees import Forest, Inputs
 from precede.orders.mixed.basis import MOST_ITEMS
 from precede.orders.statistics.resampling import folds, part
 from precede.registry import unfitted
@@ -105,21 +105,21 @@ class Stacked(Boosted):
 
     def _run(self, fit: Fit) -> None:
         fit.learn(self.forest_.scores(fit.profiles) if self.forest_ else None)
-        is_varied = fit.design.context.size and len(fit.profiles.context) >= 2 * FOLDS
+        inputs = inputs_of(fit.design, context=fit.profiles.context.columns)
+        is_varied = inputs.kept.size and len(fit.profiles.context) >= 2 * FOLDS
         if is_varied and 0 < fit.design.labels.size <= MOST_ITEMS:
-            self._add_context_forest(fit)
+            self._add_context_forest(fit, inputs)
         fit.minimise(self.max_iter)
 
     def _fitted_model(self, fit: Fit, orders: Orders) -> LinearModel:
         model, fixed = super()._fitted_model(fit, orders), attributes_in(orders.item_table.fixed)
-        is_described = any(each.name in fixed for each in fit.design.attributes.encodings)
-        if is_described and fit.design.labels.size >= 2 * FOLDS:
+        if inputs_of(fit.design, fixed).kept.size and fit.design.labels.size >= 2 * FOLDS:
             return self._with_item_forest(model, fit, fixed)
         return model
 
-    def _add_context_forest(self, fit: Fit) -> None:
+    def _add_context_forest(self, fit: Fit, inputs: Inputs) -> None:
         """The linear model is fitted again beside it, and gives way where the forest is better."""
-        member, column = Member.of_context(fit, self.seed)
+        member, column = Member.of_context(fit, inputs, self.seed)
         offset, weight = fit.search.offset, 0.0
         step, t = _newton_step(fit, column)
         if t < CLEAR:
@@ -140,7 +140,7 @@ class Stacked(Boosted):
         Each known item's own effect makes up for the change, so its score stays.
         """
         values, variances, weights, first = responses = Responses.of(fit)
-        member, column = Member.of_items(fit, responses, fixed, self.seed)
+        member, column = Member.of_items(fit, inputs_of(fit.design, fixed), responses, self.seed)
         # Items that met share their noise, which only a test on the orders allows for. But there
         # the linear model has seen each item, so that test counts as far as responses are noise.
         if _newton_step(fit, column)[1] <= CLEAR * np.mean(weights * variances):

@@ -29,11 +29,11 @@ class Inputs:
     """The trees in files of format 1 also split a linear score."""
 
     @classmethod
-    def of(cls, design: Design) -> Self:
-        """Its commonest columns."""
-        means = _column_means(design)
-        kept = np.sort(np.argsort(-np.where(means > 0, means, 1), kind="stable")[:MOST_DENSE])
-        return cls(design, kept, np.zeros((0, 2), np.int64))
+    def of(cls, design: Design, rarest: float = 0) -> Self:
+        """Its commonest columns, with no category that has a smaller share than the `rarest`."""
+        shares = np.where((means := _column_means(design)) > 0, means, 1)
+        kept = np.sort(np.argsort(-shares, kind="stable")[:MOST_DENSE])
+        return cls(design, kept[shares[kept] >= rarest], np.zeros((0, 2), np.int64))
 
     def screened(self, table: Floats, gradient: Floats) -> tuple[Self, Floats]:
         """With the products that a score test finds in its `table`; and that table with them.
